@@ -6,9 +6,10 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 CPP_FILES = $(shell find games cpp tests examples -name '*.cc' -o -name '*.h')
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
+SANITIZED := -O1 -g1 -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer -fno-sanitize-recover=all
 CORES = $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: train test lint format bench check-deep build clean
+.PHONY: train test lint format docs bench check-deep check-arm build clean
 
 # Two minutes of Connect4, then a short match against pure MCTS.
 train: build
@@ -25,6 +26,7 @@ lint: build
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	find games cpp -name '*.cc' | xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet
 
@@ -33,13 +35,26 @@ format: $(VENV)/installed
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP_FILES)
 
+docs: build
+	$(BIN)/python docs/flags.py >docs/flags.md
+
 # The table of docs/performance.md, in about six minutes. Run nothing beside it.
 bench: build
 	$(BIN)/python -m benchmarks.speed $(if $(CHECKPOINT),--checkpoint $(CHECKPOINT))
 
+check-deep: sanitize-address sanitize-thread check-arm
+
+SANITIZERS_address := address,undefined,float-cast-overflow
+SANITIZERS_thread := thread
+sanitize-%: $(VENV)/installed
+	$(BIN)/cmake -B build/$* -GNinja -DPOLYGAMES_PYTHON=OFF -DPOLYGAMES_TESTS=ON \
+	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='$(SANITIZED) -fsanitize=$(SANITIZERS_$*)'
+	$(BIN)/cmake --build build/$* --target cpp_tests
+	build/$*/cpp_tests
+
 # The Arm kernels under emulation, with and without dot products. It needs Debian's
 # g++-aarch64-linux-gnu and qemu-user.
-check-deep: $(VENV)/installed
+check-arm: $(VENV)/installed
 	$(BIN)/cmake -B build/arm -GNinja -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 	  -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DPOLYGAMES_PYTHON=OFF -DPOLYGAMES_TESTS=ON
 	$(BIN)/cmake --build build/arm --target kernel_tests

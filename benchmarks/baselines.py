@@ -12,8 +12,8 @@ import torch
 from onnxruntime import quantization
 
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.evaluation import speed
 from pypolygames.models.weights import folded
+from pypolygames.training import speed
 
 OPEN_SPIEL_NAMES = {
     "Connect4": "connect_four",

@@ -11,7 +11,6 @@ import torch
 from benchmarks.common import print_header, print_row
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.evaluation import speed
 from pypolygames.inference.backend import Backend
 from pypolygames.inference.devices import describe_device, find_devices
 from pypolygames.inference.runners import make_runner
@@ -20,7 +19,7 @@ from pypolygames.models.choice import default_size
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import ActorSettings
-from pypolygames.training import defaults
+from pypolygames.training import defaults, speed
 
 
 def bare_rate(spec: ModelSpec, device: torch.device, seconds: float) -> tuple[int, float]:

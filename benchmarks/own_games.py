@@ -10,9 +10,9 @@ from pathlib import Path
 from benchmarks.common import compare, print_header, print_row, run
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.evaluation import speed
 from pypolygames.games import loading
 from pypolygames.models.spec import ModelSpec
+from pypolygames.training import speed
 
 ROOT = Path(__file__).parent.parent
 

@@ -19,10 +19,10 @@ from pathlib import Path
 from benchmarks.common import print_header, print_row, read_metrics
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.evaluation import speed
 from pypolygames.models.choice import default_size
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
+from pypolygames.training import speed
 from pypolygames.training.remote import protocol
 from pypolygames.training.remote.credentials import Credentials, make_credentials
 from pypolygames.training.remote.endpoint import Endpoint

@@ -16,10 +16,10 @@ from benchmarks.common import Measure, compare, print_header, run
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.evaluation import speed
 from pypolygames.inference.backend import CACHE_BYTES
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
+from pypolygames.training import speed
 
 SECONDS = 0.4  # for each side, in each round
 MCTS_SIMULATIONS = 1000

@@ -231,9 +231,7 @@ class Candidate:
 class Findings:
     candidates: list[Candidate]
     returns: list[float]
-    draw: float
     simulations: int
-    nodes: int
 
 class Thinker:
     def __init__(
@@ -267,7 +265,6 @@ class Foresight:
 class ReplayParams:
     least_window: int
     capacity: int
-    window_share: float
     value_lambda: float
 
 class AssemblerParams:

@@ -1,6 +1,7 @@
 """The commands, as functions. Their keywords are the flags of the same names."""
 
 import os
+import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from pypolygames.logs import log_to_stderr
 from pypolygames.own_code import load_own_code
 from pypolygames.params.config import with_config
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
-from pypolygames.params.setting import check_values
+from pypolygames.params.setting import check_values, settings_of
 from pypolygames.params.train import TrainSettings
 
 Player = str | os.PathLike[str]
@@ -26,20 +27,23 @@ def train(
 ) -> Path:
     """Trains, or resumes a run, and returns its folder. Raises ValueError for a bad setting.
 
-    `on_epoch` is given each epoch's metrics. If it raises, the run saves and stops.
+    `on_epoch` is given each epoch's metrics. If it raises, the run saves and stops. So it does on
+    Ctrl-C, which then reaches the caller as usual.
     """
     started = time.monotonic()
     from pypolygames.training.distributed import join_team
     from pypolygames.training.plan import make_plan
     from pypolygames.training.run import start_run
 
-    values = with_config(TrainSettings, _values(game, settings))
+    values = with_config(TrainSettings, _values(TrainSettings, game, settings))
     load_own_code(check_values(TrainSettings, values))
     call = f"pypolygames.train({', '.join(f'{name}={value!r}' for name, value in values.items())})"
     with join_team() as team:
         plan = make_plan(values, call, team)
         with start_run(plan, started, on_epoch) as training:
             training.train()
+    if training.signal is not None:
+        signal.raise_signal(training.signal)
     return plan.folder.path
 
 
@@ -53,7 +57,9 @@ def evaluate(
     """Plays a match, and returns what `eval --json` prints."""
     from pypolygames.evaluation.commands import run_eval
 
-    values = _values(game, settings) | {"checkpoint": player, "checkpoint_opponent": opponent}
+    values = _values(
+        EvalCommandSettings, game, settings, checkpoint=player, checkpoint_opponent=opponent
+    )
     (summary,) = run_eval(EvalCommandSettings(**check_values(EvalCommandSettings, values)))
     return dict(summary)
 
@@ -64,20 +70,28 @@ def tournament(
     """Plays a tournament, and returns what `tournament --json` prints."""
     from pypolygames.evaluation.commands import run_tournament
 
-    values = _values(game, settings) | {"players": players}
+    values = _values(TournamentSettings, game, settings, players=players)
     return run_tournament(TournamentSettings(**check_values(TournamentSettings, values)))
 
 
-def _values(game: Game | GameName | None, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _values(
+    group: type, game: Game | GameName | None, settings: Mapping[str, Any], **arguments: object
+) -> dict[str, Any]:
     """As the command line would give them."""
     log_to_stderr()
-    values = dict(settings)
+    names = {alias: name for name, own in settings_of(group).items() for alias in own.aliases}
+    values = {names.get(name, name): value for name, value in settings.items()}
+    if twice := values.keys() & arguments.keys():
+        raise UserError(f"{twice.pop()} is not a keyword here: the players are the first arguments")
+    values |= arguments
     load_own_code({"model_name": str(values.get("model_name") or "")})
     options = values.pop("game_options", None) or {}
     if not isinstance(options, Mapping):
         raise UserError('game_options is a mapping, such as {"komi": 6.5}')
     if isinstance(game, Game):
         options = {**game._core.options, **options}
+        if loading.load(loading.name_here(game._core), options).digest != game._core.digest:
+            raise UserError(f"other rules called {game.name} have been loaded since: load it again")
     elif game is not None:
         game = load_game(game, options)
     if game is not None:

@@ -1,8 +1,10 @@
-"""Progress and warnings, on standard error."""
+"""Progress and warnings, on standard error and in a run's log."""
 
 import contextlib
 import logging
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 
 class _StderrHandler(logging.Handler):
@@ -23,3 +25,22 @@ def log_to_stderr() -> None:
     if not log.handlers:
         log.addHandler(_StderrHandler(logging.INFO))
         log.propagate = False  # some libraries give the root logger a handler of their own
+
+
+class _FileHandler(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A full disk is reported once, by the next file that the run cannot do without."""
+
+
+@contextlib.contextmanager
+def logging_to(path: Path) -> Iterator[None]:
+    handler = _FileHandler(path, errors="backslashreplace")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log = logging.getLogger("pypolygames")
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        with contextlib.suppress(OSError):
+            handler.close()

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
 
@@ -13,6 +15,18 @@ def usable_cores() -> int:
     """The cores that the affinity mask allows, or fewer under a container's CPU quota."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, min([allowed or 1, *map(math.ceil, _cpu_quotas())]))
+
+
+def usable_memory() -> int:
+    """In bytes: all that the machine has, or less under a container's limit."""
+    files = [folder / "memory.max" for folder in _cgroup_folders("")]
+    files += [folder / "memory.limit_in_bytes" for folder in _cgroup_folders("memory")]
+    limits = (int(word) for file in files for word in _words(file) if word.isdigit())
+    return min([psutil.virtual_memory().total, *limits])
+
+
+def used_memory() -> int:
+    return psutil.Process().memory_info().rss
 
 
 def cache_folder() -> Path:

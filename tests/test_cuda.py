@@ -7,10 +7,10 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.evaluation import speed
 from pypolygames.inference.backend import Backend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
+from pypolygames.training import speed
 from tests.helpers import random_states, read_lines
 from tests.test_inference import answers
 from tests.test_learning import error_rate

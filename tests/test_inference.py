@@ -9,11 +9,11 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.evaluation import speed
 from pypolygames.inference import backend, runners
 from pypolygames.inference.backend import Backend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
+from pypolygames.training import speed
 from tests.helpers import TINY, random_states, raw_verdicts
 
 CPU = [torch.device("cpu")]

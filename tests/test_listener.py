@@ -16,8 +16,8 @@ import pytest
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
-from pypolygames.evaluation import speed
 from pypolygames.models.spec import ModelSpec
+from pypolygames.training import speed
 from pypolygames.training.plan import make_plan
 from pypolygames.training.remote import protocol, roster, rpc, worker
 from pypolygames.training.remote.credentials import Credentials, make_credentials

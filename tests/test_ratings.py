@@ -84,3 +84,36 @@ def test_the_interval_of_a_mean_return_covers_the_truth():
     trials = ([1 if rng.random() < 0.7 else -1 for _ in range(100)] for _ in range(1000))
     found = list(map(ratings.mean_return, trials))
     assert 0.93 <= statistics.fmean(mean.low <= 0.4 <= mean.high for mean in found) <= 0.97
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_ratings_depend_on_the_games_alone(seed):
+    """Not on the anchor, on who is named first, or on the order; and a win never lowers one."""
+    rng = random.Random(seed)
+    names = list("abcdef"[: rng.randint(2, 6)])
+    pairs = {(rng.choice(names[:i]), names[i]) for i in range(1, len(names))}  # a linking tree
+    pairs |= {pair for pair in itertools.combinations(names, 2) if rng.random() < 0.4}
+    games = {
+        pair: [rng.choices([0, 0.5, 1], [rng.random() ** 4 for _ in range(3)], k=2)] * 2
+        + [rng.choices([0, 0.5, 1], k=2) for _ in range(rng.randint(0, 30))]
+        for pair in sorted(pairs)
+    }
+
+    def fit(results, anchor):
+        tallies = {pair: ratings.Tally() for pair in results}
+        for pair, openings in results.items():
+            for scores in openings:
+                tallies[pair].add_opening(scores)
+        found = ratings.fit_ratings(tallies, anchor)
+        assert all(math.isfinite(e.low) and e.low <= e.value <= e.high for e in found.values())
+        return {name: found[name].value - found["a"].value for name in names}
+
+    plain = fit(games, "a")
+    turned = {
+        (b, a): [[1 - score for score in scores] for scores in reversed(games[a, b])]
+        for a, b in reversed(games)
+    }
+    assert fit(turned, names[-1]) == pytest.approx(plain, abs=1e-4)
+    winner, loser = pair = rng.choice(list(games))
+    after = fit(games | {pair: [*games[pair], [1, 1]]}, "a")
+    assert after[winner] - after[loser] > plain[winner] - plain[loser]

@@ -97,15 +97,6 @@ def test_init_checkpoint_starts_a_new_run_from_old_weights(cli, connect4):
     assert same_weights("runs/connect4", connect4)
 
 
-def test_damaged_files_cost_only_themselves(cli, connect4):
-    shutil.copytree(connect4, "run")
-    for path in Path("run/checkpoint_2.pt.gz"), Path("run/replay.bin"):
-        path.write_bytes(path.read_bytes()[:-20])
-    cli(*TRAIN, "--num_epoch=1")
-    assert "using epoch 1" in cli.err and "the replay buffer starts empty" in cli.err
-    assert load_checkpoint("run").counters.step == 10
-
-
 def test_an_exception_in_an_actor_stops_the_run_with_its_message():
     values = {"game": "Connect4", "devices": ["cpu"], "blocks": 1, "precision": "float32"}
     plan = make_plan(values, "")

@@ -53,7 +53,6 @@ void bind_params(py::module_& module) {
   py::class_<ReplayParams>(module, "ReplayParams")
       .def_readwrite("least_window", &ReplayParams::least_window)
       .def_readwrite("capacity", &ReplayParams::capacity)
-      .def_readwrite("window_share", &ReplayParams::window_share)
       .def_readwrite("value_lambda", &ReplayParams::value_lambda);
   py::class_<AssemblerParams>(module, "AssemblerParams")
       .def(py::init())

@@ -66,7 +66,12 @@ void bind_game(py::module_& module) {
       .def_property_readonly("value_outputs",
                              [](const Game& game) { return value_outputs(game.info()); })
       .def("survey", &survey, "games"_a = 32, WithoutGil())
-      .def("find_breach", &find_breach, "games"_a, "seed"_a, WithoutGil());
+      .def(
+          "find_breach",
+          [](const Game& game, int games, uint64_t seed) {
+            return find_breach(game, games, seed, check_signals);
+          },
+          "games"_a, "seed"_a, WithoutGil());
   py::class_<Family>(module, "Family")
       .def_readonly("name", &Family::name)
       .def_readonly("forms", &Family::forms)

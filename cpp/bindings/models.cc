@@ -33,9 +33,10 @@ py::dict weights_of(const Channel& channel) {
 }
 
 void bind_native(py::module_& module) {
-  py::enum_<Precision>(module, "Precision")
+  py::native_enum<Precision>(module, "Precision", "enum.Enum")
       .value("float32", Precision::kFloat32)
-      .value("int8", Precision::kInt8);
+      .value("int8", Precision::kInt8)
+      .finalize();
   module.def("supported_kernels", [] {
     std::vector<std::string> names;
     for (const auto* kernels : network::supported_kernels()) names.emplace_back(kernels->name);

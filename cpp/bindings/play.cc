@@ -47,9 +47,7 @@ void bind_thinker(py::module_& module) {
   py::class_<Findings>(module, "Findings")
       .def_readonly("candidates", &Findings::candidates)
       .def_property_readonly("returns", [](const Findings& own) { return own.value.returns; })
-      .def_property_readonly("draw", [](const Findings& own) { return own.value.draw; })
-      .def_readonly("simulations", &Findings::simulations)
-      .def_readonly("nodes", &Findings::nodes);
+      .def_readonly("simulations", &Findings::simulations);
   py::class_<Thinker>(module, "Thinker", py::release_gil_before_calling_cpp_dtor())
       .def(py::init([](std::shared_ptr<Model> model, int threads, int leaves_per_thread,
                        size_t bytes, uint64_t seed) {
@@ -73,10 +71,11 @@ void bind_thinker(py::module_& module) {
 
 void bind_play(py::module_& module) {
   bind_thinker(module);
-  py::enum_<Algorithm>(module, "Algorithm")
+  py::native_enum<Algorithm>(module, "Algorithm", "enum.Enum")
       .value("gumbel", Algorithm::kGumbel)
       .value("puct", Algorithm::kPuct)
-      .value("uct", Algorithm::kUct);
+      .value("uct", Algorithm::kUct)
+      .finalize();
   py::class_<Contestant>(module, "Contestant")
       .def(py::init([](std::shared_ptr<Model> model, Algorithm algorithm, int simulations,
                        double seconds) {

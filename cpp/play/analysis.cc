@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "cpp/selfplay/searcher.h"
-#include "games/core/errors.h"
 
 namespace polygames {
 
@@ -15,8 +14,7 @@ std::vector<Analysis> analyze(const Contestant& contestant, std::span<const Play
   std::vector<Searcher*> active;
   for (const Playthrough& line : positions) {
     contestant.check(line.game());
-    if (line.state().is_over()) throw UserError("the game is over: there is no move to find");
-    if (line.state().player() == kChance) throw UserError("chance is to move, not a player");
+    line.require_player();
     Searcher& searcher = searchers.emplace_back(*contestant.model, contestant.search);
     searcher.reset(line.position(contestant.model->history()), seed);
     searcher.begin(contestant.budget);

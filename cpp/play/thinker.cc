@@ -4,7 +4,6 @@
 #include <array>
 
 #include "cpp/selfplay/contestant.h"
-#include "games/core/errors.h"
 
 namespace polygames {
 namespace {
@@ -39,8 +38,7 @@ Thinker::Thinker(std::shared_ptr<Model> model, ThinkerParams params, uint64_t se
 void Thinker::start(const Playthrough& line, Budget budget, const std::vector<std::string>& only) {
   const auto called = std::chrono::steady_clock::now();
   Contestant{model_, {}, budget}.check(line.game());
-  if (line.state().is_over()) throw UserError("the game is over: there is no move to find");
-  if (line.state().player() == kChance) throw UserError("chance is to move, not a player");
+  line.require_player();
   Actions allowed;
   for (const std::string& move : only) allowed.push_back(line.state().parse_action(move));
   std::ranges::sort(allowed);

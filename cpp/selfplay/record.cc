@@ -142,7 +142,8 @@ GameRecord GameRecord::read(ByteReader& reader, const RecordShape& shape) {
   }
   reader.require(std::ranges::all_of(record.values, is_return) &&
                      std::ranges::all_of(record.returns, is_return) &&
-                     has_modest_numbers(record.planes, shape.planes),
+                     has_modest_numbers(record.planes, shape.planes) &&
+                     has_modest_numbers(record.final_planes, shape.planes),
                  "a number is out of range");
   return record;
 }

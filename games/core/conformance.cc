@@ -256,17 +256,24 @@ class Checker {
 
 }  // namespace
 
-std::optional<std::string> find_breach(const Game& game, int games, uint64_t seed) {
+std::optional<std::string> find_breach(const Game& game, int games, uint64_t seed,
+                                       const std::function<void()>& poll) {
   for (const auto& encoder : game.encoders()) {
     const std::vector<Symmetry>& symmetries = encoder->info().symmetries;
     Checker checker(game, *encoder, seed);
-    try {
-      for (size_t i = 0; i < std::max<size_t>(games, symmetries.size()); ++i) {
-        checker.play_game(symmetries[i % symmetries.size()]);
-      }
-    } catch (const std::exception& breach) {
+    const auto account = [&](const std::exception& breach) {
       const std::string moves = join(checker.moves(), " ");
       return breach.what() + (moves.empty() ? ", at the start" : ", after " + moves);
+    };
+    for (int i = 0; i < std::max<int>(games, std::ssize(symmetries)); ++i) {
+      poll();
+      try {
+        checker.play_game(symmetries[i % symmetries.size()]);
+      } catch (const std::logic_error& breach) {
+        return account(breach);
+      } catch (const std::runtime_error& breach) {  // what a host throws to interrupt is neither
+        return account(breach);
+      }
     }
   }
   return std::nullopt;

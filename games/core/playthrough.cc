@@ -38,6 +38,11 @@ void Playthrough::apply(Action action) {
   actions_.push_back(action);
 }
 
+void Playthrough::require_player() const {
+  if (state().is_over()) throw UserError("the game is over: there is no move to find");
+  if (state().player() == kChance) throw UserError("chance is to move, not a player");
+}
+
 std::vector<std::string> Playthrough::moves() const {
   const std::unique_ptr<State> state = start_->clone();
   std::vector<std::string> names;

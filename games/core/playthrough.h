@@ -28,6 +28,9 @@ class Playthrough {
   // `action` must be legal.
   void apply(Action action);
 
+  // Throws UserError unless a player is to move.
+  void require_player() const;
+
   // The names of the moves played.
   std::vector<std::string> moves() const;
   Position position(int history) const;

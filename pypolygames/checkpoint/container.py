@@ -28,7 +28,9 @@ def load(path: Path) -> object:
     try:
         with path.open("rb") as file:
             unpacked = _unpack(file, path)
-    except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, RuntimeError):
+    except UserError:
+        raise
+    except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, RuntimeError, ValueError):
         raise DamagedCheckpointError(f"{path} is not a checkpoint, or is cut or damaged") from None
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
@@ -52,13 +54,13 @@ def _unpack(file: IO[bytes], path: Path) -> io.BytesIO:
         file.seek(0)
         if _peek(file) not in (_ZIP, _PICKLE):
             raise EOFError
-        unpacked = io.BytesIO()
-        while chunk := file.read(1 << 24):
-            _check_size(unpacked.tell() + len(chunk), path)
-            unpacked.write(chunk)
-    unpacked.seek(0)
+        while file.read(1 << 20):  # measured first, so that a bomb takes no memory
+            _check_size(file.tell(), path)
+        file.seek(0)
+        unpacked = io.BytesIO(file.read())
     if _peek(unpacked) == _ZIP:  # torch's own container may be compressed too
-        _open_zip(unpacked, path)
+        if _open_zip(unpacked, path).testzip():  # torch does not look at the checksums
+            raise zipfile.BadZipFile
         unpacked.seek(0)
     return unpacked
 

@@ -4,12 +4,14 @@ import contextlib
 import fcntl
 import logging
 import os
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from pypolygames.errors import UserError
+from pypolygames.typed import user_path
 
 log = logging.getLogger(__name__)
 
@@ -33,19 +35,31 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         os.close(folder)
 
 
+def drop_partial_files(folder: Path) -> None:
+    """Those of writes that a kill cut short. The folder must be claimed."""
+    for path in folder.glob(".*.partial"):
+        path.unlink()
+
+
 @contextlib.contextmanager
 def output_file(name: str, source: str | None = None) -> Iterator[Path]:
     """The path that a user named for a command's result, with its folder made."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     try:
         if path.is_dir():
             raise UserError(f"{path} is a folder; name a file")
-        if source and path.resolve() == Path(source).expanduser().resolve():
+        if source and user_path(source).resolve() == path.resolve():
             raise UserError(f"{path} is the checkpoint itself; name another file")
+        if source and user_path(source).resolve() == path.resolve().parent and _is_a_runs(path):
+            raise UserError(f"{path} is the name of one of that run's own files; choose another")
         path.parent.mkdir(parents=True, exist_ok=True)
         yield path
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _is_a_runs(path: Path) -> bool:
+    return bool(re.match(r"(checkpoint_[0-9]+|best|model)\.(pt|zip)", path.name))
 
 
 @contextlib.contextmanager

@@ -15,6 +15,7 @@ from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.checkpoint.sources import locate
 from pypolygames.errors import UserError
 from pypolygames.params.common import GameSettings
+from pypolygames.typed import user_path
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ _SUFFIXES = (".pt.gz", ".pt", ".zip")
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.model = self.path / "model.pt"
         self.best = self.path / "best.pt.gz"
         self.config = self.path / "config.toml"

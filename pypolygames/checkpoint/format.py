@@ -3,6 +3,8 @@
 import dataclasses
 import gzip
 import io
+import operator
+import typing
 from pathlib import Path
 from typing import Any
 
@@ -121,13 +123,22 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
 
 def _from_ours(content: dict[str, Any]) -> Checkpoint:
-    if content["format_version"] > FORMAT_VERSION:
+    if operator.index(content["format_version"]) > FORMAT_VERSION:
         raise UserError(f"it has format {content['format_version']}, from a newer release")
-    return Checkpoint(
+    checkpoint = Checkpoint(
         spec=read_spec(content),
         counters=Counters(**content["counters"]),
         **{name: content[name] for name in _PLAIN_FIELDS},
     )
+    for part in checkpoint, checkpoint.counters:
+        for field in dataclasses.fields(part):
+            kind: Any = typing.get_origin(field.type) or field.type
+            value = getattr(part, field.name)
+            if not isinstance(value, (int, float) if kind is float else kind):
+                raise TypeError(field.name)
+            if isinstance(value, int | float) and not 0 <= value < 2**63:
+                raise ValueError(field.name)
+    return checkpoint
 
 
 def _from_original(content: dict[str, Any]) -> Checkpoint:

@@ -48,11 +48,13 @@ def count_positions(path: Path, spec: ModelSpec) -> int:
     try:
         header = json.loads(line)
         version, positions = int(header["format_version"]), int(header["positions"])
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise DamagedReplayError("its header is damaged") from None
     if version > FORMAT_VERSION:
         raise UserError(f"cannot use {path}: it has format {version}, from a newer release")
-    if positions < 0 or any(header.get(key) != value for key, value in _identity(spec).items()):
+    if not 0 <= positions < 2**63 or any(
+        header.get(key) != value for key, value in _identity(spec).items()
+    ):
         raise DamagedReplayError("it is not of this game, as it now is")
     return positions
 

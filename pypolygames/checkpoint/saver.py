@@ -1,8 +1,7 @@
 """Writes a run's files off the training thread."""
 
-import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
@@ -11,20 +10,9 @@ from pypolygames.checkpoint.files import atomic_write
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import Checkpoint, write_checkpoint
 from pypolygames.checkpoint.replay import write_replay
-from pypolygames.errors import UserError
 from pypolygames.models import torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import RunSettings
-
-
-@contextlib.contextmanager
-def explaining_failure(folder: RunFolder) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(
-            f"cannot save in {folder.path}: {error.strerror}. Earlier checkpoints are untouched"
-        ) from None
 
 
 class Saver:
@@ -44,14 +32,15 @@ class Saver:
         self, checkpoint: Checkpoint, replay: _core.ReplaySnapshot, surplus: Sequence[int]
     ) -> None:
         """The checkpoint must share no tensor with the learner. It then deletes `surplus`."""
-        self.wait()
-        self._pending = self._thread.submit(self._write, checkpoint, replay, surplus)
+        try:
+            self.wait()
+        finally:  # the last one's fault may have passed, and this may be the run's last chance
+            self._pending = self._thread.submit(self._write, checkpoint, replay, surplus)
 
     def wait(self) -> None:
         pending, self._pending = self._pending, None
         if pending is not None:
-            with explaining_failure(self._folder):
-                pending.result()
+            pending.result()
 
     def _write(
         self, checkpoint: Checkpoint, replay: _core.ReplaySnapshot, surplus: Sequence[int]

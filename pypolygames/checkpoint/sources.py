@@ -16,6 +16,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
 from pypolygames.errors import UserError
 from pypolygames.machine import cache_folder
+from pypolygames.typed import user_path
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def locate(name: str | os.PathLike[str]) -> Path:
     text = os.fspath(name)
     if text.lower().startswith(PRETRAINED):
         return _pretrained(text[len(PRETRAINED) :])
-    return _download(text) if re.match(r"(?i)https?://", text) else Path(text).expanduser()
+    return _download(text) if re.match(r"(?i)https?://", text) else user_path(text)
 
 
 def pretrained_games() -> list[str]:

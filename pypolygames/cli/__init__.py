@@ -7,9 +7,10 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
+from importlib import metadata
 
 from pypolygames.cli.arguments import Invocation, Parser, add_settings, normalize
-from pypolygames.errors import UserError
+from pypolygames.errors import UserError, explaining_storage
 from pypolygames.legacy import flags as original_flags
 from pypolygames.logs import log_to_stderr
 from pypolygames.own_code import load_own_code
@@ -51,9 +52,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         line = shlex.join(["pypolygames", *arguments])
         values = original_flags.translate(values, settings_of(command.SETTINGS))
         values = with_config(command.SETTINGS, check_values(command.SETTINGS, values))
-        load_own_code(values)
-        command.run(Invocation(values, as_json, line, started))
-        sys.stdout.flush()
+        with explaining_storage():
+            load_own_code(values)
+            command.run(Invocation(values, as_json, line, started))
+            sys.stdout.flush()
     except UserError as error:
         print(f"pypolygames: error: {error}", file=sys.stderr)
         return 2
@@ -70,6 +72,7 @@ def make_parser(*, brief: bool) -> argparse.ArgumentParser:
         prog="pypolygames",
         description="Give it the rules of a board game, and self-play gives back a strong player.",
     )
+    parser.add_argument("--version", action="version", version=metadata.version("pypolygames"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = importlib.import_module(f"{__name__}.{name}")

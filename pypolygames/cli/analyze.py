@@ -6,9 +6,10 @@ from pypolygames import _core
 from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
 from pypolygames.games import record
-from pypolygames.games.text import read_positions, read_text
+from pypolygames.games.positions import read_positions
 from pypolygames.params.common import GameSettings, InferenceSettings, SearchSettings
 from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.typed import read_text
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -4,12 +4,12 @@ import argparse
 import dataclasses
 import inspect
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NoReturn
 
 from pypolygames.errors import UserError
-from pypolygames.games.text import printable
 from pypolygames.params.setting import AUTO, Setting, settings_of
+from pypolygames.typed import printable
 
 _METAVARS = {int: "N", float: "X", bool: "BOOL"}
 
@@ -50,31 +50,42 @@ def normalize(arguments: Sequence[str]) -> list[str]:
 
 
 def add_settings(parser: argparse.ArgumentParser, settings: type, shown: Collection[str]) -> None:
-    """Each dataclass that `settings` inherits from becomes a section of the help.
+    """If any names are `shown`, the help has only those, in one section."""
+    has_positional = any(setting.positional for setting in settings_of(settings).values())
+    for title, own in sections_of(settings):
+        section = parser if shown else parser.add_argument_group(title)
+        for setting in own:
+            hidden = bool(shown) and setting.name not in shown
+            _add_setting(section, setting, hidden=hidden, beside_positional=has_positional)
 
-    If any names are `shown`, the help has only those, in one section.
-    """
+
+def sections_of(settings: type) -> Iterator[tuple[str, list[Setting]]]:
+    """One for each dataclass that `settings` inherits from."""
     declared = settings_of(settings)
     for group in reversed(settings.__mro__):
-        if names := [name for name in inspect.get_annotations(group) if name in declared]:
-            section = parser if shown else parser.add_argument_group(group.__doc__)
-            for name in names:
-                _add_setting(section, declared[name], hidden=bool(shown) and name not in shown)
+        if own := [declared[name] for name in inspect.get_annotations(group) if name in declared]:
+            yield group.__doc__ or "", own
 
 
-def _add_setting(section: argparse._ActionsContainer, setting: Setting, *, hidden: bool) -> None:
+def metavar_of(setting: Setting) -> str:
+    return setting.metavar or "|".join(setting.choices) or _METAVARS.get(setting.kind, "NAME")
+
+
+def _add_setting(
+    section: argparse._ActionsContainer, setting: Setting, *, hidden: bool, beside_positional: bool
+) -> None:
     options: dict[str, Any] = {
         "help": argparse.SUPPRESS if hidden else _help(setting).replace("%", "%%")
     }
-    options["metavar"] = (
-        setting.metavar or "|".join(setting.choices) or _METAVARS.get(setting.kind, "NAME")
-    )
+    options["metavar"] = metavar_of(setting)
     if setting.positional:
         count = "+" if setting.many else None if setting.required else "?"
         section.add_argument(setting.name, nargs=count, **options)
         return
     if setting.many:
         options |= {"nargs": "+", "action": "extend"}
+    elif setting.kind is bool and beside_positional:  # it would take the next word for its value
+        options |= {"action": "store_const", "const": True}
     elif setting.kind is bool or setting.bare is not None:
         options |= {"nargs": "?", "const": True}
     flags = [f"--{name}" for name in (setting.name, *setting.aliases)]

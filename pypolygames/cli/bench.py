@@ -25,8 +25,8 @@ SETTINGS = BenchSettings
 def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.folder import load_for_game
     from pypolygames.checkpoint.format import Checkpoint
-    from pypolygames.evaluation import speed
     from pypolygames.models.spec import ModelSpec
+    from pypolygames.training import speed
 
     settings = BenchSettings(**invocation.values)
     if settings.checkpoint is None:

@@ -2,10 +2,10 @@
 
 import shlex
 from dataclasses import dataclass
-from pathlib import Path
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.typed import user_path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ SETTINGS = CredentialsSettings
 def run(invocation: Invocation) -> None:
     from pypolygames.training.remote.credentials import CERTIFICATE, KEY, TOKEN, make_credentials
 
-    folder = Path(CredentialsSettings(**invocation.values).folder).expanduser()
+    folder = user_path(CredentialsSettings(**invocation.values).folder)
     make_credentials(folder)
     invocation.report(
         {"folder": str(folder)},

@@ -27,7 +27,7 @@ def _entry(family: _core.Family, name: str) -> dict[str, Any]:
         "name": name,
         "players": game.players,
         "family": family.name,
-        "names": family.forms,
+        "forms": family.forms,
         "rules": family.rules,
         "options": game.options,
     }

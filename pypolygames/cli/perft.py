@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from pypolygames import _core
 from pypolygames.cli.arguments import Invocation
-from pypolygames.games.text import printable
 from pypolygames.params.common import GameSettings
 from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.typed import printable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,4 +24,4 @@ def run(invocation: Invocation) -> None:
     settings = PerftSettings(**invocation.values)
     state = _core.State(settings.load_game(), printable(settings.position))
     paths, _ = state.perft(settings.depth)
-    invocation.report(paths, str(paths))
+    invocation.report({"depth": settings.depth, "paths": paths}, str(paths))

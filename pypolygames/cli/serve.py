@@ -52,7 +52,9 @@ def run(invocation: Invocation) -> None:
         if settings.browser and sys.stdout.isatty() and _has_desktop():
             webbrowser.open(url)
         config = uvicorn.Config(make_app(lobby), log_level="warning", ws="none", lifespan="off")
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        lobby.is_closing = lambda: server.should_exit
+        server.run([listener])
 
 
 def _listen(port: int | None) -> socket.socket:

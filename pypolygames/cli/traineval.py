@@ -76,7 +76,7 @@ def _run(invocation: Invocation, team: "Team") -> None:
             with start_run(plan, invocation.started) as training:
                 evaluation = thread.submit(evaluate) if settings.real_time else None
                 training.train()
-            if not training.was_interrupted:
+            if training.signal is None:
                 trained.set()
                 (evaluation or thread.submit(evaluate)).result()
         finally:

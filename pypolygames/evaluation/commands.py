@@ -5,7 +5,6 @@ import itertools
 import json
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from pypolygames.checkpoint.files import atomic_write, is_claimed
@@ -16,6 +15,7 @@ from pypolygames.evaluation.match import Arena
 from pypolygames.evaluation.players import Player, known_game, load_player
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
+from pypolygames.typed import user_path
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def run_eval(settings: EvalCommandSettings) -> Iterator[Mapping[str, Any]]:
         summaries = plotted(RunFolder(settings.checkpoint_dir), summaries)
 
     with contextlib.ExitStack() as stack:
-        if out := settings.out and Path(settings.out).expanduser():
+        if out := settings.out and user_path(settings.out):
             examiner.arena.store = stack.enter_context(records.open_store(out, game))
         yield from summaries
         if out:
@@ -59,7 +59,7 @@ def run_tournament(settings: TournamentSettings) -> dict[str, Any]:
     players = [player.for_game(game) for player in players]
     arena = Arena(game, settings)
 
-    out = Path(settings.out or f"runs/tournaments/{folder_name(game)}").expanduser()
+    out = user_path(settings.out or f"runs/tournaments/{folder_name(game)}")
     with records.open_store(out, game) as arena.store:
         standings = tournament.play_tournament(arena, players, anchor, gauntlet=settings.gauntlet)
         summary = standings.summary()
@@ -75,9 +75,9 @@ def run_tournament(settings: TournamentSettings) -> dict[str, Any]:
 
 def _players(settings: EvalCommandSettings) -> Iterator[Player]:
     if not settings.checkpoint_dir:
-        name = f"mcts:{settings.num_rollouts_eval}" if settings.pure_mcts else settings.checkpoint
-        own = settings.on(settings.device_eval)
-        return iter([load_player(name or "", settings.num_rollouts_eval, own)])
+        simulations, own = settings.num_rollouts_eval, settings.on(settings.device_eval)
+        name = f"mcts:{simulations}" if settings.pure_mcts else settings.checkpoint
+        return iter([load_player(name or "", simulations, own, mcts_simulations=simulations)])
 
     from pypolygames.checkpoint.folder import RunFolder
     from pypolygames.evaluation.series import checkpoints

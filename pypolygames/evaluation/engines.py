@@ -4,7 +4,6 @@ import abc
 import contextlib
 import math
 import os
-import re
 import selectors
 import signal
 import subprocess
@@ -12,7 +11,7 @@ import time
 from collections.abc import Sequence
 
 from pypolygames import _core
-from pypolygames.games.vertices import from_vertex, to_vertex
+from pypolygames.games.vertices import from_vertex, sized_name, to_vertex, why_not_gtp
 
 _LONGEST_LINE = 1 << 16
 RESIGN = "resign"
@@ -114,8 +113,7 @@ class Engine(abc.ABC):
 class GtpEngine(Engine):
     @staticmethod
     def why_not(game: _core.Game) -> str | None:
-        fits = game.is_duel and not game.survey().has_chance
-        return None if fits else "GTP is for games of two players, with no chance"
+        return why_not_gtp(game)
 
     def new_game(self) -> None:
         self._colours = ["black", "white"]
@@ -196,7 +194,7 @@ def _must_pass(state: _core.State) -> bool:
 
 
 def _board_size(game: _core.Game) -> str:
-    if sized := re.fullmatch(rf"{re.escape(game.family)}([0-9]+)(pie)?", game.name):
-        return sized[1]
+    if sized := sized_name(game):
+        return sized[2]
     width, height = game.encoders[0].width, game.encoders[0].height
     return str(width) if width == height else f"{width} {height}"

@@ -42,7 +42,8 @@ class Examiner:
     def examine(self, player: Player) -> dict[str, Any]:
         result = self.arena.play([player.for_game(self.arena.game), *self._opponents], self._sprt)
         if self.arena.store is not None:
-            self.results.append(result)
+            names = [Player(own.name, own.budget) for own in result.players]  # with no weights
+            self.results.append(dataclasses.replace(result, players=names))
         summary = result.summary()
         if self._sprt:
             elo0, elo1 = self._sprt

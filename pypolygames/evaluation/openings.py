@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.text import read_positions
+from pypolygames.games.positions import read_positions
 
 _ENOUGH_OPENINGS = 1000
 _SPARE_OPENINGS = 50  # for each that is used, as many transpose or mirror into one another

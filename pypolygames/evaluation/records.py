@@ -31,7 +31,6 @@ class GameStore:
         self._game = game
         self._outcomes: dict[str, Outcome] = {}
         file.seek(0)
-        line = b"\n"
         for number, line in enumerate(file, 1):
             try:
                 self._take(json.loads(line))
@@ -40,7 +39,11 @@ class GameStore:
             except (ValueError, KeyError, TypeError):
                 if line.strip():
                     log.warning("line %d of %s is not a whole game, and is left out", number, path)
-        self._separator = b"" if line.endswith(b"\n") else b"\n"  # a kill may cut a line short
+                if not line.endswith(b"\n"):  # a kill has cut it short
+                    file.truncate(file.tell() - len(line))
+            else:
+                if not line.endswith(b"\n"):
+                    file.write(b"\n")
 
     def find(self, players: Sequence[Player], fixture: Fixture) -> Outcome | None:
         outcome = self._outcomes.get(self._key(players, fixture))
@@ -55,9 +58,8 @@ class GameStore:
             "forfeit_seat": outcome.forfeit_seat,
             "remark": outcome.remark,
         }
-        self._file.write(self._separator + json.dumps(record).encode() + b"\n")
+        self._file.write(json.dumps(record).encode() + b"\n")
         self._file.flush()
-        self._separator = b""
         self._take(record)
 
     def _take(self, record: dict[str, Any]) -> None:
@@ -65,9 +67,9 @@ class GameStore:
             raise UserError(
                 f"cannot use {self.path}: it has format {version}, from a newer release"
             )
-        self._outcomes[record["key"]] = Outcome(
-            record["moves"], record["returns"], record["forfeit_seat"], record["remark"]
-        )
+        if record["forfeit_seat"] is None:  # an engine that has failed may have been mended since
+            outcome = Outcome(record["moves"], record["returns"], None, record["remark"])
+            self._outcomes[record["key"]] = outcome
 
     def _key(self, players: Sequence[Player], fixture: Fixture) -> str:
         seats = [players[index].identity for index in fixture.seats]

@@ -12,7 +12,6 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation.engines import RESIGN, Engine, EngineError
 from pypolygames.evaluation.players import EnginePlayer, Player, Seat
-from pypolygames.params.match import MOST_GAMES
 
 # Called every moment while games are awaited. It may raise, to abandon them.
 Poll = Callable[[], None]
@@ -34,8 +33,8 @@ class Outcome:
     remark: str = ""  # why that seat forfeited, or that a player resigned
 
 
-def start_match(
-    fixtures: Sequence[Fixture], seats: Sequence[Seat], threads: int, most_at_once: int = MOST_GAMES
+def _start_match(
+    fixtures: Sequence[Fixture], seats: Sequence[Seat], threads: int, most_at_once: int
 ) -> _core.Match:
     """Games between players that are seated, which go on in the background."""
     tables = -(-max(seat.parallel_games for seat in seats) // threads)
@@ -72,7 +71,7 @@ def play(
         if any(player.budget.seconds for player in players):
             # A clock runs on while the other games of its thread are served.
             seats = {index: Seat(seat.contestant) for index, seat in seats.items()}
-        match = start_match(fixtures, list(seats.values()), threads, most_at_once)
+        match = _start_match(fixtures, list(seats.values()), threads, most_at_once)
         stack.callback(match.close)
         for _ in fixtures:
             poll()

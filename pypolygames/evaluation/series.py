@@ -62,12 +62,10 @@ def plotted(
     folder: RunFolder, summaries: Iterable[Mapping[str, Any]]
 ) -> Iterator[Mapping[str, Any]]:
     """Passes the summaries on, after writing each to TensorBoard beside the run's own curves."""
-    from torch.utils.tensorboard import SummaryWriter
+    from pypolygames.checkpoint.events import EventFile
 
-    with contextlib.closing(SummaryWriter(str(folder.tensorboard / "eval"))) as writer:
+    with contextlib.closing(EventFile(folder.tensorboard / "eval")) as events:
         for summary in summaries:
-            for name in _PLOTTED:
-                if summary.get(name) is not None:
-                    writer.add_scalar(f"eval/{name}", summary[name], summary["step"])
-            writer.flush()
+            names = (name for name in _PLOTTED if summary.get(name) is not None)
+            events.write({f"eval/{name}": summary[name] for name in names}, summary["step"])
             yield summary

@@ -53,7 +53,7 @@ def other_board(spec: ModelSpec, frozen: Frozen) -> Tensor | None:
     planes = torch.rand(3, encoder.channels, height, width, generator=torch.Generator()).round()
     try:
         policy, _ = frozen(planes)
-    except RuntimeError:
+    except Exception:  # a user's own network may refuse in any way
         return None
     logits = encoder.policy_planes * height * width + encoder.extra_logits
     return planes if encoder.policy_planes and policy.shape[1] == logits else None

@@ -7,13 +7,12 @@ only among those that the user has loaded in this process.
 import functools
 import logging
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.rules import Rules
-from pypolygames.games.text import printable
+from pypolygames.typed import printable, user_path
 
 if TYPE_CHECKING:  # they bring NumPy, which built-in games can do without
     from pypolygames.games.own_game import OwnRules
@@ -34,7 +33,7 @@ def load(name: str | type[Rules], options: Mapping[str, str] | None = None) -> _
     else:
         from pypolygames.games.own_game import from_class, from_file
 
-        own = from_file(Path(name).expanduser()) if isinstance(name, str) else from_class(name)
+        own = from_file(user_path(name)) if isinstance(name, str) else from_class(name)
     game = own.make(options or {})
     _own_rules[game.name] = own
     return game

@@ -1,4 +1,4 @@
-"""Moves as GTP spells them, for our engine and for those that we drive."""
+"""Games and moves as GTP has them, for our engine and for those that we drive."""
 
 import re
 
@@ -6,6 +6,16 @@ from pypolygames import _core
 
 # They are played on a Go board, whose columns GTP letters without i. Go's own names do so already.
 _GOMOKU_FAMILIES = ("MNKGame", "GomokuSwap2", "OuterOpenGomoku", "Connect6")
+
+
+def why_not_gtp(game: _core.Game) -> str | None:
+    fits = game.is_duel and not game.survey().has_chance
+    return None if fits else "GTP is for games of two players, with no chance"
+
+
+def sized_name(game: _core.Game) -> re.Match[str] | None:
+    """The family, size and suffix of a name such as Hex11pie."""
+    return re.fullmatch(rf"({re.escape(game.family)})([0-9]+)(pie|)", game.name)
 
 
 def to_vertex(game: _core.Game, move: str) -> str:

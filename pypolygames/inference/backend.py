@@ -63,7 +63,7 @@ class Backend:
     def contestant(self, search: str, simulations: int, seconds: float = 0.0) -> _core.Contestant:
         # The cache turns positions by their symmetries, which the raw network must not see.
         model = self.model if simulations else self.uncached
-        return _core.Contestant(model, _core.Algorithm.__members__[search], simulations, seconds)
+        return _core.Contestant(model, _core.Algorithm[search], simulations, seconds)
 
     def games_per_thread(self, threads: int) -> int:
         return max(1, -(-self.parallel_games // threads))

@@ -10,6 +10,7 @@ from torch import nn
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.machine import usable_memory, used_memory
 from pypolygames.models import own_model, zoo
 from pypolygames.models.spec import ModelSpec, extend
 from pypolygames.params.common import CHANNELS
@@ -25,6 +26,7 @@ from pypolygames.params.setting import settings_of
 log = logging.getLogger(__name__)
 
 MOST_PARAMETERS = 100_000_000  # with its optimiser's state, about what a checkpoint may hold
+BYTES_TO_BUILD = 12  # for each parameter: it is built, and then tried, from a copy
 # What the default network is, in the terms of Polygames' models.
 _DEFAULT_AS_ZOO = dataclasses.asdict(ZooSettings(nb_layers_per_net=2, bn=True)) | {"fcsize": None}
 _SIZES = {"blocks", "channels"}
@@ -103,6 +105,11 @@ def _learns_from_end_state(game: _core.Game, encoder: _core.Encoder) -> bool:
 def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn.Module:
     if (count := sum(w.numel() for w in spec.skeleton().parameters())) > MOST_PARAMETERS:
         raise UserError(f"that network has {count:,} parameters; the most is {MOST_PARAMETERS:,}")
+    if (size := BYTES_TO_BUILD * count) > (room := usable_memory() - used_memory()):
+        raise UserError(
+            f"that network takes {size // 10**6:,} MB of memory to build, and this machine allows "
+            f"{room // 10**6:,} MB more"
+        )
     with torch.random.fork_rng([]):
         if own_model.is_own(name := str(spec.model.model_name)):
             own_model.check(spec.build(), spec.game, spec.encoder, name)

@@ -16,6 +16,7 @@ from pypolygames.errors import UserError
 from pypolygames.games.own_game import read_source, run_source
 from pypolygames.models import torchscript
 from pypolygames.params.model import ModelSettings
+from pypolygames.typed import user_path
 
 _loaded: dict[str, tuple[type[nn.Module], Path]] = {}  # by the class's name
 
@@ -26,7 +27,7 @@ def is_own(name: str | None) -> bool:
 
 def load(name: str) -> None:
     file, _, title = name.rpartition(":")
-    path = Path(file).expanduser().absolute()
+    path = user_path(file).absolute()
     found = getattr(_run(path, read_source(path)), title, None)
     if not (isinstance(found, type) and issubclass(found, nn.Module)):
         raise UserError(f"{file} defines no subclass of torch.nn.Module called {title!r}")

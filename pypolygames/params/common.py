@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.games.text import printable
 from pypolygames.params.setting import setting
+from pypolygames.typed import printable
 
 MOST_SIMULATIONS = 100_000_000
 SEEDS = (0, 2**32 - 1)

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pypolygames.errors import UserError
-from pypolygames.games.text import printable, read_text
 from pypolygames.params.setting import Setting, settings_of
+from pypolygames.typed import printable, read_text
 
 FORMAT_VERSION = 1
 MOST_BYTES = 1 << 20

@@ -3,14 +3,14 @@
 import contextlib
 import dataclasses
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Self
 
 from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.machine import usable_cores
+from pypolygames.machine import usable_cores, usable_memory
 from pypolygames.params.play import EngineSettings, ThinkingSettings
 from pypolygames.play.clock import Clock, Limit, limit_for
 
@@ -42,6 +42,13 @@ class Opponent:
         checkpoint = self.checkpoint and self.checkpoint.for_game(game, self.name)
         return dataclasses.replace(self, checkpoint=checkpoint)
 
+    def open_backend(self, settings: ThinkingSettings) -> "Backend | None":
+        if self.checkpoint is None:
+            return None
+        from pypolygames.inference.agent import load_backend
+
+        return load_backend(self.checkpoint, settings, fast=settings.precision != "float32")
+
 
 PURE_MCTS = Opponent("pure MCTS")
 
@@ -52,12 +59,7 @@ class Engine:
     def __init__(self, game: _core.Game, opponent: Opponent, settings: ThinkingSettings) -> None:
         self.game = game
         self.opponent = opponent.for_game(game)
-        self._backend: Backend | None = None
-        if self.opponent.checkpoint:
-            from pypolygames.inference.agent import load_backend
-
-            fast = settings.precision != "float32"
-            self._backend = load_backend(self.opponent.checkpoint, settings, fast=fast)
+        self._backend = self.opponent.open_backend(settings)
         self._random = random.Random(settings.seed)
         self.configure(settings)
 
@@ -72,20 +74,24 @@ class Engine:
             self._backend.model if self._backend else _core.RolloutModel(self.game),
             self.threads,
             max(1, _CHANNEL_LEAVES // self.threads) if batched else 1,
-            settings.tree_memory << 20,
+            min(settings.tree_memory << 20, usable_memory() // 2),
             self._random.getrandbits(64),
         )
 
     def change_game(self, game: _core.Game) -> None:
         """Raises UserError, and changes nothing, if its network cannot play that one."""
-        other = Engine(game, self.opponent, self.settings)
+        opponent = self.opponent.for_game(game)
+        backend = opponent.open_backend(self.settings)
         self.close()
-        vars(self).update(vars(other))
+        self.game, self.opponent, self._backend = game, opponent, backend
+        self.configure(self.settings)
 
-    def think(self, state: _core.State, limit: Limit) -> _core.Findings:
+    def think(
+        self, state: _core.State, limit: Limit, cut_short: Callable[[], bool] = lambda: False
+    ) -> _core.Findings:
         self.start(state, limit)
         try:
-            while not self.wait(_POLL_SECONDS):
+            while not self.wait(_POLL_SECONDS) and not cut_short():
                 pass  # between waits, Ctrl-C gets through
         finally:
             self.stop()

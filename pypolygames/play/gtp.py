@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
+from pypolygames.games.vertices import sized_name, why_not_gtp
 from pypolygames.params.play import EngineSettings
 from pypolygames.play import gtp_position
 from pypolygames.play.clock import Clock
@@ -38,10 +39,8 @@ class GtpSession:
     """Each command is a method of the same name, which takes its words and returns the response."""
 
     def __init__(self, engine: Engine, settings: EngineSettings, *, swap_pieces: bool) -> None:
-        if not engine.game.is_duel or engine.game.survey().has_chance:
-            raise UserError(
-                f"GTP is for games of two players with no chance, not {engine.game.name}"
-            )
+        if reason := why_not_gtp(engine.game):
+            raise UserError(f"{reason}, not {engine.game.name}")
         self._engine, self._settings = engine, settings
         self._swap = SWAP_PIECES if swap_pieces else SWAP_SIDES
         self._commands = _COMMANDS + _GO_COMMANDS * (engine.game.family == "Go")
@@ -188,10 +187,10 @@ class GtpSession:
 def _resized(game: _core.Game, width: int, height: int) -> str:
     """The name of the game on that board. Raises UserError if it has no other size."""
     encoder = game.encoders[0]
-    sized = re.fullmatch(rf"({re.escape(game.family)})[0-9]+(pie)?", game.name)
+    sized = sized_name(game)
     built_in = not game.digest and not game.is_hosted
     if sized and built_in and width == height:  # Havannah's size is its side, not its width
-        return f"{sized[1]}{width}{sized[2] or ''}"
+        return f"{sized[1]}{width}{sized[3]}"
     if (width, height) == (encoder.width, encoder.height):
         return game.name
     if built_in and game.family == "MNKGame":

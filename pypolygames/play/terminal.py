@@ -14,13 +14,13 @@ from pypolygames.checkpoint.files import atomic_write, output_file
 from pypolygames.errors import UserError
 from pypolygames.games import record
 from pypolygames.games.drawing import STONES
-from pypolygames.games.text import printable, read_text
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.play import SeatSettings
 from pypolygames.play.clock import game_clock, limit_for
 from pypolygames.play.diagram import SEAT_STYLES, diagram_of
 from pypolygames.play.engine import Engine
 from pypolygames.play.report import describe_findings, describe_result
+from pypolygames.typed import printable, read_text
 
 HELP = """\
 Type a move, or one of:

@@ -9,7 +9,7 @@ from pypolygames import _core
 from pypolygames.checkpoint import retention
 from pypolygames.checkpoint.files import atomic_write
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.checkpoint.saver import Saver, explaining_failure
+from pypolygames.checkpoint.saver import Saver
 from pypolygames.params.config import to_toml
 from pypolygames.training.display import clock
 from pypolygames.training.ladder import Ladder
@@ -29,7 +29,7 @@ class Archive:
         self.ladder = stack.enter_context(contextlib.closing(Ladder(plan)))
         self._saved = plan.start
         if plan.team.leads:
-            with explaining_failure(plan.folder), atomic_write(plan.folder.config) as file:
+            with atomic_write(plan.folder.config) as file:
                 file.write(to_toml(plan.as_config()).encode())
         self._written = sorted(set(plan.start.written) & set(plan.folder.epochs()))
 
@@ -42,8 +42,6 @@ class Archive:
         return seconds - self._saved.counters.seconds >= min(max(seconds / 10, least), most)
 
     def save(self, checkpoint: Checkpoint, replay: _core.ReplaySnapshot, *, rate: bool) -> None:
-        if not all(tensor.isfinite().all() for tensor in checkpoint.weights.values()):
-            return  # the next weight push stops the run, and the last checkpoint is still good
         self._league.admit(checkpoint)
         # A file that this run did not write, such as one of Polygames', is never written over.
         epoch = checkpoint.counters.epoch

@@ -3,7 +3,9 @@
 import collections
 import contextlib
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+
+from torch import Tensor
 
 from pypolygames.checkpoint.format import Counters
 from pypolygames.training import metrics
@@ -65,6 +67,13 @@ class Books:
         counts = {name: getattr(before, name) + totals[name] for name in names}
         return Counters(self.epoch, self.step, **counts)
 
+    def add_step(self, measures: Mapping[str, Tensor] | None) -> None:
+        """A step that was skipped has no measures."""
+        self.step += 1
+        self.steps_in_epoch += 1
+        if measures is not None:
+            self._losses.add(measures)
+
     def refresh(self) -> None:
         if self._outlets:
             self._outlets[1].refresh()
@@ -83,20 +92,22 @@ class Books:
 
     def finish(self) -> None:
         """Ends the epoch that was cut short, if any step was taken in it."""
-        if self.losses.weight:
+        if self.steps_in_epoch:
             self.end_epoch(last=True)
         if self._outlets:
             self._outlets[1].stop()
 
     def _begin_epoch(self, totals: Metrics) -> None:
         self._epoch_began = totals
-        self.losses, self.fresh_losses = metrics.Means(), metrics.Means()
+        self.steps_in_epoch = 0
+        self._losses, self.fresh_losses = metrics.Means(), metrics.Means()
 
     def _so_far(self, totals: Metrics | None = None) -> Metrics:
         totals = totals or self.totals()
         return {
             **dataclasses.asdict(self.counters(totals)),
-            **self.losses.read(),
+            **self._losses.read(),
+            "skipped_steps": self.steps_in_epoch - self._losses.weight,
             **{f"fresh_{name}": value for name, value in self.fresh_losses.read().items()},
             **metrics.rates(self._epoch_began, totals, self._plan.start.spec.game.players),
             **{name: totals[name] for name in _LEVELS if name in totals},

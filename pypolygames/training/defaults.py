@@ -7,6 +7,7 @@ import torch
 
 from pypolygames import _core
 from pypolygames.inference.backend import choose_evaluator
+from pypolygames.machine import used_memory
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import ActorSettings, LearnerSettings
 from pypolygames.training.optimizers import usual_rate
@@ -14,7 +15,8 @@ from pypolygames.training.optimizers import usual_rate
 MOST_RANDOM_PLIES = 12
 DETERMINISTIC_SAVING_PERIOD = 10
 REPLAY_BYTES = 1 << 30
-MOST_REPLAY_POSITIONS = 2_000_000
+REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
+LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
 MOST_SMALL_BOARD_CELLS = 121
 # A game is wide if, in random play, it has so many moves to choose from, and ends so soon.
 LEAST_WIDE_CHOICES = 25
@@ -62,15 +64,17 @@ def share_machine(
 
 
 def automatic_settings(
-    game: _core.Game, encoder: _core.Encoder, device: torch.device, given: dict[str, Any]
+    spec: ModelSpec, device: torch.device, memory: int, given: dict[str, Any]
 ) -> dict[str, Any]:
-    """A value for each setting whose default is AUTO. `given` holds the network's size."""
+    """A value for each setting whose default is AUTO."""
+    game, encoder = spec.game, spec.encoder
     large_board = encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS
     batchsize = given.get("batchsize") or (4 if device.type == "cuda" else 1) * (
         64 if large_board or is_wide(game) else 128
     )
-    position_bytes = encoder.packed_bytes + 4 * game.survey().choices + 64
-    capacity = min(int(REPLAY_BYTES / position_bytes), MOST_REPLAY_POSITIONS)
+    replay_bytes = min(REPLAY_BYTES, int(REPLAY_MEMORY_SHARE * (memory - used_memory())))
+    capacity = min(replay_bytes // position_bytes(game, encoder), MOST_REPLAY_POSITIONS)
+    capacity = max(capacity, LEAST_REPLAY_POSITIONS)
     capacity = given.get("replay_capacity") or max(capacity, given.get("replay_warmup", 0))
     return {
         # Saves feed the league, so where the clock must not matter they go by steps.
@@ -81,8 +85,13 @@ def automatic_settings(
         "replay_capacity": capacity,
         "replay_warmup": min(8 * batchsize, capacity),
         "random_plies": random_plies(game),
-        "amp": _gains_from_amp(device, given["channels"]),
+        "amp": _gains_from_amp(device, spec.model.channels),
     }
+
+
+def position_bytes(game: _core.Game, encoder: _core.Encoder) -> int:
+    """About what one takes in the replay buffer."""
+    return round(encoder.packed_bytes + 4 * game.survey().choices + 64)
 
 
 def is_wide(game: _core.Game) -> bool:

@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint, write_checkpoint
-from pypolygames.checkpoint.saver import explaining_failure
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import Arena, compare_returns
 from pypolygames.evaluation.openings import usual_plies
@@ -209,8 +208,7 @@ class Ladder:
     def _promote(self, checkpoint: Checkpoint, elo: float) -> None:
         standing = dataclasses.replace(self.standing, elo=elo)
         self._best = dataclasses.replace(checkpoint, strength=dataclasses.asdict(standing))
-        with explaining_failure(self._plan.folder):
-            write_checkpoint(self._plan.folder.best, self._best)
+        write_checkpoint(self._plan.folder.best, self._best)
 
     def _read_best(self) -> Checkpoint | None:
         folder = self._plan.folder

@@ -16,6 +16,13 @@ from pypolygames.training.loss import losses
 from pypolygames.training.optimizers import chosen_options, make_optimizers
 from pypolygames.training.stopwatch import Stopwatch
 
+PROBE_POSITIONS = 8  # of the latest batch, on which weights are tried before they leave
+# Far past any in a working network, and short of what overflows in an evaluator, even in float16.
+LARGEST_NUMBER = 1e4
+LARGEST_STATISTIC = 1e12
+
+Snapshot = tuple[dict[str, Tensor], dict[str, Any]]
+
 
 class Learner:
     """The eager `module` owns the weights. What is trained is a view that shares them."""
@@ -42,6 +49,9 @@ class Learner:
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = team.share_gradients(view, device)
         self._team = team
         self._weights = list(module.parameters())
+        self._statistics = list(module.buffers())
+        self._statistics_before = [buffer.clone() for buffer in self._statistics]
+        self._probe: Tensor | None = None
         self._optimizers = make_optimizers(module, settings)
         self._chosen = chosen_options(settings).keys()
         self._grad_clip = settings.grad_clip or float("inf")
@@ -53,27 +63,44 @@ class Learner:
             device.type, enabled=settings.amp and dtype == torch.float16
         )
 
-    def step(self, batch: Mapping[str, Tensor], lr: float) -> dict[str, Tensor]:
-        """The losses and gradient norm stay on the device, so that nothing waits for it."""
+    def step(self, batch: Mapping[str, Tensor], lr: float) -> dict[str, Tensor] | None:
+        """The losses and gradient norm. If one is not finite it gives None, and learns nothing."""
+        self._probe = batch["planes"][:PROBE_POSITIONS]
+        _copy(self._statistics, self._statistics_before)
         with self._stopwatch("forward"), torchscript.as_written():
             with self._autocast:
                 outputs = self._view(batch["planes"])
             measures = losses(outputs, batch, duel=self._duel)
         with self._stopwatch("backward"):
-            self._scaler.scale(measures["loss"]).backward()
+            # An infinite loss may have finite gradients. This spoils them, and so tells all ranks.
+            loss = measures["loss"] * (1 + 0 * measures["loss"].detach())
+            self._scaler.scale(loss).backward()
         with self._stopwatch("optimizer"):
-            for optimizer in self._optimizers.values():
-                self._scaler.unscale_(optimizer)
-            norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip, foreach=True)
-            for optimizer in self._optimizers.values():
-                for group in optimizer.param_groups:
-                    group["lr"] = lr
-                self._scaler.step(optimizer)
-                optimizer.zero_grad()
-            self._scaler.update()
-            if self._average:
-                self._average.update(batch["planes"])
+            norm = self._descend(lr)
+        if norm is None:
+            _copy(self._statistics_before, self._statistics)
+            return None
+        if self._average:
+            self._average.update(batch["planes"])
         return {name: value.detach() for name, value in measures.items()} | {"grad_norm": norm}
+
+    def _descend(self, lr: float) -> Tensor | None:
+        for optimizer in self._optimizers.values():
+            self._scaler.unscale_(optimizer)
+        norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip, foreach=True)
+        finite = bool(norm.isfinite())
+        for optimizer in self._optimizers.values():
+            for group in optimizer.param_groups:
+                group["lr"] = lr
+            if finite:
+                self._scaler.step(optimizer)
+            optimizer.zero_grad()
+        self._scaler.update()
+        return norm if finite else None
+
+    @property
+    def scales_loss(self) -> bool:
+        return self._scaler.is_enabled()
 
     @property
     def player(self) -> nn.Module:
@@ -83,9 +110,28 @@ class Learner:
     @torch.no_grad()
     def measure(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """The losses of the network as the actors would run it."""
-        outputs = self.player.eval()(batch["planes"])
+        return losses(self._answers(batch["planes"]), batch, duel=self._duel)
+
+    @torch.no_grad()
+    def is_sound(self) -> bool:
+        """Whether the player's weights are finite, and its answers too."""
+        answers = {} if self._probe is None else self._answers(self._probe)
+        numbers = [*self.player.parameters(), *self.module.parameters(), *answers.values()]
+        statistics = list(self.player.buffers())
+        return _are_below(numbers, LARGEST_NUMBER) and _are_below(statistics, LARGEST_STATISTIC)
+
+    def _answers(self, planes: Tensor) -> dict[str, Tensor]:
+        outputs: dict[str, Tensor] = self.player.eval()(planes)
         self.player.train()
-        return losses(outputs, batch, duel=self._duel)
+        return outputs
+
+    def snapshot(self) -> Snapshot:
+        return self.weights(), self.optimizer_state()
+
+    def restore(self, snapshot: Snapshot) -> None:
+        weights, optimizer_state = snapshot
+        self.player.load_state_dict(weights)
+        self.load_optimizer_state(_plain_copy(optimizer_state))  # optimisers keep what they load
 
     def share_statistics(self) -> None:
         """Batch norm's are the one part of the network that gradients do not keep equal."""
@@ -130,6 +176,16 @@ def amp_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda" and torch.cuda.get_device_capability(device) < (8, 0):
         return torch.float16
     return torch.bfloat16
+
+
+def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:
+    if sources:
+        torch._foreach_copy_(targets, sources)
+
+
+def _are_below(tensors: list[Tensor], limit: float) -> bool:
+    flat = [tensor.flatten().float() for tensor in tensors]
+    return not flat or bool((torch.cat(flat).abs() < limit).all())
 
 
 def _plain_copy(state: Any) -> Any:

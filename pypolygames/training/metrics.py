@@ -6,14 +6,14 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-import psutil
 import torch
 from torch import Tensor
-from torch.utils.tensorboard import SummaryWriter
 
 from pypolygames import _core
+from pypolygames.checkpoint.events import EventFile
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.errors import UserError
+from pypolygames.machine import used_memory
 
 Metrics = dict[str, float]
 
@@ -28,9 +28,7 @@ class Means:
 
     def add(self, values: Mapping[str, Tensor], weight: int = 1) -> None:
         self._names = list(values)
-        # A step that loss scaling skips has an infinite gradient norm.
-        stacked = torch.stack(list(values.values())).nan_to_num(0, 0, 0)
-        self._sums = self._sums + weight * stacked
+        self._sums = self._sums + weight * torch.stack(list(values.values()))
         self.weight += weight
 
     def read(self) -> Metrics:
@@ -49,9 +47,8 @@ def self_play_totals(stats: _core.SelfPlayStats, players: int) -> Metrics:
 
 
 def machine_totals() -> Metrics:
-    process = psutil.Process()
-    times = process.cpu_times()
-    return {"cpu_seconds": times.user + times.system, "memory_mb": process.memory_info().rss / 1e6}
+    times = os.times()
+    return {"cpu_seconds": times.user + times.system, "memory_mb": used_memory() / 1e6}
 
 
 def rates(before: Metrics, after: Metrics, players: int) -> Metrics:
@@ -80,22 +77,19 @@ class MetricsLog:
         """With `wandb`, the run's settings, it mirrors the metrics there."""
         self._mirror = _start_wandb(folder, wandb) if wandb else None
         self._file = folder.metrics.open("a")
-        # Hides what an earlier invocation logged after the checkpoint that this one resumes.
-        self._tensorboard = SummaryWriter(
-            str(folder.tensorboard), purge_step=first_step + 1, flush_secs=10
-        )
+        self._events = EventFile(folder.tensorboard, first_step)
 
     def write(self, metrics: Metrics) -> None:
         finite = {name: round(v, 8) for name, v in metrics.items() if math.isfinite(v)}
         print(json.dumps(finite), file=self._file, flush=True)
-        for name, value in finite.items():
-            self._tensorboard.add_scalar(f"{_section(name)}/{name}", value, metrics["step"])
+        tagged = {f"{_section(name)}/{name}": value for name, value in finite.items()}
+        self._events.write(tagged, int(metrics["step"]))
         if self._mirror:
             self._mirror.log(finite, step=int(metrics["step"]))
 
     def close(self) -> None:
         self._file.close()
-        self._tensorboard.close()
+        self._events.close()
         if self._mirror:
             self._mirror.finish()
 
@@ -118,7 +112,7 @@ def _start_wandb(folder: RunFolder, settings: Mapping[str, Any]) -> Any:
 
 def _section(name: str) -> str:
     sections = {
-        "learner": ("loss", "grad_norm", "lr"),
+        "learner": ("loss", "grad_norm", "lr", "skipped"),
         "time": ("time_", "cpu_", "memory_"),
         "results": ("seat", "draw_rate", "game_length"),
         "strength": ("elo", "score"),

@@ -14,6 +14,7 @@ from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.errors import UserError, require_extra
 from pypolygames.games import loading
 from pypolygames.games.checking import check_game
+from pypolygames.machine import usable_memory
 from pypolygames.models import own_model
 from pypolygames.models.choice import choose_spec, unread_settings
 from pypolygames.models.spec import ModelSpec
@@ -22,6 +23,7 @@ from pypolygames.params.setting import check_values, settings_of
 from pypolygames.params.train import TrainSettings
 from pypolygames.training import defaults, optimizers
 from pypolygames.training.distributed import ALONE, Team
+from pypolygames.training.memory import check_memory
 from pypolygames.training.remote.endpoint import Endpoint
 
 LEAGUE_SHARE = 0.5
@@ -35,6 +37,7 @@ class Plan:
     folder: RunFolder
     start: Checkpoint  # for a new run, its epoch 0
     resumed: bool
+    epochs_found: list[int]  # in the folder, before it was claimed
     opponent: Checkpoint | None  # of --opponent_model_path
     most_checkpoints: int | None
     team: Team
@@ -80,6 +83,7 @@ def _make_own_plan(values: Mapping[str, Any], command: str, team: Team) -> Plan:
     asked = GameSettings(game=given.get("game"), game_options=given.get("game_options", ()))
     devices = team.own_devices(given.get("devices", ()))
     folder = _find_folder(asked, given)
+    epochs = folder.epochs()
     start = _resume(folder, asked, given)
     resumed = start is not None
     start = start or _begin(asked, given, devices[0])
@@ -94,10 +98,13 @@ def _make_own_plan(values: Mapping[str, Any], command: str, team: Team) -> Plan:
     chosen: dict[str, Any] = (
         given | dataclasses.asdict(start.spec.model) | {"game": start.spec.game.name}
     )
-    automatic = defaults.automatic_settings(start.spec.game, start.spec.encoder, devices[0], chosen)
+    memory = usable_memory() // team.local_size
+    automatic = defaults.automatic_settings(start.spec, devices[0], memory, chosen)
     settings = TrainSettings(**automatic | chosen)
     _check_together(settings, start.spec.game)
-    optimizers.make_optimizers(start.spec.build(), settings)  # for its refusals
+    trial = start.spec.build()
+    check_memory(start.spec, trial, settings, devices[0], memory)
+    optimizers.make_optimizers(trial, settings)  # for its refusals
     resources = defaults.share_machine(
         devices,
         settings.num_threads or team.own_cores(),
@@ -121,7 +128,7 @@ def _make_own_plan(values: Mapping[str, Any], command: str, team: Team) -> Plan:
         else None
     )
     most = _most_checkpoints(settings)
-    return Plan(settings, resources, folder, start, resumed, opponent, most, team, endpoint)
+    return Plan(settings, resources, folder, start, resumed, epochs, opponent, most, team, endpoint)
 
 
 def _keeping_optimizer(kept: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

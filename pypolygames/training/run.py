@@ -4,18 +4,21 @@ import contextlib
 import dataclasses
 import logging
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from signal import Signals
 
 import torch
 
-from pypolygames.checkpoint.files import claim_folder
+from pypolygames.checkpoint.files import claim_folder, drop_partial_files
+from pypolygames.errors import UserError, explaining_storage
 from pypolygames.inference.devices import describe_device
+from pypolygames.logs import logging_to
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import defaults, metrics, search_budget
 from pypolygames.training.archive import Archive
 from pypolygames.training.batches import Batch, Batches
 from pypolygames.training.books import Books, Report
-from pypolygames.training.distributed import Turn
+from pypolygames.training.distributed import ALONE, Turn
+from pypolygames.training.guard import Guard
 from pypolygames.training.league import League
 from pypolygames.training.learner import Learner
 from pypolygames.training.plan import Plan
@@ -35,7 +38,7 @@ OnEpoch = Callable[[metrics.Metrics], object]
 @contextlib.contextmanager
 def start_run(plan: Plan, started: float, on_epoch: OnEpoch | None = None) -> "Iterator[Run]":
     """`started` is when the clock began, by `time.monotonic`."""
-    with contextlib.ExitStack() as stack:
+    with explaining_storage(plan.folder.path), contextlib.ExitStack() as stack:
         yield Run(plan, started, on_epoch, stack)
 
 
@@ -59,13 +62,13 @@ class Run:
             self._exchange()
             ended_well = True
         finally:
-            self._finish(rate=ended_well and not self.was_interrupted)
+            self._finish(rate=ended_well and self.signal is None)
 
     def _agree(self) -> Turn:
         """No rank waits here for longer than a moment, whatever its throttle says."""
         self._hub.raise_failure()
         schedule, full = self._schedule, self._epoch_is_full
-        stop = self.was_interrupted or schedule.is_over or self._archive.ladder.has_lost_patience
+        stop = bool(self.signal) or schedule.is_over or self._archive.ladder.has_lost_patience
         if not stop and not full:
             self._batch = self._batch or self._batches.take()
         save = full and self._archive.is_due(self._books.epoch + 1, schedule.seconds)
@@ -74,10 +77,11 @@ class Run:
             return self._plan.team.agree(Turn(stop, self._batch is None, save, lr))
 
     def _step(self, batch: Batch, lr: float) -> None:
-        self._batch, self._lr = None, lr
-        self._books.losses.add(self._learner.step(batch, lr))
-        self._books.step += 1
+        self._batch, self._lr = None, lr * self._guard.rate_share
+        measures = self._learner.step(batch, self._lr)
+        self._books.add_step(measures)
         self._schedule.steps_done += 1
+        self._guard.note_step(taken=measures is not None)
         if self._books.step % self._settings.sync_period == 0:
             self._sync()
 
@@ -130,6 +134,7 @@ class Run:
             module, settings, device, self._stopwatch, duel=start.spec.game.is_duel, team=plan.team
         )
         self._learner.load_optimizer_state(start.optimizer)
+        self._guard = Guard(self._learner)
         prefetch = device.type == "cuda" and not settings.deterministic
         self._batches = Batches(
             self._assembler, settings.batchsize, device, self._stopwatch, prefetch=prefetch
@@ -147,6 +152,9 @@ class Run:
             self._hub = stack.enter_context(contextlib.closing(Hub(plan)))
             if team.leads:
                 stack.enter_context(claim_folder(plan.folder.path))
+                if plan.folder.epochs() != plan.epochs_found:
+                    raise UserError(f"another run has just saved in {plan.folder.path}: try again")
+                drop_partial_files(plan.folder.path)
             tuned = not plan.settings.deterministic
             backend = make_backend(plan.start.spec, plan.settings, plan.resources, tuned=tuned)
             self._backend = stack.enter_context(backend)
@@ -154,7 +162,7 @@ class Run:
         self._added_before = self._assembler.buffer_num_add()
         self._restored = sum(team.gather(self._assembler.buffer_size()))
         if team.leads:
-            stack.enter_context(_logging_to(plan.folder.log))
+            stack.enter_context(logging_to(plan.folder.log))
             plan.folder.rewind(plan.start.counters.epoch)
         plan.folder.path.mkdir(parents=True, exist_ok=True)
         self._league = stack.enter_context(contextlib.closing(League(plan, self._assembler)))
@@ -168,17 +176,20 @@ class Run:
         self._assembler.close()
 
     @property
-    def was_interrupted(self) -> bool:
-        return self._signals.received is not None
+    def signal(self) -> Signals | None:
+        """The one that stopped it."""
+        return self._signals.received
 
     @property
     def _epoch_is_full(self) -> bool:
-        return self._books.losses.weight >= self._settings.epoch_len
+        return self._books.steps_in_epoch >= self._settings.epoch_len
 
     def _exchange(self) -> None:
         with self._stopwatch("agreeing"):
             self._learner.share_statistics()
             self._books.exchange()
+        with self._stopwatch("sync"):
+            self._guard.vouch(self._plan.team)
 
     def _report(self) -> Report:
         assembler, stats = self._assembler, self._assembler.stats()
@@ -229,9 +240,10 @@ class Run:
         try:
             self._books.finish()
         finally:
+            self._guard.vouch(ALONE)
             self._save(rate=False)
-        if self._signals.received is not None:
-            log.info("Stopped by %s.", self._signals.received.name)
+        if self.signal is not None:
+            log.info("Stopped by %s.", self.signal.name)
         elif self._archive.ladder.has_lost_patience:
             log.info("Stopped, as %s ratings in a row found no new best.", self._settings.patience)
             rate = False
@@ -257,16 +269,3 @@ class Run:
             log.info("self-play  in %d processes, on the CPU", plan.local_workers)
         if plan.endpoint:
             log.info("workers    may connect to %s", plan.endpoint)
-
-
-@contextlib.contextmanager
-def _logging_to(path: Path) -> Iterator[None]:
-    handler = logging.FileHandler(path, errors="backslashreplace")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    package_log = logging.getLogger("pypolygames")
-    package_log.addHandler(handler)
-    try:
-        yield
-    finally:
-        package_log.removeHandler(handler)
-        handler.close()

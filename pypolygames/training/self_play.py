@@ -42,7 +42,7 @@ def actor_params(
     params = _core.AssemblerParams()
     params.actors = resources.actors
     params.league_share = league_share
-    params.self_play.algorithm = _core.Algorithm.__members__[settings.search]
+    params.self_play.algorithm = _core.Algorithm[settings.search]
     params.self_play.games_per_actor = resources.games or backend.games_per_thread(params.actors)
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts

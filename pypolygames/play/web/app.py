@@ -17,10 +17,10 @@ from starlette.staticfiles import StaticFiles
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import record
-from pypolygames.games.text import printable
 from pypolygames.play.clock import Limit
 from pypolygames.play.web import views
 from pypolygames.play.web.lobby import BusyError, Lobby, label_of
+from pypolygames.typed import printable
 
 MOST_REQUEST_BYTES = 1 << 20
 MOST_SIMULATIONS = 1 << 17

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pypolygames import _core
@@ -36,6 +36,7 @@ class Lobby:
         self._settings = dataclasses.replace(settings, tree_memory=share)
         self._engines: collections.OrderedDict[object, Engine] = collections.OrderedDict()
         self._searching = threading.Lock()
+        self.is_closing: Callable[[], bool] = lambda: False  # searches end at once if so
         self.opponents_for = functools.lru_cache(64)(self._find_opponents)
 
     def catalogue(self) -> dict[str, list[str]]:
@@ -72,7 +73,7 @@ class Lobby:
             self._engines.move_to_end(key)
             if len(self._engines) > _ENGINES_KEPT:
                 self._engines.popitem(last=False)[1].close()
-            return self._engines[key].think(state, limit)
+            return self._engines[key].think(state, limit, self.is_closing)
         finally:
             self._searching.release()
 

@@ -20,8 +20,6 @@ from pypolygames.training.remote.roster import Dealer, Roster
 
 log = logging.getLogger(__name__)
 
-_WORK_COUNTS = ("simulations", "queries", "cache_hits")
-
 
 class Desk:
     """Each call raises ValueError for a message that is to be refused, and then changes nothing."""
@@ -33,7 +31,7 @@ class Desk:
         self._roster = Roster()
         self._dealer = Dealer(plan.team.size)
         self._totals = dict.fromkeys(
-            [*_WORK_COUNTS, "worker_positions", "stale_games", "refusals"], 0
+            [*protocol.WORK_COUNTS, "worker_positions", "stale_games", "refusals"], 0
         )
 
     def publish(self, weights: bytes, step: int, simulations: int) -> None:
@@ -112,5 +110,5 @@ class Desk:
         self._roster.note(delivery.worker, delivery.number, positions)
         self._totals["worker_positions"] += positions
         self._totals["stale_games"] += stale * delivery.games
-        for name in _WORK_COUNTS:
+        for name in protocol.WORK_COUNTS:
             self._totals[name] += getattr(delivery, name)

@@ -3,12 +3,12 @@
 import dataclasses
 import ipaddress
 import re
-from pathlib import Path
 from typing import Self
 
 from pypolygames.errors import UserError
 from pypolygames.params.train import WorkerSettings
 from pypolygames.training.remote.credentials import Credentials
+from pypolygames.typed import user_path
 
 _HOST = r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}|\[[0-9A-Fa-f:.]{2,45}\]"
 _PORTS = range(1, 65536)
@@ -38,9 +38,7 @@ class Endpoint:
         if settings.credentials is not None:
             if settings.insecure:
                 raise UserError("give either --credentials or --insecure")
-            credentials = Credentials.read(
-                Path(settings.credentials).expanduser(), with_key=serving
-            )
+            credentials = Credentials.read(user_path(settings.credentials), with_key=serving)
         host = "0.0.0.0" if serving and match[1] == "*" else match[1]
         return cls(host, int(match[2]), credentials, settings.insecure)
 

@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, cast
 
 from pypolygames.errors import UserError
 from pypolygames.training.remote import protocol, rpc
@@ -45,23 +46,28 @@ class GrpcLink(Link):
 
     def call(self, name: str, message: bytes) -> bytes:
         method: Any = self._channel.unary_unary(rpc.SERVICE + name)
-        answer = method.future(message, CALL_SECONDS, tuple(self._metadata))
-        while True:
-            try:
-                return bytes(answer.result(_POLL_SECONDS))
-            except grpc.FutureTimeoutError:
-                self._poll()
-            except grpc.RpcError as error:
-                raise self._failure(error) from None
+        return self._await(method.future(message, CALL_SECONDS, tuple(self._metadata))) or b""
 
     def stream(self, name: str, message: bytes) -> Iterator[bytes]:
         method: Any = self._channel.unary_stream(rpc.SERVICE + name)
-        try:
-            for piece in method(message, STREAM_SECONDS, tuple(self._metadata)):
+        pieces = method(message, STREAM_SECONDS, tuple(self._metadata))
+        # Reading a piece cannot be given a timeout, so another thread does it.
+        with ThreadPoolExecutor(1, "stream") as reader:
+            try:
+                while (piece := self._await(reader.submit(next, pieces, None))) is not None:
+                    self._poll()
+                    yield piece
+            finally:
+                pieces.cancel()
+
+    def _await(self, answer: Any) -> bytes | None:
+        while True:
+            try:
+                return cast(bytes | None, answer.result(_POLL_SECONDS))
+            except (grpc.FutureTimeoutError, TimeoutError):
                 self._poll()
-                yield piece
-        except grpc.RpcError as error:
-            raise self._failure(error) from None
+            except grpc.RpcError as error:
+                raise self._failure(error) from None
 
     def routed(self, host: str, port: int) -> Link:
         if not host:

@@ -9,6 +9,7 @@ from pypolygames.training.metrics import Metrics
 from pypolygames.training.plan import Plan
 from pypolygames.training.remote.desk import Desk
 from pypolygames.training.remote.local import LocalWorker
+from pypolygames.training.remote.protocol import WORK_COUNTS
 
 
 class Hub:
@@ -44,7 +45,7 @@ class Hub:
         totals, rates = self.desk.report()
         if self._listener:
             return totals, rates
-        return {name: totals[name] for name in ("simulations", "queries", "cache_hits")}, {}
+        return {name: totals[name] for name in WORK_COUNTS}, {}
 
     def close(self) -> None:
         if self._listener:

@@ -16,7 +16,6 @@ from concurrent.futures import CancelledError
 from multiprocessing.connection import Connection
 
 from pypolygames.errors import UserError
-from pypolygames.games import loading
 from pypolygames.own_code import load_own_code
 from pypolygames.training.plan import Plan
 from pypolygames.training.remote.desk import Desk
@@ -31,12 +30,9 @@ class LocalWorker:
 
     def __init__(self, plan: Plan, desk: Desk) -> None:
         self.failure: str | None = None
-        game = plan.start.spec.game
+        config = plan.as_config()
         values = {
-            "game": loading.name_elsewhere(game),
-            "game_options": [f"{key}={value}" for key, value in game.options.items()],
-            "precision": plan.settings.precision,
-            "model_name": plan.as_config()["model_name"],
+            name: config[name] for name in ("game", "game_options", "precision", "model_name")
         }
         near, far = socket.socketpair()
         with far:

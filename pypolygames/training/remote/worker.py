@@ -105,7 +105,7 @@ class Players:
 
     def take_counts(self) -> dict[str, int]:
         before, self._counted = self._counted, self.assembler.stats()
-        names = "simulations", "queries", "cache_hits"
+        names = protocol.WORK_COUNTS
         return {name: getattr(self._counted, name) - getattr(before, name) for name in names}
 
     def close(self) -> None:

@@ -1,0 +1,42 @@
+"""Text and paths, as people really type and save them."""
+
+import codecs
+import os
+import re
+import sys
+from pathlib import Path
+
+from pypolygames.errors import UserError
+
+MOST_FILE_BYTES = 64 << 20
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+
+
+def printable(text: str) -> str:
+    """A command line may hold bytes that are not text, which C++ cannot be handed."""
+    return text.encode(errors="replace").decode()
+
+
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """A `~` that names no one stays as it is, as in a shell."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def read_text(source: str, most_bytes: int = MOST_FILE_BYTES) -> str:
+    """From a file or "-", however an editor has marked it and ended its lines."""
+    try:
+        with sys.stdin.buffer if source == "-" else user_path(source).open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise UserError(f"cannot read {source}: {error.strerror}") from None
+    if len(data) > most_bytes:
+        raise UserError(f"{name_of_source(source)} is larger than {most_bytes:,} bytes")
+    try:
+        text = data.decode(_BYTE_ORDER_MARKS.get(data[:2], "utf-8-sig"))
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")  # what Windows calls ANSI
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def name_of_source(source: str) -> str:
+    return "standard input" if source == "-" else source

@@ -1,0 +1,57 @@
+"""Uses an installed pypolygames as a new user would: it trains, plays and serves.
+
+Run it with the Python of an environment that has the package and its `web` extra.
+"""
+
+import json
+import signal
+import subprocess
+import sys
+import tempfile
+import urllib.request
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+COMMAND = Path(sys.executable).with_name("pypolygames")
+
+
+def run(folder, *arguments, typed=""):
+    done = subprocess.run(
+        [COMMAND, *arguments], cwd=folder, input=typed, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "warning" not in done.stderr.lower(), done.stderr
+    return done.stdout
+
+
+def serve(folder):
+    command = [COMMAND, "serve", "--checkpoint=runs/hex5", "--port=0", "--json"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"main.js" in direct.open(url, timeout=60).read()
+            for file in CHECKOUT.glob("pypolygames/play/web/static/*"):
+                assert direct.open(url + file.name, timeout=60).read() == file.read_bytes()
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
+def main():
+    import pypolygames
+
+    assert Path(pypolygames.__file__).is_relative_to(sys.prefix), "this is not an installed copy"
+    with tempfile.TemporaryDirectory() as folder:
+        run(folder, "train", "--game=Hex5", "--num_epoch=1", "--epoch_len=20")
+        assert "[" in run(folder, "human", "--checkpoint=runs/hex5", typed="c3\nquit\n")
+        serve(folder)
+        answer = run(folder, "analyze", "--checkpoint=pretrained:Connect4", "--json")
+        assert json.loads(answer)["move"] == "4"
+        # A game in C++ is compiled against the headers that the package carries.
+        assert "keeps the contract" in run(
+            folder, "check_game", CHECKOUT / "examples/domineering.cc"
+        )
+    print("The installed package trains, plays and serves.")
+
+
+if __name__ == "__main__":
+    main()

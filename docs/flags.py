@@ -9,8 +9,8 @@ from pypolygames.params.setting import AUTO, Setting
 
 HEADING = """# Flags
 
-`make docs` writes this page from the settings. Flags take `_` or `-`, and `=` or a space. A switch is
-turned on by its name alone, and off as in `--amp=false`. An automatic value
+`make docs` writes this page from the settings. Flags take `_` or `-`, and `=` or a space. A switch
+is turned on by its name alone, and off as in `--amp=false`. An automatic value
 [suits the game and the device](training.md#defaults). Every command also takes `--json`.
 """
 

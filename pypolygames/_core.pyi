@@ -44,7 +44,7 @@ class Encoder:
     name: str
     version: int
     about: str
-    symmetries: int
+    cell_symmetries: list[list[int]]
     width: int
     height: int
     channels: int

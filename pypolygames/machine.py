@@ -1,7 +1,9 @@
 """What this process may use of the machine, container limits included."""
 
+import ctypes
 import math
 import os
+import platform
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -60,3 +62,12 @@ def _words(path: Path) -> list[str]:
         return path.read_text().split()
     except OSError:
         return []
+
+
+def keep_freed_memory() -> None:
+    """Or glibc gives a step's activations back to the system, and faults them in at the next."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # the names in malloc.h
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 32 << 20)  # the most that it allows
+        mallopt(trim_threshold, 256 << 20)

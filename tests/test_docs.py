@@ -21,7 +21,8 @@ def test_the_flag_reference_is_that_of_the_settings():
 def test_links_lead_somewhere_and_commands_have_real_flags(page):
     text = page.read_text()
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        assert (target := page.parent / path if path else page).exists(), path
+        target = page.parent / path if path else page
+        assert target.exists(), path
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]

@@ -109,7 +109,7 @@ def test_extra_planes_are_where_their_names_say():
 
 def test_only_symmetries_that_keep_the_extra_planes_are_kept():
     def count(name, **flags):
-        return ModelSpec.default(_core.load_game(name), 1, 8, **flags).encoder.symmetries
+        return len(ModelSpec.default(_core.load_game(name), 1, 8, **flags).encoder.cell_symmetries)
 
     assert count("Go9", history=1, out_features=True, turn_features=True) == 8
     assert count("Go9", geometric_features=True) == 1

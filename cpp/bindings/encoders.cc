@@ -12,8 +12,14 @@ void bind_encoder(py::module_& module) {
   py::classh<Encoder>(module, "Encoder")
       .def_property_readonly("name", info_field<Encoder>(&EncoderInfo::name))
       .def_property_readonly("about", info_field<Encoder>(&EncoderInfo::about))
-      .def_property_readonly(
-          "symmetries", [](const Encoder& encoder) { return encoder.info().symmetries.size(); })
+      .def_property_readonly("cell_symmetries",
+                             [](const Encoder& encoder) {
+                               std::vector<std::vector<int>> tables;
+                               for (const Symmetry& symmetry : encoder.info().symmetries) {
+                                 tables.push_back(symmetry.cells);
+                               }
+                               return tables;
+                             })
       .def_property_readonly("version", info_field<Encoder>(&EncoderInfo::version))
       .def_property_readonly("policy_planes", info_field<Encoder>(&EncoderInfo::policy_planes))
       .def_property_readonly("extra_logits", info_field<Encoder>(&EncoderInfo::extra_logits))

@@ -13,6 +13,7 @@ from pypolygames.errors import UserError
 from pypolygames.machine import usable_memory, used_memory
 from pypolygames.models import own_model, zoo
 from pypolygames.models.spec import ModelSpec, extend
+from pypolygames.models.symmetry import Ties
 from pypolygames.params.common import CHANNELS
 from pypolygames.params.model import (
     DEFAULT_MODEL,
@@ -118,6 +119,8 @@ def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn
         for layer in module.modules() if init_method else ():
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 getattr(nn.init, f"{init_method}_")(layer.weight)
+    if ties := Ties.find(module, spec.encoder):
+        ties.impose()
     return module
 
 

@@ -34,6 +34,15 @@ def wiring_of(layer: nn.Module) -> Wiring:
     return Wiring(**vars(layer).get("wiring", {}))
 
 
+def slowed(layer: Layer, rate_share: float) -> Layer:
+    vars(layer)["rate_share"] = rate_share
+    return layer
+
+
+def rate_share_of(layer: nn.Module) -> float:
+    return float(vars(layer).get("rate_share", 1))
+
+
 def pool(features: Tensor) -> Tensor:
     """Each channel's mean over the board, then each channel's maximum: [N, 2C]."""
     if features.requires_grad:  # far quicker backwards than amax, but tied to one size in exports

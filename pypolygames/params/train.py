@@ -95,6 +95,11 @@ class LearnerSettings:
         within=(0, 0.999999),
         bare=0.99,
     )
+    tied_steps: int = setting(
+        20_000,
+        "for which the default network's weights are tied by the board's turns and mirrors",
+        within=(0, 10**15),
+    )
     batchnorm_momentum: float | None = setting(None, "by default the network's", within=(0, 1))
     grad_clip: float = setting(2.0, "the largest gradient norm; 0 for none", within=(0, 10**6))
     value_lambda: float = setting(

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from pypolygames.errors import UserError
 from pypolygames.models import torchscript
+from pypolygames.models.symmetry import Ties
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.averaging import Average
 from pypolygames.training.distributed import ALONE, Team
@@ -48,6 +49,7 @@ class Learner:
         )
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = team.share_gradients(view, device)
         self._team = team
+        self.ties: Ties | None = None  # which the steps keep
         self._weights = list(module.parameters())
         self._statistics = list(module.buffers())
         self._statistics_before = [buffer.clone() for buffer in self._statistics]
@@ -87,11 +89,13 @@ class Learner:
     def _descend(self, lr: float) -> Tensor | None:
         for optimizer in self._optimizers.values():
             self._scaler.unscale_(optimizer)
+        if self.ties:
+            self.ties.average_gradients()
         norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip, foreach=True)
         finite = bool(norm.isfinite())
         for optimizer in self._optimizers.values():
             for group in optimizer.param_groups:
-                group["lr"] = lr
+                group["lr"] = lr * group.get("rate_share", 1)
             if finite:
                 self._scaler.step(optimizer)
             optimizer.zero_grad()

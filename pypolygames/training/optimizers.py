@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pypolygames.errors import UserError
+from pypolygames.models.layers import rate_share_of
 from pypolygames.params.common import split_options
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.muon import Muon
@@ -36,17 +37,23 @@ def make_optimizers(module: nn.Module, settings: LearnerSettings) -> dict[str, O
     kind, usual = _find(name)
     options: dict[str, Any] = usual | chosen_options(settings) | {"lr": settings.lr}
     convolutions: dict[torch.Size, list[Tensor]] = {}
-    matrices, vectors = list[Tensor](), list[Tensor]()
+    others: dict[tuple[bool, float], list[Tensor]] = {}
     for key, weight in module.named_parameters():
         if not weight.requires_grad:
             continue
         if name == "muon" and "blocks." in key and weight.dim() == 4:
             convolutions.setdefault(weight.shape, []).append(weight)
         else:
-            (matrices if weight.dim() > 1 else vectors).append(weight)
-    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
+            # Outside optimisers may find their own rate, and insist on one for all.
+            layer = module.get_submodule(key.rpartition(".")[0])
+            share = rate_share_of(layer) if name in _BUILT_IN else 1
+            others.setdefault((weight.dim() > 1, share), []).append(weight)
+    groups = [
+        {"params": weights, "rate_share": share} | ({} if decays else {"weight_decay": 0.0})
+        for (decays, share), weights in others.items()
+    ]
     try:
-        optimizers = {name: kind([group for group in groups if group["params"]], **options)}
+        optimizers = {name: kind(groups, **options)}
     except Exception as error:  # libraries have exceptions of their own for bad options
         raise UserError(f"--optimizer {name} refuses its options: {error}") from None
     if convolutions:

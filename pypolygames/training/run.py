@@ -12,6 +12,8 @@ from pypolygames.checkpoint.files import claim_folder, drop_partial_files
 from pypolygames.errors import UserError, explaining_storage
 from pypolygames.inference.devices import describe_device
 from pypolygames.logs import logging_to
+from pypolygames.machine import keep_freed_memory
+from pypolygames.models.symmetry import Ties
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import defaults, metrics, search_budget
 from pypolygames.training.archive import Archive
@@ -78,6 +80,8 @@ class Run:
 
     def _step(self, batch: Batch, lr: float) -> None:
         self._batch, self._lr = None, lr * self._guard.rate_share
+        if self._books.step >= self._settings.tied_steps:
+            self._learner.ties = None
         measures = self._learner.step(batch, self._lr)
         self._books.add_step(measures)
         self._schedule.steps_done += 1
@@ -122,6 +126,7 @@ class Run:
             least,
             fixed=asked is not None or settings.deterministic,
         )
+        keep_freed_memory()
         torch.set_num_threads(resources.learner_threads)
         torch.backends.cudnn.benchmark = not settings.deterministic
         torch.backends.cudnn.deterministic = settings.deterministic
@@ -134,6 +139,8 @@ class Run:
             module, settings, device, self._stopwatch, duel=start.spec.game.is_duel, team=plan.team
         )
         self._learner.load_optimizer_state(start.optimizer)
+        if (ties := Ties.find(module, start.spec.encoder)) and ties.hold():
+            self._learner.ties = ties
         self._guard = Guard(self._learner)
         prefetch = device.type == "cuda" and not settings.deterministic
         self._batches = Batches(

@@ -17,6 +17,10 @@ Layer = TypeVar("Layer", bound=nn.Module)
 Axis = list[tuple[int | str, ...]]
 PLANES, MOVES, VALUES = "planes", "moves", "values"
 
+# Of the learning rate, for layers that read pooled features. These are all positive, so a step moves
+# a unit's weights all one way, and at the full rate most units soon stop firing for good.
+POOL_RATE_SHARE = 0.1
+
 
 @dataclasses.dataclass(frozen=True)
 class Wiring:
@@ -34,11 +38,6 @@ def wiring_of(layer: nn.Module) -> Wiring:
     return Wiring(**vars(layer).get("wiring", {}))
 
 
-def slowed(layer: Layer, rate_share: float) -> Layer:
-    vars(layer)["rate_share"] = rate_share
-    return layer
-
-
 def rate_share_of(layer: nn.Module) -> float:
     return float(vars(layer).get("rate_share", 1))
 
@@ -53,7 +52,9 @@ def pool(features: Tensor) -> Tensor:
 
 
 def from_pool(channels: int, outputs: int, axis: Axis | None = None) -> nn.Linear:
-    return wired(nn.Linear(2 * channels, outputs), Wiring([(channels,), (channels,)], axis))
+    layer = nn.Linear(2 * channels, outputs)
+    vars(layer)["rate_share"] = POOL_RATE_SHARE
+    return wired(layer, Wiring([(channels,), (channels,)], axis))
 
 
 class ConvNorm(nn.Module):

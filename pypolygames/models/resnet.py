@@ -16,7 +16,6 @@ from pypolygames.models.layers import (
     Wiring,
     from_pool,
     pool,
-    slowed,
     wired,
 )
 from pypolygames.params.model import ModelSettings
@@ -25,9 +24,6 @@ from pypolygames.params.model import ModelSettings
 POOLING_PERIOD = 3
 # A new block changes the trunk only a little, so that a deep network starts as a shallow one does.
 FIRST_BRANCH_GAIN = 0.3
-# Pooled features are all positive, so a step moves a unit's weights all one way. At the full rate
-# most of the value's units stop firing within a hundred steps, and never recover.
-VALUE_RATE_SHARE = 0.15
 # A dense policy reads up to this many features of each cell, within this many weights.
 DENSE_FEATURES = 16
 DENSE_WEIGHTS = 1 << 20
@@ -85,7 +81,7 @@ class ResNet(nn.Module):
         board = Wiring([(encoder.height, encoder.width, features)])
         self.dense_policy = wired(nn.Linear(cells * features, extras), board) if dense else None
         self.extra_logits = from_pool(channels, extras) if extras and not dense else None
-        self.value_hidden = slowed(from_pool(channels, 2 * channels), VALUE_RATE_SHARE)
+        self.value_hidden = from_pool(channels, 2 * channels)
         self.value = wired(nn.Linear(2 * channels, game.value_outputs), Wiring(None, [(VALUES,)]))
         self.foresight = Foresight(encoder, settings, channels)
 

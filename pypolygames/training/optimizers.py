@@ -20,7 +20,7 @@ from pypolygames.params.common import split_options
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.muon import Muon
 
-_ADAMW = {"lr": 0.005, "betas": (0.9, 0.99), "weight_decay": 0.02, "fused": True}
+_ADAMW = {"lr": 0.008, "betas": (0.9, 0.99), "weight_decay": 0.02, "fused": True}
 # Each with its usual options. `muon` is AdamW for all that is not a convolution of the blocks.
 _BUILT_IN: dict[str, tuple[type[Optimizer], dict[str, Any]]] = {
     "muon": (torch.optim.AdamW, _ADAMW),

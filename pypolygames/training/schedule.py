@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pypolygames.params.train import TrainSettings
 
 FINAL_SHARE = 0.02
+STEPS_AT_PEAK = 500  # of a run with no limit, whose rate then falls as the root of its steps
 # The share of the peak rate, by progress.
 SHAPES: dict[str, Callable[[float], float]] = {
     "trapezoid": lambda progress: min(2 * (1 - progress), 1),
@@ -39,6 +40,7 @@ class Schedule:
             (0.0, 0) if starts_over else (progress, steps_warmed)
         )
         self._shape, self._warmup = SHAPES[settings.scheduler], settings.warmup_steps
+        self._falls_with_steps = not limited and settings.scheduler != "constant"
         self.steps_done = 0
 
     @property
@@ -66,7 +68,10 @@ class Schedule:
 
     def learning_rate_share(self) -> float:
         warmup = min((self.steps_warmed + 1) / max(self._warmup, 1), 1)
-        return warmup * max(self._shape(self.progress), FINAL_SHARE)
+        share = self._shape(self.progress)
+        if self._falls_with_steps:
+            share = math.sqrt(STEPS_AT_PEAK / max(self.steps_warmed, STEPS_AT_PEAK))
+        return warmup * max(share, FINAL_SHARE)
 
     def _share_used(self, *, clock: bool) -> float:
         spans = [(self.steps_done, self._steps), (self.seconds, self._seconds if clock else None)]

@@ -131,6 +131,24 @@ def test_analyze_gives_a_line_for_each_position(cli, connect4):
         assert cause in cli.refusal(*command)
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        "4 4 5\r\n3 2\r\n".encode("utf-8-sig"),
+        "4 4 5\r\n3 2".encode("utf-16"),
+        "4 4 5  # é\r3 2\r".encode("cp1252"),
+        b'"4","4","5"\n3;2;\n',
+        "4\u00a04\t5\u200b \n\ufeff3 2\n\n".encode(),
+    ],
+    ids=["marked", "utf-16", "ansi", "spreadsheet", "pasted"],
+)
+def test_positions_mean_the_same_however_they_were_saved(cli, connect4, data):
+    Path("clean").write_text("4 4 5\n3 2\n")
+    Path("saved").write_bytes(data)
+    command = ["analyze", "--checkpoint", connect4, "--num_rollouts=0", "--positions"]
+    assert cli.json(*command, "saved") == cli.json(*command, "clean")
+
+
 def test_bench_reports_each_rate(cli):
     (rates,) = cli.json("bench", "--game=Hex3", "--blocks=1", "--channels=8", "--seconds=0.05")
     for name in "native_evals", "torchscript_evals", "selfplay_sims":

@@ -99,7 +99,7 @@ def test_plain_http_is_only_for_loopback():
         sources._check_scheme("http://net.invalid/net")
 
 
-@pytest.mark.parametrize("game", ["Connect4", "Hex9"])
+@pytest.mark.parametrize("game", ["Connect4", "Hex9", "Othello8", "Breakthrough", "Go9"])
 def test_a_shipped_network_is_small_and_has_learnt_its_game(cli, game):
     assert sources.locate(f"pretrained:{game.lower()}").stat().st_size < 1_000_000
     players = [f"--checkpoint=pretrained:{game}@0", "--opponent=mcts:100"]
@@ -108,4 +108,4 @@ def test_a_shipped_network_is_small_and_has_learnt_its_game(cli, game):
 
 
 def test_a_game_with_no_shipped_network_is_refused(cli):
-    assert "but for Connect4" in cli.refusal("analyze", "--checkpoint=pretrained:Chess")
+    assert "Connect4, " in cli.refusal("analyze", "--checkpoint=pretrained:Chess")

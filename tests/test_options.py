@@ -66,6 +66,15 @@ def test_each_optimiser_learns_and_resumes_exactly(optimizer, averaging):
     assert weights_blob(second.weights()) == weights_blob(whole.weights())
 
 
+def test_layers_that_read_pooled_features_take_smaller_steps():
+    plan = plan_for(weight_decay=0)
+    learner = learner_for(plan, plan.start.weights)
+    learner.step(batch(0), 0.01)
+    moved = {n: (w - plan.start.weights[n]).abs().max() for n, w in learner.weights().items()}
+    assert moved["value.weight"] == pytest.approx(0.01, rel=0.01)
+    assert moved["value_hidden.weight"] == pytest.approx(0.001, rel=0.01)
+
+
 def test_the_average_lags_the_weights_and_has_statistics_of_its_own():
     plan = plan_for(weight_averaging=0.5, lr=0.05)
     learner, mean = learner_for(plan, plan.start.weights), plan.start.weights["stem.conv.weight"]

@@ -150,6 +150,15 @@ def test_the_rate_decays_to_the_limit_and_an_interrupted_run_goes_on():
     assert [share(1, steps) for steps in (0, 400)] == pytest.approx([0.05, 1])
 
 
+@pytest.mark.parametrize(
+    ("scheduler", "shares"), [("trapezoid", [1, 0.5, 0.1, 0.02]), ("constant", [1, 1, 1, 1])]
+)
+def test_with_no_limit_the_rate_falls_as_the_root_of_all_steps(scheduler, shares):
+    settings = make_plan({"game": "Hex3", "scheduler": scheduler}, "").settings
+    resumed = [schedule.Schedule(settings, 0, steps, 0) for steps in (500, 2000, 50_000, 10**9)]
+    assert [own.learning_rate_share() for own in resumed] == pytest.approx(shares)
+
+
 def test_the_search_takes_the_time_that_actors_would_wait(monkeypatch):
     ticks = iter(range(100))
     monkeypatch.setattr(search_budget.time, "monotonic", lambda: next(ticks))

@@ -17,8 +17,8 @@ Layer = TypeVar("Layer", bound=nn.Module)
 Axis = list[tuple[int | str, ...]]
 PLANES, MOVES, VALUES = "planes", "moves", "values"
 
-# Of the learning rate, for layers that read pooled features. These are all positive, so a step moves
-# a unit's weights all one way, and at the full rate most units soon stop firing for good.
+# Of the learning rate, for layers that read pooled features. These are all positive, so a step
+# moves a unit's weights all one way, and at the full rate most units soon stop firing for good.
 POOL_RATE_SHARE = 0.1
 
 

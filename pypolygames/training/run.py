@@ -27,7 +27,7 @@ from pypolygames.training.plan import Plan
 from pypolygames.training.remote.hub import Hub
 from pypolygames.training.schedule import Schedule
 from pypolygames.training.self_play import make_assembler, make_backend
-from pypolygames.training.signals import StopSignals
+from pypolygames.training.signals import StopAtOnce, StopSignals
 from pypolygames.training.stopwatch import Stopwatch
 
 log = logging.getLogger(__name__)
@@ -63,6 +63,8 @@ class Run:
             self._stop_playing()
             self._exchange()
             ended_well = True
+        except StopAtOnce:
+            pass
         finally:
             self._finish(rate=ended_well and self.signal is None)
 
@@ -82,7 +84,9 @@ class Run:
         self._batch, self._lr = None, lr * self._guard.rate_share
         if self._books.step >= self._settings.tied_steps:
             self._learner.ties = None
-        measures = self._learner.step(batch, self._lr)
+        compiles = self._settings.compile and self._schedule.steps_done == 0
+        with self._signals.breaking_in() if compiles else contextlib.nullcontext():
+            measures = self._learner.step(batch, self._lr)
         self._books.add_step(measures)
         self._schedule.steps_done += 1
         self._guard.note_step(taken=measures is not None)

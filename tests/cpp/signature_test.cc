@@ -1,0 +1,73 @@
+// Any change in what a search looks at, or concludes, changes one of these numbers.
+#include <cmath>
+
+#include "cpp/evaluator/rollout.h"
+#include "cpp/selfplay/searcher.h"
+#include "games/core/hash.h"
+#include "tests/cpp/check.h"
+#include "tests/cpp/fake_model.h"
+
+// Elsewhere, fused multiplications and another libm round differently.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__FMA__)
+
+namespace polygames {
+namespace {
+
+constexpr int kPlies = 40;
+constexpr int kSimulations = 60;
+
+// Of one seeded game, with a model whose opinions are arbitrary, but fixed for each position.
+uint32_t signature(const char* name, SearchParams params) {
+  const auto game = load_game(name);
+  uint64_t hash = 0;
+  std::shared_ptr<Model> model = std::make_shared<testing::FakeModel>(game, [&](Query& query) {
+    const uint64_t position = query.position.state().hash();
+    hash = combine(hash, position);
+    Rng opinion(position);
+    for (float& logit : query.logits) logit = static_cast<float>(3 * opinion.uniform());
+    const auto lead = static_cast<float>(opinion.uniform() - 0.5);
+    query.value.returns = {lead, -lead};
+  });
+  if (params.algorithm == Algorithm::kUct) model = std::make_shared<RolloutModel>(game);
+
+  Searcher searcher(*model, params);
+  Batcher batcher;
+  Rng dice(1);
+  Actions scratch;
+  searcher.restart(1);
+  for (int ply = 0; ply < kPlies && !searcher.position().state().is_over(); ++ply) {
+    if (const State& state = searcher.position().state(); state.player() == kChance) {
+      searcher.apply(state.draw_outcome(dice, scratch));
+      continue;
+    }
+    for (searcher.begin({kSimulations}); searcher.advance(batcher);) batcher.evaluate();
+    const SearchResult& result = searcher.result();
+    for (const float share : result.policy) hash = combine(hash, std::lround(100 * share));
+    hash = hash_of(hash, result.simulations, result.choice,
+                   std::lround(100 * result.value.returns[0]));
+    searcher.apply(result.actions[result.choice]);
+  }
+  return static_cast<uint32_t>(hash);
+}
+
+TEST(searches_keep_their_signatures) {
+  constexpr SearchParams kGumbel{.algorithm = Algorithm::kGumbel, .explore = true};
+  constexpr SearchParams kPuct{.algorithm = Algorithm::kPuct};
+  constexpr SearchParams kNoisyPuct{.algorithm = Algorithm::kPuct, .explore = true};
+  constexpr SearchParams kPureMcts{.algorithm = Algorithm::kUct};
+  std::string found;
+  for (const char* game : {"Connect4", "Go9", "Einstein"}) {
+    for (const SearchParams params : {kGumbel, kPuct, kNoisyPuct, kPureMcts}) {
+      found += std::to_string(signature(game, params)) + " ";
+    }
+    found += std::string(game) + "\n";
+  }
+  const std::string expected =
+      "EXPECTED";
+  CHECK_THAT(found == expected, "the signatures are now\n" + found);
+}
+
+}  // namespace
+}  // namespace polygames
+
+#endif

@@ -1,0 +1,54 @@
+"""What users stored with a release opens in every later one. No file in data/ is ever rewritten."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import pypolygames
+from pypolygames.checkpoint.folder import load_checkpoint
+from tests.helpers import ROOT, largest_gap, read_lines
+
+
+@pytest.fixture(autouse=True, params=sorted((ROOT / "tests/data").glob("format*")), ids=lambda p: p.name)
+def stored(request, in_scratch_folder):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+
+
+def test_a_checkpoint_gives_the_answers_that_it_gave(cli):
+    flags = ["--positions=positions.txt", "--num_rollouts=0", "--precision=float32"]
+    answers = cli.json("analyze", "--checkpoint=run", "--devices=cpu", *flags)
+    assert largest_gap(answers, read_lines("answers.jsonl")) < 1e-4
+
+
+def test_a_run_resumes_with_its_optimiser_and_every_position(cli):
+    before = load_checkpoint("run")
+    header = json.loads(Path("run/replay.bin").read_bytes().partition(b"\n")[0])
+    cli("train", "--checkpoint_dir=run", "--devices=cpu", "--num_epoch=1")
+    assert f"resuming from epoch 2, with {header['positions']:,} positions" in cli.err
+    after = load_checkpoint("run")
+    assert after.optimizer["muon"]["state"][0]["step"] == after.counters.step > before.counters.step
+
+
+def test_a_config_starts_the_same_run(cli):
+    cli("train", "--config=run/config.toml", "--checkpoint_dir=again", "--num_epoch=0")
+    first, again = load_checkpoint("run").settings, load_checkpoint("again").settings
+    assert {name for name in first if first[name] != again[name]} <= {"checkpoint_dir", "num_epoch"}
+
+
+def test_a_tournament_keeps_its_games_and_one_can_be_reviewed(cli):
+    games = Path("tournament/games.jsonl").read_text()
+    players = ["random", "mcts:20"]
+    pypolygames.tournament(players, game="Connect4", num_game_eval=4, out="tournament")
+    assert Path("tournament/games.jsonl").read_text() == games
+    flags = ["--review=tournament/games.jsonl", "--game_number=1", "--num_rollouts=2"]
+    judged = cli.json("analyze", "--checkpoint=run", *flags)
+    assert [line["move"] for line in judged] == read_lines("tournament/games.jsonl")[0]["moves"]
+
+
+def test_a_replay_file_from_a_newer_release_is_refused(cli):
+    header, _, games = Path("run/replay.bin").read_bytes().partition(b"\n")
+    newer = json.dumps(json.loads(header) | {"format_version": 1000}).encode()
+    Path("run/replay.bin").write_bytes(newer + b"\n" + games)
+    assert "format 1000, from a newer release" in cli.refusal("train", "--checkpoint_dir=run")

@@ -63,7 +63,9 @@ TEST(searches_keep_their_signatures) {
     found += std::string(game) + "\n";
   }
   const std::string expected =
-      "EXPECTED";
+      "4023567388 192675415 3806080529 3125450191 Connect4\n"
+      "1510190535 2162797880 780628832 265022622 Go9\n"
+      "3455162766 824244028 2844958979 261483318 Einstein\n";
   CHECK_THAT(found == expected, "the signatures are now\n" + found);
 }
 

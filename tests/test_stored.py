@@ -11,7 +11,9 @@ from pypolygames.checkpoint.folder import load_checkpoint
 from tests.helpers import ROOT, largest_gap, read_lines
 
 
-@pytest.fixture(autouse=True, params=sorted((ROOT / "tests/data").glob("format*")), ids=lambda p: p.name)
+@pytest.fixture(
+    autouse=True, params=sorted((ROOT / "tests/data").glob("format*")), ids=lambda p: p.name
+)
 def stored(request, in_scratch_folder):
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
 

@@ -111,6 +111,8 @@ def interrupt(case: Case, folder: Path) -> Outcome:
 
 
 def main() -> None:
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     print_header(["case", "seconds", "exit status", "faults"])
     for name in sys.argv[1:] or CASES:
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,10 +1,14 @@
 import json
+import signal
 from pathlib import Path
 
 import pytest
 
 from pypolygames.cli import main
 from tests.helpers import TINY
+
+# A shell's background job ignores Ctrl-C, and its children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -24,6 +24,8 @@ def run(folder, *arguments, typed=""):
 
 
 def serve(folder):
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     command = [COMMAND, "serve", "--checkpoint=runs/hex5", "--port=0", "--json"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as server:
         try:

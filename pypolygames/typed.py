@@ -17,6 +17,11 @@ def printable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def harmless(text: str, most: int) -> str:
+    """Text from a file or a peer must not flood or steer the terminal."""
+    return "".join(filter(str.isprintable, text))[:most]
+
+
 def user_path(name: str | os.PathLike[str]) -> Path:
     """A `~` that names no one stays as it is, as in a shell."""
     return Path(os.path.expanduser(name))  # noqa: PTH111

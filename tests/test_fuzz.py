@@ -24,7 +24,7 @@ from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.games import record
 from pypolygames.games.positions import read_positions
-from pypolygames.inference.agent import load_backend
+from pypolygames.inference.backend import load_backend
 from pypolygames.models.weights import weights_blob
 from pypolygames.params.common import InferenceSettings
 from pypolygames.params.config import with_config

@@ -106,7 +106,7 @@ class NetworkPlayer(Player):
 
     @contextlib.contextmanager
     def sit(self, game: _core.Game) -> Iterator[Seat]:
-        from pypolygames.inference.agent import load_backend
+        from pypolygames.inference.backend import load_backend
 
         fast = self.inference.precision != "float32"
         with load_backend(self.checkpoint, self.inference, fast=fast) as backend:

@@ -69,10 +69,9 @@ def _onnx(job: Job) -> tuple[bytes, Run]:
 
 def serialize(kind: str, job: Job) -> tuple[bytes, Run]:
     """The file's bytes, and the network as loaded from them."""
+    writers = {"torchscript": _torchscript, "torch_export": _torch_export, "onnx": _onnx}
     with _quietly():
-        return {"torchscript": _torchscript, "torch_export": _torch_export, "onnx": _onnx}[kind](
-            job
-        )
+        return writers[kind](job)
 
 
 @contextlib.contextmanager

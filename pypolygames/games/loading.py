@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.rules import Rules
-from pypolygames.typed import printable, user_path
+from pypolygames.typed import harmless, printable, user_path
 
 if TYPE_CHECKING:  # they bring NumPy, which built-in games can do without
     from pypolygames.games.own_game import OwnRules
@@ -75,7 +75,7 @@ def from_stored(stored: Mapping[str, Any]) -> _core.Game:
         if game.digest != stored["digest"]:
             _warn_of_change(game.file or name)
     else:
-        file = "".join(filter(str.isprintable, stored["file"]))[:100] or "FILE"
+        file = harmless(stored["file"], 100) or "FILE"
         raise UserError(f"it plays {name[:100]!r}, a game with its own code: give --game {file}")
     if game.version != stored["version"]:
         raise UserError(f"it plays version {stored['version']} of {game.name}, not {game.version}")

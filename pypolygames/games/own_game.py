@@ -3,10 +3,7 @@
 import contextlib
 import dataclasses
 import functools
-import hashlib
 import inspect
-import sys
-import types
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,9 +13,8 @@ from pypolygames.errors import UserError
 from pypolygames.games import plugin
 from pypolygames.games.rules import Rules
 from pypolygames.games.rules_host import RulesHost, explain
+from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.params.setting import Setting
-
-MOST_SOURCE_BYTES = 4 << 20
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,39 +51,16 @@ def from_class(rules: type[Rules]) -> OwnRules:
     source = rules.__qualname__
     with contextlib.suppress(OSError, TypeError):  # as at an interactive prompt
         source = inspect.getsource(rules)
-    return OwnRules(rules, _digest(source.encode(errors="replace")))
+    return OwnRules(rules, digest_of(source.encode(errors="replace")))
 
 
 def from_file(path: Path) -> OwnRules:
     return _from_source(path.absolute(), read_source(path))
 
 
-def read_source(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            source = file.read(MOST_SOURCE_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
-    if len(source) > MOST_SOURCE_BYTES:
-        raise UserError(f"{path} is larger than {MOST_SOURCE_BYTES:,} bytes")
-    return source
-
-
-def run_source(path: Path, source: bytes) -> types.ModuleType:
-    module = types.ModuleType(f"own_code_{_digest(source)[:16]}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # dataclasses look for it there
-    sys.path.append(str(path.parent))  # for its neighbours; last, so that they hide nothing
-    try:
-        exec(compile(source, path, "exec"), vars(module))
-    except Exception as error:
-        raise explain(error, "as it was loaded") from None
-    return module
-
-
 @functools.cache  # a file's code runs once
 def _from_source(path: Path, source: bytes) -> OwnRules:
-    digest = _digest(source)
+    digest = digest_of(source)
     if path.suffix.lower() != ".py":
         return OwnRules(plugin.load_family(path, source), digest, path)
     module = run_source(path, source)
@@ -97,11 +70,6 @@ def _from_source(path: Path, source: bytes) -> OwnRules:
     if len(leaves) != 1:
         raise UserError(f"{path} must define one subclass of pypolygames.Rules, not {len(leaves)}")
     return OwnRules(leaves[0], digest, path)
-
-
-def _digest(source: bytes) -> str:
-    """The same for either kind of line ending, which a checkout may change."""
-    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _keywords(rules: type[Rules], options: Mapping[str, str]) -> dict[str, Any]:

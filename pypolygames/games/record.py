@@ -9,7 +9,7 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.typed import printable
+from pypolygames.typed import harmless, printable
 
 FORMAT = "pypolygames game"
 FORMAT_VERSION = 1
@@ -56,7 +56,7 @@ def from_text(
         if (version := content["format_version"]) > FORMAT_VERSION:
             raise UserError(f"it has format {version}, from a newer release")
         game = find_game(content["game"])
-        players = [_shown(name) for name in content["players"]]
+        players = [harmless(name, 200) for name in content["players"]]
         if len(players) != game.players:
             raise UserError(f"it must name {game.players} players")
         return Record(game, players, replay(game, content["moves"]))
@@ -101,8 +101,3 @@ def last_ply_by(game: _core.Game, moves: Sequence[str], movers: Container[int]) 
             latest = ply
         state.play(move)
     return latest
-
-
-def _shown(name: str) -> str:
-    """A name from a file must not steer the terminal."""
-    return "".join(filter(str.isprintable, name))[:200]

@@ -10,10 +10,8 @@ from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games import Game, GameName, State, load_game
-from pypolygames.inference.backend import Backend
-from pypolygames.inference.devices import find_devices
+from pypolygames.inference.backend import load_backend
 from pypolygames.machine import usable_cores
-from pypolygames.models.weights import weights_blob
 from pypolygames.own_code import load_own_code
 from pypolygames.params.common import InferenceSettings, SearchSettings
 from pypolygames.params.setting import check_values
@@ -105,16 +103,3 @@ def load_agent(
     if given is not None and (given is game or given.name != loaded.spec.game.name):
         loaded = loaded.for_game(given._core, os.fspath(checkpoint))
     return Agent(loaded, InferenceSettings(devices=(device,)))
-
-
-def load_backend(checkpoint: Checkpoint, settings: InferenceSettings, *, fast: bool) -> Backend:
-    backend = Backend(
-        checkpoint.spec,
-        find_devices(settings.devices),
-        evaluator=settings.evaluator,
-        fast=fast,
-        threads=settings.num_threads or usable_cores(),
-    )
-    backend.model.update(weights_blob(checkpoint.weights))
-    backend.check_drift()
-    return backend

@@ -8,9 +8,14 @@ from typing import Self
 import torch
 
 from pypolygames import _core
+from pypolygames.checkpoint.format import Checkpoint
+from pypolygames.inference.devices import find_devices
 from pypolygames.inference.runners import make_runner
 from pypolygames.inference.server import Server
+from pypolygames.machine import usable_cores
 from pypolygames.models.spec import ModelSpec
+from pypolygames.models.weights import weights_blob
+from pypolygames.params.common import InferenceSettings
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +101,19 @@ class Backend:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def load_backend(checkpoint: Checkpoint, settings: InferenceSettings, *, fast: bool) -> Backend:
+    backend = Backend(
+        checkpoint.spec,
+        find_devices(settings.devices),
+        evaluator=settings.evaluator,
+        fast=fast,
+        threads=settings.num_threads or usable_cores(),
+    )
+    backend.model.update(weights_blob(checkpoint.weights))
+    backend.check_drift()
+    return backend
 
 
 def choose_evaluator(wanted: str | None, devices: Sequence[torch.device], spec: ModelSpec) -> str:

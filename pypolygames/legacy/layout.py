@@ -13,9 +13,9 @@ Place = tuple[int, int, int]
 
 
 def encoder_names(game: _core.Game) -> list[str]:
-    return [ENCODER] * (game.family in FAMILIES) + [BREAKTHROUGH_V2] * (
-        game.family == "Breakthrough"
-    )
+    if game.family == "Breakthrough":
+        return [ENCODER, BREAKTHROUGH_V2]
+    return [ENCODER] if game.family in FAMILIES else []
 
 
 def adapter(game: _core.Game, name: str) -> _core.Encoder:

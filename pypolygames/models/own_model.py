@@ -13,10 +13,10 @@ from torch import nn
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.own_game import read_source, run_source
+from pypolygames.games.source import read_source, run_source
 from pypolygames.models import torchscript
 from pypolygames.params.model import ModelSettings
-from pypolygames.typed import user_path
+from pypolygames.typed import harmless, user_path
 
 _loaded: dict[str, tuple[type[nn.Module], Path]] = {}  # by the class's name
 
@@ -92,8 +92,7 @@ def check(module: nn.Module, game: _core.Game, encoder: _core.Encoder, name: str
 
 def _find(name: str) -> tuple[type[nn.Module], Path]:
     if (title := name.rpartition(":")[2]) not in _loaded:
-        shown = "".join(filter(str.isprintable, name))[:100]
-        raise UserError(f"its network has code of its own: give --model_name {shown}")
+        raise UserError(f"its network has code of its own: give --model_name {harmless(name, 100)}")
     return _loaded[title]
 
 

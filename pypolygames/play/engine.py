@@ -45,7 +45,7 @@ class Opponent:
     def open_backend(self, settings: ThinkingSettings) -> "Backend | None":
         if self.checkpoint is None:
             return None
-        from pypolygames.inference.agent import load_backend
+        from pypolygames.inference.backend import load_backend
 
         return load_backend(self.checkpoint, settings, fast=settings.precision != "float32")
 

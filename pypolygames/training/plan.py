@@ -25,6 +25,7 @@ from pypolygames.training import defaults, optimizers
 from pypolygames.training.distributed import ALONE, Team
 from pypolygames.training.memory import check_memory
 from pypolygames.training.remote.endpoint import Endpoint
+from pypolygames.training.resources import Resources, share_machine
 
 LEAGUE_SHARE = 0.5
 QUICK_CHECK_GAMES = 4
@@ -33,7 +34,7 @@ QUICK_CHECK_GAMES = 4
 @dataclasses.dataclass(frozen=True)
 class Plan:
     settings: TrainSettings
-    resources: defaults.Resources
+    resources: Resources
     folder: RunFolder
     start: Checkpoint  # for a new run, its epoch 0
     resumed: bool
@@ -105,7 +106,7 @@ def _make_own_plan(values: Mapping[str, Any], command: str, team: Team) -> Plan:
     trial = start.spec.build()
     check_memory(start.spec, trial, settings, devices[0], memory)
     optimizers.make_optimizers(trial, settings)  # for its refusals
-    resources = defaults.share_machine(
+    resources = share_machine(
         devices,
         settings.num_threads or team.own_cores(),
         start.spec,

@@ -10,8 +10,8 @@ from pypolygames.inference.backend import Backend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import InferenceSettings
 from pypolygames.params.train import SelfPlaySettings
-from pypolygames.training.defaults import Resources
 from pypolygames.training.plan import Plan
+from pypolygames.training.resources import Resources
 
 log = logging.getLogger(__name__)
 

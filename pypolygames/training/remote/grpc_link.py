@@ -11,6 +11,7 @@ from pypolygames.training.remote.credentials import SERVER_NAME
 from pypolygames.training.remote.endpoint import Endpoint
 from pypolygames.training.remote.link import Link
 from pypolygames.training.remote.rpc import grpc
+from pypolygames.typed import harmless
 
 CALL_SECONDS = 15.0
 STREAM_SECONDS = 300.0
@@ -82,7 +83,7 @@ class GrpcLink(Link):
 
     def _failure(self, error: grpc.RpcError) -> Exception:
         target = self._endpoint.target
-        reason = "".join(filter(str.isprintable, error.details() or ""))[:300]
+        reason = harmless(error.details() or "", 300)
         if error.code() in _REFUSALS:
             return UserError(f"{target} refuses this worker: {reason}")
         if "CERTIFICATE_VERIFY_FAILED" in reason:

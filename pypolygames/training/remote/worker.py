@@ -15,22 +15,15 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from typing import Any
 
-import torch
-
-from pypolygames import _core
-from pypolygames.checkpoint.format import read_spec
 from pypolygames.errors import UserError
 from pypolygames.inference.devices import find_devices
-from pypolygames.machine import usable_cores
 from pypolygames.params.common import GameSettings, describe_game
-from pypolygames.params.setting import check_values, setting, settings_of
-from pypolygames.params.train import ActorSettings, SelfPlaySettings, WorkerSettings
-from pypolygames.training import defaults
-from pypolygames.training.league import POOL_SIZE, Pool
+from pypolygames.params.setting import setting, settings_of
+from pypolygames.params.train import ActorSettings, WorkerSettings
 from pypolygames.training.remote import protocol
 from pypolygames.training.remote.endpoint import Endpoint
 from pypolygames.training.remote.link import Link
-from pypolygames.training.self_play import actor_params, make_backend
+from pypolygames.training.remote.players import Players
 from pypolygames.training.signals import StopSignals
 
 log = logging.getLogger(__name__)
@@ -38,7 +31,6 @@ log = logging.getLogger(__name__)
 BACKOFF_SECONDS = (0.25, 10.0)
 FETCH_SHARE = 0.05  # the most of its time that a worker spends on new weights
 LINE_SECONDS = 30.0
-CALIBRATION_POSITIONS = 4096  # of its own games, which it keeps to quantise new weights on
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -65,53 +57,6 @@ def work(values: Mapping[str, Any], started: float) -> None:
 
     with StopSignals() as signals, contextlib.suppress(CancelledError):
         Worker(settings, functools.partial(GrpcLink, endpoint), must_stop).run()
-
-
-class Players:
-    """The actors and networks of one job. They start paused, and with no weights."""
-
-    def __init__(
-        self, job: protocol.Job, settings: OwnSettings, devices: list[torch.device]
-    ) -> None:
-        self.job = dataclasses.replace(job, route={})
-        try:
-            self.spec, league_spec = read_spec(job.spec), read_spec(job.league_spec)
-            if job.spec["game"].get("digest", "") != self.spec.game.digest:
-                raise UserError(f"its {self.spec.game.file} is not the same as this one")
-            checked = check_values(SelfPlaySettings, job.self_play)
-            self_play = SelfPlaySettings(**checked)
-        except (UserError, KeyError, TypeError) as error:
-            raise UserError(f"cannot serve this learner: {error}") from None
-        self.cores = settings.num_threads or usable_cores()
-        # With no learner here, every device serves self-play.
-        resources = defaults.share_machine(
-            [devices[0], *devices], self.cores, self.spec, settings, deterministic=False
-        )
-        self.backend = make_backend(self.spec, settings, resources, tuned=True)
-        params = actor_params(self_play, resources, self.backend, job.league_share)
-        if self.spec.game.is_hosted:
-            params.actors = 1  # more would only queue for the GIL
-        params.seed = secrets.randbits(64)
-        params.outbox, params.sample_ratio = True, 0
-        params.replay.capacity = CALIBRATION_POSITIONS
-        self.assembler = _core.ChannelAssembler(self.backend.model, params)
-        members = range(min(job.league_size, POOL_SIZE))
-        backends = (make_backend(league_spec, settings, resources, tuned=False) for _ in members)
-        self.pool = Pool(self.assembler, backends)
-        self.step = 0  # of its weights
-        self._counted = self.assembler.stats()
-        self.assembler.pause(True)
-        self.assembler.start()
-
-    def take_counts(self) -> dict[str, int]:
-        before, self._counted = self._counted, self.assembler.stats()
-        names = protocol.WORK_COUNTS
-        return {name: getattr(self._counted, name) - getattr(before, name) for name in names}
-
-    def close(self) -> None:
-        self.assembler.close()
-        self.pool.close()
-        self.backend.close()
 
 
 class Worker:
@@ -223,9 +168,8 @@ class Worker:
                 self._settings.connect,
                 reason,
             )
-        self._rest(
-            self._backoff * random.uniform(0.5, 1)
-        )  # so that a fleet does not return at once
+        jitter = random.uniform(0.5, 1)  # so that a fleet does not return at once
+        self._rest(jitter * self._backoff)
         self._backoff = min(2 * self._backoff, BACKOFF_SECONDS[1])
 
     def _rest(self, seconds: float) -> None:

@@ -1,0 +1,39 @@
+"""Reads and runs a file of the user's own code."""
+
+import hashlib
+import sys
+import types
+from pathlib import Path
+
+from pypolygames.errors import UserError
+from pypolygames.games.rules_host import explain
+
+MOST_SOURCE_BYTES = 4 << 20
+
+
+def read_source(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            source = file.read(MOST_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    if len(source) > MOST_SOURCE_BYTES:
+        raise UserError(f"{path} is larger than {MOST_SOURCE_BYTES:,} bytes")
+    return source
+
+
+def run_source(path: Path, source: bytes) -> types.ModuleType:
+    module = types.ModuleType(f"own_code_{digest_of(source)[:16]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses look for it there
+    sys.path.append(str(path.parent))  # for its neighbours; last, so that they hide nothing
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except Exception as error:
+        raise explain(error, "as it was loaded") from None
+    return module
+
+
+def digest_of(source: bytes) -> str:
+    """The same for either kind of line ending, which a checkout may change."""
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()

@@ -1,0 +1,66 @@
+"""What a worker plays with, as its learner's job describes it."""
+
+import dataclasses
+import secrets
+
+import torch
+
+from pypolygames import _core
+from pypolygames.checkpoint.format import read_spec
+from pypolygames.errors import UserError
+from pypolygames.machine import usable_cores
+from pypolygames.params.setting import check_values
+from pypolygames.params.train import ActorSettings, SelfPlaySettings
+from pypolygames.training.league import POOL_SIZE, Pool
+from pypolygames.training.remote import protocol
+from pypolygames.training.resources import share_machine
+from pypolygames.training.self_play import actor_params, make_backend
+
+CALIBRATION_POSITIONS = 4096  # of its own games, kept to quantise new weights on
+
+
+class Players:
+    """The actors and networks of one job. They start paused, and with no weights."""
+
+    def __init__(
+        self, job: protocol.Job, settings: ActorSettings, devices: list[torch.device]
+    ) -> None:
+        self.job = dataclasses.replace(job, route={})
+        try:
+            self.spec, league_spec = read_spec(job.spec), read_spec(job.league_spec)
+            if job.spec["game"].get("digest", "") != self.spec.game.digest:
+                raise UserError(f"its {self.spec.game.file} is not the same as this one")
+            checked = check_values(SelfPlaySettings, job.self_play)
+            self_play = SelfPlaySettings(**checked)
+        except (UserError, KeyError, TypeError) as error:
+            raise UserError(f"cannot serve this learner: {error}") from None
+        self.cores = settings.num_threads or usable_cores()
+        # With no learner here, every device serves self-play.
+        resources = share_machine(
+            [devices[0], *devices], self.cores, self.spec, settings, deterministic=False
+        )
+        self.backend = make_backend(self.spec, settings, resources, tuned=True)
+        params = actor_params(self_play, resources, self.backend, job.league_share)
+        if self.spec.game.is_hosted:
+            params.actors = 1  # more would only queue for the GIL
+        params.seed = secrets.randbits(64)
+        params.outbox, params.sample_ratio = True, 0
+        params.replay.capacity = CALIBRATION_POSITIONS
+        self.assembler = _core.ChannelAssembler(self.backend.model, params)
+        members = range(min(job.league_size, POOL_SIZE))
+        backends = (make_backend(league_spec, settings, resources, tuned=False) for _ in members)
+        self.pool = Pool(self.assembler, backends)
+        self.step = 0  # of its weights
+        self._counted = self.assembler.stats()
+        self.assembler.pause(True)
+        self.assembler.start()
+
+    def take_counts(self) -> dict[str, int]:
+        before, self._counted = self._counted, self.assembler.stats()
+        names = protocol.WORK_COUNTS
+        return {name: getattr(self._counted, name) - getattr(before, name) for name in names}
+
+    def close(self) -> None:
+        self.assembler.close()
+        self.pool.close()
+        self.backend.close()

@@ -80,6 +80,22 @@ def test_another_runs_best_is_set_aside(cli, connect4):
     assert load_checkpoint("run/best.pt.gz").spec.game.name == "Hex4"
 
 
+@pytest.mark.parametrize("share", [0, 0.05])
+def test_going_back_sets_aside_a_best_that_came_later(cli, rater, share):
+    rater._promote(load_checkpoint("run"), 100.0)
+    cli("train", "--checkpoint_dir=run", "--init_epoch=0", "--num_epoch=0", f"--eval_share={share}")
+    (aside,) = Path("run/superseded").glob("*/best.pt.gz")
+    assert load_checkpoint(aside).counters.epoch == 6 and "best network rated" not in cli.err
+
+
+def test_a_damaged_best_is_set_aside_with_the_cause(cli, connect4):
+    shutil.copytree(connect4, "run")
+    Path("run/best.pt.gz").write_bytes(b"\x1f\x8b")
+    cli("train", "--checkpoint_dir=run", "--num_epoch=0")
+    assert "best.pt.gz is not a checkpoint, or is cut or damaged; it is set aside" in cli.err
+    assert Path("run/superseded/1/best.pt.gz").read_bytes() == b"\x1f\x8b"
+
+
 @pytest.mark.parametrize("evaluator", ["native", "channel"])
 def test_the_league_is_bounded_and_survives_a_resume(cli, evaluator):
     flags = ["--tournament_mode", "--keep_checkpoints=1", "--evaluator", evaluator]

@@ -58,7 +58,7 @@ class Ladder:
             opening_plies=usual_plies(self._game, self._game.survey()) if self._cores else 0,
         )
         self._seeds = itertools.count(plan.start.counters.step % 2**31)
-        self._best = self._read_best() if self._cores else None
+        self._best = self._read_best() if plan.team.leads else None
         self._stale_before = self.standing.stale
         self._began = time.monotonic()
         self._spent = 0.0  # core-seconds
@@ -211,16 +211,24 @@ class Ladder:
         write_checkpoint(self._plan.folder.best, self._best)
 
     def _read_best(self) -> Checkpoint | None:
-        folder = self._plan.folder
+        """One that does not belong to the run so far is set aside."""
+        folder, start = self._plan.folder, self._plan.start
         if not folder.best.exists():
             return None
-        with contextlib.suppress(UserError):
+        try:
             best = read_checkpoint(folder.best)
-            same_game = describe_game(best.spec.game) == describe_game(self._game)
-            if self._plan.resumed and same_game and best.strength.get("elo") is not None:
-                return best
-        aside = folder.set_aside([folder.best])
-        log.warning("%s is not this run's, and is set aside in %s", folder.best, aside)
+        except UserError as error:
+            log.warning("%s; it is set aside in %s", error, folder.set_aside([folder.best]))
+            return None
+        same_game = describe_game(best.spec.game) == describe_game(self._game)
+        if not (self._plan.resumed and same_game and best.strength.get("elo") is not None):
+            aside = folder.set_aside([folder.best])
+            log.warning("%s is not this run's, and is set aside in %s", folder.best, aside)
+        elif best.counters.epoch > start.counters.epoch:  # or it would pass for that epoch's
+            aside = folder.set_aside([folder.best])
+            log.info("%s is of a later epoch, and is set aside in %s", folder.best, aside)
+        else:
+            return best
         return None
 
 

@@ -38,7 +38,7 @@ def test_a_run_says_what_it_does_and_leaves_the_promised_files(cli):
     wanted += (
         " memory_mb cpu_percent time_waiting time_sampling time_forward time_backward time_sync"
     )
-    assert set(wanted.split()) <= first.keys()
+    assert set(wanted.split()) <= first.keys() and first["format_version"] == 1
     events = EventAccumulator(str(folder / "stat.tb")).Reload()
     assert [event.step for event in events.Scalars("learner/loss")] == [5, 10]
 

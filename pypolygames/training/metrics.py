@@ -17,6 +17,8 @@ from pypolygames.machine import used_memory
 
 Metrics = dict[str, float]
 
+FORMAT_VERSION = 1
+
 
 class Means:
     """Weighted means of tensors, summed where they are so that adding never waits on a device."""
@@ -81,7 +83,7 @@ class MetricsLog:
 
     def write(self, metrics: Metrics) -> None:
         finite = {name: round(v, 8) for name, v in metrics.items() if math.isfinite(v)}
-        print(json.dumps(finite), file=self._file, flush=True)
+        print(json.dumps(finite | {"format_version": FORMAT_VERSION}), file=self._file, flush=True)
         tagged = {f"{_section(name)}/{name}": value for name, value in finite.items()}
         self._events.write(tagged, int(metrics["step"]))
         if self._mirror:

@@ -1,9 +1,11 @@
 """The public face of the C++ game contract: moves by name, and every mistake an exception."""
 
 import os
+import random
 from collections.abc import Mapping
 
 from pypolygames import _core
+from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.games.drawing import draw, draw_svg
 from pypolygames.games.rules import Rules
@@ -71,6 +73,13 @@ class State:
     def play(self, move: str) -> None:
         """Plays a move in place. Raises ValueError, and changes nothing, if it is not legal."""
         self._core.play(move)
+
+    def play_chance(self, rng: random.Random | None = None) -> str:
+        """Plays an outcome, drawn by its odds, and returns its name. Chance must be to move."""
+        if not self.is_chance:
+            raise UserError("chance is not to move")
+        self.play(outcome := self._core.random_move((rng or random).getrandbits(64)))
+        return outcome
 
     def copy(self) -> "State":
         return State(self._game, self._core.copy())

@@ -1,4 +1,5 @@
 import copy
+import random
 
 import pytest
 
@@ -47,6 +48,20 @@ def test_copies_are_independent(duplicate):
 def test_bad_names_are_refused(name, message):
     with pytest.raises(ValueError, match=message):
         load_game(name)
+
+
+def test_chance_is_drawn_by_its_odds_and_a_seed_repeats_it():
+    state = load_game("Minesweeper_4_4_4").new_state()
+    with pytest.raises(ValueError, match="chance is not to move"):
+        state.play_chance()
+    state.play("a1")
+    first, again = (
+        [state.copy().play_chance(rng) for _ in range(2000)] for rng in map(random.Random, [1, 1])
+    )
+    assert first == again
+    # No mine among the corner's three neighbours: C(12, 4) of the C(15, 4) layouts.
+    assert first.count("a1=0") / 2000 == pytest.approx(495 / 1365, abs=0.03)
+    assert state.play_chance().startswith("a1=") and "a1=0" not in state.legal_moves()
 
 
 def test_unknown_options_are_refused():

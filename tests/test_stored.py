@@ -2,12 +2,16 @@
 
 import json
 import shutil
+import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pypolygames
+from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
+from pypolygames.games import record
 from tests.helpers import ROOT, largest_gap, read_lines
 
 
@@ -47,6 +51,29 @@ def test_a_tournament_keeps_its_games_and_one_can_be_reviewed(cli):
     flags = ["--review=tournament/games.jsonl", "--game_number=1", "--num_rollouts=2"]
     judged = cli.json("analyze", "--checkpoint=run", *flags)
     assert [line["move"] for line in judged] == read_lines("tournament/games.jsonl")[0]["moves"]
+
+
+def as_a_network_sees(game, encoder, moves):
+    """A sum that any change to the planes would move, and a checksum of each legal move's logit."""
+    state, planes, logits = _core.State(game), 0.0, []
+    for ply, move in enumerate(moves):
+        if state.player >= 0:
+            numbers = state.planes(encoder).ravel()
+            planes += float(numbers @ np.cos(ply + np.arange(numbers.size)))
+            logits += sorted(zip(state.legal_moves(), state.logits(encoder), strict=True))
+        state.play(move)
+    return planes, zlib.crc32(json.dumps(logits).encode())
+
+
+def test_a_game_of_each_family_keeps_its_moves_result_planes_and_logits():
+    for stored in read_lines("families.jsonl"):
+        saved = record.from_text(json.dumps(stored), "families.jsonl")
+        game, wanted = saved.game, stored["encoder"]
+        assert saved.state.returns == pytest.approx(stored["returns"]), game.name
+        (encoder,) = (e for e in game.encoders if {"name": e.name, "version": e.version} == wanted)
+        planes, logits = as_a_network_sees(game, encoder, stored["moves"])
+        assert planes == pytest.approx(stored["planes"], abs=1e-3), game.name
+        assert logits == stored["logits"], game.name
 
 
 def test_a_replay_file_from_a_newer_release_is_refused(cli):

@@ -6,7 +6,9 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 CPP_FILES = $(shell find games cpp tests examples -name '*.cc' -o -name '*.h')
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
-SANITIZED := -O1 -g1 -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer -fno-sanitize-recover=all
+# Under sanitizers GCC sees uninitialised fields in std::regex that are not there.
+SANITIZED := -O1 -g1 -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer -fno-sanitize-recover=all \
+  -Wno-maybe-uninitialized
 CORES = $(shell getconf _NPROCESSORS_ONLN)
 
 .PHONY: train test lint format docs bench check-deep check-arm build clean

@@ -30,7 +30,8 @@ size_t allocations() { return allocation_count; }
 
 }  // namespace polygames::testing
 
-void* operator new(size_t size, const std::nothrow_t&) noexcept {
+// Not inlined, or GCC takes their malloc and free for a mismatch with new and delete.
+[[gnu::noinline]] void* operator new(size_t size, const std::nothrow_t&) noexcept {
   ++polygames::testing::allocation_count;
   return std::malloc(size);
 }

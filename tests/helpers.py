@@ -97,7 +97,9 @@ def process(*arguments, launcher=(sys.executable,), module="pypolygames"):
     environment = os.environ | {"PYTHONPATH": str(ROOT), "GLOO_SOCKET_IFNAME": LOOPBACK}
     with (
         tempfile.NamedTemporaryFile() as log,
-        subprocess.Popen(command, stdout=log, stderr=log, env=environment) as child,
+        subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
+        ) as child,
     ):
         child.output = Path(log.name).read_text
         try:

@@ -34,6 +34,19 @@ def variant(old="", new="", *, extra=""):
     return "game.py"
 
 
+def test_the_commands_that_a_run_suggests_name_its_own_code(cli):
+    network = f"--model_name={EXAMPLES}/squeeze_net.py:Net"
+    cli("train", "--game", variant(), network, *TINY, "--num_epoch=0", "--checkpoint_dir=my run")
+    limits = {"human": [], "eval": ["--num_game_eval=1", "--opponent=random"]}
+    suggested = re.findall(r"(?m)^  pypolygames (.*)", cli.err)
+    assert len(suggested) == 3
+    for line in suggested:
+        command, *flags = shlex.split(line, comments=True)
+        flags += limits.get(command, ["--num_epoch=0"])
+        with process(command, *flags, "--devices=cpu") as child:
+            assert child.wait(120) == 0, child.output()
+
+
 def test_the_tutorial_runs_as_it_is_written(cli, capsys, monkeypatch):
     page = (ROOT / "docs/own-game.md").read_text().replace("max_time=120", "num_epoch=1")
     rules, api = re.findall(r"```python\n(.*?)```", page, re.DOTALL)

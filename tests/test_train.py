@@ -83,6 +83,14 @@ def test_a_signal_saves_the_epoch_that_it_cuts_short(number):
     assert load_checkpoint("run").counters.step == latest("step") >= 50
 
 
+def test_a_run_whose_time_ends_in_its_warm_up_says_so(cli):
+    cli(*TRAIN, "--max_time=1", "--replay_warmup=1000000")
+    assert "warning: --max_time ran out before the first step" in cli.err
+    for flag in "--num_epoch=0", "--num_epoch=1":
+        cli(*TRAIN, flag, "--max_time=600", "--replay_warmup=50")
+        assert "warning" not in cli.err
+
+
 def test_init_epoch_goes_back_and_loses_nothing(cli, connect4):
     shutil.copytree(connect4, "run")
     cli(*TRAIN, "--init_epoch=1", "--num_epoch=1")

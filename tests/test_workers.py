@@ -93,6 +93,8 @@ def test_training_goes_on_through_junk_a_killed_worker_a_late_one_and_a_restart(
         for child in late, learner:
             child.terminate()
             assert child.wait(60) == 0
+        # Its precision is known only once it has weights.
+        assert late.output().index("evaluator") > late.output().index("plays Connect4")
     assert latest("refusals") == 0
 
 

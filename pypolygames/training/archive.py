@@ -10,6 +10,7 @@ from pypolygames.checkpoint import retention
 from pypolygames.checkpoint.files import atomic_write
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.checkpoint.saver import Saver
+from pypolygames.models import own_model
 from pypolygames.params.config import to_toml
 from pypolygames.training.display import clock
 from pypolygames.training.ladder import Ladder
@@ -68,13 +69,27 @@ class Archive:
             self.ladder.finish(self._saved)
         if (best := self.ladder.best_epoch) not in (None, last.epoch):
             log.info("The best network rated is that of epoch %s: %s", best, folder.best)
-        quoted = shlex.quote(str(folder.path))
         log.info(
-            "Saved %s, after %s of training. Next:\n"
-            "  pypolygames human --checkpoint %s     play it\n"
-            "  pypolygames eval --checkpoint %s     a match against pure MCTS\n"
-            "  pypolygames train --checkpoint_dir %s     more training",
+            "Saved %s, after %s of training.%s",
             folder.checkpoint(last.epoch),
             clock(last.seconds),
-            *[quoted] * 3,
+            _next_commands(self._plan),
         )
+
+
+def _next_commands(plan: Plan) -> str:
+    config, spec = plan.as_config(), plan.start.spec
+    if config["game"] is None:  # a class with no file, which no command can name
+        return ""
+    words = [str(plan.folder.path)]
+    if spec.game.digest:
+        words += ["--game", config["game"]]
+    if own_model.is_own(spec.model.model_name):
+        words += ["--model_name", config["model_name"]]
+    run = shlex.join(words)
+    return (
+        " Next:\n"
+        f"  pypolygames human --checkpoint {run}     # play it\n"
+        f"  pypolygames eval --checkpoint {run}     # a match against pure MCTS\n"
+        f"  pypolygames train --checkpoint_dir {run}     # more training"
+    )

@@ -258,12 +258,15 @@ class Run:
         elif self._archive.ladder.has_lost_patience:
             log.info("Stopped, as %s ratings in a row found no new best.", self._settings.patience)
             rate = False
+        elif rate and self._plan.team.leads and self._schedule.ran_out_at_once:
+            log.warning("--max_time ran out before the first step, so nothing was learnt")
         self._archive.finish(rate=rate)
 
     def _announce(self, parameters: int) -> None:
         plan, resources = self._plan, self._plan.resources
         devices = dict.fromkeys([resources.learner_device, *resources.inference_devices])
-        machine = f"{', '.join(map(describe_device, devices))}, {resources.cores} cores"
+        cores = f"{resources.cores} core{'s' * (resources.cores > 1)}"
+        machine = ", ".join([*map(describe_device, devices), cores])
         if plan.team.size > 1:
             machine += f", for the first of {plan.team.size} ranks"
         origin = "a new run"

@@ -53,6 +53,11 @@ class Schedule:
         return self._share_used(clock=True) >= 1
 
     @property
+    def ran_out_at_once(self) -> bool:
+        """Steps were wanted, and the time went on starting and on self-play's warm-up."""
+        return self.is_over and self.steps_done == 0 and self._steps != 0
+
+    @property
     def progress(self) -> float:
         used = self._share_used(clock=self._follows_clock)
         return 1.0 if used >= 1 else self._first_progress + (1 - self._first_progress) * used

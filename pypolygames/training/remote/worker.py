@@ -108,6 +108,7 @@ class Worker:
                 self._fetch_weights(link, players)
                 self._session = route["session"]
                 log.info("%s plays %s for %s", self._request.worker, players.spec.game.name, link)
+                log.info("evaluator  %s; cores %d", players.backend, players.cores)
             until = time.monotonic() + protocol.JOIN_SECONDS
             while time.monotonic() < until:
                 began = time.monotonic()
@@ -122,7 +123,6 @@ class Worker:
             self._players, self._session = None, ""
         if self._players is None:
             self._players = Players(job, self._settings, self._devices)
-            log.info("evaluator  %s, on %d cores", self._players.backend, self._players.cores)
         return self._players
 
     def _deliver(self, link: Link, players: Players) -> tuple[protocol.Orders, bool]:

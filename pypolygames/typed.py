@@ -27,15 +27,22 @@ def user_path(name: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
-def read_text(source: str, most_bytes: int = MOST_FILE_BYTES) -> str:
-    """From a file or "-", however an editor has marked it and ended its lines."""
+def read_bytes(source: str | Path, most_bytes: int) -> bytes:
+    """From a path, or from what a user typed: a file's name or "-"."""
+    path = source if isinstance(source, Path) else user_path(source)
     try:
-        with sys.stdin.buffer if source == "-" else user_path(source).open("rb") as file:
+        with sys.stdin.buffer if source == "-" else path.open("rb") as file:
             data = file.read(most_bytes + 1)
     except OSError as error:
         raise UserError(f"cannot read {source}: {error.strerror}") from None
     if len(data) > most_bytes:
         raise UserError(f"{name_of_source(source)} is larger than {most_bytes:,} bytes")
+    return data
+
+
+def read_text(source: str, most_bytes: int = MOST_FILE_BYTES) -> str:
+    """From a file or "-", however an editor has marked it and ended its lines."""
+    data = read_bytes(source, most_bytes)
     try:
         text = data.decode(_BYTE_ORDER_MARKS.get(data[:2], "utf-8-sig"))
     except UnicodeDecodeError:
@@ -43,5 +50,5 @@ def read_text(source: str, most_bytes: int = MOST_FILE_BYTES) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
-def name_of_source(source: str) -> str:
-    return "standard input" if source == "-" else source
+def name_of_source(source: str | Path) -> str:
+    return "standard input" if source == "-" else str(source)

@@ -5,21 +5,14 @@ import sys
 import types
 from pathlib import Path
 
-from pypolygames.errors import UserError
 from pypolygames.games.rules_host import explain
+from pypolygames.typed import read_bytes
 
 MOST_SOURCE_BYTES = 4 << 20
 
 
 def read_source(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            source = file.read(MOST_SOURCE_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
-    if len(source) > MOST_SOURCE_BYTES:
-        raise UserError(f"{path} is larger than {MOST_SOURCE_BYTES:,} bytes")
-    return source
+    return read_bytes(path, MOST_SOURCE_BYTES)
 
 
 def run_source(path: Path, source: bytes) -> types.ModuleType:

@@ -89,9 +89,10 @@ def _values(
     if not isinstance(options, Mapping):
         raise UserError('game_options is a mapping, such as {"komi": 6.5}')
     if isinstance(game, Game):
-        options = {**game._core.options, **options}
-        if loading.load(loading.name_here(game._core), options).digest != game._core.digest:
+        given = game._core
+        if loading.load(loading.name_here(given), given.options).digest != given.digest:
             raise UserError(f"other rules called {game.name} have been loaded since: load it again")
+        options = {**given.options, **options}
     elif game is not None:
         game = load_game(game, options)
     if game is not None:

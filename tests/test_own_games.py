@@ -3,6 +3,8 @@ import io
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -26,6 +28,7 @@ BRIEF = [*TINY, "--num_epoch=1", "--num_threads=1", "--checkpoint_dir=run"]
 @pytest.fixture(autouse=True)
 def as_in_a_new_process(monkeypatch):
     monkeypatch.setattr(loading, "_own_rules", {})
+    loading._warn_once.cache_clear()
 
 
 def variant(old="", new="", *, extra=""):
@@ -122,6 +125,8 @@ def test_a_dense_policy_over_a_board_runs_natively(blocks, channels):
         ("str(move[1] + 1)", "'drop'", "two moves share a name"),
         ("ndindex(ROWS, COLUMNS)", "ndindex(1, COLUMNS)", r"\(5, 0\) is not in all_moves"),
         ("row, column] = 1\n", "row, column] = np.random.rand()\n", "one move has two results"),
+        ("[ROWS - 1] * COLUMNS", "[np.random.randint(6)] * COLUMNS", "start differently"),
+        ("tuple(np.ndindex(ROWS, COLUMNS))", "np.ndindex(6, 7)", "needs all_moves, a list"),
         ("row, column = move\n", "return\n", "has not ended in 1,000 plies.*set max_plies"),
         (
             "    def result",
@@ -171,6 +176,69 @@ def test_a_checkpoint_names_its_file_but_never_runs_it(cli):
     assert "game.py has changed" in cli.err and Path("ran").exists()
     variant("self.stones[::-1] if player else self.stones", "self.stones[:1]")
     assert "no longer those" in cli.refusal("analyze", "--checkpoint=run", "--game=game.py")
+
+
+FROM_SETS = """
+import enum, pypolygames
+
+Suit = enum.Enum("Suit", "clubs hearts spades")
+WORDS = {"one", "two", "three", "four"}
+
+
+class Cards(pypolygames.Rules):
+    all_moves = list({*WORDS, *Suit, *((0, 1, w) for w in WORDS), *map(frozenset, WORDS), 7, None})
+    played = ()
+
+    def legal_moves(self):
+        return set(self.all_moves) - set(self.played)
+
+    def chances(self):
+        return dict.fromkeys(WORDS, 1 / 4) if len(self.played) % 2 else None
+
+    def play(self, move):
+        self.played += (move,)
+
+    def result(self):
+        return [0, 0] if len(self.played) == 8 else None
+
+    def planes(self, player):
+        return [[self.played.count(word), len(self.played)] for word in sorted(WORDS)]
+
+    def move_name(self, move):
+        return "".join(sorted(move)) + "!" if type(move) is frozenset else super().move_name(move)
+"""
+
+
+def test_moves_from_a_set_have_the_same_logits_in_every_process():
+    Path("cards.py").write_text(FROM_SETS)
+    program = (
+        "import pypolygames; game = pypolygames.load_game('cards.py'); state = game.new_state()\n"
+        "print(game._core.digest, sorted(zip(state.legal_moves(), state._core.logits())))"
+    )
+    seen = {
+        subprocess.check_output([sys.executable, "-c", program], env={"PYTHONHASHSEED": seed})
+        for seed in "123"
+    }
+    assert len(seen) == 1
+
+
+def test_planes_that_change_under_an_unchanged_file_are_noticed(cli, monkeypatch):
+    # As when they are read from a set, or from a module that the file imports.
+    flip = "player != ('FLIP' in __import__('os').environ) else"
+    game = ["--game", variant("player else", flip)]
+    cli("train", *game, *BRIEF, "--deterministic")
+    cli("analyze", *game, "--checkpoint=run", "--num_rollouts=0")
+    assert not cli.err
+    monkeypatch.setenv("FLIP", "1")
+    cli("train", *game, *BRIEF, "--deterministic")
+    assert "game.py is unchanged, but its planes" in cli.err and "starts empty" in cli.err
+
+
+def test_a_game_object_takes_other_options_from_python():
+    game = pypolygames.load_game(EXAMPLES / "kalah.py")
+    match = {"num_game_eval": 2, "game_options": {"seeds": 1}, "out": "."}
+    pypolygames.evaluate("random", "random", game=game, **match)
+    assert read_lines("games.jsonl")[0]["game"]["options"] == {"seeds": "1"}
 
 
 def test_a_far_worker_needs_the_same_file(cli):

@@ -1,5 +1,6 @@
 """Holds a game to the contract, over seeded random games."""
 
+import functools
 import random
 import textwrap
 
@@ -13,21 +14,25 @@ _LONGEST_ACCOUNT = 4000
 
 def check_game(game: _core.Game, games: int, seed: int = 0) -> None:
     """Raises UserError with the first fault, and the moves that lead to it."""
-    if host := host_of(game):
+    if first := host_of(game):
         rng = random.Random(seed)
         for _ in range(games):
+            host = host_of(game) or first
+            if _look(host, host.first) != _look(first, first.first):
+                raise UserError("two new games start differently: chance belongs in chances()")
             _check_rules(host, rng)
     if breach := game.find_breach(games, seed):
         raise UserError(breach[:_LONGEST_ACCOUNT])
 
 
+def _look(host: RulesHost, position: Position) -> object:
+    planes = [host.planes(position, player).tobytes() for player in range(host.players)]
+    return host.entry(position)[1:], planes
+
+
 def _check_rules(host: RulesHost, rng: random.Random) -> None:
     """What C++ cannot see, because it takes positions never to change."""
-
-    def look(position: Position) -> object:
-        planes = [host.planes(position, player).tobytes() for player in range(host.players)]
-        return host.entry(position)[1:], planes
-
+    look = functools.partial(_look, host)
     position, mover, actions, _ = host.start()
     for _ in range(host.max_plies):
         before, action = look(position), rng.choice(actions)

@@ -72,14 +72,27 @@ def from_stored(stored: Mapping[str, Any]) -> _core.Game:
         game = _load_public(name, stored["options"])
     elif name in _own_rules:
         game = _own_rules[name].make(stored["options"])
-        if game.digest != stored["digest"]:
-            _warn_of_change(game.file or name)
+        if change := change_since(stored, game):
+            _warn_once(change)
     else:
         file = harmless(stored["file"], 100) or "FILE"
         raise UserError(f"it plays {name[:100]!r}, a game with its own code: give --game {file}")
     if game.version != stored["version"]:
         raise UserError(f"it plays version {stored['version']} of {game.name}, not {game.version}")
     return game
+
+
+def change_since(stored: Mapping[str, Any], game: _core.Game) -> str | None:
+    """How a user's own game differs from what was stored of it, if it does."""
+    then, rules = str(stored.get("digest", "")), game.file or game.name
+    if then == game.digest:
+        return None
+    if then.partition(" ")[0] != game.digest.partition(" ")[0]:
+        return f"{rules} has changed since the network was trained on it"
+    return (
+        f"{rules} is unchanged, but its planes or moves are not those that the network was trained "
+        "on: has a module that it imports changed, or does it take an order from a set?"
+    )
 
 
 def _load_public(name: str, options: Mapping[str, str]) -> _core.Game:
@@ -94,5 +107,5 @@ def _load_public(name: str, options: Mapping[str, str]) -> _core.Game:
 
 
 @functools.cache
-def _warn_of_change(file: str) -> None:
-    log.warning("%s has changed since the network was trained on it", file)
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)

@@ -20,20 +20,21 @@ from pypolygames.params.setting import Setting
 @dataclasses.dataclass(frozen=True)
 class OwnRules:
     rules: type[Rules] | _core.Family
-    digest: str
+    digest: str  # of the source
     path: Path | None = None
 
     def make(self, options: Mapping[str, str]) -> _core.Game:
         if isinstance(self.rules, _core.Family):
             make: Callable[[_core.Origin], _core.Game] = self.rules.make
-            name = self.rules.name
+            name, digest = self.rules.name, self.digest
         else:
-            make = functools.partial(_core.host_game, self.host(options))
-            name = self.rules.__name__
+            host = self.host(options)
+            make = functools.partial(_core.host_game, host)
+            name, digest = self.rules.__name__, f"{self.digest} {host.fingerprint()}"
             options = {key: str(value) for key, value in _keywords(self.rules, options).items()}
         file = self.path.name if self.path else ""
         try:
-            return make(_core.Origin(f"{name} (own rules)", options, file, self.digest))
+            return make(_core.Origin(f"{name} (own rules)", options, file, digest))
         except (RuntimeError, IndexError) as error:  # the contract's own checks
             raise UserError(f"cannot use {file or name}: {error}") from None
 

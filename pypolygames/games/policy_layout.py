@@ -2,7 +2,9 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Sequence
+import numbers
+import re
+from collections.abc import Callable, Collection
 from typing import Any
 
 from pypolygames.errors import UserError
@@ -29,9 +31,22 @@ class Layout:
     extra_logits: int
 
 
-def lay_out(moves: Sequence[Any], rows: int, columns: int) -> Layout:
+def fixed_order(move: Any) -> tuple[int, Any]:
+    """A key that sorts moves alike in every process, as the order of a set of strings does not."""
+    if isinstance(move, numbers.Real):
+        return 0, move
+    if isinstance(move, str):
+        return 1, move
+    if isinstance(move, tuple):
+        return 2, list(map(fixed_order, move))
+    if isinstance(move, frozenset):
+        return 3, sorted(map(fixed_order, move))
+    return 4, re.sub(r" at 0x\w+", "", repr(move))
+
+
+def lay_out(moves: Collection[Any], rows: int, columns: int) -> Layout:
     """What follows a move's row and column chooses its plane."""
-    moves = list(dict.fromkeys(moves))
+    moves = sorted(dict.fromkeys(moves), key=fixed_order)
     if not 1 <= len(moves) <= MOST_ACTIONS:
         raise UserError(f"all_moves must hold 1 to {MOST_ACTIONS:,} moves, not {len(moves):,}")
     cells = {cell: i for i, cell in enumerate(itertools.product(range(rows), range(columns)))}

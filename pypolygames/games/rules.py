@@ -3,7 +3,7 @@
 import abc
 import copy
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class Rules(abc.ABC):
 
     players: int = 2  # from 1 to 6
     player: int = 0  # who is to move, from 0; `play` keeps it up to date
-    all_moves: Sequence[Any]  # every move that a player could ever make
+    all_moves: Collection[Any]  # every move that a player could ever make, in any order
     # Of "left_right", "up_down", "diagonal", "half_turn" and "quarter_turn": those that change
     # neither the rules nor the first position.
     symmetries: Sequence[str] = ()

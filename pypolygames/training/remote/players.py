@@ -8,6 +8,7 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.format import read_spec
 from pypolygames.errors import UserError
+from pypolygames.games.loading import change_since
 from pypolygames.machine import usable_cores
 from pypolygames.params.setting import check_values
 from pypolygames.params.train import ActorSettings, SelfPlaySettings
@@ -28,8 +29,8 @@ class Players:
         self.job = dataclasses.replace(job, route={})
         try:
             self.spec, league_spec = read_spec(job.spec), read_spec(job.league_spec)
-            if job.spec["game"].get("digest", "") != self.spec.game.digest:
-                raise UserError(f"its {self.spec.game.file} is not the same as this one")
+            if change := change_since(job.spec["game"], self.spec.game):
+                raise UserError(f"its game is not the same as this one. {change}")
             checked = check_values(SelfPlaySettings, job.self_play)
             self_play = SelfPlaySettings(**checked)
         except (UserError, KeyError, TypeError) as error:

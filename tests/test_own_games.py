@@ -144,6 +144,13 @@ def test_each_fault_is_explained(cli, old, new, explanation):
     assert re.search(explanation, cli.err) and "rules_host" not in cli.err
 
 
+def test_a_board_that_the_class_holds_is_explained_by_any_command(cli):
+    own = "    def __init__(self):\n        self.stones = np.zeros((2, ROWS, COLUMNS), np.float32)"
+    shared = "    stones = np.zeros((2, ROWS, COLUMNS), np.float32)\n\n    def __init__(self):"
+    game = variant(own, shared)
+    assert "a copy shares state" in cli.refusal("perft", "--game", game, "--depth=1")
+
+
 def test_training_checks_the_game_first_and_options_too(cli):
     assert "a symmetry" in cli.refusal("train", "--game", variant("left_right", "up_down"))
     kalah = ["train", "--game", EXAMPLES / "kalah.py", "--game_options"]
@@ -157,7 +164,8 @@ def test_an_exception_in_the_rules_is_shown_and_the_run_saves(cli, flags):
     game = variant("row, column = move\n", f"row, column = move\n        {trap}\n")
     cli("train", "--game", game, *BRIEF, "--num_epoch=100000", "--eval_share=0", *flags, status=2)
     assert re.search(r'(?s)failed after \d.*game.py", line 24, in play.*KeyError: .late.', cli.err)
-    assert load_checkpoint("run").counters.step == latest("step") >= 10
+    Path("run").rename("saved")  # which springs the trap no more
+    assert load_checkpoint("saved").counters.step == latest("step", "saved") >= 10
 
 
 def test_a_checkpoint_names_its_file_but_never_runs_it(cli):

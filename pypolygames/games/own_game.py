@@ -11,6 +11,7 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import plugin
+from pypolygames.games.probing import fingerprint
 from pypolygames.games.rules import Rules
 from pypolygames.games.rules_host import RulesHost, explain
 from pypolygames.games.source import digest_of, read_source, run_source
@@ -30,7 +31,7 @@ class OwnRules:
         else:
             host = self.host(options)
             make = functools.partial(_core.host_game, host)
-            name, digest = self.rules.__name__, f"{self.digest} {host.fingerprint()}"
+            name, digest = self.rules.__name__, f"{self.digest} {fingerprint(host)}"
             options = {key: str(value) for key, value in _keywords(self.rules, options).items()}
         file = self.path.name if self.path else ""
         try:

@@ -1,7 +1,6 @@
 """Hosts a user's `Rules`. Any fault in them is reported with the moves that lead to it."""
 
 import contextlib
-import hashlib
 import random
 import traceback
 from collections.abc import Collection, Iterator, Sequence
@@ -19,7 +18,6 @@ from pypolygames.games.rules import Rules
 
 USUAL_MAX_PLIES = 1000
 MOST_OUTCOMES = 4096
-_FINGERPRINT_PLIES = 64
 _PACKAGE = str(Path(__file__).parent.parent)
 
 
@@ -150,25 +148,6 @@ class RulesHost(Host):
                 for move in moves:
                     (position := position.after(move)).rules.play(move)
             raise explain(error, position.where()) from None
-
-    def fingerprint(self) -> str:
-        """Of what a network sees in one fixed game. Checkpoints hold it: keep its method."""
-        seen = hashlib.sha256()
-        with contextlib.suppress(UserError):  # `check_game` explains a fault better
-            position, mover, actions, _ = self.start()
-            for ply in range(_FINGERPRINT_PLIES):
-                if mover == _core.NOBODY:
-                    break
-                if mover == _core.CHANCE:
-                    keys = list(map(policy_layout.fixed_order, position.rules.chances()))
-                    actions = sorted(actions, key=keys.__getitem__)
-                else:
-                    actions = sorted(actions)
-                    # Less the last bits, in which two machines' logarithms may differ.
-                    planes = self.planes(position, mover).view(np.int32) >> 12
-                    seen.update(planes.tobytes() + repr(actions).encode())
-                position, mover, actions, _ = self.step(position, actions[ply**2 % len(actions)])
-        return seen.hexdigest()[:16]
 
     def _entry(self, position: Position) -> Entry:
         rules = position.rules

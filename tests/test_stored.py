@@ -12,7 +12,7 @@ import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.games import record
-from tests.helpers import ROOT, largest_gap, read_lines
+from tests.helpers import ROOT, analyses, largest_gap, read_lines
 
 
 @pytest.fixture(
@@ -26,6 +26,15 @@ def test_a_checkpoint_gives_the_answers_that_it_gave(cli):
     flags = ["--positions=positions.txt", "--num_rollouts=0", "--precision=float32"]
     answers = cli.json("analyze", "--checkpoint=run", "--devices=cpu", *flags)
     assert largest_gap(answers, read_lines("answers.jsonl")) < 1e-4
+
+
+def test_each_kind_of_network_planes_and_game_gives_the_answers_that_it_gave(cli, monkeypatch):
+    monkeypatch.chdir("networks")
+    for stored in read_lines("answers.jsonl"):
+        name, lines = stored["checkpoint"], map(str.split, stored["positions"])
+        answers = analyses(cli, name, [moves for _, *moves in lines], *stored["flags"])
+        assert largest_gap(answers, stored["answers"]) < 1e-4, name
+        assert "warning" not in cli.err, name
 
 
 def test_a_run_resumes_with_its_optimiser_and_every_position(cli):

@@ -117,6 +117,8 @@ def test_a_dense_policy_over_a_board_runs_natively(blocks, channels):
         ),
         ("return self.returns", "return None", r"no legal move, but result\(\) says"),
         ("return self.returns", "return 0", r"a list with a number .* not 0, at the start"),
+        ("[-1, 1]\n", "{-1, 1}\n", r"a list with a number .* not \{"),
+        ("[-1, 1]\n", "{0: -1, 1: 1}\n", r"a list with a number .* not \{"),
         ("[-1, 1]\n", "[0, 1]\n", "zero-sum returns do not sum to zero"),
         ("self.stones[::-1] if", "self.stones[:1] if", r"shape \(1, 6, 7\), not \(2, 6, 7\)"),
         ("self.stones[::-1] if player else self.stones", "[[1], [1, 2]]", "rows of equal length"),
@@ -142,6 +144,20 @@ def test_a_dense_policy_over_a_board_runs_natively(blocks, channels):
 def test_each_fault_is_explained(cli, old, new, explanation):
     cli("check_game", variant(old, new), "--num_games=200", status=2)
     assert re.search(explanation, cli.err) and "rules_host" not in cli.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warning"),
+    [
+        ("self.player = 1 - self.player", "pass", "does play() set self.player?"),
+        ("self.stones[::-1] if player else self.stones", "0 * self.stones", "never changed"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(cli, old, new, warning):
+    cli("check_game", variant(), "--num_games=4")
+    assert not cli.err
+    cli("check_game", variant(old, new), "--num_games=4")
+    assert warning in cli.err
 
 
 def test_a_board_that_the_class_holds_is_explained_by_any_command(cli):

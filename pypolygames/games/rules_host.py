@@ -3,7 +3,7 @@
 import contextlib
 import random
 import traceback
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -171,7 +171,7 @@ class RulesHost(Host):
 
     def _returns(self, result: Any) -> list[float]:
         with contextlib.suppress(TypeError, ValueError):
-            returns = [float(value) for value in result]
+            returns = [] if isinstance(result, Set | Mapping) else list(map(float, result))
             if len(returns) == self.players and all(-1 <= value <= 1 for value in returns):
                 return returns
         raise UserError(

@@ -84,7 +84,8 @@ def _values(
     if twice := values.keys() & arguments.keys():
         raise UserError(f"{twice.pop()} is not a keyword here: the players are the first arguments")
     values |= arguments
-    load_own_code({"model_name": str(values.get("model_name") or "")})
+    models = values.keys() & {"model_name", "other_models"}
+    load_own_code(check_values(group, {name: values[name] for name in models}))
     options = values.pop("game_options", None) or {}
     if not isinstance(options, Mapping):
         raise UserError('game_options is a mapping, such as {"komi": 6.5}')

@@ -1,6 +1,7 @@
 """Progress and warnings, on standard error and in a run's log."""
 
 import contextlib
+import functools
 import logging
 import sys
 from collections.abc import Iterator
@@ -25,6 +26,11 @@ def log_to_stderr() -> None:
     if not log.handlers:
         log.addHandler(_StderrHandler(logging.INFO))
         log.propagate = False  # some libraries give the root logger a handler of their own
+
+
+@functools.cache
+def warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning("%s", message)
 
 
 class _FileHandler(logging.FileHandler):

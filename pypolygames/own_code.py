@@ -9,8 +9,8 @@ from pypolygames.games import loading
 def load_own_code(values: Mapping[str, Any]) -> None:
     if loading.is_file_name(values.get("game") or ""):
         loading.load(values["game"])
-    if values.get("model_name"):
+    for name in filter(None, [*values.get("other_models", ()), values.get("model_name")]):
         from pypolygames.models import own_model  # it brings torch
 
-        if own_model.is_own(values["model_name"]):
-            own_model.load(values["model_name"])
+        if own_model.is_own(name):
+            own_model.load(name)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from pypolygames.cli import main
+from pypolygames.logs import warn_once
 from tests.helpers import TINY
 
 # A shell's background job ignores Ctrl-C, and its children would inherit that.
@@ -15,6 +16,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def in_scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.chdir(tmp_path)
+    warn_once.cache_clear()
 
 
 @pytest.fixture

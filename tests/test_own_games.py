@@ -16,6 +16,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games import loading
+from pypolygames.models import own_model
 from pypolygames.models.spec import ModelSpec
 from tests.helpers import ROOT, TINY, converse, free_port, latest, process, read_lines, wait_until
 from tests.test_inference import assert_native_matches
@@ -28,7 +29,7 @@ BRIEF = [*TINY, "--num_epoch=1", "--num_threads=1", "--checkpoint_dir=run"]
 @pytest.fixture(autouse=True)
 def as_in_a_new_process(monkeypatch):
     monkeypatch.setattr(loading, "_own_rules", {})
-    loading._warn_once.cache_clear()
+    monkeypatch.setattr(own_model, "_loaded", {})
 
 
 def variant(old="", new="", *, extra=""):
@@ -265,16 +266,22 @@ def test_a_game_object_takes_other_options_from_python():
     assert read_lines("games.jsonl")[0]["game"]["options"] == {"seeds": "1"}
 
 
-def test_a_far_worker_needs_the_same_file(cli):
+def test_a_far_worker_needs_the_same_files(cli):
     address = f"tcp://127.0.0.1:{free_port()}"
     shutil.copy(variant(extra="# changed\n"), "other.py")
     flags = [*TINY, "--checkpoint_dir=run", "--num_threads=1", "--epoch_len=50", "--eval_share=0"]
-    with process("train", "--game", variant(), *flags, "--listen", address) as learner:
+    Path("net.py").write_text((EXAMPLES / "squeeze_net.py").read_text().replace("relu", "tanh"))
+    network = f"--model_name={EXAMPLES}/squeeze_net.py:Net"
+    with process("train", "--game", variant(), network, *flags, "--listen", address) as learner:
         wait_until(lambda: latest("step"), learner)
-        for game, cause in ([], "give --game game.py"), (["--game=other.py"], "not the same"):
-            cli("train", "--connect", address, *game, status=2)
-            assert cause in cli.err
-        cli("train", "--connect", address, "--game=game.py", "--max_time=3")
+        for code, cause in [
+            ([], "give --game game.py"),
+            (["--game=game.py", "--model_name=net.py:Net"], "net.py is not the code that"),
+            (["--game=other.py", network], "other.py has changed"),
+        ]:
+            cli("train", "--connect", address, *code, "--max_time=60", status=2)
+            assert cause in cli.err.splitlines()[-1]
+        cli("train", "--connect", address, "--game=game.py", network, "--max_time=3")
         assert "plays ConnectFour" in cli.err
 
 

@@ -154,6 +154,27 @@ def test_a_users_own_network_trains_and_its_code_runs_only_when_named(cli, monke
     assert len(agent.analyze(agent.game.new_state(), 8).policy) == 25
 
 
+def test_each_of_two_networks_runs_its_own_code_and_any_other_gets_a_warning(cli, monkeypatch):
+    source = (ROOT / "examples/squeeze_net.py").read_text()
+    for name in "relu", "tanh":
+        Path(f"{name}.py").write_text(source.replace("torch.relu", f"torch.{name}"))
+        flags = [f"--model_name={name}.py:Net", f"--checkpoint_dir={name}", "--num_epoch=0"]
+        cli(*TRAIN, "--game=Hex4", *flags)
+    alone = analyses(cli, "relu", [[]], "--model_name=relu.py:Net")
+    match = ["eval", "--checkpoint=relu@0", "--opponent=tanh@0", "--num_game_eval=2"]
+
+    monkeypatch.setattr(own_model, "_loaded", {})
+    cli(*match, "--model_name=tanh.py:Net", "--other_models=relu.py:Net")
+    assert "warning" not in cli.err and analyses(cli, "relu", [[]]) == alone
+
+    monkeypatch.setattr(own_model, "_loaded", {})
+    cli(*match, "--model_name=tanh.py:Net")
+    assert "tanh.py is not the code that relu.py:Net was trained with" in cli.err
+    models = {"model_name": Path("tanh.py:Net"), "other_models": "relu.py:Net"}
+    pypolygames.evaluate("relu@0", "tanh@0", num_game_eval=2, **models)
+    assert analyses(cli, "relu", [[]]) == alone
+
+
 def test_a_game_in_python_trains_a_network_of_the_users_own(cli):
     cli(*TRAIN, f"--game={ROOT}/examples/connect_four.py", "--model_name", OWN, "--num_threads=1")
     assert load_checkpoint("run").counters.step == 5

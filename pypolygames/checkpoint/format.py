@@ -19,6 +19,7 @@ from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.legacy import checkpoint as original
 from pypolygames.legacy import layout
+from pypolygames.logs import warn_once
 from pypolygames.models import own_model
 from pypolygames.models.choice import new_module, settled
 from pypolygames.models.spec import ModelSpec
@@ -159,6 +160,7 @@ def describe_spec(spec: ModelSpec) -> dict[str, Any]:
         "game": loading.to_stored(spec.game),
         "encoder": {"name": spec.base_encoder.name, "version": spec.base_encoder.version},
         "model": dataclasses.asdict(spec.model),
+        "model_digest": own_model.digest_for(spec.model.model_name),
     }
 
 
@@ -167,7 +169,10 @@ def read_spec(content: dict[str, Any]) -> ModelSpec:
     wanted = content["encoder"]["name"], content["encoder"]["version"]
     if (encoder := _find_encoder(game, *wanted)) is None:
         raise UserError("its input planes ({} version {}) are from a newer release".format(*wanted))
-    return ModelSpec(game, encoder, settled(content["model"]))
+    model = settled(content["model"])
+    if change := own_model.change_since(content.get("model_digest"), model.model_name):
+        warn_once(change)
+    return ModelSpec(game, encoder, model)
 
 
 def _find_encoder(game: _core.Game, name: str, version: int) -> _core.Encoder | None:

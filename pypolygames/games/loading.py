@@ -4,21 +4,18 @@ Only the user can make a file's code run. What is stored can name a user's own g
 only among those that the user has loaded in this process.
 """
 
-import functools
-import logging
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.rules import Rules
+from pypolygames.logs import warn_once
 from pypolygames.typed import harmless, printable, user_path
 
 if TYPE_CHECKING:  # they bring NumPy, which built-in games can do without
     from pypolygames.games.own_game import OwnRules
     from pypolygames.games.rules_host import RulesHost
-
-log = logging.getLogger(__name__)
 
 _SUFFIXES = (".py", ".cc", ".cpp", ".cxx")
 _LOADED = "own:"  # before the name of a user's game that has been loaded
@@ -73,7 +70,7 @@ def from_stored(stored: Mapping[str, Any]) -> _core.Game:
     elif name in _own_rules:
         game = _own_rules[name].make(stored["options"])
         if change := change_since(stored, game):
-            _warn_once(change)
+            warn_once(change)
     else:
         file = harmless(stored["file"], 100) or "FILE"
         raise UserError(f"it plays {name[:100]!r}, a game with its own code: give --game {file}")
@@ -104,8 +101,3 @@ def _load_public(name: str, options: Mapping[str, str]) -> _core.Game:
     from pypolygames.games import open_spiel
 
     return open_spiel.load(name)
-
-
-@functools.cache
-def _warn_once(message: str) -> None:
-    log.warning("%s", message)

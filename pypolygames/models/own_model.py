@@ -7,18 +7,26 @@ found among those that the user has loaded in this process.
 import functools
 import inspect
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import nn
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.source import read_source, run_source
+from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.models import torchscript
 from pypolygames.params.model import ModelSettings
 from pypolygames.typed import harmless, user_path
 
-_loaded: dict[str, tuple[type[nn.Module], Path]] = {}  # by the class's name
+
+class _Code(NamedTuple):
+    kind: type[nn.Module]
+    path: Path
+    digest: str
+
+
+_loaded: dict[str, _Code] = {}  # by stored name, and by the class's alone for a renamed file
 
 
 def is_own(name: str | None) -> bool:
@@ -28,10 +36,11 @@ def is_own(name: str | None) -> bool:
 def load(name: str) -> None:
     file, _, title = name.rpartition(":")
     path = user_path(file).absolute()
-    found = getattr(_run(path, read_source(path)), title, None)
+    source = read_source(path)
+    found = getattr(_run(path, source), title, None)
     if not (isinstance(found, type) and issubclass(found, nn.Module)):
         raise UserError(f"{file} defines no subclass of torch.nn.Module called {title!r}")
-    _loaded[title] = found, path
+    _loaded[stored_name(name)] = _loaded[title] = _Code(found, path, digest_of(source))
 
 
 def stored_name(name: str) -> str:
@@ -40,12 +49,24 @@ def stored_name(name: str) -> str:
 
 def name_elsewhere(name: str) -> str:
     """What `load` finds it by in another process of this machine."""
-    return f"{_find(name)[1]}:{name.rpartition(':')[2]}"
+    return f"{_find(name).path}:{name.rpartition(':')[2]}"
+
+
+def digest_for(name: str | None) -> str | None:
+    """Of the file that runs as `name`, if that is a user's own."""
+    return _find(name).digest if name and is_own(name) else None
+
+
+def change_since(digest: object, name: str | None) -> str | None:
+    """What to say if the code that runs as `name` has not the digest that was stored."""
+    if not name or not is_own(name) or digest == _find(name).digest:
+        return None
+    return f"{_find(name).path} is not the code that {harmless(name, 100)} was trained with"
 
 
 def build(game: _core.Game, encoder: _core.Encoder, settings: ModelSettings) -> nn.Module:
     """The constructor is given whichever of these keywords it names."""
-    kind, _ = _find(str(settings.model_name))
+    kind = _find(str(settings.model_name)).kind
     offered = {
         "inputs": encoder.channels,
         "height": encoder.height,
@@ -90,10 +111,10 @@ def check(module: nn.Module, game: _core.Game, encoder: _core.Encoder, name: str
             raise UserError(f"{name} never uses its weight {key}, which cannot be trained")
 
 
-def _find(name: str) -> tuple[type[nn.Module], Path]:
-    if (title := name.rpartition(":")[2]) not in _loaded:
-        raise UserError(f"its network has code of its own: give --model_name {harmless(name, 100)}")
-    return _loaded[title]
+def _find(name: str) -> _Code:
+    if code := _loaded.get(name) or _loaded.get(name.rpartition(":")[2]):
+        return code
+    raise UserError(f"its network has code of its own: give --model_name {harmless(name, 100)}")
 
 
 _run = functools.cache(run_source)

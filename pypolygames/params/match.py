@@ -28,6 +28,9 @@ class MatchSettings(InferenceSettings):
         within=(0, MOST_SIMULATIONS),
     )
     search_eval: str = setting("puct", "the networks' tree search", choices=("gumbel", "puct"))
+    other_models: tuple[str, ...] = setting(
+        (), "more networks of your own that players need, beside --model_name", metavar="FILE:CLASS"
+    )
     openings: str | None = setting(
         None, "a file with the moves of one opening a line; by default random ones", metavar="FILE"
     )

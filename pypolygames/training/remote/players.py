@@ -8,8 +8,9 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.format import read_spec
 from pypolygames.errors import UserError
-from pypolygames.games.loading import change_since
+from pypolygames.games import loading
 from pypolygames.machine import usable_cores
+from pypolygames.models import own_model
 from pypolygames.params.setting import check_values
 from pypolygames.params.train import ActorSettings, SelfPlaySettings
 from pypolygames.training.league import POOL_SIZE, Pool
@@ -29,8 +30,10 @@ class Players:
         self.job = dataclasses.replace(job, route={})
         try:
             self.spec, league_spec = read_spec(job.spec), read_spec(job.league_spec)
-            if change := change_since(job.spec["game"], self.spec.game):
-                raise UserError(f"its game is not the same as this one. {change}")
+            change = loading.change_since(job.spec["game"], self.spec.game)
+            name = self.spec.model.model_name
+            if change := change or own_model.change_since(job.spec["model_digest"], name):
+                raise UserError(f"its code is not the same as this worker's. {change}")
             checked = check_values(SelfPlaySettings, job.self_play)
             self_play = SelfPlaySettings(**checked)
         except (UserError, KeyError, TypeError) as error:

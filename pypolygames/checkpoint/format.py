@@ -156,11 +156,12 @@ def _from_original(content: dict[str, Any]) -> Checkpoint:
 
 def describe_spec(spec: ModelSpec) -> dict[str, Any]:
     """In plain values, for `read_spec`."""
+    digest = own_model.digest_for(spec.model.model_name)
     return {
         "game": loading.to_stored(spec.game),
         "encoder": {"name": spec.base_encoder.name, "version": spec.base_encoder.version},
         "model": dataclasses.asdict(spec.model),
-        "model_digest": own_model.digest_for(spec.model.model_name),
+        **({"model_digest": digest} if digest else {}),
     }
 
 

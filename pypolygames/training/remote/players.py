@@ -32,7 +32,7 @@ class Players:
             self.spec, league_spec = read_spec(job.spec), read_spec(job.league_spec)
             change = loading.change_since(job.spec["game"], self.spec.game)
             name = self.spec.model.model_name
-            if change := change or own_model.change_since(job.spec["model_digest"], name):
+            if change := change or own_model.change_since(job.spec.get("model_digest"), name):
                 raise UserError(f"its code is not the same as this worker's. {change}")
             checked = check_values(SelfPlaySettings, job.self_play)
             self_play = SelfPlaySettings(**checked)

@@ -1,9 +1,11 @@
 """What goes wrong on real machines, with real processes and files."""
 
+import os
 import shutil
 import signal
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ import torch
 
 from benchmarks import interrupts
 from pypolygames import machine
+from pypolygames.checkpoint import files
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.training import guard, learner
@@ -222,3 +225,15 @@ def test_a_buffer_larger_than_the_machine_is_refused(cli):
 def test_the_default_buffer_shrinks_to_fit_a_container(cli, container):
     cli(*TRAIN, "--game=Hex19", "--num_epoch=0")
     assert 10_000 < load_checkpoint("run").settings["replay_capacity"] < 400_000_000 / 1000
+
+
+def test_a_file_is_whole_though_its_cache_is_released_as_it_is_written_and_read():
+    path, blocks = Path("large"), [os.urandom(7 << 20) for _ in range(6)]
+    with files.atomic_write(path) as file:
+        for block in blocks:
+            file.write(block)
+            files.release_cache(file)
+    with path.open("rb") as file:
+        for block in blocks:
+            assert zlib.crc32(file.read(len(block))) == zlib.crc32(block)
+            files.release_cache(file)

@@ -15,6 +15,8 @@ from pypolygames.typed import user_path
 
 log = logging.getLogger(__name__)
 
+_RELEASE_BYTES = 16 << 20  # smaller steps slow the disk down
+
 
 @contextlib.contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
@@ -33,6 +35,14 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def release_cache(file: BinaryIO) -> None:
+    """Lets go of a file up to its position, so that a large one streams and fills no memory."""
+    done = file.tell() // _RELEASE_BYTES * _RELEASE_BYTES
+    if done and hasattr(os, "posix_fadvise"):  # not on macOS
+        with contextlib.suppress(OSError):  # it is only advice
+            os.posix_fadvise(file.fileno(), 0, done, os.POSIX_FADV_DONTNEED)
 
 
 def drop_partial_files(folder: Path) -> None:

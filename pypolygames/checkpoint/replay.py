@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pypolygames import _core
-from pypolygames.checkpoint.files import atomic_write
+from pypolygames.checkpoint.files import atomic_write, release_cache
 from pypolygames.errors import UserError
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import describe_game
@@ -38,6 +38,7 @@ def write_replay(path: Path, spec: ModelSpec, snapshot: _core.ReplaySnapshot) ->
             chunk = snapshot.serialize(first, _GAMES_PER_CHUNK)
             file.write(_CHUNK_HEADER.pack(len(chunk), zlib.crc32(chunk)))
             file.write(chunk)
+            release_cache(file)
         file.write(_CHUNK_HEADER.pack(0, 0))
 
 
@@ -70,6 +71,7 @@ def read_chunks(path: Path) -> Iterator[bytes]:
                 return
             if length > size or zlib.crc32(chunk := file.read(length)) != crc:
                 break
+            release_cache(file)
             yield chunk
     raise DamagedReplayError("it is cut short or damaged")
 

@@ -44,25 +44,30 @@ def measure_buffers() -> None:
     source.wait_for_batch(1, 600.0)
     games = source.snapshot().serialize(0, 20_000)
 
-    def save_and_load(capacity: int) -> tuple[_core.ChannelAssembler, float, float]:
-        full, loaded = new_buffer(capacity), new_buffer(capacity)
-        while full.buffer_num_add() < capacity:
-            full.restore(games)
+    def filled(capacity: int) -> _core.ChannelAssembler:
+        buffer = new_buffer(capacity)
+        while buffer.buffer_num_add() < capacity:
+            buffer.restore(games)
+        return buffer
+
+    def turn(capacity: int, full: _core.ChannelAssembler) -> tuple[float, float, float]:
+        """The seconds to sample, to save and to load."""
+        loaded = new_buffer(capacity)
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "replay.bin")
-            saving = timed(lambda: replay.write_replay(path, spec, full.snapshot()))
-            loading = timed(lambda: list(map(loaded.restore, replay.read_chunks(path))))
-        return loaded, saving, loading
+            return (
+                timed(lambda: all(full.sample(BATCH) for _ in range(BATCHES))),
+                timed(lambda: replay.write_replay(path, spec, full.snapshot())),
+                timed(lambda: list(map(loaded.restore, replay.read_chunks(path)))),
+            )
 
-    def sampling(buffer: _core.ChannelAssembler) -> float:
-        return timed(lambda: all(buffer.sample(BATCH) for _ in range(BATCHES)))
-
-    filled = [save_and_load(factor * MOST_REPLAY_POSITIONS) for factor in (1, 10)]
-    rounds = [[sampling(buffer) for buffer, *_ in filled] for _ in range(ROUNDS)]
+    buffers = {size: filled(size) for size in (MOST_REPLAY_POSITIONS, 10 * MOST_REPLAY_POSITIONS)}
+    # One turn would mostly time how fast a virtual machine is given memory that it never touched.
+    rounds = [[turn(*item) for item in buffers.items()] for _ in range(ROUNDS)]
     print_header(["positions", "MB", "samples a second", "seconds to save", "seconds to load"])
-    for (buffer, *seconds), times in zip(filled, zip(*rounds, strict=True), strict=True):
-        rate = BATCH * BATCHES / statistics.median(times)
-        counts = buffer.buffer_size(), buffer.buffer_bytes() / 1e6, rate
+    for buffer, turns in zip(buffers.values(), zip(*rounds, strict=True), strict=True):
+        sampling, *seconds = map(statistics.median, zip(*turns, strict=True))
+        counts = buffer.buffer_size(), buffer.buffer_bytes() / 1e6, BATCH * BATCHES / sampling
         print_row([*(f"{count:,.0f}" for count in counts), *(f"{s:.2f}" for s in seconds)])
 
 

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 import zlib
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from pypolygames.checkpoint import files
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.training import guard, learner
+from pypolygames.training.signals import StopAtOnce, StopSignals
 from tests.helpers import TINY, latest, process, read_lines, torchrun, wait_until
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY]
@@ -179,6 +181,19 @@ def test_ctrl_c_ends_a_command_cleanly(name):
     outcome = interrupts.interrupt(interrupts.CASES[name], Path())
     assert outcome.status == (0 if name.startswith("train") else 130), outcome.output
     assert "Traceback" not in outcome.output and not outcome.survivors
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_signal_breaks_in_though_it_arrives_where_python_ignores_exceptions():
+    class Finalised:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    with StopSignals() as signals, pytest.raises(StopAtOnce), signals.breaking_in():
+        Finalised()
+        for _ in range(1000):
+            time.sleep(0.01)
+    assert signals.received == signal.SIGINT
 
 
 def test_a_second_ctrl_c_does_not_wait():

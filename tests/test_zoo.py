@@ -5,11 +5,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import torch
 
 import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
-from pypolygames.models import own_model
+from pypolygames.models import own_model, torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.models.zoo import DESIGNS
@@ -206,3 +207,10 @@ def test_a_picture_has_every_layer_and_the_paths_that_skip(cli, name):
     assert sum(layer["parameters"] for layer in drawn["layers"]) == drawn["parameters"]
     texts = list(ElementTree.parse("pictures/<net>.svg").getroot().itertext())
     assert {layer["name"] for layer in drawn["layers"]} | {"add", "9 x 5 x 5", "26"} <= set(texts)
+
+
+def test_scripting_is_not_misled_by_a_list_at_the_address_of_a_freed_operator(monkeypatch):
+    layer, planes = torch.nn.Conv2d(1, 1, 3, padding=1), torch.rand(1, 1, 3, 3)
+    address = id(layer._reversed_padding_repeated_twice)
+    monkeypatch.setitem(torch.jit._builtins._get_builtin_table(), address, "aten::add")
+    assert torch.equal(torchscript.script(layer)(planes), layer(planes))

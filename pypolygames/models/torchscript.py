@@ -13,8 +13,18 @@ warnings.filterwarnings("ignore", message=r"`torch\.jit\.\w+` is (deprecated|not
 
 def script(module: nn.Module) -> nn.Module:
     """A TorchScript view that shares the module's weights."""
+    _forget_freed_operators(module)
     scripted: nn.Module = torch.jit.script(module)
     return scripted
+
+
+def _forget_freed_operators(module: nn.Module) -> None:
+    """Torch knows operators by address, even freed ones, and would take a list there for one."""
+    operators = getattr(torch.jit._builtins, "_builtin_table", None) or {}
+    for layer in module.modules():
+        for value in vars(layer).values():
+            if not callable(value):
+                operators.pop(id(value), None)
 
 
 def freeze(module: nn.Module, *, prepack: bool = False) -> nn.Module:

@@ -1,8 +1,11 @@
 """Turns SIGINT and SIGTERM into a request to save and stop."""
 
+import _thread
 import contextlib
 import signal
+import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any, Self
@@ -33,15 +36,30 @@ class StopSignals:
 
     @contextlib.contextmanager
     def breaking_in(self) -> Iterator[None]:
-        self._breaks_in = True
+        """Within it, a signal raises StopAtOnce."""
+        report = sys.unraisablehook
+
+        def raise_again(ignored: "sys.UnraisableHookArgs") -> None:
+            if ignored.exc_type is StopAtOnce:  # it was raised in a finaliser
+                threading.Timer(0.01, self._repeat).start()
+            else:
+                report(ignored)
+
+        self._breaks_in, sys.unraisablehook = True, raise_again
         try:
             yield
         finally:
-            self._breaks_in = False
+            self._breaks_in, sys.unraisablehook = False, report
+
+    def _repeat(self) -> None:
+        if self._breaks_in:
+            _thread.interrupt_main(signal.SIGTERM)
 
     def _note(self, number: int, frame: FrameType | None) -> None:
-        self.received = signal.Signals(number)
+        self.received = self.received or signal.Signals(number)
         # Launchers repeat SIGTERM to each process of a job, so only Ctrl-C escalates.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         if self._breaks_in:
+            # Autograd would report it as an error of the backward pass, with a traceback.
+            warnings.filterwarnings("ignore", r"Error detected in \w+Backward")
             raise StopAtOnce

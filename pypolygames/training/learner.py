@@ -44,9 +44,7 @@ class Learner:
                 layer.momentum = settings.batchnorm_momentum
         decay = settings.weight_averaging
         self._average = Average(module, decay) if decay else None
-        view = (
-            torch.compile(module, dynamic=False) if settings.compile else torchscript.script(module)
-        )
+        view = _compiled(module, device) if settings.compile else torchscript.script(module)
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = team.share_gradients(view, device)
         self._team = team
         self.ties: Ties | None = None  # which the steps keep
@@ -180,6 +178,12 @@ def amp_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda" and torch.cuda.get_device_capability(device) < (8, 0):
         return torch.float16
     return torch.bfloat16
+
+
+def _compiled(module: nn.Module, device: torch.device) -> Any:
+    # With more threads, the process would work through a queue of C++ files before it exits.
+    options: Any = {"compile_threads": 1} if device.type == "cpu" else None
+    return torch.compile(module, dynamic=False, options=options)
 
 
 def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:

@@ -56,6 +56,7 @@ class StopSignals:
             _thread.interrupt_main(signal.SIGTERM)
 
     def _note(self, number: int, frame: FrameType | None) -> None:
+        # The first one counts, as `_repeat` comes as SIGTERM whichever was sent.
         self.received = self.received or signal.Signals(number)
         # Launchers repeat SIGTERM to each process of a job, so only Ctrl-C escalates.
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -34,7 +34,6 @@ file(GLOB GAME_SOURCES CONFIGURE_DEPENDS games/*.cc games/*/*.cc)
 add_library(games OBJECT ${GAME_SOURCES})
 
 file(GLOB NETWORK_SOURCES CONFIGURE_DEPENDS cpp/network/*.cc)
-list(FILTER NETWORK_SOURCES EXCLUDE REGEX "simd.cc$")
 add_library(network STATIC ${NETWORK_SOURCES})
 
 file(GLOB ENGINE_SOURCES CONFIGURE_DEPENDS
@@ -44,8 +43,9 @@ set_target_properties(network engine PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(engine PUBLIC network Threads::Threads)
 
 # The kernels are built once for each instruction set; cpp/network/dispatch.cc picks at run time.
+file(GLOB KERNEL_SOURCES CONFIGURE_DEPENDS cpp/network/simd/*.cc)
 function(add_kernels name)
-  add_library(kernels_${name} OBJECT cpp/network/simd.cc)
+  add_library(kernels_${name} OBJECT ${KERNEL_SOURCES})
   target_compile_definitions(kernels_${name} PRIVATE KERNELS=${name})
   target_compile_options(kernels_${name} PRIVATE -ffp-contract=fast ${ARGN})
   target_sources(network PRIVATE $<TARGET_OBJECTS:kernels_${name}>)

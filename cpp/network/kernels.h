@@ -1,4 +1,4 @@
-// The arithmetic of the native network. simd.cc is compiled once for each instruction set, so this
+// The arithmetic of the native network. simd/ is compiled once for each instruction set, so this
 // header holds plain data only: an inline function here could be linked in its AVX-512 form.
 //
 // Activations are channels-last, on a board with a border of zeros one cell wide.

@@ -33,8 +33,9 @@ find_package(Threads REQUIRED)
 file(GLOB GAME_SOURCES CONFIGURE_DEPENDS games/*.cc games/*/*.cc)
 add_library(games OBJECT ${GAME_SOURCES})
 
-file(GLOB NETWORK_SOURCES CONFIGURE_DEPENDS cpp/network/*.cc)
+file(GLOB NETWORK_SOURCES CONFIGURE_DEPENDS cpp/network/*.cc cpp/network/training/*.cc)
 add_library(network STATIC ${NETWORK_SOURCES})
+target_link_libraries(network PUBLIC Threads::Threads)
 
 file(GLOB ENGINE_SOURCES CONFIGURE_DEPENDS
   cpp/search/*.cc cpp/evaluator/*.cc cpp/selfplay/*.cc cpp/play/*.cc cpp/legacy/*.cc)

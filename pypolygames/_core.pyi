@@ -188,6 +188,34 @@ def pack_weights(arrays: Mapping[str, NDArray[Any]]) -> bytes: ...
 def supported_kernels() -> list[str]: ...
 def rejected_kernels() -> list[str]: ...
 
+class Trunk:
+    def __init__(
+        self,
+        batch: int,
+        height: int,
+        width: int,
+        planes: int,
+        channels: int,
+        pooling: Sequence[bool],
+        threads: int = 1,
+        kernels: str = "",
+    ) -> None: ...
+    def forward(
+        self,
+        planes: NDArray[np.float32],
+        parameters: Sequence[NDArray[np.float32]],
+        epsilons: Sequence[float],
+        features: NDArray[np.float32],
+        pooled: NDArray[np.float32],
+        statistics: NDArray[np.float32],
+    ) -> None: ...
+    def backward(
+        self,
+        features: NDArray[np.float32],
+        pooled: NDArray[np.float32],
+        parameters: Sequence[NDArray[np.float32]],
+    ) -> None: ...
+
 # Searches and matches
 
 class Algorithm(enum.Enum):

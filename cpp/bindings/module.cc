@@ -9,6 +9,7 @@ PYBIND11_MODULE(_core, module) {
   bind_games(module);
   bind_hosted_game(module);
   bind_models(module);
+  bind_trunk(module);
   bind_play(module);
   bind_assembler(module);
 }

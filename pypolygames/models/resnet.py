@@ -87,8 +87,10 @@ class ResNet(nn.Module):
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         trunk = self.blocks(torch.relu_(self.stem(planes)))
+        return self.heads(trunk, pool(trunk))
+
+    def heads(self, trunk: Tensor, pooled: Tensor) -> dict[str, Tensor]:
         cells = trunk.permute(0, 2, 3, 1)
-        pooled = pool(trunk)
         if self.dense_policy is not None:
             policy = self.dense_policy(torch.relu(self.policy(cells)).flatten(1))
         else:

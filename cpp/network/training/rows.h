@@ -1,0 +1,55 @@
+// Views of matrices, and copies between torch's layouts and the kernels' padded ones.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "cpp/network/kernels.h"
+#include "cpp/network/training/kernels.h"
+
+namespace polygames::network::training {
+
+constexpr int divide_up(int count, int size) { return (count + size - 1) / size; }
+constexpr int padded(int channels) { return divide_up(channels, kBlock) * kBlock; }
+
+struct ConstRows : Matrix<const float> {
+  ConstRows(const float* data, ptrdiff_t step) : Matrix{data, step} {}
+
+  const float* operator[](ptrdiff_t row) const { return data + row * step; }
+};
+
+struct Rows : Matrix<float> {
+  Rows() : Matrix{} {}
+  Rows(float* data, ptrdiff_t step) : Matrix{data, step} {}
+
+  float* operator[](ptrdiff_t row) const { return data + row * step; }
+  operator ConstRows() const { return {data, step}; }
+  operator Matrix<const float>() const { return {data, step}; }
+};
+
+inline void copy(ConstRows source, int rows, int columns, Rows target) {
+  if (source.step == columns && target.step == columns) {
+    std::copy_n(source.data, ptrdiff_t{rows} * columns, target.data);
+    return;
+  }
+  for (int row = 0; row < rows; ++row) std::copy_n(source[row], columns, target[row]);
+}
+
+// The source is [rows][columns].
+inline void transpose(ConstRows source, int rows, int columns, Rows target) {
+  for (int column = 0; column < columns; ++column) {
+    for (int row = 0; row < rows; ++row) target[column][row] = source[row][column];
+  }
+}
+
+// From [rows][channels] to [rows][padded channels], with zeros.
+inline void pad(const float* source, int rows, int channels, float* target) {
+  if (channels != padded(channels)) std::fill_n(target, rows * padded(channels), 0.0F);
+  copy({source, channels}, rows, channels, {target, padded(channels)});
+}
+
+inline void unpad(const float* source, int rows, int channels, float* target) {
+  copy({source, padded(channels)}, rows, channels, {target, channels});
+}
+
+}  // namespace polygames::network::training

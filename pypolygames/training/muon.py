@@ -49,12 +49,20 @@ class Muon(torch.optim.Optimizer):
 
 def orthogonalize(matrices: Tensor) -> Tensor:
     """Of [N, rows, columns]. It is quickest with no more rows than columns."""
-    a, b, c = _NEWTON_SCHULZ
     x: Tensor = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
-    for _ in range(_ROUNDS):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    # Rounds in one go square the condition number, which a GPU's TF32 products could not bear.
+    at_once = _ROUNDS if x.is_cpu and x.shape[2] >= 2 * x.shape[1] else 1
+    for _ in range(_ROUNDS // at_once):
+        x = _multiplier(x @ x.mT, at_once) @ x
     return x
+
+
+def _multiplier(gram: Tensor, rounds: int) -> Tensor:
+    """What these rounds multiply x by. It depends only on x @ x.mT, which is far smaller than x."""
+    a, b, c = _NEWTON_SCHULZ
+    first = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+    first.diagonal(dim1=1, dim2=2).add_(a)
+    return first if rounds == 1 else _multiplier(first @ gram @ first, rounds - 1) @ first
 
 
 def _cells_first(weight: Tensor) -> Tensor:

@@ -196,6 +196,7 @@ class Trunk:
         width: int,
         planes: int,
         channels: int,
+        outputs: int,
         pooling: Sequence[bool],
         threads: int = 1,
         kernels: str = "",
@@ -205,13 +206,13 @@ class Trunk:
         planes: NDArray[np.float32],
         parameters: Sequence[NDArray[np.float32]],
         epsilons: Sequence[float],
-        features: NDArray[np.float32],
+        cells: NDArray[np.float32],
         pooled: NDArray[np.float32],
         statistics: NDArray[np.float32],
     ) -> None: ...
     def backward(
         self,
-        features: NDArray[np.float32],
+        cells: NDArray[np.float32],
         pooled: NDArray[np.float32],
         parameters: Sequence[NDArray[np.float32]],
     ) -> None: ...

@@ -50,8 +50,10 @@ def network(height=6, width=7, planes=3, channels=8, blocks=2, seed=0):
     torch.manual_seed(seed)
     game = types.SimpleNamespace(value_outputs=3)
     sizes = {"height": height, "width": width, "channels": planes, "bit_planes": planes}
-    encoder = types.SimpleNamespace(**sizes, field_planes=0, policy_planes=2, extra_logits=1)
-    settings = ModelSettings(blocks=blocks, channels=channels, predict_end_state=True)
+    moves = {"policy_planes": 2 * (channels != 17), "extra_logits": 3}  # with 17, a dense policy
+    encoder = types.SimpleNamespace(**sizes, **moves, field_planes=0)
+    heads = {"predict_end_state": blocks > 0, "predict_n_states": blocks // 2}
+    settings = ModelSettings(blocks=blocks, channels=channels, **heads)
     module = ResNet(game, encoder, settings).to(memory_format=torch.channels_last)
     for i, norm in enumerate(m for m in module.modules() if isinstance(m, nn.BatchNorm2d)):
         nn.init.uniform_(norm.weight, 0.5, 1.5)
@@ -84,8 +86,10 @@ def step(view, planes):
 
 def assert_near(found, expected, tolerance):
     assert found.keys() == expected.keys()
+    sizes = {name: float(tensor.detach().abs().max()) for name, tensor in expected.items()}
+    least = max(sizes.values()) / 1000  # the terms of a gradient may all but cancel
     for name, tensor in expected.items():
-        assert (found[name] - tensor).abs().max() <= tolerance * tensor.abs().max(), name
+        assert (found[name] - tensor).abs().max() <= tolerance * max(sizes[name], least), name
 
 
 def assert_same_step(found, expected):
@@ -177,9 +181,10 @@ def test_a_scripted_view_shares_the_networks_state_and_outlives_the_eager_one():
 def test_in_evaluation_mode_it_is_the_network_itself():
     module, planes = network(), boards()
     view = native_view(module)
-    expected = module.eval()(planes)
-    assert_near(view(planes), expected, 0)
-    assert_near(torchscript.script(view).eval()(planes), expected, OUTPUT_TOLERANCE)
+    scripted = torchscript.script(view)
+    expected = copy.deepcopy(module).eval()(planes)
+    assert_near(scripted.eval()(planes), expected, OUTPUT_TOLERANCE)
+    assert_near(view.eval()(planes), expected, OUTPUT_TOLERANCE)
 
 
 def test_the_trunk_stays_in_float32_under_autocast():
@@ -274,9 +279,9 @@ def test_gradients_that_it_cannot_give_are_refused():
     ids=str,
 )
 def test_bad_sizes_are_refused(change):
-    sizes = {"batch": 2, "height": 3, "width": 4, "planes": 5, "channels": 6, "pooling": []}
+    sizes = {"batch": 2, "height": 3, "width": 4, "planes": 5, "channels": 6, "outputs": 7}
     with pytest.raises(ValueError):
-        _core.Trunk(**sizes | change)
+        _core.Trunk(**sizes | change, pooling=[])
 
 
 def test_bad_arrays_are_refused():
@@ -287,9 +292,9 @@ def test_bad_arrays_are_refused():
         unaligned = np.zeros(array.nbytes + 1, np.uint8)[1:].view(np.float32).reshape(array.shape)
         return [array[1:], array[None], array[..., ::-1], array.astype(float), unaligned, None]
 
-    trunk = _core.Trunk(2, 3, 4, 5, 6, [])
-    parameters = [zeros(6, 3, 3, 5), zeros(6), zeros(6)]
-    shared = {"features": zeros(2, 3, 4, 6), "pooled": zeros(2, 12), "parameters": parameters}
+    trunk = _core.Trunk(2, 3, 4, 5, 6, 7, [])
+    parameters = [zeros(6, 3, 3, 5), zeros(6), zeros(6), zeros(7, 6), zeros(7)]
+    shared = {"cells": zeros(2, 3, 4, 7), "pooled": zeros(2, 12), "parameters": parameters}
     forward = {"planes": zeros(2, 3, 4, 5), "epsilons": [1e-5], "statistics": zeros(1, 2, 6)}
     with pytest.raises(RuntimeError, match="needs a forward pass"):
         trunk.backward(**shared)

@@ -43,42 +43,42 @@ auto for_parameters(const Trunk& trunk, std::vector<Array>& arrays, Access acces
 }
 
 void forward(Trunk& trunk, const Array& planes, std::vector<Array> parameters,
-             const std::vector<double>& epsilons, Array features, Array pooled, Array statistics) {
-  const auto [batch, height, width, inputs, channels] = trunk.shape();
+             const std::vector<double>& epsilons, Array cells, Array pooled, Array statistics) {
+  const auto [batch, height, width, inputs, channels, outputs] = trunk.shape();
   const float* boards = input(planes, {batch, height, width, inputs});
   const auto values = for_parameters(trunk, parameters, input);
-  const Trunk::Outputs<float> outputs{output(features, {batch, height, width, channels}),
+  const Trunk::Outputs<float> results{output(cells, {batch, height, width, outputs}),
                                       output(pooled, {batch, 2 * channels})};
   float* moments = output(statistics, {trunk.norm_count(), 2, channels});
   const py::gil_scoped_release released;
-  trunk.forward(boards, values, epsilons, outputs, moments);
+  trunk.forward(boards, values, epsilons, results, moments);
 }
 
-void backward(Trunk& trunk, const Array& features, const Array& pooled,
+void backward(Trunk& trunk, const Array& cells, const Array& pooled,
               std::vector<Array> parameters) {
-  const auto [batch, height, width, inputs, channels] = trunk.shape();
-  const Trunk::Outputs<const float> outputs{input(features, {batch, height, width, channels}),
+  const auto [batch, height, width, inputs, channels, outputs] = trunk.shape();
+  const Trunk::Outputs<const float> results{input(cells, {batch, height, width, outputs}),
                                             input(pooled, {batch, 2 * channels})};
   const auto gradients = for_parameters(trunk, parameters, output);
   const py::gil_scoped_release released;
-  trunk.backward(outputs, gradients);
+  trunk.backward(results, gradients);
 }
 
 }  // namespace
 
 void bind_trunk(py::module_& module) {
   py::class_<Trunk>(module, "Trunk")
-      .def(py::init([](int batch, int height, int width, int planes, int channels,
+      .def(py::init([](int batch, int height, int width, int planes, int channels, int outputs,
                        const std::vector<bool>& pooling, int threads, const std::string& kernels) {
              return std::make_unique<Trunk>(
-                 network::training::Shape{batch, height, width, planes, channels}, pooling,
+                 network::training::Shape{batch, height, width, planes, channels, outputs}, pooling,
                  network::training::find_kernels(kernels), threads);
            }),
-           "batch"_a, "height"_a, "width"_a, "planes"_a, "channels"_a, "pooling"_a, "threads"_a = 1,
-           "kernels"_a = "")
+           "batch"_a, "height"_a, "width"_a, "planes"_a, "channels"_a, "outputs"_a, "pooling"_a,
+           "threads"_a = 1, "kernels"_a = "")
       .def("forward", &forward, "planes"_a.noconvert(), "parameters"_a.noconvert(), "epsilons"_a,
-           "features"_a.noconvert(), "pooled"_a.noconvert(), "statistics"_a.noconvert())
-      .def("backward", &backward, "features"_a.noconvert(), "pooled"_a.noconvert(),
+           "cells"_a.noconvert(), "pooled"_a.noconvert(), "statistics"_a.noconvert())
+      .def("backward", &backward, "cells"_a.noconvert(), "pooled"_a.noconvert(),
            "parameters"_a.noconvert());
 }
 

@@ -1,20 +1,24 @@
 """Trains the default network's trunk in our own kernels, as a torch operator with a gradient.
 
-The heads, the loss and the optimiser stay in torch. cpp/network/training has the other side.
+The operator also takes the heads' first steps, which read every cell: the pooling, and the dense
+layers that answer for each cell. The rest stays in torch. cpp/network/training has the other side.
 """
 
 import copy
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
+from torch.nn import functional
 
 from pypolygames import _core
 from pypolygames.models.layers import pool
 from pypolygames.models.resnet import ResNet
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 def supports(module: nn.Module) -> bool:
@@ -27,9 +31,9 @@ def supports(module: nn.Module) -> bool:
 
 
 def native_view(module: nn.Module, *, threads: int | None = None, kernels: str = "") -> nn.Module:
-    """The same network, with the same layers, parameters and buffers, but a native trunk.
+    """The same network, with the same parameters and buffers, but a native trunk.
 
-    It can be scripted, and wrapped for distributed training. In evaluation mode it uses torch.
+    It can be scripted, and wrapped for distributed training. After its own `eval()` it uses torch.
     It keeps the activations of one batch, so a backward pass must be of its latest forward pass.
     No gradient reaches the planes.
 
@@ -61,28 +65,28 @@ class _Runner:
     def forward(self, planes: Tensor, weights: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
         batch, _, height, width = planes.shape
         self.passes += 1
-        self._fit(batch, height, width, self._threads or torch.get_num_threads())
-        features = _empty(batch, self._channels, height, width)
+        outputs = len(weights[-1])
+        self._fit(batch, height, width, outputs, self._threads or torch.get_num_threads())
+        cells = _empty(batch, outputs, height, width)
         pooled = _empty(batch, 2 * self._channels)
         statistics = _empty(len(self._norms), 2, self._channels)
         self.trunk.forward(
             _read(planes.float()),
             [_read(weight) for weight in weights],
             [norm.eps for norm in self._norms],
-            _array(features),
+            _array(cells),
             _array(pooled),
             _array(statistics),
         )
         self._track(statistics)
-        return features, pooled
+        return cells, pooled
 
-    def _fit(self, batch: int, height: int, width: int, threads: int) -> None:
+    def _fit(self, batch: int, height: int, width: int, outputs: int, threads: int) -> None:
         key = batch, height, width, threads
         if key not in self._made:
             self._made.clear()  # first, so that there are never two in memory
-            self._made[key] = _core.Trunk(
-                *key[:3], self._planes, self._channels, self._pooling, threads, self._kernels
-            )
+            sizes = batch, height, width, self._planes, self._channels, outputs
+            self._made[key] = _core.Trunk(*sizes, self._pooling, threads, self._kernels)
 
     def _track(self, statistics: Tensor) -> None:
         """As BatchNorm2d does. With no momentum, each batch so far has an equal share."""
@@ -107,11 +111,11 @@ class _Trunk(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, features: Tensor, pooled: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, cells: Tensor, pooled: Tensor) -> tuple[Tensor | None, ...]:
         if ctx.forward_pass != ctx.runner.passes:
             raise RuntimeError("the native trunk keeps the activations of its latest batch only")
         gradients = [_empty(*weight.shape) for weight in ctx.weights]
-        ctx.runner.trunk.backward(_read(features), _read(pooled), [_array(g) for g in gradients])
+        ctx.runner.trunk.backward(_read(cells), _read(pooled), [_array(g) for g in gradients])
         return None, None, *map(_with_strides_of, ctx.weights, gradients)
 
 
@@ -146,19 +150,47 @@ _LIBRARY.define("trunk(Tensor handle, Tensor planes, Tensor[] weights) -> (Tenso
 _LIBRARY.impl("trunk", _run_trunk, "CompositeImplicitAutograd")
 
 
+class _Columns(nn.Module):
+    """Takes a dense layer's place, once its outputs have been computed among others."""
+
+    def __init__(self, layer: nn.Linear, first: int) -> None:
+        super().__init__()
+        self.weight, self.bias = layer.weight, layer.bias
+        self.first, self.end = first, first + layer.out_features
+
+    def forward(self, joined: Tensor) -> Tensor:
+        return joined[..., self.first : self.end]
+
+
 class _NativeResNet(ResNet):
     def __init__(self, module: ResNet, runner: _Runner) -> None:
-        # The same layers, in tables of its own.
-        vars(self).update({name: copy.copy(value) for name, value in vars(module).items()})
+        vars(self).update(vars(_with_own_tables(module)))
         self.trunk_weights = [*module.stem.parameters(), *module.blocks.parameters()]
         # TorchScript can hold no Python object, but it can hold a tensor that holds one.
         self.handle = torch.empty(0)
         vars(self.handle)["runner"] = runner
 
+        self.foresight = _with_own_tables(module.foresight)
+        heads = self.foresight.heads = _with_own_tables(module.foresight.heads)
+        columns: list[_Columns] = []
+        for owner, name in (self, "policy"), *((heads, name) for name in heads):
+            columns.append(_Columns(getattr(owner, name), columns[-1].end if columns else 0))
+            setattr(owner, name, columns[-1])
+        self.cell_weights = [layer.weight for layer in columns]
+        self.cell_biases = [layer.bias for layer in columns]
+
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
-        if self.stem.training:  # the stem is shared, so it follows the original's mode too
-            trunk, pooled = torch.ops.pypolygames.trunk(self.handle, planes, self.trunk_weights)
-        else:
-            trunk = self.blocks(torch.relu_(self.stem(planes)))
-            pooled = pool(trunk)
-        return self.heads(trunk, pooled)
+        weight, bias = torch.cat(self.cell_weights), torch.cat(self.cell_biases)
+        if self.training:
+            weights = self.trunk_weights + [weight, bias]  # noqa: RUF005 (TorchScript has no `*`)
+            cells, pooled = torch.ops.pypolygames.trunk(self.handle, planes, weights)
+            return self.heads(cells, pooled)
+        trunk = self.blocks(torch.relu_(self.stem(planes)))
+        return self.heads(functional.conv2d(trunk, weight[:, :, None, None], bias), pool(trunk))
+
+
+def _with_own_tables(module: Module) -> Module:
+    """A copy with the same layers, in which a layer can be replaced without changing the first."""
+    twin = copy.copy(module)
+    vars(twin).update({name: copy.copy(value) for name, value in vars(module).items()})
+    return twin

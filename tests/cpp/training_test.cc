@@ -38,6 +38,13 @@ struct Reference {
       features = relu(inner);
       if (pools) next += 2;
     }
+    const Doubles &weight = next[0], &bias = next[1];
+    for (size_t i = 0; i < features.size(); i += shape.channels) {
+      for (int k = 0; k < shape.outputs; ++k) {
+        const double* row = &weight[k * shape.channels];
+        outputs.push_back(std::inner_product(row, row + shape.channels, &features[i], bias[k]));
+      }
+    }
   }
 
   Doubles convolve(const Doubles& input, int inputs) {
@@ -103,7 +110,7 @@ struct Reference {
   Shape shape;
   int cells;
   std::vector<Doubles>::const_iterator next;
-  Doubles features, statistics;
+  Doubles features, outputs, statistics;
 };
 
 // A trunk with seeded arrays for both of its passes.
@@ -112,7 +119,7 @@ struct Trial {
       : trunk(shape, pooling, find_kernels(kernels), threads), pooling(pooling) {
     const int cells = shape.batch * shape.height * shape.width;
     planes = random(cells * shape.planes);
-    features = features_gradient = random(cells * shape.channels);
+    outputs = outputs_gradient = random(cells * shape.outputs);
     pooled = pooled_gradient = random(shape.batch * 2 * shape.channels);
     statistics.resize(trunk.norm_count() * 2 * shape.channels);
     epsilons.assign(trunk.norm_count(), kEpsilon);
@@ -131,9 +138,9 @@ struct Trial {
   }
 
   void step() {
-    trunk.forward(planes.data(), parameter_data, epsilons, {features.data(), pooled.data()},
+    trunk.forward(planes.data(), parameter_data, epsilons, {outputs.data(), pooled.data()},
                   statistics.data());
-    trunk.backward({features_gradient.data(), pooled_gradient.data()}, gradient_data);
+    trunk.backward({outputs_gradient.data(), pooled_gradient.data()}, gradient_data);
   }
 
   // With one parameter moved by `distance * direction`.
@@ -148,7 +155,7 @@ struct Trial {
     constexpr double kStep = 1e-8;
     const auto loss = [&](double distance) {
       const Reference result = reference(moved, direction, distance);
-      return dot(result.features, features_gradient) + dot(result.pooled(), pooled_gradient);
+      return dot(result.outputs, outputs_gradient) + dot(result.pooled(), pooled_gradient);
     };
     return (loss(kStep) - loss(-kStep)) / (2 * kStep);
   }
@@ -156,7 +163,7 @@ struct Trial {
   Trunk trunk;
   std::vector<bool> pooling;
   std::mt19937 generator;
-  Floats planes, features, pooled, statistics, features_gradient, pooled_gradient;
+  Floats planes, outputs, pooled, statistics, outputs_gradient, pooled_gradient;
   Doubles epsilons;
   std::vector<Floats> parameters, gradients;
   std::vector<const float*> parameter_data;
@@ -184,7 +191,7 @@ void check_trunk(const Shape& shape, const std::vector<bool>& pooling, int threa
     Trial trial(shape, pooling, kernels->name, threads);
     trial.step();
     trial.step();  // on what the first left in the buffers
-    CHECK_THAT(near(trial.features, expected.features), where);
+    CHECK_THAT(near(trial.outputs, expected.outputs), where);
     CHECK_THAT(near(trial.pooled, expected.pooled()), where);
     CHECK_THAT(near(trial.statistics, expected.statistics), where);
     for (size_t i = 0; i < slopes.size(); ++i) {
@@ -198,20 +205,20 @@ void check_trunk(const Shape& shape, const std::vector<bool>& pooling, int threa
 
 TEST(training_matches_the_reference_with_every_tile) {
   for (int height = 1; height <= 15; ++height) {
-    check_trunk({2, height, 16 - height, 2, 3}, {height % 2 == 0}, 1);
+    check_trunk({2, height, 16 - height, 2, 3, 2}, {height % 2 == 0}, 1);
   }
 }
 
 TEST(training_matches_the_reference_at_any_width_batch_and_depth) {
-  check_trunk({3, 2, 3, 19, 17}, {true}, 2);
-  check_trunk({5, 1, 2, 3, 50}, {true}, 1);
-  check_trunk({2, 3, 3, 1, 100}, {}, 5);
-  check_trunk({70, 2, 2, 3, 4}, {false, true, false}, 3);
+  check_trunk({3, 2, 3, 19, 17, 20}, {true}, 2);
+  check_trunk({5, 1, 2, 3, 50, 1}, {true}, 1);
+  check_trunk({2, 3, 3, 1, 100, 7}, {}, 5);
+  check_trunk({70, 2, 2, 3, 4, 3}, {false, true, false}, 3);
 }
 
 TEST(training_repeats_exactly_and_allocates_nothing) {
   for (const int threads : {1, 4}) {
-    Trial trial({40, 6, 7, 3, 8}, {false, true}, "", threads);
+    Trial trial({40, 6, 7, 3, 8, 7}, {false, true}, "", threads);
     trial.step();
     const std::vector<Floats> first = trial.gradients;
     const size_t before = testing::allocations();

@@ -16,7 +16,8 @@ namespace polygames::network::training {
 struct Shape {
   int batch, height, width;
   int planes;    // of the input
-  int channels;  // of the widest layer
+  int channels;  // of the trunk
+  int outputs;   // for each cell
 };
 
 // The caller's arrays, which are contiguous and not padded.

@@ -92,11 +92,7 @@ void ConvNorm::pack_filters() {
 }
 
 void ConvNorm::sum_filter_gradients() {
-  float* total = filter_gradients_[0];
-  for (int thread = 1; thread < context_.threads(); ++thread) {
-    const float* part = filter_gradients_[thread];
-    for (ptrdiff_t i = 0; i < filter_gradients_.step; ++i) total[i] += part[i];
-  }
+  const float* total = sum_into_first(filter_gradients_, context_.threads());
   for (int tap = 0; tap < kArea; ++tap) {
     transpose({total + tap * padded(outputs_), kArea * padded(outputs_)}, inputs_, outputs_,
               {filters_.gradient + tap * inputs_, kArea * inputs_});

@@ -62,9 +62,7 @@ void PoolingBias::backward(const Rows& gradient) {
                              .transposed = true});
   copy({weight_gradient_.data, width}, 2 * channels_, channels_, {weight_.gradient, channels_});
   std::fill_n(bias_.gradient, channels_, 0.0F);
-  for (int sample = 0; sample < batch; ++sample) {
-    for (int c = 0; c < channels_; ++c) bias_.gradient[c] += gradient[sample][c];
-  }
+  add_rows(gradient, batch, channels_, bias_.gradient);
 }
 
 }  // namespace polygames::network::training

@@ -42,6 +42,18 @@ inline void transpose(ConstRows source, int rows, int columns, Rows target) {
   }
 }
 
+inline void add_rows(ConstRows source, int rows, ptrdiff_t columns, float* total) {
+  for (int row = 0; row < rows; ++row) {
+    for (ptrdiff_t column = 0; column < columns; ++column) total[column] += source[row][column];
+  }
+}
+
+// Adds the other rows to the first, and returns that.
+inline const float* sum_into_first(Rows parts, int rows) {
+  add_rows({parts[1], parts.step}, rows - 1, parts.step, parts[0]);
+  return parts[0];
+}
+
 // From [rows][channels] to [rows][padded channels], with zeros.
 inline void pad(const float* source, int rows, int channels, float* target) {
   if (channels != padded(channels)) std::fill_n(target, rows * padded(channels), 0.0F);

@@ -15,8 +15,9 @@ void require(bool condition, const char* message) {
 }
 
 const Shape& checked(const Shape& shape) {
-  const int widest = std::max(shape.planes, shape.channels);
-  require(std::min({shape.batch, shape.height, shape.width, shape.planes, shape.channels}) > 0,
+  const int widest = std::max({shape.planes, shape.channels, shape.outputs});
+  require(std::min({shape.batch, shape.height, shape.width, shape.planes, shape.channels,
+                    shape.outputs}) > 0,
           "a trunk's sizes must be positive");
   require(shape.batch <= kMostBatch && widest <= kMostChannels &&
               1.0 * shape.height * shape.width * padded(widest) <= kLargestBoard,
@@ -31,19 +32,27 @@ int useful_threads(const Shape& shape, int threads) {
   return std::min(threads, shape.batch);
 }
 
+std::vector<std::unique_ptr<Stage>> make_stages(Context& context, Planes& planes,
+                                                const std::vector<bool>& pooling) {
+  const int channels = context.shape.channels;
+  const SharedGradients gradients{context.boards(channels), context.boards(channels)};
+  std::vector<std::unique_ptr<Stage>> stages;
+  stages.push_back(std::make_unique<Stem>(context, planes, gradients));
+  for (const bool pools : pooling) {
+    stages.push_back(std::make_unique<ResidualBlock>(context, *stages.back(), gradients, pools));
+  }
+  return stages;
+}
+
 }  // namespace
 
 Trunk::Trunk(const Shape& shape, const std::vector<bool>& pooling, const Kernels& kernels,
              int threads)
     : context_(checked(shape), kernels, useful_threads(shape, threads)),
       planes_(context_),
-      pool_(context_, shape.channels) {
-  const SharedGradients gradients{context_.boards(shape.channels), context_.boards(shape.channels)};
-  stages_.push_back(std::make_unique<Stem>(context_, planes_, gradients));
-  for (const bool pools : pooling) {
-    stages_.push_back(std::make_unique<ResidualBlock>(context_, *stages_.back(), gradients, pools));
-  }
-}
+      stages_(make_stages(context_, planes_, pooling)),
+      linear_(context_, shape.channels, shape.outputs),
+      pool_(context_, shape.channels) {}
 
 void Trunk::forward(const float* planes, std::span<const float* const> parameters,
                     std::span<const double> epsilons, Outputs<float> outputs, float* statistics) {
@@ -55,14 +64,15 @@ void Trunk::forward(const float* planes, std::span<const float* const> parameter
 
   planes_.set(planes);
   for (const auto& stage : stages_) stage->forward();
-  const int cells = context_.cells(), channels = shape().channels;
-  const Rows features{outputs.features, cells * channels}, pooled{outputs.pooled, 2 * channels};
+  const Rows cells{outputs.cells, context_.cells() * shape().outputs};
+  const Rows pooled{outputs.pooled, 2 * shape().channels};
+  linear_.begin_forward();
   context_.on_each_thread([&](Worker& worker) {
     for (int sample = worker.begin; sample < worker.end; ++sample) {
       const float* board = stages_.back()->compute(worker, sample);
       pool_.forward(sample, board);
-      unpad(board, cells, channels, features[sample]);
-      unpad(pool_.output()[sample], 2, channels, pooled[sample]);
+      unpad(pool_.output()[sample], 2, shape().channels, pooled[sample]);
+      linear_.forward(worker, board, cells[sample]);
     }
   });
   for (const Statistics& norm : context_.statistics) {
@@ -78,17 +88,18 @@ void Trunk::backward(Outputs<const float> output_gradients, std::span<float* con
   if (!has_activations_) throw std::logic_error("a backward pass needs a forward pass before it");
   for (size_t i = 0; i < gradients.size(); ++i) context_.parameters[i].gradient = gradients[i];
 
-  const int cells = context_.cells(), channels = shape().channels;
-  const ConstRows features{output_gradients.features, cells * channels};
-  const ConstRows pooled{output_gradients.pooled, 2 * channels};
+  const ConstRows cells{output_gradients.cells, context_.cells() * shape().outputs};
+  const ConstRows pooled{output_gradients.pooled, 2 * shape().channels};
+  Stage& last = *stages_.back();
   context_.on_each_thread([&](Worker& worker) {
     for (int sample = worker.begin; sample < worker.end; ++sample) {
-      pad(features[sample], cells, channels, worker.gradient);
-      pad(pooled[sample], 2, channels, pool_.gradient()[sample]);
+      linear_.backward(worker, sample, last.output(sample), cells[sample], worker.gradient);
+      pad(pooled[sample], 2, shape().channels, pool_.gradient()[sample]);
       pool_.backward(sample, worker.gradient);
-      stages_.back()->propagate(worker, sample, worker.gradient);
+      last.propagate(worker, sample, worker.gradient);
     }
   });
+  linear_.finish_backward();
   for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) (*stage)->backward();
 }
 

@@ -1,4 +1,5 @@
-// The forward and backward passes of the default network's trunk, in training mode.
+// The forward and backward passes of the default network's trunk, in training mode, and of
+// the first steps of its heads: a dense layer on each cell, and global pooling.
 #pragma once
 
 #include <memory>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "cpp/network/training/blocks.h"
+#include "cpp/network/training/cell_linear.h"
 #include "cpp/network/training/context.h"
 #include "cpp/network/training/pooling.h"
 
@@ -18,8 +20,8 @@ class Trunk {
  public:
   template <class Number>
   struct Outputs {
-    Number* features;  // [batch][height][width][channels]
-    Number* pooled;    // [batch][2][channels]: the features' means over the board, and maxima
+    Number* cells;   // [batch][height][width][outputs]
+    Number* pooled;  // [batch][2][channels]: the trunk's means over the board, and its maxima
   };
 
   // `pooling` says of each block whether it has a pooling bias. Throws std::invalid_argument for
@@ -27,7 +29,7 @@ class Trunk {
   Trunk(const Shape& shape, const std::vector<bool>& pooling, const Kernels& kernels, int threads);
 
   const Shape& shape() const { return context_.shape; }
-  // In the order of torch's `parameters()`. Filters are channels-last.
+  // In the order of torch's `parameters()`, and then the dense layer's. Filters are channels-last.
   const std::deque<Parameter>& parameters() const { return context_.parameters; }
   int norm_count() const { return static_cast<int>(context_.statistics.size()); }
 
@@ -44,6 +46,7 @@ class Trunk {
   Context context_;
   Planes planes_;
   std::vector<std::unique_ptr<Stage>> stages_;
+  CellLinear linear_;
   GlobalPool pool_;
   bool has_activations_ = false;
 };

@@ -51,10 +51,11 @@ def visit(server, browser):
         page.on("request", lambda r: address in r.url or problems.append(r.url))
         page.goto(f"{address}#{game}")
         expect(page.locator("#status")).not_to_be_empty()
+        page.touch = options.get("has_touch", False)
         if opponent:
-            page.locator(".seat select").nth(1).select_option(label=opponent)
+            choose(page, page.locator(".seat select").nth(1), opponent)
         for slider in page.locator(".strength input:visible").all():
-            slider.fill("1")
+            slide(page, slider, 1 / 8)
         return page
 
     yield page_for
@@ -68,9 +69,36 @@ def settle(page, ply):
     page.locator(f"body[data-ply='{ply}'][data-turn=person], body[data-turn=over]").wait_for()
 
 
+def press(page, control, **options):
+    """With a finger, on a page that has touch, and otherwise with the mouse."""
+    control = page.locator(control) if isinstance(control, str) else control
+    (control.tap if page.touch else control.click)(**options)
+
+
+def choose(page, menu, label):
+    """A press must open the menu. The browser draws its list, where only keys can reach."""
+    press(page, menu)
+    expect(menu.and_(page.locator(":open"))).to_have_count(1)
+    page.keyboard.press("Home")
+    for _ in range(menu.locator("option").all_text_contents().index(label)):
+        page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+
+
+def slide(page, slider, share):
+    box = slider.bounding_box()
+    press(page, slider, position={"x": 8 + share * (box["width"] - 16), "y": box["height"] / 2})
+
+
+def type_into(page, box, text):
+    press(page, box)
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type(text)
+
+
 def click(page, *cells):
     for cell in cells:
-        page.locator(f"[data-cell='{cell}']").click()
+        press(page, f"[data-cell='{cell}']")
 
 
 def moves(page):
@@ -104,7 +132,9 @@ def test_a_whole_game_of_connect4_by_clicking(visit):
     (saved,) = read_lines(download.value.path())
     assert (saved["moves"], saved["returns"]) == (state.moves(), state.returns)
     other = visit("Chess")
-    other.set_input_files("#file", download.value.path())
+    with other.expect_file_chooser() as chooser:
+        other.click("#load")
+    chooser.value.set_files(download.value.path())
     expect(other.locator("#status")).to_have_text(result)
     assert moves(other) == state.moves()
 
@@ -126,6 +156,44 @@ def test_hex_by_touch_with_hints_and_a_branch(visit):
     page.click("#back")
     page.locator("#branches button").click()
     assert moves(page) == first_line
+
+
+@pytest.mark.parametrize("touch", [False, True], ids=["mouse", "touch"])
+def test_every_control_answers_to_a_real_press(visit, touch):
+    page = visit("Hex5", has_touch=touch)
+    body = page.locator("body")
+    choose(page, page.locator("#game"), "Connect4")
+    expect(body).to_have_attribute("data-game", "Connect4")
+    choose(page, page.locator("#game"), "Another size or rule…")
+    type_into(page, "#other-name", "Hex4")
+    press(page, "#other button[value=play]")
+    expect(body).to_have_attribute("data-game", "Hex4")
+
+    slide(page, page.locator(".strength input:visible"), 2 / 8)
+    expect(page.locator(".strength output:visible")).to_have_text("32 simulations")
+    choose(page, page.locator(".seat select").nth(1), "You")
+    expect(page.locator(".strength input:visible")).to_have_count(0)
+    expect(page.locator(".heat").first).to_be_visible()
+    press(page, page.locator("#lines button").first)
+    settle(page, 1)
+    choose(page, page.locator("#heat"), "no hints")
+    expect(page.locator(".heat")).to_have_count(0)
+    type_into(page, "#typed", "a1" if moves(page) != ["a1"] else "a2")
+    page.keyboard.press("Enter")
+    settle(page, 2)
+
+    for control, ply in ("#first", 0), ("#forward", 1), ("#last", 2), ("#back", 1):
+        press(page, control)
+        settle(page, ply)
+    press(page, "#chart", position={"x": 1, "y": 10})
+    settle(page, 0)
+    press(page, page.locator("#history button").last)
+    settle(page, 2)
+    pause = page.text_content("#pause")
+    press(page, "#pause")
+    expect(page.locator("#pause")).not_to_have_text(pause)
+    press(page, "#new")
+    expect(page.locator("#history button")).to_have_count(0)
 
 
 def test_chess_by_clicking_with_a_promotion(visit):
@@ -150,7 +218,7 @@ def test_the_keyboard_is_enough(visit):
         page.keyboard.press(key)
     settle(page, 1)
     for typed in "d3", "B2":
-        page.fill("#typed", typed)
+        type_into(page, "#typed", typed)
         page.keyboard.press("Enter")
         expect(page.locator("#error")).to_be_visible(visible=typed == "d3")
     settle(page, 2)
@@ -159,7 +227,7 @@ def test_the_keyboard_is_enough(visit):
 
 def test_two_agents_play_each_other(visit):
     page = visit("TicTacToe")
-    page.locator(".seat select").first.select_option(label="pure MCTS")
+    choose(page, page.locator(".seat select").first, "pure MCTS")
     page.locator("body[data-turn=over]").wait_for()
     assert len(moves(page)) >= 5
 

@@ -165,6 +165,8 @@ function chooseGame({ target }) {
   byId("other").showModal();
 }
 
+const openOther = ({ target }) => target.returnValue && open(byId("other-name").value);
+
 const steps = {
   first: () => table.goTo(table.root),
   back: () => table.goTo(table.node.parent),
@@ -173,33 +175,36 @@ const steps = {
 };
 const KEYS = { Home: steps.first, ArrowLeft: steps.back, ArrowRight: steps.forward, End: steps.last };
 
+// Not by `onclick` and its kin, which cancel the event if their handler happens to return false.
 function listen() {
-  for (const [id, step] of Object.entries(steps)) byId(id).onclick = step;
-  document.onkeydown = (event) => {
+  const on = (id, type, handler) => byId(id).addEventListener(type, handler);
+  for (const [id, step] of Object.entries(steps)) on(id, "click", step);
+  document.addEventListener("keydown", (event) => {
     const plain = !event.altKey && !event.metaKey && !event.target.matches("input, select");
     if (plain && event.key in KEYS) event.preventDefault(), KEYS[event.key]();
-  };
-  document.onpointerdown = ({ target }) => (pressed = Boolean(target.closest("#board, button")));
-  document.onpointerup = document.onpointercancel = () => setTimeout(release);
+  });
+  document.addEventListener("pointerdown", ({ target }) => {
+    pressed = Boolean(target.closest("#board, button"));
+  });
+  for (const type of ["pointerup", "pointercancel"]) {
+    document.addEventListener(type, () => setTimeout(release));
+  }
   document.addEventListener("click", () => (pressed = false), { capture: true });
-  const board = byId("board");
-  board.onclick = ({ target }) => choose(target.closest("[data-cell]")?.dataset.cell);
-  board.onmousedown = (event) => event.preventDefault(); // the arrow keys go on stepping
-  board.onkeydown = steer;
-  byId("pause").onclick = () => {
+  on("board", "click", ({ target }) => choose(target.closest("[data-cell]")?.dataset.cell));
+  on("board", "mousedown", (event) => event.preventDefault()); // the arrow keys go on stepping
+  on("board", "keydown", steer);
+  on("pause", "click", () => {
     table.paused = !table.paused;
     table.update();
-  };
-  byId("heat").onchange = render;
-  byId("typing").onsubmit = reporting(playTyped);
-  byId("new").onclick = () => sitDown(table.game, table.seats);
-  byId("save").onclick = reporting(save);
-  byId("load").onclick = () => byId("file").click();
-  byId("file").onchange = reporting(load);
-  byId("game").onchange = reporting(chooseGame);
-  byId("other").onclose = reporting(
-    ({ target }) => target.returnValue && open(byId("other-name").value),
-  );
+  });
+  on("heat", "change", render);
+  on("typing", "submit", reporting(playTyped));
+  on("new", "click", () => sitDown(table.game, table.seats));
+  on("save", "click", reporting(save));
+  on("load", "click", () => byId("file").click());
+  on("file", "change", reporting(load));
+  on("game", "change", reporting(chooseGame));
+  on("other", "close", reporting(openOther));
 }
 
 function release() {

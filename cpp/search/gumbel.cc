@@ -6,7 +6,8 @@
 #include <limits>
 #include <numeric>
 
-namespace polygames::gumbel {
+namespace polygames {
+namespace gumbel {
 namespace {
 
 // The paper's settings for Q rescaled to 0..1.
@@ -69,18 +70,6 @@ void improved_policy(const Node& node, std::span<const Node> children, float lea
   for (float& share : policy) share /= total;
 }
 
-int select(const Node& node, std::span<const Node> children, float least_spread,
-           std::vector<float>& scratch) {
-  improved_policy(node, children, least_spread, scratch);
-  float visits = 1;
-  for (const Node& child : children) {
-    if (!child.is_proven(Proof::kLoss, node.mover)) visits += static_cast<float>(child.visits);
-  }
-  return best_open_child(node, children, [&](int i) {
-    return scratch[i] - static_cast<float>(children[i].visits) / visits;
-  });
-}
-
 int visits_per_round(int simulations, int first_candidates, int candidates) {
   const int rounds = std::max<int>(1, std::bit_width(static_cast<unsigned>(first_candidates - 1)));
   return std::max(1, simulations / (rounds * candidates));
@@ -140,4 +129,28 @@ void SequentialHalving::rank(const Node& root, std::span<const Node> children) {
                     [&](int i) { return std::pair(-noisy_logits_[i] - sigma_[i], i); });
 }
 
-}  // namespace polygames::gumbel
+}  // namespace gumbel
+
+void Gumbel::begin(std::span<Node> children, int simulations, Rng& rng) {
+  halving_.begin(children, simulations, explore_ ? &rng : nullptr);
+}
+
+int Gumbel::select(const Node& node, std::span<const Node> children, bool is_root) {
+  if (is_root) return halving_.select(node, children);
+  // The child whose share of the visits falls furthest short of the improved policy.
+  gumbel::improved_policy(node, children, least_spread_, policy_);
+  float visits = 1;
+  for (const Node& child : children) {
+    if (!child.is_proven(Proof::kLoss, node.mover)) visits += static_cast<float>(child.visits);
+  }
+  return best_open_child(node, children, [&](int i) {
+    return policy_[i] - static_cast<float>(children[i].visits) / visits;
+  });
+}
+
+int Gumbel::conclude(const Node& root, std::span<const Node> children, std::vector<float>& policy) {
+  gumbel::improved_policy(root, children, least_spread_, policy);
+  return halving_.winner(root, children);
+}
+
+}  // namespace polygames

@@ -4,9 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "cpp/search/tree.h"
+#include "cpp/search/strategy.h"
 
-namespace polygames::gumbel {
+namespace polygames {
+namespace gumbel {
 
 // Values that lie closer together than this are not stretched apart when they are rescaled. A lone
 // player's returns are a score, in which a small difference is a small matter.
@@ -15,10 +16,6 @@ constexpr float least_spread(int players) { return players == 1 ? 1.0f : 0.1f; }
 // softmax(logit + sigma(completed Q)) over a node's children; zero for those proven lost.
 void improved_policy(const Node& node, std::span<const Node> children, float least_spread,
                      std::vector<float>& policy);
-
-// Below the root: the child whose share of the visits falls furthest short of the improved policy.
-int select(const Node& node, std::span<const Node> children, float least_spread,
-           std::vector<float>& scratch);
 
 // The visits that each candidate gets in one round of sequential halving.
 int visits_per_round(int simulations, int first_candidates, int candidates);
@@ -49,4 +46,23 @@ class SequentialHalving {
   std::vector<float> sigma_;
 };
 
-}  // namespace polygames::gumbel
+}  // namespace gumbel
+
+class Gumbel final : public Strategy {
+ public:
+  Gumbel(int players, bool explore)
+      : least_spread_(gumbel::least_spread(players)), explore_(explore), halving_(least_spread_) {}
+
+  void begin(std::span<Node> children, int simulations, Rng& rng) override;
+  int select(const Node& node, std::span<const Node> children, bool is_root) override;
+  int conclude(const Node& root, std::span<const Node> children,
+               std::vector<float>& policy) override;
+
+ private:
+  float least_spread_;
+  bool explore_;
+  gumbel::SequentialHalving halving_;
+  std::vector<float> policy_;
+};
+
+}  // namespace polygames

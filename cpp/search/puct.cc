@@ -7,13 +7,11 @@
 namespace polygames {
 namespace {
 
-constexpr float kPuctExploration = 0.7f;  // measured with kPriorTemperature
+constexpr float kExploration = 0.7f;  // measured together with the temperature
 // KataGo's settings for small boards.
 constexpr float kUnvisitedPenalty = 0.2f;
 constexpr float kNoiseWeight = 0.25f;
 constexpr double kTotalAlpha = 10.83;
-
-constexpr float kUctExploration = std::numbers::sqrt2_v<float>;
 
 double normal(Rng& rng) {
   const double radius = std::sqrt(-2 * std::log(rng.uniform()));
@@ -34,28 +32,8 @@ double gamma(double alpha, Rng& rng) {
 
 }  // namespace
 
-int puct::select(const Node& node, std::span<const Node> children) {
-  float visits = 0;
-  float total = node.estimate;
-  float prior_mass = 0;
-  for (const Node& child : children) {
-    if (child.visits == 0 || child.is_proven(Proof::kLoss, node.mover)) continue;
-    visits += static_cast<float>(child.visits);
-    total += static_cast<float>(child.visits) * child.mean;
-    prior_mass += child.prior;
-  }
-  const float unvisited = total / (1 + visits) - kUnvisitedPenalty * std::sqrt(prior_mass);
-  const float exploration = kPuctExploration * std::sqrt(std::max(visits, 1.0f));
-  return best_open_child(node, children, [&](int i) {
-    const Node& child = children[i];
-    const auto tries = static_cast<float>(child.visits + child.held);
-    float mean = child.visits > 0 ? child.mean : unvisited;
-    if (child.held > 0) mean -= (mean + 1) * static_cast<float>(child.held) / tries;
-    return mean + exploration * child.prior / (1 + tries);
-  });
-}
-
-void puct::add_noise(std::span<Node> children, Rng& rng) {
+void Puct::begin(std::span<Node> children, int /*simulations*/, Rng& rng) {
+  if (!explore_) return;
   std::vector<double> noise(children.size());
   double total = 0;
   for (double& draw : noise) {
@@ -66,16 +44,38 @@ void puct::add_noise(std::span<Node> children, Rng& rng) {
   }
 }
 
-int uct::select(const Node& node, std::span<const Node> children) {
-  if (children.back().visits == 0) {
-    const auto untried =
-        std::ranges::find_if(children, [](const Node& child) { return child.visits == 0; });
-    if (untried != children.end()) return static_cast<int>(untried - children.begin());
+int Puct::select(const Node& node, std::span<const Node> children, bool /*is_root*/) {
+  float visits = 0;
+  float total = node.estimate;
+  float prior_mass = 0;
+  for (const Node& child : children) {
+    if (child.visits == 0 || child.is_proven(Proof::kLoss, node.mover)) continue;
+    visits += static_cast<float>(child.visits);
+    total += static_cast<float>(child.visits) * child.mean;
+    prior_mass += child.prior;
   }
-  const float spread = kUctExploration * kUctExploration * std::log(node.visits + 1.0f);
+  const float unvisited = total / (1 + visits) - kUnvisitedPenalty * std::sqrt(prior_mass);
+  const float exploration = kExploration * std::sqrt(std::max(visits, 1.0f));
   return best_open_child(node, children, [&](int i) {
-    return children[i].mean + std::sqrt(spread / static_cast<float>(children[i].visits));
+    const Node& child = children[i];
+    const auto tries = static_cast<float>(child.visits + child.held);
+    float mean = child.visits > 0 ? child.mean : unvisited;
+    if (child.held > 0) mean -= (mean + 1) * static_cast<float>(child.held) / tries;
+    return mean + exploration * child.prior / (1 + tries);
   });
+}
+
+int Puct::conclude(const Node& root, std::span<const Node> children, std::vector<float>& policy) {
+  visit_counts(root, children, policy);
+  return best_open_child(root, children, [&](int i) { return policy[i]; });
+}
+
+void visit_counts(const Node& node, std::span<const Node> children, std::vector<float>& counts) {
+  counts.clear();
+  for (const Node& child : children) {
+    const bool lost = child.is_proven(Proof::kLoss, node.mover);
+    counts.push_back(lost ? 0 : static_cast<float>(child.visits) + child.prior / 2);
+  }
 }
 
 }  // namespace polygames

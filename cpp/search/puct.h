@@ -1,30 +1,29 @@
-// Selection by upper confidence bounds: PUCT with a network's priors, UCT without.
 #pragma once
 
-#include <span>
-
-#include "cpp/search/tree.h"
+#include "cpp/search/strategy.h"
 
 namespace polygames {
 
-namespace puct {
+// AlphaZero's search: upper confidence bounds, weighted by the network's priors.
+class Puct final : public Strategy {
+ public:
+  // With `explore`, Dirichlet noise is mixed into the root's priors.
+  explicit Puct(bool explore) : explore_(explore) {}
 
-// Divides the network's logits. A policy that learns from Gumbel's targets is too sure of itself
-// to guide a long search as it is: see docs/methods.md.
-inline constexpr float kPriorTemperature = 1.6f;
+  void begin(std::span<Node> children, int simulations, Rng& rng) override;
+  int select(const Node& node, std::span<const Node> children, bool is_root) override;
+  int conclude(const Node& root, std::span<const Node> children,
+               std::vector<float>& policy) override;
+  // A policy that learns from Gumbel's targets is too sure of itself to guide a long search as it
+  // is: see docs/methods.md.
+  float prior_temperature() const override { return 1.6f; }
 
-int select(const Node& node, std::span<const Node> children);
+ private:
+  bool explore_;
+};
 
-// Mixes Dirichlet noise into the priors of the root's children.
-void add_noise(std::span<Node> children, Rng& rng);
-
-}  // namespace puct
-
-namespace uct {
-
-// Tries each child once, in order, and then follows UCB1.
-int select(const Node& node, std::span<const Node> children);
-
-}  // namespace uct
+// The visits of each child that is not proven lost. Its prior adds less than one: that breaks ties,
+// and is all there is without a search.
+void visit_counts(const Node& node, std::span<const Node> children, std::vector<float>& counts);
 
 }  // namespace polygames

@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include "cpp/search/proof.h"
-#include "cpp/search/puct.h"
 
 namespace polygames {
 namespace {
@@ -34,11 +33,10 @@ void set_priors(std::span<Node> children, const std::vector<float>& logits, floa
 
 Search::Search(const Game& game, SearchParams params, int history)
     : game_(game.info()),
-      params_(params),
+      strategy_(make_strategy(params, game_)),
+      uses_priors_(strategy_->uses_priors()),
       keeps_proofs_(game_.is_duel() || game_.players == 1),
-      least_spread_(gumbel::least_spread(game_.players)),
       root_(game.start(), history),
-      halving_(least_spread_),
       next_state_(game.start().clone()) {}
 
 void Search::reset(const Position& root, uint64_t seed) {
@@ -96,11 +94,7 @@ bool Search::is_finished() {
 void Search::prepare_root() {
   const std::span<Node> children = tree_.children(tree_.root());
   tallies_.assign(children.size(), {});
-  if (params_.algorithm == Algorithm::kGumbel) {
-    halving_.begin(children, budget_.simulations, params_.explore ? &rng_ : nullptr);
-  } else if (params_.explore) {
-    puct::add_noise(children, rng_);
-  }
+  strategy_->begin(children, budget_.simulations, rng_);
   root_ready_ = true;
 }
 
@@ -138,8 +132,7 @@ Search::Step Search::descend(Leaf& leaf) {
 bool Search::expand(NodeId id, Leaf& leaf) {
   const State& state = leaf.position.state();
   const Player mover = state.player();
-  const bool pure = params_.algorithm == Algorithm::kUct;
-  if (pure && mover != kChance && id != Tree::kRoot && tree_[id].visits == 0) {
+  if (!uses_priors_ && mover != kChance && id != Tree::kRoot && tree_[id].visits == 0) {
     leaf.actions.clear();  // most nodes are never visited again, and need no children
     return true;
   }
@@ -148,9 +141,7 @@ bool Search::expand(NodeId id, Leaf& leaf) {
   if (mover != kChance && leaf.actions.empty()) {
     throw std::logic_error(game_.name + " has a position with a player to move but no move");
   }
-  for (int i = std::ssize(leaf.actions) - 1; pure && i > 0; --i) {
-    std::swap(leaf.actions[i], leaf.actions[rng_.below(i + 1)]);
-  }
+  strategy_->order(leaf.actions, rng_);
   tree_.add_children(id, mover, leaf.actions);
   if (mover == kChance) {
     for (Node& outcome : tree_.children(tree_[id])) {
@@ -158,7 +149,7 @@ bool Search::expand(NodeId id, Leaf& leaf) {
     }
     return false;
   }
-  if (pure) return false;
+  if (!uses_priors_) return false;
   if (budget_.simulations == 0) return true;
   if (keeps_proofs_ && !game_.hosted) look_ahead(id, state);
   return !tree_[id].is_proven() && leaf.actions.size() > 1;
@@ -181,19 +172,8 @@ void Search::look_ahead(NodeId id, const State& state) {
 
 NodeId Search::choose_child(NodeId id, const State& state) {
   const Node& node = tree_[id];
-  const std::span<const Node> children = tree_.children(node);
-  int index = 0;
-  if (node.mover == kChance) {
-    index = choose_outcome(id, state);
-  } else if (params_.algorithm == Algorithm::kUct) {
-    index = uct::select(node, children);
-  } else if (params_.algorithm == Algorithm::kPuct) {
-    index = puct::select(node, children);
-  } else {
-    index = id == Tree::kRoot ? halving_.select(node, children)
-                              : gumbel::select(node, children, least_spread_, scratch_);
-  }
-  return node.first_child + index;
+  if (node.mover == kChance) return node.first_child + choose_outcome(id, state);
+  return node.first_child + strategy_->select(node, tree_.children(node), id == Tree::kRoot);
 }
 
 int Search::choose_outcome(NodeId id, const State& state) {
@@ -224,8 +204,8 @@ void Search::take(const Leaf& leaf) {
   }
   if (node.first_child != 0) {
     node.estimate = leaf.value.returns[node.mover];
-    const bool softened = params_.algorithm == Algorithm::kPuct && budget_.simulations > 0;
-    set_priors(tree_.children(node), leaf.logits, softened ? puct::kPriorTemperature : 1);
+    const float temperature = budget_.simulations > 0 ? strategy_->prior_temperature() : 1;
+    set_priors(tree_.children(node), leaf.logits, temperature);
   }
   if (leaf.path.size() == 1) root_estimate_ = leaf.value;
   back_up(leaf.path, leaf.value);
@@ -272,18 +252,8 @@ void Search::find_policy(const Node& root, std::span<const Node> children) {
     for (const Node& child : children)
       policy.push_back(child.proof == root.proof ? child.prior : 0);
     result_.choice = proven_choice(root, children);
-  } else if (params_.algorithm == Algorithm::kGumbel) {
-    gumbel::improved_policy(root, children, least_spread_, policy);
-    result_.choice = halving_.winner(root, children);
   } else {
-    // The prior adds less than one visit: it breaks ties, and is all there is without a search.
-    for (const Node& child : children) {
-      const bool lost = child.is_proven(Proof::kLoss, root.mover);
-      policy.push_back(lost ? 0 : static_cast<float>(child.visits) + child.prior / 2);
-    }
-    result_.choice = best_open_child(root, children, [&](int i) {
-      return policy[i] + (params_.algorithm == Algorithm::kUct ? children[i].mean / 4 : 0);
-    });
+    result_.choice = strategy_->conclude(root, children, policy);
   }
   normalize(policy);
 }

@@ -5,23 +5,12 @@
 #include <limits>
 #include <vector>
 
-#include "cpp/search/gumbel.h"
+#include "cpp/search/strategy.h"
 #include "cpp/search/tree.h"
 #include "cpp/search/value.h"
 #include "games/core/game.h"
 
 namespace polygames {
-
-enum class Algorithm : uint8_t {
-  kGumbel,
-  kPuct,
-  kUct,  // pure MCTS: it asks for values only, and ignores logits
-};
-
-struct SearchParams {
-  Algorithm algorithm = Algorithm::kGumbel;
-  bool explore = false;  // adds noise at the root, for self-play
-};
 
 // A search ends at whichever limit it meets first, and sooner if the answer is forced or proven.
 struct Budget {
@@ -66,6 +55,7 @@ class Search {
   // Moves the root on by one action, keeping what is known about the position that it leads to.
   void apply(Action action);
   const Position& root() const { return root_; }
+  bool uses_priors() const { return uses_priors_; }
 
   // A player must be to move at the root. If any actions are given, it chooses among those `only`.
   void begin(Budget budget, const Actions& only = {});
@@ -116,9 +106,9 @@ class Search {
   };
 
   const GameInfo& game_;
-  SearchParams params_;
+  std::unique_ptr<Strategy> strategy_;
+  bool uses_priors_;
   bool keeps_proofs_;
-  float least_spread_;
   Position root_;
   Rng rng_{0};
   Tree tree_;
@@ -130,12 +120,10 @@ class Search {
   bool root_ready_ = false;
   Value root_estimate_;
   std::vector<Tally> tallies_;
-  gumbel::SequentialHalving halving_;
   SearchResult result_;
 
   std::unique_ptr<State> next_state_;
   Actions outcomes_;
-  std::vector<float> scratch_;
 };
 
 }  // namespace polygames

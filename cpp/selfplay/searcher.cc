@@ -23,7 +23,7 @@ Searcher::Searcher(Model& model, SearchParams params)
       search_(*model.game(), params, model.history()),
       query_(model.game()->start(), model.history()) {
   if (model.encoder() == nullptr) return;
-  if (params.algorithm == Algorithm::kUct) {
+  if (!search_.uses_priors()) {
     throw std::invalid_argument("pure MCTS takes its values from playouts, not from a network");
   }
   query_.input.planes = Planes(model.encoder()->info().planes);

@@ -3,6 +3,7 @@
 
 #include "cpp/evaluator/rollout.h"
 #include "cpp/play/analysis.h"
+#include "cpp/search/gumbel.h"
 #include "cpp/selfplay/searcher.h"
 #include "tests/cpp/check.h"
 #include "tests/cpp/fake_model.h"

@@ -1,0 +1,23 @@
+#include "cpp/search/strategy.h"
+
+#include <stdexcept>
+
+#include "cpp/search/gumbel.h"
+#include "cpp/search/puct.h"
+#include "cpp/search/uct.h"
+
+namespace polygames {
+
+std::unique_ptr<Strategy> make_strategy(SearchParams params, const GameInfo& game) {
+  switch (params.algorithm) {
+    case Algorithm::kGumbel:
+      return std::make_unique<Gumbel>(game.players, params.explore);
+    case Algorithm::kPuct:
+      return std::make_unique<Puct>(params.explore);
+    case Algorithm::kUct:
+      return std::make_unique<Uct>();
+  }
+  throw std::invalid_argument("there is no such search");
+}
+
+}  // namespace polygames

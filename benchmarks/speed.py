@@ -39,7 +39,7 @@ def best_of(system: str, forms: Iterable[tuple[str, speed.Work]]) -> tuple[str, 
 
 def pure_mcts(game_name: str) -> speed.Work:
     game = _core.load_game(game_name)
-    player = _core.Contestant(_core.RolloutModel(game), _core.Algorithm.uct, MCTS_SIMULATIONS)
+    player = _core.SearchAgent(_core.RolloutModel(game), _core.Algorithm.uct, MCTS_SIMULATIONS)
     return lambda: _core.analyze(player, [_core.State(game)], 0, lambda: None)[0].simulations
 
 

@@ -9,20 +9,20 @@ import time
 
 from benchmarks.common import compare, print_header
 from pypolygames import _core
+from pypolygames.inference.player import Budget, Player, network_player
 from pypolygames.params.play import ThinkingSettings
-from pypolygames.play.clock import Limit
-from pypolygames.play.engine import PURE_MCTS, Engine, Opponent
+from pypolygames.play.engine import PURE_MCTS, Engine
 
 SECONDS = 0.5
 
 
-def simulations_per_second(opponent: Opponent, threads: int) -> float:
+def simulations_per_second(opponent: Player, threads: int) -> float:
     """By the wall clock, and with a new engine, so that its cache is empty."""
     game = _core.load_game("Hex9")
     engine = Engine(game, opponent, ThinkingSettings(num_actor=threads))
     (state := _core.State(game)).play("a2")
     began = time.monotonic()
-    simulations = engine.think(state, Limit(seconds=SECONDS)).simulations
+    simulations = engine.think(state, Budget(seconds=SECONDS)).simulations
     seconds = time.monotonic() - began
     engine.close()
     return simulations / seconds
@@ -34,7 +34,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     print_header(["measure", "per second", "against", "per second", "ratio"])
-    for opponent in Opponent.load(options.checkpoint), PURE_MCTS:
+    for opponent in network_player(options.checkpoint, ThinkingSettings()), PURE_MCTS:
         rate = functools.partial(simulations_per_second, opponent)
         many, one = functools.partial(rate, options.threads), functools.partial(rate, 1)
         compare(f"{opponent.name}, {options.threads} threads", many, "one", one)

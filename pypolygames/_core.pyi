@@ -195,45 +195,64 @@ class Algorithm(enum.Enum):
     puct = 1
     uct = 2
 
-class Contestant:
+class Agent: ...
+
+class SearchAgent(Agent):
     def __init__(
         self, model: Model, algorithm: Algorithm, simulations: int, seconds: float = 0.0
     ) -> None: ...
 
-class Verdict:
-    moves: list[str]
-    policy: list[float]
-    choice: int
-    value: float
-    simulations: int
-    findings: Findings
+class Concession:
+    def __init__(self, is_forfeit: bool, reason: str) -> None: ...
 
-class Fixture:
-    def __init__(self, opening: State, seats: Sequence[Contestant], seed: int) -> None: ...
+class ExternalAgent(Agent):
+    def __init__(self, new_game: Callable[[], Callable[[State], str | Concession]]) -> None: ...
+
+class ScheduledGame:
+    opening: State
+    seats: list[int]
+    seed: int
+    def __init__(self, opening: State, seats: Sequence[int], seed: int) -> None: ...
+
+class Outcome:
+    moves: list[str]
+    returns: list[float]
+    forfeit_seat: int | None
+    remark: str
+    def __init__(
+        self, moves: list[str], returns: list[float], forfeit_seat: int | None, remark: str
+    ) -> None: ...
 
 class Match:
     def __init__(
-        self, fixtures: Sequence[Fixture], threads: int, games_per_thread: int
+        self,
+        agents: Sequence[Agent],
+        schedule: Sequence[ScheduledGame],
+        threads: int,
+        games_per_thread: int,
     ) -> None: ...
-    def next(self, timeout: float) -> tuple[int, State] | None: ...
+    def next(self, timeout: float) -> tuple[int, Outcome] | None: ...
     def close(self) -> None: ...
 
 class Candidate:
     move: str
     line: list[str]
     visits: int
-    share: float
+    policy: float
     prior: float
     value: float
     proven: bool
     proof_plies: int
 
-class Findings:
+class SearchResult:
     candidates: list[Candidate]
+    ranked: list[Candidate]
+    best: Candidate
+    value: float
     returns: list[float]
     simulations: int
 
-class Thinker:
+class ParallelSearch:
     def __init__(
         self, model: Model, threads: int, leaves_per_thread: int, bytes: int, seed: int
     ) -> None: ...
@@ -242,11 +261,11 @@ class Thinker:
     ) -> None: ...
     def wait(self, timeout: float) -> bool: ...
     def stop(self) -> None: ...
-    def findings(self) -> Findings: ...
+    def result(self) -> SearchResult: ...
 
 def analyze(
-    contestant: Contestant, positions: Sequence[State], seed: int, poll: Callable[[], None]
-) -> list[Verdict]: ...
+    agent: SearchAgent, positions: Sequence[State], seed: int, poll: Callable[[], None]
+) -> list[SearchResult]: ...
 
 # Self-play
 

@@ -86,8 +86,8 @@ def random_states(game, count, seed=0):
     return states
 
 
-def raw_verdicts(model, states):
-    return _core.analyze(_core.Contestant(model, _core.Algorithm.puct, 0), states, 0, lambda: None)
+def raw_results(model, states):
+    return _core.analyze(_core.SearchAgent(model, _core.Algorithm.puct, 0), states, 0, lambda: None)
 
 
 @contextlib.contextmanager

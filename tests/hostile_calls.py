@@ -54,7 +54,7 @@ def spoilt(value):
         _core.State: lambda: [*map(_core.State, OTHERS), finished(HEX)],
         _core.Algorithm: lambda: [*_core.Algorithm, 9],
         _core.Precision: lambda: [_core.Precision.float32, 9],
-        _core.Contestant: lambda: [_core.Contestant(_core.RolloutModel(OTHERS[0]), PUCT, 1)],
+        _core.SearchAgent: lambda: [_core.SearchAgent(_core.RolloutModel(OTHERS[0]), PUCT, 1)],
         _core.Model: lambda: [
             *map(_core.RolloutModel, [HEX, *OTHERS]),
             *(_core.NativeModel(game, game.encoders[0], INT8, 1) for game in [HEX, *OTHERS]),
@@ -89,25 +89,26 @@ def encoders(call):
 def searches(call):
     model = call(_core.CachedModel, native(call), 1 << 16)
     call(_core.EvaluationLoop, model).run_once()
-    player = call(_core.Contestant, model, PUCT, 8, 0.0)
+    player = call(_core.SearchAgent, model, PUCT, 8, 0.0)
     call(_core.analyze, player, [_core.State(HEX)], 0, lambda: None)
-    fixture = call(_core.Fixture, _core.State(HEX), [player, player], 0)
-    call(call(_core.Match, [fixture], 1, 1).next, 1.0)
+    engine = call(_core.ExternalAgent, lambda: lambda state: state.legal_moves()[0])
+    game = call(_core.ScheduledGame, _core.State(HEX), [0, 1], 0)
+    call(call(_core.Match, [player, engine], [game], 1, 1).next, 1.0)
 
 
-def thinking(call):
-    thinker = call(_core.Thinker, native(), 1, 1, 1 << 20, 0)
-    thinker.findings()
-    call(thinker.start, _core.State(HEX), 8, 0.0, ["a1"])
-    call(thinker.wait, 1.0), thinker.findings(), thinker.stop()
+def parallel_search(call):
+    search = call(_core.ParallelSearch, native(), 1, 1, 1 << 20, 0)
+    search.result()
+    call(search.start, _core.State(HEX), 8, 0.0, ["a1"])
+    call(search.wait, 1.0), search.result(), search.stop()
     call(_core.RolloutModel, HEX)
 
 
 def channel(call):
     channel = call(_core.Channel, HEX, HEX.encoders[0])
     call(channel.update, WEIGHTS), channel.weights()
-    player = _core.Contestant(channel, PUCT, 8)
-    match = _core.Match([_core.Fixture(_core.State(HEX), [player, player], 0)], 1, 1)
+    player = _core.SearchAgent(channel, PUCT, 8)
+    match = _core.Match([player], [_core.ScheduledGame(_core.State(HEX), [0, 0], 0)], 1, 1)
     try:
         call(channel.gather, 0, np.zeros(1000, np.uint8), True)
         call(channel.answer, 0, np.zeros(1000, np.float32))
@@ -165,7 +166,7 @@ def calls_of(scenario):
 
 def main():
     trials = 0
-    for scenario in states, encoders, searches, thinking, channel, self_play:
+    for scenario in states, encoders, searches, parallel_search, channel, self_play:
         for site, (name, arguments) in enumerate(calls_of(scenario)):
             for position, values in enumerate(arguments):
                 for choice, value in enumerate(values):

@@ -107,7 +107,7 @@ def test_saved_games(cli):
 
 def test_replay_files(connect4):
     checkpoint = load_checkpoint(connect4)
-    model = load_backend(checkpoint, InferenceSettings(devices=("cpu",)), fast=False).model
+    model = load_backend(checkpoint, InferenceSettings(devices=("cpu",), precision="float32")).model
 
     def restore(name):
         assembler = _core.ChannelAssembler(model, _core.AssemblerParams())

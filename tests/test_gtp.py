@@ -46,10 +46,10 @@ def play_against(ours, theirs, vertices, our_colour, is_over):
     rng, refused, colour, moves = random.Random(1), 0, "b", []
     while not is_over(moves):
         for vertex in rng.sample(vertices, 8):
-            verdicts = [ask(f"play {colour} {vertex}")[0] for ask in (ours, theirs)]
-            assert verdicts[0] == verdicts[1], (moves, vertex)
-            assert not verdicts[0] or all(ask("undo")[0] for ask in (ours, theirs))
-            refused += not verdicts[0]
+            results = [ask(f"play {colour} {vertex}")[0] for ask in (ours, theirs)]
+            assert results[0] == results[1], (moves, vertex)
+            assert not results[0] or all(ask("undo")[0] for ask in (ours, theirs))
+            refused += not results[0]
         mover, other = (ours, theirs) if colour == our_colour else (theirs, ours)
         done, move = mover(f"genmove {colour}")
         told = other(f"play {colour} {move}")[0]

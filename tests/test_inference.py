@@ -14,14 +14,16 @@ from pypolygames.inference.backend import Backend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
-from tests.helpers import TINY, random_states, raw_verdicts
+from tests.helpers import TINY, random_states, raw_results
 
 CPU = [torch.device("cpu")]
 
 
 def answers(model, states):
-    verdicts = raw_verdicts(model, states)
-    return np.concatenate([[verdict.value, *verdict.policy] for verdict in verdicts])
+    results = raw_results(model, states)
+    return np.concatenate(
+        [[result.value, *(c.policy for c in result.candidates)] for result in results]
+    )
 
 
 def scripted_answers(checkpoint, states):
@@ -65,8 +67,8 @@ def test_the_saved_torchscript_model_gives_the_values_of_the_checkpoint(trained)
     states = random_states(checkpoint.spec.game, 20)
     planes = torch.from_numpy(np.stack([state.planes() for state in states])).permute(0, 3, 1, 2)
     win, _, loss = torch.jit.load(trained / "model.pt")(planes)["value"].softmax(1).T
-    verdicts = raw_verdicts(speed.native_model(checkpoint, _core.Precision.float32), states)
-    np.testing.assert_allclose([verdict.value for verdict in verdicts], win - loss, atol=1e-4)
+    results = raw_results(speed.native_model(checkpoint, _core.Precision.float32), states)
+    np.testing.assert_allclose([result.value for result in results], win - loss, atol=1e-4)
 
 
 def test_integers_stay_close_to_floats_and_agree_among_kernels(trained):

@@ -9,7 +9,6 @@ from sgfmill import sgf, sgf_grammar
 
 from pypolygames import _core
 from pypolygames.evaluation import notation
-from pypolygames.evaluation.referee import Outcome
 from tests.helpers import read_lines
 
 ODD_NAMES = ['a "b" ] \\ c', "line\nbreak"]
@@ -31,7 +30,7 @@ def test_pgn_has_the_moves_that_python_chess_would_write(cli):
         assert [move.uci() for move in game.mainline_moves()] == record["moves"]
         assert [game.headers["White"], game.headers["Black"]] == record["players"]
         moves = chess.Board().variation_san(game.mainline_moves())
-        assert f"{moves} {game.headers['Result']}" in " ".join(text.split())
+        assert f"{moves} {game.headers['MatchResult']}" in " ".join(text.split())
 
 
 def test_sgf_of_go_is_read_by_sgfmill(cli):
@@ -47,16 +46,16 @@ def test_sgf_of_go_is_read_by_sgfmill(cli):
 
 
 def test_sgf_of_hex_follows_a_swap_and_othello_has_its_first_stones():
-    swapped = Outcome(["a1", "swap", "b2"], [1, -1], remark="resigned")
+    swapped = _core.Outcome(["a1", "swap", "b2"], [1, -1], remark="resigned")
     text = notation.to_sgf(_core.load_game("Hex3pie"), ["first", "second"], swapped)
     assert "PW[first]PB[second]RE[W+R]" in text and ";B[a1];W[swap-sides];W[b2])" in text
-    text = notation.to_sgf(_core.load_game("Othello8"), ["x", "y"], Outcome(["d3"], [0, 0]))
+    text = notation.to_sgf(_core.load_game("Othello8"), ["x", "y"], _core.Outcome(["d3"], [0, 0]))
     assert "AB[ed][de]AW[dd][ee]\n;B[dc])" in text
 
 
 def test_names_stay_inside_their_fields():
-    text = notation.to_sgf(_core.load_game("Go9"), ODD_NAMES, Outcome([], [0, 0]))
+    text = notation.to_sgf(_core.load_game("Go9"), ODD_NAMES, _core.Outcome([], [0, 0]))
     game = sgf.Sgf_game.from_string(text)
     assert [game.get_player_name(colour) for colour in "bw"] == [ODD_NAMES[0], "line break"]
-    text = notation.to_pgn(_core.load_game("Chess"), ODD_NAMES, Outcome([], [0, 0]))
+    text = notation.to_pgn(_core.load_game("Chess"), ODD_NAMES, _core.Outcome([], [0, 0]))
     assert '[White "a \\"b\\" ] \\\\ c"]\n[Black "line break"]\n' in text

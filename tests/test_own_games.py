@@ -65,8 +65,8 @@ def test_the_tutorial_runs_as_it_is_written(cli, capsys, monkeypatch):
     out = converse(cli, monkeypatch, moves, *human, "--num_rollouts=20")
     assert "not a legal move" in out and re.search("The game is (won|drawn)", out)
     exec(api.replace('game="square.py"', 'game="square.py", num_game_eval=2'), {})
-    loss, verdict = capsys.readouterr().out.splitlines()
-    assert float(loss) > 0 and verdict.split()[1] in ("runs/square@50", "mcts:50", "random")
+    loss, result = capsys.readouterr().out.splitlines()
+    assert float(loss) > 0 and result.split()[1] in ("runs/square@50", "mcts:50", "random")
 
 
 def test_connect_four_in_python_is_short_and_has_the_built_in_rules(cli):

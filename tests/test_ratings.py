@@ -12,7 +12,7 @@ from pypolygames.evaluation import ratings
 
 def simulate(rng, lead, openings, *, draws=0.2, bias=0.3):
     """Each opening favours one seat, and is played from both. The mean score is `lead`'s."""
-    tally, score = ratings.Tally(), ratings.to_score(lead)
+    tally, score = ratings.ScoreTally(), ratings.to_score(lead)
     for _ in range(openings):
         tilt = rng.uniform(-1, 1) * min(bias, score, 1 - score)
         scores = []
@@ -52,7 +52,7 @@ def test_a_tournament_recovers_ratings_with_honest_intervals(gauntlet):
 
 
 def test_lopsided_openings_narrow_the_interval():
-    paired, independent = ratings.Tally(), ratings.Tally()
+    paired, independent = ratings.ScoreTally(), ratings.ScoreTally()
     for opening in range(50):
         paired.add_opening([1, 0])
         independent.add_opening([opening % 2] * 2)
@@ -61,7 +61,7 @@ def test_lopsided_openings_narrow_the_interval():
 
 @pytest.mark.parametrize("openings", [1, 50, 100_000])
 def test_a_clean_sweep_is_finite(openings):
-    tally = ratings.Tally()
+    tally = ratings.ScoreTally()
     for _ in range(openings):
         tally.add_opening([1, 1])
     for elo in tally.elo(), ratings.fit_ratings({("a", "b"): tally}, "b")["a"]:
@@ -70,13 +70,13 @@ def test_a_clean_sweep_is_finite(openings):
 
 @pytest.mark.parametrize(("lead", "right"), [(0, "H0"), (50, "H1")])
 def test_the_sequential_test_errs_about_one_time_in_twenty(lead, right):
-    rng, verdicts = random.Random(3), []
+    rng, results = random.Random(3), []
     for _ in range(300):
-        tally = ratings.Tally()
+        tally = ratings.ScoreTally()
         while not tally.sprt(0, 50):
             tally += simulate(rng, lead, 2)
-        verdicts.append(tally.sprt(0, 50))
-    assert 0.92 <= verdicts.count(right) / len(verdicts) < 1
+        results.append(tally.sprt(0, 50))
+    assert 0.92 <= results.count(right) / len(results) < 1
 
 
 def test_the_interval_of_a_mean_return_covers_the_truth():
@@ -100,7 +100,7 @@ def test_ratings_depend_on_the_games_alone(seed):
     }
 
     def fit(results, anchor):
-        tallies = {pair: ratings.Tally() for pair in results}
+        tallies = {pair: ratings.ScoreTally() for pair in results}
         for pair, openings in results.items():
             for scores in openings:
                 tallies[pair].add_opening(scores)

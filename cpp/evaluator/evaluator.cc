@@ -3,11 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
+#include "games/core/errors.h"
+
 namespace polygames {
 
 Model::Model(std::shared_ptr<const Game> game, std::shared_ptr<const Encoder> encoder)
     : game_(std::move(game)), encoder_(std::move(encoder)) {
   if (encoder_) game_->require_own(*encoder_);
+}
+
+void Model::require_game(const Game& game) const {
+  const GameInfo& own = game_->info();
+  // Rules in Python may change under one name and digest, as when a notebook's cell is run again.
+  const EncoderInfo& known = game_->encoders().front()->info();
+  const EncoderInfo& given = game.encoders().front()->info();
+  if (own.name != game.info().name || own.origin.options != game.info().origin.options ||
+      own.origin.digest != game.info().origin.digest || own.players != game.info().players ||
+      known.planes != given.planes || known.logits() != given.logits()) {
+    throw UserError("a player of " + own.name + " cannot play " + game.info().name +
+                    (own.name == game.info().name ? " with other options or rules" : ""));
+  }
 }
 
 Value value_from_outputs(const GameInfo& game, const float* outputs) {

@@ -51,6 +51,9 @@ class Model {
   const Encoder* encoder() const { return encoder_.get(); }
   int history() const { return encoder_ ? encoder_->info().history : 0; }
 
+  // Throws UserError unless this is the game that it plays.
+  void require_game(const Game& game) const;
+
   virtual std::unique_ptr<Evaluator> new_evaluator() = 0;
 
   // Every evaluation that begins after this returns uses the new weights. `samples` are typical

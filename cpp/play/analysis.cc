@@ -1,32 +1,29 @@
 #include "cpp/play/analysis.h"
 
-#include <algorithm>
 #include <chrono>
-#include <deque>
+#include <numeric>
 
-#include "cpp/selfplay/searcher.h"
+#include "cpp/play/results.h"
 
 namespace polygames {
 
-std::vector<Analysis> analyze(const Contestant& contestant, std::span<const Playthrough> positions,
-                              uint64_t seed, const std::function<void()>& poll) {
-  std::deque<Searcher> searchers;
-  std::vector<Searcher*> active;
-  for (const Playthrough& line : positions) {
-    contestant.check(line.game());
-    line.require_player();
-    Searcher& searcher = searchers.emplace_back(*contestant.model, contestant.search);
-    searcher.reset(line.position(contestant.model->history()), seed);
-    searcher.begin(contestant.budget);
-    active.push_back(&searcher);
+std::vector<SearchResult> analyze(const SearchAgent& agent, std::span<const Playthrough> positions,
+                                  uint64_t seed, const std::function<void()>& poll) {
+  std::vector<std::unique_ptr<SearchBot>> bots;
+  for (const Playthrough& position : positions) {
+    bots.push_back(agent.new_search_bot(position, seed));
+    position.require_player();
   }
+  std::vector<size_t> searching(bots.size());
+  std::iota(searching.begin(), searching.end(), 0);
 
   constexpr int kRoundsPerClockReading = 16;
   constexpr std::chrono::milliseconds kPollPeriod(50);
   auto polled = std::chrono::steady_clock::now();
   Batcher batcher;
-  for (uint64_t round = 1; !active.empty(); ++round) {
-    std::erase_if(active, [&](Searcher* searcher) { return !searcher->advance(batcher); });
+  for (uint64_t round = 1; !searching.empty(); ++round) {
+    std::erase_if(searching,
+                  [&](size_t i) { return bots[i]->decide(positions[i], batcher).has_value(); });
     batcher.evaluate();
     if (round % kRoundsPerClockReading == 0 &&
         std::chrono::steady_clock::now() - polled > kPollPeriod) {
@@ -35,11 +32,9 @@ std::vector<Analysis> analyze(const Contestant& contestant, std::span<const Play
     }
   }
 
-  std::vector<Analysis> results;
-  results.reserve(searchers.size());
-  for (Searcher& searcher : searchers) {
-    results.push_back({searcher.result(), findings_of(searcher.search())});
-  }
+  std::vector<SearchResult> results;
+  results.reserve(bots.size());
+  for (const auto& bot : bots) results.push_back(with_variations(bot->driver().search()));
   return results;
 }
 

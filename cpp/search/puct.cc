@@ -58,9 +58,10 @@ int Puct::select(const Node& node, std::span<const Node> children, bool /*is_roo
   const float exploration = kExploration * std::sqrt(std::max(visits, 1.0f));
   return best_open_child(node, children, [&](int i) {
     const Node& child = children[i];
-    const auto tries = static_cast<float>(child.visits + child.held);
+    const auto tries = static_cast<float>(child.visits + child.virtual_losses);
     float mean = child.visits > 0 ? child.mean : unvisited;
-    if (child.held > 0) mean -= (mean + 1) * static_cast<float>(child.held) / tries;
+    if (child.virtual_losses > 0)
+      mean -= (mean + 1) * static_cast<float>(child.virtual_losses) / tries;
     return mean + exploration * child.prior / (1 + tries);
   });
 }

@@ -12,7 +12,7 @@ namespace {
 
 constexpr float kLeastPrior = 1e-20f;  // keeps logarithms and ratios of priors finite
 
-bool awaits_evaluation(const Node& node) { return node.held > 0 && node.visits == 0; }
+bool awaits_evaluation(const Node& node) { return node.virtual_losses > 0 && node.visits == 0; }
 
 void normalize(std::vector<float>& shares) {
   const float total = std::accumulate(shares.begin(), shares.end(), 0.0f);
@@ -30,6 +30,11 @@ void set_priors(std::span<Node> children, const std::vector<float>& logits, floa
 }
 
 }  // namespace
+
+void Budget::check() const {
+  if (simulations < 0 || !(seconds >= 0))
+    throw std::invalid_argument("a budget cannot be negative");
+}
 
 Search::Search(const Game& game, SearchParams params, int history)
     : game_(game.info()),
@@ -61,23 +66,17 @@ void Search::begin(Budget budget, const Actions& only) {
   root_estimate_ = {};
 }
 
-bool Search::next_leaf(Leaf& leaf) {
-  Step last = Step::kKnown;
-  while (last == Step::kKnown) last = step(leaf);
-  return last == Step::kLeaf;
-}
-
 Search::Step Search::step(Leaf& leaf) {
   if (awaits_evaluation(tree_.root())) return Step::kBlocked;
   return is_finished() ? Step::kFinished : descend(leaf);
 }
 
-void Search::hold(const Leaf& leaf) {
-  for (const NodeId id : leaf.path) ++tree_[id].held;
+void Search::add_virtual_loss(const Leaf& leaf) {
+  for (const NodeId id : leaf.path) ++tree_[id].virtual_losses;
 }
 
-void Search::release(const Leaf& leaf) {
-  for (const NodeId id : leaf.path) --tree_[id].held;
+void Search::remove_virtual_loss(const Leaf& leaf) {
+  for (const NodeId id : leaf.path) --tree_[id].virtual_losses;
 }
 
 bool Search::is_finished() {
@@ -235,27 +234,41 @@ void Search::back_up(const std::vector<NodeId>& path, Value value) {
 }
 
 const SearchResult& Search::result() {
+  if (!root_ready_) return result_ = {};
   const Node& root = tree_.root();
   const std::span<const Node> children = tree_.children(root);
-  result_.simulations = simulations_;
-  result_.actions.clear();
-  for (const Node& child : children) result_.actions.push_back(child.action);
-  find_policy(root, children);
+  result_.choice = find_policy(root, children);
+  result_.candidates.clear();
+  for (const Node& child : children) {
+    result_.candidates.push_back({.action = child.action,
+                                  .policy = policy_[result_.candidates.size()],
+                                  .prior = child.prior,
+                                  .visits = child.visits,
+                                  .value = child.mean,
+                                  .proven = child.is_proven(),
+                                  .proof_plies = child.proof_plies + 1});
+  }
+  result_.mover = root_.state().player();
   result_.value = root.is_proven() ? proven_value(root.proof, game_.players) : find_value(children);
+  result_.simulations = simulations_;
+  result_.nodes = tree_.size();
   return result_;
 }
 
-void Search::find_policy(const Node& root, std::span<const Node> children) {
-  std::vector<float>& policy = result_.policy;
-  policy.clear();
+// Returns the index of the move to play.
+int Search::find_policy(const Node& root, std::span<const Node> children) {
+  policy_.clear();
+  int choice = 0;
   if (root.is_proven()) {
-    for (const Node& child : children)
-      policy.push_back(child.proof == root.proof ? child.prior : 0);
-    result_.choice = proven_choice(root, children);
+    for (const Node& child : children) {
+      policy_.push_back(child.proof == root.proof ? child.prior : 0);
+    }
+    choice = proven_choice(root, children);
   } else {
-    result_.choice = strategy_->conclude(root, children, policy);
+    choice = strategy_->conclude(root, children, policy_);
   }
-  normalize(policy);
+  normalize(policy_);
+  return choice;
 }
 
 // The value of following the improved policy. The plain mean would count the bad moves that the
@@ -266,7 +279,7 @@ Value Search::find_value(std::span<const Node> children) const {
   total.add(root_estimate_, kFallbackWeight);
   float weight = kFallbackWeight;
   for (size_t i = 0; i < children.size(); ++i) {
-    const float share = result_.policy[i];
+    const float share = policy_[i];
     if (children[i].is_proven()) {
       total.add(proven_value(children[i].proof, game_.players), share);
     } else if (tallies_[i].count > 0) {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include "cpp/search/result.h"
 #include "cpp/search/strategy.h"
 #include "cpp/search/tree.h"
 #include "cpp/search/value.h"
@@ -17,6 +18,9 @@ struct Budget {
   int simulations = 0;  // 0 asks the evaluator about the root alone, and takes no shortcut
   double seconds = 0;   // 0 for no limit
   size_t nodes = size_t{1} << 25;  // in the tree; these take about 1 GB
+
+  // Throws std::invalid_argument if a limit is negative.
+  void check() const;
 };
 
 // A position that the search wants evaluated.
@@ -32,19 +36,8 @@ struct Leaf {
   std::vector<NodeId> path;  // from the root to it
 };
 
-struct SearchResult {
-  Actions actions;
-  std::vector<float> policy;  // over `actions`: the network's policy, improved by the search
-  int choice = 0;             // the index of the move to play
-  Value value;
-  int simulations = 0;  // the descents that it made
-};
-
-// Monte Carlo tree search. It never calls an evaluator, so its caller can batch leaves as it likes:
-//
-//   search.begin(budget);
-//   while (search.next_leaf(leaf)) { evaluate(leaf); search.take(leaf); }
-//   search.apply(search.result().actions[...]);
+// Monte Carlo tree search. It never calls an evaluator: it yields leaves and takes their results,
+// so that its caller, a SearchDriver, can batch them.
 class Search {
  public:
   // `history` is how many earlier states each leaf must carry. The game must outlive the search.
@@ -59,31 +52,29 @@ class Search {
 
   // A player must be to move at the root. If any actions are given, it chooses among those `only`.
   void begin(Budget budget, const Actions& only = {});
-  // Descends until it needs an evaluation. False once the search is over.
-  bool next_leaf(Leaf& leaf);
-  void take(const Leaf& leaf);
-
-  const SearchResult& result();
-
-  // For a caller that has several leaves of a PUCT search under way, in place of next_leaf.
 
   enum class Step : uint8_t {
     kLeaf,     // it stopped at a position to evaluate
     kKnown,    // it backed up a value that needed no evaluation
-    kBlocked,  // it met a leaf that is held, and changed nothing
+    kBlocked,  // it met a leaf that awaits its evaluation, and changed nothing
     kFinished,
   };
   // Makes one descent.
   Step step(Leaf& leaf);
-  // Until it is released, just before it is taken, a held leaf counts as a loss for each move on
-  // its path, which sends other descents elsewhere.
-  void hold(const Leaf& leaf);
-  void release(const Leaf& leaf);
-  static constexpr int kMostHeld = std::numeric_limits<decltype(Node::held)>::max();
+  // Backs up the evaluation of a leaf.
+  void take(const Leaf& leaf);
+  // So far.
+  const SearchResult& result();
+
+  // With several leaves under way, each counts as a loss for the moves on its path until just
+  // before it is taken. That sends other descents elsewhere.
+  void add_virtual_loss(const Leaf& leaf);
+  void remove_virtual_loss(const Leaf& leaf);
+  static constexpr int kMostVirtualLosses =
+      std::numeric_limits<decltype(Node::virtual_losses)>::max();
 
   // Ends the search as soon as it has a result.
   void stop() { budget_.simulations = std::min(budget_.simulations, 1); }
-  bool has_result() const { return root_ready_; }
   const Tree& tree() const { return tree_; }
   void reserve(size_t nodes) { tree_.reserve(nodes); }
 
@@ -96,7 +87,7 @@ class Search {
   NodeId choose_child(NodeId id, const State& state);
   int choose_outcome(NodeId id, const State& state);
   void back_up(const std::vector<NodeId>& path, Value value);
-  void find_policy(const Node& root, std::span<const Node> children);
+  int find_policy(const Node& root, std::span<const Node> children);
   Value find_value(std::span<const Node> children) const;
 
   // What this search has backed up through one of the root's children, for every seat.
@@ -120,6 +111,7 @@ class Search {
   bool root_ready_ = false;
   Value root_estimate_;
   std::vector<Tally> tallies_;
+  std::vector<float> policy_;
   SearchResult result_;
 
   std::unique_ptr<State> next_state_;

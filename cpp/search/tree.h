@@ -25,8 +25,8 @@ struct Node {
   uint16_t proof_plies = 0;  // how long the proven line is
   int8_t mover = kNobody;    // set with the children
   Proof proof = Proof::kNone;
-  bool drawn = false;  // a chance node whose outcomes are not listed, but added as they are drawn
-  uint8_t held = 0;    // leaves at or below it that await their evaluation: see Search::hold
+  bool drawn = false;          // a chance node whose outcomes are added only as they are drawn
+  uint8_t virtual_losses = 0;  // the leaves at or below it that await their evaluation
 
   bool is_proven() const { return proof != Proof::kNone; }
   // Proofs exist in games of one player, and in duels.

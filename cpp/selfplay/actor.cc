@@ -3,88 +3,134 @@
 #include <optional>
 #include <utility>
 
+#include "cpp/play/game_loop.h"
+
 namespace polygames {
 
-// One game after another. In self-play a single search plays every seat, so all have the same
-// weights. Against the league it plays one seat, and only its own moves are recorded.
-class Actor::Table {
+// Searches with noise at the root, and with whatever budget the learner has set. Given a record, it
+// adds its own positions to that.
+class Actor::ExploringBot final : public SearchBot {
  public:
-  Table(Actor& actor, uint64_t seed)
-      : actor_(actor),
-        encoder_(*actor.model_.encoder()),
-        shape_(RecordShape::of(*actor.model_.game(), encoder_)),
-        searcher_(actor.model_, search_params()),
-        input_{Planes(shape_.planes), {}},
-        rng_(seed) {}
+  ExploringBot(Actor& actor, Model& model, const Playthrough& start, Rng& rng, GameRecord* record)
+      : SearchBot(model, {actor.params_.algorithm, /*explore=*/true}, {}, start, rng.next()),
+        actor_(actor),
+        rng_(rng),
+        record_(record),
+        encoder_(*model.encoder()),
+        shape_(RecordShape::of(*model.game(), encoder_)),
+        input_{Planes(shape_.planes), {}} {}
 
-  void advance() {
-    if (!searching_) begin_game();
-    while (!state().is_over()) {
-      if (state().player() == kChance) {
-        play(state().draw_outcome(rng_, scratch_));
-        continue;
-      }
-      const bool own_move = !opponent_ || state().player() == own_seat_;
-      Searcher& searcher = own_move ? searcher_ : *opponent_;
-      if (!searching_) searcher.begin(next_budget());
-      searching_ = searcher.advance(actor_.batcher_);
-      if (searching_) return;
-      const SearchResult& result = searcher.result();
-      count(result, searcher.take_counts());
-      const int choice = choose(result);
-      if (own_move) record(result, choice);
-      play(result.actions[choice]);
+  void observe(Action action) override {
+    SearchBot::observe(action);
+    if (record_ != nullptr) record_->moves.push_back(action);
+  }
+
+  // Once the game is over.
+  void complete_record() {
+    const Position& last = driver().search().root();
+    record_->returns = last.state().returns();
+    for (const auto& [step, choice] : unsearched_) record_->reinforce(shape_, step, choice);
+    for (Player viewer = 0; viewer < shape_.players; ++viewer) {
+      encoder_.encode(last, viewer, input_.planes);
+      append_packed(input_.planes, record_->final_planes);
     }
-    end_game();
   }
 
  private:
-  const State& state() const { return searcher_.position().state(); }
-
-  SearchParams search_params() const {
-    return {.algorithm = actor_.params_.algorithm, .explore = true};
-  }
-
-  Budget next_budget() {
+  Budget next_budget() override {
     const int usual = actor_.simulations_.load(std::memory_order_relaxed);
     const int reach = actor_.params_.varies_budget ? usual - (usual + 3) / 4 : 0;
     searched_ = usual > 0;
     return {reach == 0 ? usual : usual - reach + rng_.below(2 * reach + 1)};
   }
 
-  void play(Action action) {
-    record_.moves.push_back(action);
-    searcher_.apply(action);
-    if (opponent_) opponent_->apply(action);
+  int choose(const SearchResult& result) override {
+    const SearchDriver::Counts counts = driver().take_counts();
+    actor_.counts_.simulations += result.simulations;
+    actor_.counts_.queries += counts.queries;
+    actor_.counts_.cache_hits += counts.cache_hits;
+
+    int choice = result.choice;
+    if (!searched_ || driver().search().root().state().ply() < actor_.params_.sampled_plies) {
+      choice = rng_.weighted(static_cast<int>(result.candidates.size()),
+                             [&](int i) { return result.candidates[i].policy; });
+    }
+    if (record_ != nullptr) add_to_record(result, choice);
+    return choice;
   }
 
+  void add_to_record(const SearchResult& result, int choice) {
+    if (!searched_) unsearched_.emplace_back(record_->steps.size(), choice);
+    actions_.clear();
+    for (const Candidate& candidate : result.candidates) actions_.push_back(candidate.action);
+    input_.encode(encoder_, driver().search().root(), actions_);
+    record_->add_step(shape_, input_, result);
+  }
+
+  Actor& actor_;
+  Rng& rng_;
+  GameRecord* record_;
+  const Encoder& encoder_;
+  RecordShape shape_;
+  NetworkInput input_;
+  Actions actions_;
+  std::vector<std::pair<size_t, int>> unsearched_;  // steps with no search, and the move of each
+  bool searched_ = true;                            // the present move
+};
+
+// One game after another. In self-play a single bot plays every seat, so all have the same weights.
+// Against the league it plays one seat, and only its own moves are recorded.
+class Actor::GameSlot {
+ public:
+  GameSlot(Actor& actor, uint64_t seed) : actor_(actor), start_(actor.model_.game()), rng_(seed) {}
+
+  void advance() {
+    if (!game_) begin_game();
+    if (game_->advance(actor_.batcher_)) return;
+    game_.reset();
+    if (record_.steps.empty()) return;  // it ended within its random opening
+    learner_->complete_record();
+    // A copy, whose vectors have no spare room.
+    actor_.deliver_(record_, std::exchange(first_, false));
+  }
+
+ private:
   void begin_game() {
     const std::optional<Actions> opening = rewinds_left_-- > 0 ? find_rewind() : std::nullopt;
     record_ = {};
     record_.weights_version = actor_.model_.version();
-    searcher_.restart(rng_.next());
-    opponent_.reset();
-    if (const auto member = actor_.league_.draw(rng_)) {
-      opponent_.emplace(*member->model, search_params()).restart(rng_.next());
-      record_.opponent = member->name;
-      own_seat_ = static_cast<Player>(rng_.below(shape_.players));
-    }
+    GameLoop& game = game_.emplace(start_, take_seats(), rng_);
     if (opening) {
-      for (const Action action : *opening) play(action);
+      for (const Action action : *opening) game.apply(action);
       return;
     }
     rewinds_left_ = actor_.params_.rewinds;
-    for (int left = rng_.below(actor_.params_.random_plies + 1); left > 0 && !state().is_over();) {
-      if (state().player() != kChance) --left;
-      play(random_action(state(), rng_, scratch_));
+    const State& state = game.game().state();
+    for (int left = rng_.below(actor_.params_.random_plies + 1); left > 0 && !state.is_over();) {
+      if (state.player() != kChance) --left;
+      game.apply(random_action(state, rng_, scratch_));
     }
+  }
+
+  std::vector<Bot*> take_seats() {
+    const int players = start_.game().info().players;
+    learner_ = std::make_unique<ExploringBot>(actor_, actor_.model_, start_, rng_, &record_);
+    std::vector<Bot*> seats(players, learner_.get());
+    if (const auto member = actor_.league_.draw(rng_)) {
+      opponent_ = std::make_unique<ExploringBot>(actor_, *member->model, start_, rng_, nullptr);
+      record_.opponent = member->name;
+      seats.assign(players, opponent_.get());
+      seats[rng_.below(players)] = learner_.get();
+    }
+    return seats;
   }
 
   // The last game's moves, up to the last position whose value had the wrong sign.
   std::optional<Actions> find_rewind() const {
+    const RecordShape shape = RecordShape::of(start_.game(), *actor_.model_.encoder());
     for (size_t i = record_.steps.size(); i-- > 0;) {
       const GameRecord::Step& step = record_.steps[i];
-      const float guess = stored_value(shape_, record_.values, i).returns[step.mover];
+      const float guess = stored_value(shape, record_.values, i).returns[step.mover];
       if (guess * record_.returns[step.mover] < 0) {
         return Actions(record_.moves.begin(), record_.moves.begin() + step.ply);
       }
@@ -92,54 +138,15 @@ class Actor::Table {
     return std::nullopt;
   }
 
-  void record(const SearchResult& result, int choice) {
-    if (!searched_) unsearched_.emplace_back(record_.steps.size(), choice);
-    input_.encode(encoder_, searcher_.position(), result.actions);
-    record_.add_step(shape_, state().player(), input_, result);
-  }
-
-  void count(const SearchResult& result, Searcher::Counts counts) {
-    actor_.counts_.simulations += result.simulations;
-    actor_.counts_.queries += counts.queries;
-    actor_.counts_.cache_hits += counts.cache_hits;
-  }
-
-  int choose(const SearchResult& result) {
-    const SelfPlayParams& params = actor_.params_;
-    const bool samples =
-        params.algorithm == Algorithm::kPuct && state().ply() < params.sampled_plies;
-    if (searched_ && !samples) return result.choice;
-    return rng_.weighted(static_cast<int>(result.policy.size()),
-                         [&](int i) { return result.policy[i]; });
-  }
-
-  void end_game() {
-    if (record_.steps.empty()) return;  // it ended within its random opening
-    record_.returns = state().returns();
-    for (const auto& [step, choice] : unsearched_) record_.reinforce(shape_, step, choice);
-    unsearched_.clear();
-    for (Player viewer = 0; viewer < shape_.players; ++viewer) {
-      encoder_.encode(searcher_.position(), viewer, input_.planes);
-      append_packed(input_.planes, record_.final_planes);
-    }
-    // A copy, whose vectors have no spare room.
-    actor_.deliver_(record_, std::exchange(first_, false));
-  }
-
   Actor& actor_;
-  const Encoder& encoder_;
-  RecordShape shape_;
-  Searcher searcher_;
-  std::optional<Searcher> opponent_;
-  Player own_seat_ = 0;  // if there is an opponent
-  NetworkInput input_;
+  Playthrough start_;
   Rng rng_;
-  Actions scratch_;
   GameRecord record_;
-  std::vector<std::pair<size_t, int>> unsearched_;  // steps with no search, and the move of each
+  std::unique_ptr<ExploringBot> learner_;
+  std::unique_ptr<ExploringBot> opponent_;
+  std::optional<GameLoop> game_;
+  Actions scratch_;
   int rewinds_left_ = 0;
-  bool searched_ = true;  // the present move
-  bool searching_ = false;
   bool first_ = true;
 };
 
@@ -152,14 +159,14 @@ Actor::Actor(Model& model, const League& league, SelfPlayParams params,
       deliver_(std::move(deliver)) {
   Rng seeds(seed);
   for (int i = 0; i < params.games_per_actor; ++i) {
-    tables_.push_back(std::make_unique<Table>(*this, seeds.next()));
+    slots_.push_back(std::make_unique<GameSlot>(*this, seeds.next()));
   }
 }
 
 Actor::~Actor() = default;
 
 void Actor::step() {
-  for (const auto& table : tables_) table->advance();
+  for (const auto& slot : slots_) slot->advance();
   batcher_.evaluate();
 }
 

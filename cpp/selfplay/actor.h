@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
+#include "cpp/play/search_driver.h"
 #include "cpp/selfplay/league.h"
 #include "cpp/selfplay/record.h"
-#include "cpp/selfplay/searcher.h"
 
 namespace polygames {
 
@@ -15,7 +15,7 @@ struct SelfPlayParams {
   Algorithm algorithm = Algorithm::kGumbel;
   int games_per_actor = 1;
   int random_plies = 0;        // each game opens with up to this many random moves, not trained on
-  int sampled_plies = 30;      // PUCT samples its move for this long; Gumbel's noise always does
+  int sampled_plies = 0;       // for which moves are drawn from the search's policy
   int rewinds = 0;             // times that a game is played again from its last misjudged position
   bool varies_budget = false;  // each move gets from a quarter of the simulations to 7/4 of them
 };
@@ -30,7 +30,7 @@ struct alignas(64) ActorCounts {
 // Plays several games at once, so that their queries share a batch.
 class Actor {
  public:
-  // `first` marks the first game of each of the actor's tables.
+  // `first` marks the first of the games that it plays at once.
   using Deliver = std::function<void(GameRecord record, bool first)>;
 
   // `simulations` is read at each move. It, the model and the league must outlive the actor.
@@ -44,7 +44,8 @@ class Actor {
   const ActorCounts& counts() const { return counts_; }
 
  private:
-  class Table;
+  class ExploringBot;
+  class GameSlot;
 
   Model& model_;
   const League& league_;
@@ -52,7 +53,7 @@ class Actor {
   const std::atomic<int>& simulations_;
   Deliver deliver_;
   Batcher batcher_;
-  std::vector<std::unique_ptr<Table>> tables_;
+  std::vector<std::unique_ptr<GameSlot>> slots_;
   ActorCounts counts_;
 };
 

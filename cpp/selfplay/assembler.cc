@@ -3,7 +3,9 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "cpp/selfplay/contestant.h"
+#ifdef __linux__
+#include <sys/resource.h>
+#endif
 
 namespace polygames {
 namespace {
@@ -14,6 +16,15 @@ constexpr size_t kUpdateSamples = 64;
 RecordShape shape_of(const Model& model) {
   if (model.encoder() == nullptr) throw std::invalid_argument("self-play needs a network");
   return RecordShape::of(*model.game(), *model.encoder());
+}
+
+// Lets the calling thread give way to the learner and the channel's servers, which others wait on.
+void lower_priority() {
+#ifdef __linux__
+  // Linux keeps a priority for each thread; elsewhere this would slow the whole process.
+  constexpr int kNiceness = 10;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
+#endif
 }
 
 }  // namespace
@@ -29,7 +40,7 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, AssemblerParams
       throttle_(params.sample_ratio, params.slack),
       league_(params.league_share),
       first_games_left_(params.actors * params.self_play.games_per_actor),
-      workers_([this] { throttle_.close(); }) {
+      threads_([this] { throttle_.close(); }) {
   if (params.actors < 0 || params.self_play.games_per_actor < 1 ||
       params.self_play.random_plies < 0 || params.foresight.next_states < 0 ||
       (params.lockstep && params.actors != 1)) {
@@ -64,7 +75,7 @@ void ChannelAssembler::restore(std::string_view bytes, size_t part, size_t parts
 void ChannelAssembler::start() {
   if (started_.exchange(true) || params_.lockstep) return;
   for (const auto& actor : actors_) {
-    workers_.start([this, &actor] {
+    threads_.start([this, &actor] {
       lower_priority();
       while (throttle_.wait_to_play()) actor->step();
     });
@@ -81,7 +92,7 @@ size_t ChannelAssembler::add_games(std::string_view bytes) {
 }
 
 std::pair<std::string, size_t> ChannelAssembler::take_games(size_t most_bytes) {
-  workers_.rethrow_failure();
+  threads_.rethrow_failure();
   std::string bytes;
   size_t games = 0;
   const std::scoped_lock lock(mutex_);
@@ -134,12 +145,12 @@ bool ChannelAssembler::wait_for_batch(size_t size, Seconds timeout) {
     timeout = Seconds::zero();
   }
   const bool granted = throttle_.wait_to_sample(size, timeout);
-  workers_.rethrow_failure();
+  threads_.rethrow_failure();
   return granted;
 }
 
 Batch ChannelAssembler::sample(size_t size) {
-  workers_.rethrow_failure();
+  threads_.rethrow_failure();
   const std::vector<Draw> draws = buffer_.draw(size);
   throttle_.count_sampled(size);
   sampled_ += size;
@@ -159,7 +170,7 @@ void ChannelAssembler::update_model(std::string_view weights_blob) {
 
 void ChannelAssembler::add_tournament_model(std::string name, std::shared_ptr<Model> model,
                                             double elo) {
-  Contestant{model, {}, {}}.check(*model_->game());
+  model->require_game(*model_->game());
   if (model->encoder() == nullptr || model->version() == 0 || !std::isfinite(elo)) {
     throw std::invalid_argument(
         "a member of the league needs a network with weights, and a rating");

@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "cpp/play/thread_group.h"
 #include "cpp/selfplay/actor.h"
 #include "cpp/selfplay/batch.h"
 #include "cpp/selfplay/replay_buffer.h"
 #include "cpp/selfplay/throttle.h"
-#include "cpp/selfplay/workers.h"
 
 namespace polygames {
 
@@ -62,7 +62,7 @@ class ChannelAssembler {
   // The model needs weights first.
   void start();
   // Stops the actors; games that they had not finished are lost.
-  void close() { workers_.join(); }
+  void close() { threads_.join(); }
 
   // Whether the throttle grants a batch of this size within the time.
   bool wait_for_batch(size_t size, Seconds timeout);
@@ -107,13 +107,13 @@ class ChannelAssembler {
   mutable std::mutex mutex_;  // for the next three
   SelfPlayStats stats_;
   std::deque<std::string> outbox_;
-  // Short games finish first, so a new run's warm-up also waits for one game from every table.
+  // Short games finish first, so a new run's warm-up also waits for one game from every slot.
   int first_games_left_;
 
   std::mutex lockstep_mutex_;
   std::atomic<bool> started_ = false;
   std::vector<std::unique_ptr<Actor>> actors_;
-  Workers workers_;  // last, so that the threads end before anything that they use
+  ThreadGroup threads_;  // last, so that the threads end before anything that they use
 };
 
 std::string serialize_games(std::span<const std::shared_ptr<const StoredGame>> games);

@@ -52,14 +52,14 @@ void append_packed(const Planes& planes, std::vector<uint8_t>& bytes) {
   planes.pack(&bytes[end]);
 }
 
-void GameRecord::add_step(const RecordShape& shape, Player mover, const NetworkInput& input,
+void GameRecord::add_step(const RecordShape& shape, const NetworkInput& input,
                           const SearchResult& result) {
   for (size_t i = 0; i < input.legal.size(); ++i) {
-    policy.push_back(
-        {input.legal[i], static_cast<uint16_t>(std::lrint(result.policy[i] * UINT16_MAX))});
+    policy.push_back({input.legal[i],
+                      static_cast<uint16_t>(std::lrint(result.candidates[i].policy * UINT16_MAX))});
   }
   steps.push_back({static_cast<uint32_t>(policy.size()), static_cast<uint16_t>(moves.size()),
-                   static_cast<uint16_t>(mover)});
+                   static_cast<uint16_t>(result.mover)});
   append_value(shape, result.value, values);
   append_packed(input.planes, planes);
 }

@@ -48,8 +48,7 @@ struct GameRecord {
   std::vector<uint8_t> final_planes;  // packed: the last position, as each player sees it
 
   // Adds the position before the next of `moves`.
-  void add_step(const RecordShape& shape, Player mover, const NetworkInput& input,
-                const SearchResult& result);
+  void add_step(const RecordShape& shape, const NetworkInput& input, const SearchResult& result);
 
   // For a step whose policy is the network's own, once the returns are known: shifts it towards the
   // move played if the game went better than its value, and away if worse. Learning that target

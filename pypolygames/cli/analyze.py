@@ -60,10 +60,10 @@ def _analyze(invocation: Invocation, settings: AnalyzeSettings) -> None:
             cause = "the game is over" if state.player == _core.NOBODY else "chance is to move"
             raise UserError(f"no player has a move to find in line {number}: {cause}")
     states = list(lines.values())
-    verdicts = Agent(checkpoint, settings)._search_all(states, settings)
-    for state, verdict in zip(states, verdicts, strict=True):
-        text = "" if invocation.json else describe_position(game, state, verdict.findings)
-        invocation.report(dataclasses.asdict(analysis_of(verdict)), text)
+    results = Agent(checkpoint, settings)._search_all(states, settings)
+    for state, result in zip(states, results, strict=True):
+        text = "" if invocation.json else describe_position(game, state, result)
+        invocation.report(dataclasses.asdict(analysis_of(result)), text)
 
 
 def _review(invocation: Invocation, settings: AnalyzeSettings, source: str) -> None:
@@ -74,11 +74,9 @@ def _review(invocation: Invocation, settings: AnalyzeSettings, source: str) -> N
     saved = record.from_text(read_text(source), source, settings.game_number)
     checkpoint = load_checkpoint(settings.checkpoint).for_game(saved.game, settings.checkpoint)
     agent = Agent(checkpoint, settings)
-    judgements = review(
-        saved, lambda states: (verdict.findings for verdict in agent._search_all(states, settings))
-    )
+    reviews = review(saved, lambda states: agent._search_all(states, settings))
     if not invocation.json:
-        invocation.report(None, describe_review(saved, judgements))
+        invocation.report(None, describe_review(saved, reviews))
         return
-    for judged in judgements:
+    for judged in reviews:
         invocation.report(dataclasses.asdict(judged) | {"mark": judged.mark}, "")

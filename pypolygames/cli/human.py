@@ -23,9 +23,9 @@ MAIN_FLAGS = """
 
 def run(invocation: Invocation) -> None:
     from pypolygames.play.engine import open_engine
-    from pypolygames.play.terminal import Table
+    from pypolygames.play.terminal import TerminalSession
 
     invocation.refuse_json()
     settings = HumanSettings(**invocation.values)
     with contextlib.closing(open_engine(settings)) as engine:
-        Table(engine, settings, typed_chance=settings.type_chance).run()
+        TerminalSession(engine, settings, typed_chance=settings.type_chance).run()

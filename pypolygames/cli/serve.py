@@ -15,7 +15,7 @@ from pypolygames.params.play import ThinkingSettings
 from pypolygames.params.setting import setting
 
 if TYPE_CHECKING:
-    from pypolygames.play.web.lobby import Lobby
+    from pypolygames.play.web.service import EngineService
 
 USUAL_PORT = 8765
 
@@ -46,14 +46,14 @@ def run(invocation: Invocation) -> None:
     from pypolygames.play.web.app import make_app
 
     settings = ServeSettings(**invocation.values)
-    with _listen(settings.port) as listener, contextlib.closing(_open_lobby(settings)) as lobby:
+    with _listen(settings.port) as listener, contextlib.closing(_open_service(settings)) as service:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         invocation.report({"url": url}, f"Serving at {url} (Ctrl-C stops it)")
         if settings.browser and sys.stdout.isatty() and _has_desktop():
             webbrowser.open(url)
-        config = uvicorn.Config(make_app(lobby), log_level="warning", ws="none", lifespan="off")
+        config = uvicorn.Config(make_app(service), log_level="warning", ws="none", lifespan="off")
         server = uvicorn.Server(config)
-        lobby.is_closing = lambda: server.should_exit
+        service.is_closing = lambda: server.should_exit
         server.run([listener])
 
 
@@ -66,18 +66,18 @@ def _listen(port: int | None) -> socket.socket:
         raise UserError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
 
 
-def _open_lobby(settings: ServeSettings) -> "Lobby":
+def _open_service(settings: ServeSettings) -> "EngineService":
     from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
-    from pypolygames.play.engine import Opponent
-    from pypolygames.play.web.lobby import Lobby
+    from pypolygames.inference.player import network_player
+    from pypolygames.play.web.service import EngineService
 
     names = [*settings.checkpoint, *(PRETRAINED + game for game in pretrained_games())]
-    opponents = [Opponent.load(name) for name in dict.fromkeys(names)]
+    opponents = [network_player(name, settings) for name in dict.fromkeys(names)]
     known = opponents[0].checkpoint if settings.checkpoint else None
     first = None
     if settings.game is not None or settings.game_options:
         first = settings.load_game(known.spec.game if known else None)
-    return Lobby(opponents, first, settings)
+    return EngineService(opponents, first, settings)
 
 
 def _has_desktop() -> bool:

@@ -35,7 +35,7 @@ def run(invocation: Invocation) -> None:
 
 def _run(invocation: Invocation, team: "Team") -> None:
     from pypolygames.evaluation import series, text
-    from pypolygames.evaluation.examiner import Examiner, load_opponent
+    from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
     from pypolygames.training.plan import make_plan
     from pypolygames.training.run import start_run
 
@@ -58,7 +58,7 @@ def _run(invocation: Invocation, team: "Team") -> None:
             more_to_come=lambda: not trained.is_set(),
             poll=poll,
         )
-        for summary in series.plotted(plan.folder, map(examiner.examine, players)):
+        for summary in series.plotted(plan.folder, map(gauntlet.play, players)):
             invocation.report(summary, text.describe_match(summary))
 
     plan = make_plan(values_for(TrainSettings), invocation.command_line, team)
@@ -69,7 +69,7 @@ def _run(invocation: Invocation, team: "Team") -> None:
         settings = dataclasses.replace(
             settings, num_threads=threads, devices=("cpu",), device_eval=(), device_opponent=()
         )
-    examiner = Examiner(plan.start.spec.game, load_opponent(settings), settings, poll)
+    gauntlet = Gauntlet(plan.start.spec.game, load_opponent(settings), settings, poll)
 
     with ThreadPoolExecutor(1, "evaluation") as thread:
         try:

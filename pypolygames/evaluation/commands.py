@@ -10,9 +10,9 @@ from typing import Any
 from pypolygames.checkpoint.files import atomic_write, is_claimed
 from pypolygames.errors import UserError
 from pypolygames.evaluation import notation, records, report, tournament
-from pypolygames.evaluation.examiner import Examiner, load_opponent
-from pypolygames.evaluation.match import Arena
-from pypolygames.evaluation.players import Player, known_game, load_player
+from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
+from pypolygames.evaluation.match import MatchRunner
+from pypolygames.inference.player import Player, known_game, load_player
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
 from pypolygames.typed import user_path
@@ -32,9 +32,9 @@ def run_eval(settings: EvalCommandSettings) -> Iterator[Mapping[str, Any]]:
     if (first := next(players, None)) is None:
         raise UserError(f"there is no whole checkpoint in {settings.checkpoint_dir}")
     game = settings.load_game(known_game([first, opponent]))
-    examiner = Examiner(game, opponent, settings)
+    gauntlet = Gauntlet(game, opponent, settings)
     summaries: Iterable[Mapping[str, Any]]
-    summaries = map(examiner.examine, itertools.chain([first.for_game(game)], players))
+    summaries = map(gauntlet.play, itertools.chain([first.for_game(game)], players))
     if settings.checkpoint_dir and settings.plot_enabled:
         from pypolygames.checkpoint.folder import RunFolder
         from pypolygames.evaluation.series import plotted
@@ -43,10 +43,10 @@ def run_eval(settings: EvalCommandSettings) -> Iterator[Mapping[str, Any]]:
 
     with contextlib.ExitStack() as stack:
         if out := settings.out and user_path(settings.out):
-            examiner.arena.store = stack.enter_context(records.open_store(out, game))
+            gauntlet.runner.store = stack.enter_context(records.open_store(out, game))
         yield from summaries
         if out:
-            notation.write_games(out, game, examiner.results)
+            notation.write_games(out, game, gauntlet.results)
 
 
 def run_tournament(settings: TournamentSettings) -> dict[str, Any]:
@@ -57,11 +57,11 @@ def run_tournament(settings: TournamentSettings) -> dict[str, Any]:
     players = [load_player(name, settings.num_rollouts_eval, settings) for name in names]
     game = settings.load_game(known_game(players))
     players = [player.for_game(game) for player in players]
-    arena = Arena(game, settings)
+    runner = MatchRunner(game, settings)
 
     out = user_path(settings.out or f"runs/tournaments/{folder_name(game)}")
-    with records.open_store(out, game) as arena.store:
-        standings = tournament.play_tournament(arena, players, anchor, gauntlet=settings.gauntlet)
+    with records.open_store(out, game) as runner.store:
+        standings = tournament.play_tournament(runner, players, anchor, gauntlet=settings.gauntlet)
         summary = standings.summary()
         stored = {"format_version": RATINGS_FORMAT_VERSION, "game": describe_game(game), **summary}
         page = report.render(f"{describe_game(game)} tournament", standings, summary)

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
-from pypolygames.evaluation.match import Result
-from pypolygames.evaluation.referee import Outcome
+from pypolygames.evaluation.match import MatchResult
 
 # SGF's own numbers for the games that it defines.
 _SGF_GAMES = {"Go": 1, "Othello": 2, "MNKGame": 4, "OuterOpenGomoku": 4, "Hex": 11}
 
 
-def write_games(folder: Path, game: _core.Game, results: Iterable[Result]) -> None:
+def write_games(folder: Path, game: _core.Game, results: Iterable[MatchResult]) -> None:
     """As games.sgf or games.pgn, if the game has such a format."""
     if game.family == "Chess":
         name, convert = "games.pgn", to_pgn
@@ -24,11 +23,11 @@ def write_games(folder: Path, game: _core.Game, results: Iterable[Result]) -> No
     with atomic_write(folder / name) as file:
         for result in results:
             for played in result.games:
-                names = [result.players[index].name for index in played.fixture.seats]
+                names = [result.players[index].name for index in played.scheduled.seats]
                 file.write(convert(game, names, played.outcome).encode(errors="replace"))
 
 
-def to_sgf(game: _core.Game, names: Sequence[str], outcome: Outcome) -> str:
+def to_sgf(game: _core.Game, names: Sequence[str], outcome: _core.Outcome) -> str:
     state = _core.State(game)
     cells = state.board().cells
     left, top = min(cell.x for cell in cells), min(cell.y for cell in cells)
@@ -62,10 +61,10 @@ def to_sgf(game: _core.Game, names: Sequence[str], outcome: Outcome) -> str:
     return f"(;{properties}\n{''.join(nodes)})\n"
 
 
-def to_pgn(game: _core.Game, names: Sequence[str], outcome: Outcome) -> str:
+def to_pgn(game: _core.Game, names: Sequence[str], outcome: _core.Outcome) -> str:
     result = {1: "1-0", 0: "1/2-1/2", -1: "0-1"}[round(outcome.returns[0])]
     tags = {"Event": "pypolygames", "Site": "?", "Date": "????.??.??", "Round": "-"}
-    tags |= {"White": names[0], "Black": names[1], "Result": result}
+    tags |= {"White": names[0], "Black": names[1], "MatchResult": result}
     if outcome.forfeit_seat is not None:
         tags["Termination"] = "rules infraction"
     state, words = _core.State(game), []

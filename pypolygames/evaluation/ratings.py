@@ -32,7 +32,7 @@ class Estimate:
 
 
 @dataclasses.dataclass
-class Tally:
+class ScoreTally:
     """One player's results against another, as sums over openings."""
 
     openings: int = 0
@@ -52,8 +52,8 @@ class Tally:
         self.points_squared += growth * points**2
         self.points_by_games += growth * points * games
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*map(operator.add, dataclasses.astuple(self), dataclasses.astuple(other)))
+    def __add__(self, other: "ScoreTally") -> "ScoreTally":
+        return ScoreTally(*map(operator.add, dataclasses.astuple(self), dataclasses.astuple(other)))
 
     @property
     def score(self) -> float:
@@ -114,7 +114,7 @@ def mean_return(returns: Sequence[float]) -> Estimate:
     return Estimate(mean, max(-1.0, min(centre - reach, mean)), min(1.0, max(centre + reach, mean)))
 
 
-def rating_from(matches: Sequence[tuple[float, Tally]]) -> float:
+def rating_from(matches: Sequence[tuple[float, ScoreTally]]) -> float:
     """From results against players of known Elo. The closer matches count for more."""
     return statistics.fmean(
         [elo + to_elo(tally.score) for elo, tally in matches],
@@ -122,7 +122,7 @@ def rating_from(matches: Sequence[tuple[float, Tally]]) -> float:
     )
 
 
-def fit_ratings(tallies: Mapping[tuple[str, str], Tally], anchor: str) -> dict[str, Estimate]:
+def fit_ratings(tallies: Mapping[tuple[str, str], ScoreTally], anchor: str) -> dict[str, Estimate]:
     """The maximum-likelihood ratings of players who are all linked by games, with `anchor` at 0.
 
     A tally is the first player's of its pair. Intervals come from the sandwich estimate.

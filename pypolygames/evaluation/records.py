@@ -11,10 +11,9 @@ from typing import Any, BinaryIO
 from pypolygames import _core
 from pypolygames.checkpoint.files import claim_folder
 from pypolygames.errors import UserError
-from pypolygames.evaluation.players import Player
-from pypolygames.evaluation.referee import Fixture, Outcome
 from pypolygames.games.loading import to_stored
 from pypolygames.games.record import FORMAT_VERSION, describe
+from pypolygames.inference.player import Player
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +28,7 @@ class GameStore:
         self.reused = 0
         self._file = file
         self._game = game
-        self._outcomes: dict[str, Outcome] = {}
+        self._outcomes: dict[str, _core.Outcome] = {}
         file.seek(0)
         for number, line in enumerate(file, 1):
             try:
@@ -45,16 +44,20 @@ class GameStore:
                 if not line.endswith(b"\n"):
                     file.write(b"\n")
 
-    def find(self, players: Sequence[Player], fixture: Fixture) -> Outcome | None:
-        outcome = self._outcomes.get(self._key(players, fixture))
+    def find(
+        self, players: Sequence[Player], scheduled: _core.ScheduledGame
+    ) -> _core.Outcome | None:
+        outcome = self._outcomes.get(self._key(players, scheduled))
         self.reused += outcome is not None
         return outcome
 
-    def add(self, players: Sequence[Player], fixture: Fixture, outcome: Outcome) -> None:
-        names = [players[index].name for index in fixture.seats]
+    def add(
+        self, players: Sequence[Player], scheduled: _core.ScheduledGame, outcome: _core.Outcome
+    ) -> None:
+        names = [players[index].name for index in scheduled.seats]
         record = describe(self._game, names, outcome.moves, outcome.returns) | {
-            "key": self._key(players, fixture),
-            "opening_plies": len(fixture.opening.moves()),
+            "key": self._key(players, scheduled),
+            "opening_plies": len(scheduled.opening.moves()),
             "forfeit_seat": outcome.forfeit_seat,
             "remark": outcome.remark,
         }
@@ -68,12 +71,14 @@ class GameStore:
                 f"cannot use {self.path}: it has format {version}, from a newer release"
             )
         if record["forfeit_seat"] is None:  # an engine that has failed may have been mended since
-            outcome = Outcome(record["moves"], record["returns"], None, record["remark"])
+            outcome = _core.Outcome(record["moves"], record["returns"], None, record["remark"])
             self._outcomes[record["key"]] = outcome
 
-    def _key(self, players: Sequence[Player], fixture: Fixture) -> str:
-        seats = [players[index].identity for index in fixture.seats]
-        facts = json.dumps([to_stored(self._game), seats, fixture.opening.moves(), fixture.seed])
+    def _key(self, players: Sequence[Player], scheduled: _core.ScheduledGame) -> str:
+        seats = [players[index].identity for index in scheduled.seats]
+        facts = json.dumps(
+            [to_stored(self._game), seats, scheduled.opening.moves(), scheduled.seed]
+        )
         return hashlib.sha256(facts.encode()).hexdigest()[:32]
 
 

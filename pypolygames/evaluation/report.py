@@ -6,7 +6,6 @@ from html import escape
 from typing import Any
 
 from pypolygames.evaluation import text
-from pypolygames.evaluation.players import NetworkPlayer
 from pypolygames.evaluation.tournament import Standings
 
 _STYLE = """
@@ -78,7 +77,7 @@ def _progress(standings: Standings, rows: Mapping[str, Row]) -> Iterator[str]:
     runs: dict[str, list[tuple[float, Row]]] = {}
     levels = []
     for player in standings.players:
-        if isinstance(player, NetworkPlayer):
+        if player.checkpoint:
             point = player.checkpoint.counters.seconds, rows[player.name]
             runs.setdefault(player.run, []).append(point)
         else:

@@ -10,8 +10,8 @@ from pypolygames.checkpoint.container import DamagedCheckpointError
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
-from pypolygames.evaluation.players import Budget, NetworkPlayer
-from pypolygames.evaluation.referee import Poll
+from pypolygames.evaluation.match import Poll
+from pypolygames.inference.player import Budget, Player
 from pypolygames.params.match import EvalSettings
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def checkpoints(
     first_epoch: int = 0,
     more_to_come: Callable[[], bool] = lambda: False,
     poll: Poll = lambda: None,
-) -> Iterator[NetworkPlayer]:
+) -> Iterator[Player]:
     """Oldest first. Those that are damaged, or that the run has thinned out, are passed over."""
     while True:
         waiting = more_to_come()  # before looking, so that the last save is not missed
@@ -44,7 +44,7 @@ def checkpoints(
                     raise
                 continue
             budget = Budget(settings.num_rollouts_eval)
-            yield NetworkPlayer(
+            yield Player(
                 str(path),
                 budget,
                 checkpoint,

@@ -29,8 +29,8 @@ def describe_match(summary: Summary) -> str:
         *describe_forfeits(summary),
     ]
     if test := summary.get("sprt"):
-        verdicts = {"H0": f"nearer {test['elo0']:+g}", "H1": f"nearer {test['elo1']:+g}"}
-        lines.append(f"SPRT: the difference is {verdicts.get(test['accepted'], 'not yet clear')}")
+        answers = {"H0": f"nearer {test['elo0']:+g}", "H1": f"nearer {test['elo1']:+g}"}
+        lines.append(f"SPRT: the difference is {answers.get(test['accepted'], 'not yet clear')}")
     return "\n  ".join([f"{summary['player']} against {summary['opponent']}: {games}", *lines])
 
 

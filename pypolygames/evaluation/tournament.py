@@ -9,8 +9,8 @@ from typing import Any
 
 from pypolygames.errors import UserError
 from pypolygames.evaluation import ratings
-from pypolygames.evaluation.match import Arena, Result, compare_returns
-from pypolygames.evaluation.players import Player, split_budget
+from pypolygames.evaluation.match import MatchResult, MatchRunner, compare_returns
+from pypolygames.inference.player import Player, split_budget
 
 log = logging.getLogger(__name__)
 
@@ -21,9 +21,9 @@ MOST_PLAYERS = 500
 class Standings:
     players: Sequence[Player]
     anchor: str
-    results: list[Result] = dataclasses.field(default_factory=list)
+    results: list[MatchResult] = dataclasses.field(default_factory=list)
     # The first player's of each pair.
-    tallies: dict[tuple[str, str], ratings.Tally] = dataclasses.field(default_factory=dict)
+    tallies: dict[tuple[str, str], ratings.ScoreTally] = dataclasses.field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:
         fitted = ratings.fit_ratings(self.tallies, self.anchor)
@@ -78,18 +78,18 @@ def check_entries(names: Sequence[str], anchor: str | None) -> str:
 
 
 def play_tournament(
-    arena: Arena, players: Sequence[Player], anchor: str, *, gauntlet: bool
+    runner: MatchRunner, players: Sequence[Player], anchor: str, *, gauntlet: bool
 ) -> Standings:
     standings = Standings(players, anchor)
     pairs = [p for p in itertools.combinations(players, 2) if not gauntlet or p[0] is players[0]]
-    if arena.game.players == 1:
-        alone = {player.name: arena.play([player]) for player in players}
+    if runner.game.players == 1:
+        alone = {player.name: runner.play([player]) for player in players}
         standings.results += alone.values()
         for a, b in pairs:
             standings.tallies[a.name, b.name] = compare_returns(alone[a.name], alone[b.name])
         return standings
     for number, (a, b) in enumerate(pairs, 1):
-        standings.results.append(result := arena.play([a, b]))
+        standings.results.append(result := runner.play([a, b]))
         standings.tallies[a.name, b.name] = tally = result.tally
         points = f"{tally.points:g} to {tally.games - tally.points:g}"
         log.info("%d/%d  %s against %s: %s", number, len(pairs), a.name, b.name, points)

@@ -10,7 +10,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games import Game, GameName, State, load_game
-from pypolygames.inference.backend import load_backend
+from pypolygames.inference.player import Budget, Player
 from pypolygames.machine import usable_cores
 from pypolygames.own_code import load_own_code
 from pypolygames.params.common import InferenceSettings, SearchSettings
@@ -33,7 +33,8 @@ class Agent:
     def __init__(self, checkpoint: Checkpoint, settings: InferenceSettings) -> None:
         self._game = Game(checkpoint.spec.game)
         self._threads = settings.num_threads or usable_cores()
-        self._backend = load_backend(checkpoint, settings, fast=settings.precision == "fast")
+        settings = dataclasses.replace(settings, precision=settings.precision or "float32")
+        self._player = Player("", checkpoint=checkpoint, inference=settings).load()
 
     @property
     def game(self) -> Game:
@@ -47,10 +48,10 @@ class Agent:
 
     def _search_all(
         self, states: Sequence[_core.State], settings: SearchSettings
-    ) -> Iterator[_core.Verdict]:
+    ) -> Iterator[_core.SearchResult]:
         """In order, and on all cores."""
         most = max(1, _SIMULATIONS_PER_BATCH // max(settings.num_rollouts, 1))
-        size = min(self._backend.games_per_thread(self._threads), most)
+        size = min(self._player.games_per_thread(self._threads), most)
         batches = [states[first : first + size] for first in range(0, len(states), size)]
         abandoned = threading.Event()
 
@@ -71,17 +72,18 @@ class Agent:
         states: Sequence[_core.State],
         settings: SearchSettings,
         poll: Callable[[], None] = lambda: None,
-    ) -> list[_core.Verdict]:
+    ) -> list[_core.SearchResult]:
         """`poll` is called now and then, which also lets Ctrl-C through on the main thread."""
-        contestant = self._backend.contestant(settings.search, settings.num_rollouts)
-        return _core.analyze(contestant, states, 0, poll)
+        budget = Budget(settings.num_rollouts)
+        player = dataclasses.replace(self._player, budget=budget, search=settings.search)
+        return _core.analyze(player.search_agent(self._game._core), states, 0, poll)
 
 
-def analysis_of(verdict: _core.Verdict) -> Analysis:
+def analysis_of(result: _core.SearchResult) -> Analysis:
     return Analysis(
-        verdict.moves[verdict.choice],
-        min(max(verdict.value, -1.0), 1.0) + 0.0,  # rounding, and -0.0
-        dict(zip(verdict.moves, verdict.policy, strict=True)),
+        result.best.move,
+        min(max(result.value, -1.0), 1.0) + 0.0,  # rounding, and -0.0
+        {candidate.move: candidate.policy for candidate in result.candidates},
     )
 
 

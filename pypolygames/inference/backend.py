@@ -11,7 +11,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.devices import find_devices
 from pypolygames.inference.runners import make_runner
-from pypolygames.inference.server import Server
+from pypolygames.inference.server import InferenceServer
 from pypolygames.machine import usable_cores
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
@@ -46,7 +46,7 @@ class Backend:
     ) -> None:
         """`threads` and `batch_size` are the channel's. `fast` allows int8 or half precision."""
         self._warned_of_drift = False
-        self._servers: list[Server] = []
+        self._servers: list[InferenceServer] = []
         self._must_use_channel = not spec.is_default
         if choose_evaluator(evaluator, devices, spec) == "native":
             precision = _core.Precision.int8 if fast else _core.Precision.float32
@@ -58,17 +58,12 @@ class Backend:
             self.uncached = channel = _core.Channel(spec.game, spec.encoder)
             runners = [make_runner(spec, d, fast=fast, batch_size=batch_size) for d in devices]
             self.parallel_games = GAMES_PER_BATCH_ROW * sum(r.inputs.shape[1] for r in runners)
-            self._servers = [Server(channel, r, i, threads) for i, r in enumerate(runners)]
+            self._servers = [InferenceServer(channel, r, i, threads) for i, r in enumerate(runners)]
             for server in self._servers:
                 server.start()
         self.model = _core.CachedModel(self.uncached, cache_bytes) if cache_bytes else self.uncached
         # Also at exit: a thread that is inside C++ when Python shuts down aborts the process.
         self.close = weakref.finalize(self, _stop, self.uncached, self._servers)
-
-    def contestant(self, search: str, simulations: int, seconds: float = 0.0) -> _core.Contestant:
-        # The cache turns positions by their symmetries, which the raw network must not see.
-        model = self.model if simulations else self.uncached
-        return _core.Contestant(model, _core.Algorithm[search], simulations, seconds)
 
     def games_per_thread(self, threads: int) -> int:
         return max(1, -(-self.parallel_games // threads))
@@ -103,12 +98,12 @@ class Backend:
         self.close()
 
 
-def load_backend(checkpoint: Checkpoint, settings: InferenceSettings, *, fast: bool) -> Backend:
+def load_backend(checkpoint: Checkpoint, settings: InferenceSettings) -> Backend:
     backend = Backend(
         checkpoint.spec,
         find_devices(settings.devices),
         evaluator=settings.evaluator,
-        fast=fast,
+        fast=settings.precision != "float32",
         threads=settings.num_threads or usable_cores(),
     )
     backend.model.update(weights_blob(checkpoint.weights))
@@ -122,7 +117,7 @@ def choose_evaluator(wanted: str | None, devices: Sequence[torch.device], spec: 
     return wanted or ("native" if all(device.type == "cpu" for device in devices) else "channel")
 
 
-def _stop(model: _core.Model, servers: list[Server]) -> None:
+def _stop(model: _core.Model, servers: list[InferenceServer]) -> None:
     if isinstance(model, _core.Channel):
         model.close("the evaluator was closed")
     for server in servers:

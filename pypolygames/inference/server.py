@@ -11,7 +11,7 @@ from pypolygames.inference.runners import Runner
 _MOST_SLOTS = 16  # for one server; it keeps the slot numbers of different servers apart
 
 
-class Server(threading.Thread):
+class InferenceServer(threading.Thread):
     """Answers a channel's queries until it is closed. A failure here closes it, with the reason."""
 
     def __init__(self, channel: _core.Channel, runner: Runner, index: int, threads: int) -> None:

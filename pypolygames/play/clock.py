@@ -5,7 +5,7 @@ import dataclasses
 import time
 from collections.abc import Iterator
 
-from pypolygames.params.common import MOST_SIMULATIONS
+from pypolygames.inference.player import Budget
 from pypolygames.params.play import USUAL_SECONDS, EngineSettings, SeatSettings
 
 # Kept back for all that surrounds a search: threads, the tree's copy, the pipe, a busy machine.
@@ -14,20 +14,12 @@ _SHARE_OF_RESERVE = 0.01  # for a move, once nothing else is left
 _LEAST_SECONDS = 1e-6  # a search always makes one simulation
 
 
-@dataclasses.dataclass(frozen=True)
-class Limit:
-    """A search ends at whichever it meets first."""
-
-    simulations: int = MOST_SIMULATIONS
-    seconds: float | None = None
-
-
-def limit_for(settings: EngineSettings, allowed: float | None = None) -> Limit:
+def budget_for(settings: EngineSettings, allowed: float | None = None) -> Budget:
     """`allowed` is what a clock gives this move, in seconds."""
     times = [max(s, _LEAST_SECONDS) for s in (settings.move_time, allowed) if s is not None]
     if settings.num_rollouts is None:
-        return Limit(seconds=min(times, default=USUAL_SECONDS))
-    return Limit(settings.num_rollouts, min(times, default=None))
+        return Budget(seconds=min(times, default=USUAL_SECONDS))
+    return Budget(settings.num_rollouts, min(times, default=0.0))
 
 
 def allowance(left: float, share: float, bonus: float = 0.0) -> float:

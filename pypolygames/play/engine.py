@@ -1,65 +1,32 @@
 """The search that every way of playing shares: on several threads, keeping its tree."""
 
 import contextlib
-import dataclasses
 import random
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Self
 
 from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
+from pypolygames.inference.player import Budget, Player, network_player
 from pypolygames.machine import usable_cores, usable_memory
 from pypolygames.params.play import EngineSettings, ThinkingSettings
-from pypolygames.play.clock import Clock, Limit, limit_for
-
-if TYPE_CHECKING:  # they bring torch, which pure MCTS can do without
-    from pypolygames.checkpoint.format import Checkpoint
-    from pypolygames.inference.backend import Backend
+from pypolygames.play.clock import Clock, budget_for
 
 _USUAL_MOST_THREADS = 8
 # More leaves at once would fill a GPU better, and blunt a short search.
 _CHANNEL_LEAVES = 32
 _POLL_SECONDS = 0.05
 
-
-@dataclasses.dataclass(frozen=True)
-class Opponent:
-    """A network, or with no checkpoint pure MCTS."""
-
-    name: str
-    checkpoint: "Checkpoint | None" = None
-
-    @classmethod
-    def load(cls, name: str) -> Self:
-        from pypolygames.checkpoint.folder import load_checkpoint
-
-        return cls(name, dataclasses.replace(load_checkpoint(name), optimizer={}))
-
-    def for_game(self, game: _core.Game) -> Self:
-        """Raises UserError if it cannot play the game."""
-        checkpoint = self.checkpoint and self.checkpoint.for_game(game, self.name)
-        return dataclasses.replace(self, checkpoint=checkpoint)
-
-    def open_backend(self, settings: ThinkingSettings) -> "Backend | None":
-        if self.checkpoint is None:
-            return None
-        from pypolygames.inference.backend import load_backend
-
-        return load_backend(self.checkpoint, settings, fast=settings.precision != "float32")
-
-
-PURE_MCTS = Opponent("pure MCTS")
+PURE_MCTS = Player("pure MCTS")
 
 
 class Engine:
     """It searches one position at a time. Only `stop` may be called from a second thread."""
 
-    def __init__(self, game: _core.Game, opponent: Opponent, settings: ThinkingSettings) -> None:
+    def __init__(self, game: _core.Game, player: Player, settings: ThinkingSettings) -> None:
         self.game = game
-        self.opponent = opponent.for_game(game)
-        self._backend = self.opponent.open_backend(settings)
+        self.player = player.for_game(game).load()
         self._random = random.Random(settings.seed)
         self.configure(settings)
 
@@ -69,9 +36,10 @@ class Engine:
         usual = min(settings.num_threads or usable_cores(), _USUAL_MOST_THREADS)
         # Rules in Python hold the GIL, so more threads would only queue for it.
         self.threads = settings.num_actor or (1 if self.game.is_hosted else usual)
-        batched = self._backend is not None and self._backend.parallel_games > 0
-        self._thinker = _core.Thinker(
-            self._backend.model if self._backend else _core.RolloutModel(self.game),
+        backend = self.player.backend
+        batched = backend is not None and backend.parallel_games > 0
+        self._search = _core.ParallelSearch(
+            backend.model if backend else _core.RolloutModel(self.game),
             self.threads,
             max(1, _CHANNEL_LEAVES // self.threads) if batched else 1,
             min(settings.tree_memory << 20, usable_memory() // 2),
@@ -80,51 +48,49 @@ class Engine:
 
     def change_game(self, game: _core.Game) -> None:
         """Raises UserError, and changes nothing, if its network cannot play that one."""
-        opponent = self.opponent.for_game(game)
-        backend = opponent.open_backend(self.settings)
+        player = self.player.for_game(game).load()
         self.close()
-        self.game, self.opponent, self._backend = game, opponent, backend
+        self.game, self.player = game, player
         self.configure(self.settings)
 
     def think(
-        self, state: _core.State, limit: Limit, cut_short: Callable[[], bool] = lambda: False
-    ) -> _core.Findings:
-        self.start(state, limit)
+        self, state: _core.State, budget: Budget, cut_short: Callable[[], bool] = lambda: False
+    ) -> _core.SearchResult:
+        self.start(state, budget)
         try:
             while not self.wait(_POLL_SECONDS) and not cut_short():
                 pass  # between waits, Ctrl-C gets through
         finally:
             self.stop()
-        return self.findings()
+        return self.result()
 
     def choose(self, state: _core.State, settings: EngineSettings, clock: Clock | None) -> str:
         """Its move, whose time comes off the clock."""
-        limit = limit_for(settings, clock.allowance(settings.time_ratio) if clock else None)
+        budget = budget_for(settings, clock.allowance(settings.time_ratio) if clock else None)
         with clock.running() if clock else contextlib.nullcontext():
-            return self.think(state, limit).candidates[0].move
+            return self.think(state, budget).best.move
 
-    def start(self, state: _core.State, limit: Limit, only: Sequence[str] = ()) -> None:
+    def start(self, state: _core.State, budget: Budget, only: Sequence[str] = ()) -> None:
         """In the background. If moves are given, it chooses among those `only`."""
-        self._thinker.start(state, limit.simulations, float(limit.seconds or 0), only)
+        self._search.start(state, budget.simulations, float(budget.seconds), only)
 
     def wait(self, seconds: float) -> bool:
         """True once the search is over."""
-        return self._thinker.wait(float(seconds))
+        return self._search.wait(float(seconds))
 
     def stop(self) -> None:
-        self._thinker.stop()
+        self._search.stop()
 
-    def findings(self) -> _core.Findings:
-        return self._thinker.findings()
+    def result(self) -> _core.SearchResult:
+        return self._search.result()
 
     def roll(self, state: _core.State) -> str:
         """Chance's move."""
         return state.random_move(self._random.getrandbits(64))
 
     def close(self) -> None:
-        del self._thinker  # its threads end before the evaluator that they use
-        if self._backend:
-            self._backend.close()
+        del self._search  # its threads end before the evaluator that they use
+        self.player.close()
 
 
 def open_engine(settings: EngineSettings) -> Engine:
@@ -132,9 +98,9 @@ def open_engine(settings: EngineSettings) -> Engine:
         raise UserError("give either --checkpoint or --pure_mcts")
     if settings.pure_mcts:
         return Engine(settings.load_game(), PURE_MCTS, settings)
-    opponent = Opponent.load(settings.checkpoint or _shipped_for(settings))
-    assert opponent.checkpoint
-    return Engine(settings.load_game(opponent.checkpoint.spec.game), opponent, settings)
+    player = network_player(settings.checkpoint or _shipped_for(settings), settings)
+    assert player.checkpoint
+    return Engine(settings.load_game(player.checkpoint.spec.game), player, settings)
 
 
 def _shipped_for(settings: EngineSettings) -> str:

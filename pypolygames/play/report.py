@@ -8,26 +8,26 @@ _MOVES_SHOWN = 5
 _LINE_SHOWN = 10
 
 
-def describe_position(game: _core.Game, state: _core.State, findings: _core.Findings) -> str:
+def describe_position(game: _core.Game, state: _core.State, result: _core.SearchResult) -> str:
     moves, picture = state.moves(), diagram_of(game, state).plain
     return (
         f"{' '.join(moves) or 'start'}, with {STONES[state.player]} to move\n"
-        f"{picture}{describe_findings(state, findings)}\n"
+        f"{picture}{describe_search(result)}\n"
     )
 
 
-def describe_findings(state: _core.State, findings: _core.Findings) -> str:
-    best, *others = findings.candidates
+def describe_search(result: _core.SearchResult) -> str:
+    best, *others = result.ranked
     shown = [best, *others[: _MOVES_SHOWN - 1]]
     width = max(4, *(len(candidate.move) for candidate in shown))
     lines = [
-        f"best {best.move}, value {signed(findings.returns[state.player])} for the side to move, "
-        f"after {findings.simulations:,} simulations",
+        f"best {best.move}, value {signed(result.value)} for the side to move, "
+        f"after {result.simulations:,} simulations",
         f"  {'move':<{width}}  policy  prior  {'value':>10}  line",
     ]
     for candidate in shown:
         lines.append(
-            f"  {candidate.move:<{width}}  {candidate.share:6.0%}  {candidate.prior:5.0%}  "
+            f"  {candidate.move:<{width}}  {candidate.policy:6.0%}  {candidate.prior:5.0%}  "
             f"{_value_of(candidate):>10}  {' '.join(candidate.line[1:_LINE_SHOWN])}".rstrip()
         )
     return "\n".join(lines)

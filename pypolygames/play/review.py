@@ -12,11 +12,11 @@ from pypolygames.play.report import describe_result, signed
 _MARKS = {"??": 0.5, "?": 0.2}
 _WORST_SHOWN = 3
 
-Search = Callable[[Sequence[_core.State]], Iterable[_core.Findings]]
+Search = Callable[[Sequence[_core.State]], Iterable[_core.SearchResult]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Judgement:
+class MoveReview:
     ply: int  # from 1, counting chance's moves too
     player: int
     move: str
@@ -29,7 +29,7 @@ class Judgement:
         return next((mark for mark, least in _MARKS.items() if self.loss >= least), "")
 
 
-def review(record: Record, search: Search) -> list[Judgement]:
+def review(record: Record, search: Search) -> list[MoveReview]:
     """One for each move that a player made."""
     moves, states = record.state.moves(), [_core.State(record.game)]
     for move in moves:
@@ -49,22 +49,22 @@ def review(record: Record, search: Search) -> list[Judgement]:
         over = states[-1].player == _core.NOBODY
         return (states[-1] if over else found[ply]).returns[player]
 
-    judgements = []
+    reviews = []
     for ply in filter(lambda ply: ply < len(moves), plies):
-        player, best = states[ply].player, found[ply].candidates[0].move
+        player, best = states[ply].player, found[ply].best.move
         value = found[ply].returns[player]
         loss = 0.0 if moves[ply] == best else max(0.0, value - value_after(ply, player))
-        judgements.append(Judgement(ply + 1, player, moves[ply], best, value, loss))
-    return judgements
+        reviews.append(MoveReview(ply + 1, player, moves[ply], best, value, loss))
+    return reviews
 
 
-def describe_review(record: Record, judgements: Sequence[Judgement]) -> str:
+def describe_review(record: Record, reviews: Sequence[MoveReview]) -> str:
     seats = seat_names(record.game)
     names = [f"{seat} ({name})" for seat, name in zip(seats, record.players, strict=True)]
-    width = max([6, *(len(judged.move) + 2 for judged in judgements)])
+    width = max([6, *(len(judged.move) + 2 for judged in reviews)])
     lines = [f"{record.game.name}: {' against '.join(names)}"]
     lines.append(f" ply  player  {'move':<{width}}  value   lost  better")
-    for judged in judgements:
+    for judged in reviews:
         remark = f"{judged.loss:5.2f}  {judged.best}" if round(judged.loss, 2) else ""
         lines.append(
             f"{judged.ply:4}  {seats[judged.player]:<6}  {judged.move + judged.mark:<{width}}  "
@@ -72,7 +72,7 @@ def describe_review(record: Record, judgements: Sequence[Judgement]) -> str:
         )
     if record.state.player == _core.NOBODY:
         lines.append(describe_result(record.state.returns, names))
-    worst = sorted((j for j in judgements if j.mark), key=lambda j: -j.loss)[:_WORST_SHOWN]
+    worst = sorted((j for j in reviews if j.mark), key=lambda j: -j.loss)[:_WORST_SHOWN]
     lines.append("The moves that lost most:" if worst else "No move lost much.")
     for judged in worst:
         lines.append(

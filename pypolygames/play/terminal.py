@@ -16,10 +16,10 @@ from pypolygames.games import record
 from pypolygames.games.drawing import STONES
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.play import SeatSettings
-from pypolygames.play.clock import game_clock, limit_for
+from pypolygames.play.clock import budget_for, game_clock
 from pypolygames.play.diagram import SEAT_STYLES, diagram_of
 from pypolygames.play.engine import Engine
-from pypolygames.play.report import describe_findings, describe_result
+from pypolygames.play.report import describe_result, describe_search
 from pypolygames.typed import printable, read_text
 
 HELP = """\
@@ -37,7 +37,7 @@ _OTHER_NAMES = {"u": "undo", "quit": "exit", "seats": "swap", "?": "help"}
 _OTHER_NAMES |= {"printmoves": "history", "printvalue": "hint"}  # Polygames' own
 
 
-class Table:
+class TerminalSession:
     def __init__(self, engine: Engine, settings: SeatSettings, *, typed_chance: bool) -> None:
         self._engine, self._game, self._settings = engine, engine.game, settings
         self._typed_chance = typed_chance
@@ -61,7 +61,7 @@ class Table:
         if sys.stdin.isatty():
             with contextlib.suppress(ImportError):
                 import readline  # noqa: F401 - it gives `input` editing and history
-        self._say(f"{describe_game(self._game)} against {self._engine.opponent.name}.")
+        self._say(f"{describe_game(self._game)} against {self._engine.player.name}.")
         self._say("`help` lists the commands.")
         while True:
             self._let_others_move()
@@ -123,8 +123,8 @@ class Table:
     def _hint(self, _: str) -> None:
         if self._state.player < 0:
             raise UserError("No player is to move.")
-        findings = self._engine.think(self._state, limit_for(self._settings))
-        self._say(describe_findings(self._state, findings))
+        result = self._engine.think(self._state, budget_for(self._settings))
+        self._say(describe_search(result))
 
     def _undo(self, _: str) -> None:
         moves = self._state.moves()
@@ -165,7 +165,7 @@ class Table:
         return name
 
     def _name_of(self, seat: int, person: str) -> str:
-        return person if seat == self._seat else self._engine.opponent.name
+        return person if seat == self._seat else self._engine.player.name
 
     def _show(self) -> None:
         self._changed = False

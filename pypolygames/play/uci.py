@@ -12,10 +12,11 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.inference.player import Budget
 from pypolygames.params.common import MOST_SIMULATIONS
 from pypolygames.params.play import SEARCH_THREADS, TREE_MEGABYTES, EngineSettings
 from pypolygames.play import uci_position
-from pypolygames.play.clock import Limit, allowance, limit_for
+from pypolygames.play.clock import allowance, budget_for
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import input_lines, send
 
@@ -30,37 +31,37 @@ _LINES = (1, 256)
 
 
 @dataclasses.dataclass(frozen=True)
-class Order:
+class GoCommand:
     """What a `go` asks for."""
 
-    limit: Limit
+    budget: Budget
     only: Sequence[str] = ()
     ponder: bool = False
     infinite: bool = False
 
 
-class Search:
+class UciSearch:
     """One `go`, which reports from a thread of its own while commands are still read."""
 
-    def __init__(self, engine: Engine, state: _core.State, order: Order, lines: int) -> None:
+    def __init__(self, engine: Engine, state: _core.State, go: GoCommand, lines: int) -> None:
         self._engine, self._lines = engine, lines
         self._began = time.monotonic()
-        self._seconds = order.limit.seconds
+        self._seconds = go.budget.seconds
         self._deadline = math.inf
         self._has_move = state.player >= 0
         # UCI forbids an early answer to `infinite` and `ponder`, even if the search has ended.
         self._may_answer = threading.Event()
-        if not order.ponder and not order.infinite:
+        if not go.ponder and not go.infinite:
             self._may_answer.set()
         if self._has_move:
-            limit = dataclasses.replace(order.limit, seconds=None) if order.ponder else order.limit
-            engine.start(state, limit, order.only)
-        self._ends_itself = order.limit != Limit()
+            budget = dataclasses.replace(go.budget, seconds=0) if go.ponder else go.budget
+            engine.start(state, budget, go.only)
+        self._ends_itself = go.budget != Budget()
         self._thread = threading.Thread(target=self._report)
         self._thread.start()
 
     def ponder_hit(self) -> None:
-        if self._seconds is not None:
+        if self._seconds:
             self._deadline = time.monotonic() + self._seconds
         self._may_answer.set()
 
@@ -99,8 +100,8 @@ class Search:
 
     def _send_info(self) -> list[str]:
         """Returns the best line."""
-        findings, seconds = self._engine.findings(), time.monotonic() - self._began
-        count, candidates = findings.simulations, findings.candidates
+        result, seconds = self._engine.result(), time.monotonic() - self._began
+        count, candidates = result.simulations, result.ranked
         depth = max(1, math.isqrt(count // _SIMULATIONS_AT_DEPTH_ONE))
         for rank, candidate in enumerate(candidates[: self._lines], 1):
             send(
@@ -117,7 +118,7 @@ class UciSession:
             raise UserError(f"UCI is for Chess, not {engine.game.name}; see `pypolygames gtp`")
         self._engine, self._settings = engine, settings
         self._state = _core.State(engine.game)
-        self._search: Search | None = None
+        self._search: UciSearch | None = None
         self._lines = 1
         self._commands: dict[str, Callable[[list[str]], object]] = {
             "uci": self._greet,
@@ -199,9 +200,9 @@ class UciSession:
 
     def _go(self, words: list[str]) -> None:
         self._finish_search()
-        self._search = Search(self._engine, self._state, self._read_order(words), self._lines)
+        self._search = UciSearch(self._engine, self._state, self._read_go(words), self._lines)
 
-    def _read_order(self, words: list[str]) -> Order:
+    def _read_go(self, words: list[str]) -> GoCommand:
         """A word that makes no sense is left out, since every `go` must have its answer."""
         numbers = {}
         for word, value in itertools.pairwise([*words, ""]):
@@ -215,11 +216,11 @@ class UciSession:
         if len(only) < len(set(listed)):
             _remark("searchmoves lists a move that is not legal")
         infinite = "infinite" in words
-        return Order(
-            Limit() if infinite else self._limit(numbers), only, "ponder" in words, infinite
+        return GoCommand(
+            Budget() if infinite else self._budget(numbers), only, "ponder" in words, infinite
         )
 
-    def _limit(self, numbers: dict[str, int]) -> Limit:
+    def _budget(self, numbers: dict[str, int]) -> Budget:
         side = "b" if self._state.player == 1 else "w"
         times = [numbers["movetime"] / 1000] if "movetime" in numbers else []
         if f"{side}time" in numbers:
@@ -233,7 +234,7 @@ class UciSession:
         settings = self._settings
         if counts:
             settings = dataclasses.replace(settings, num_rollouts=min(*counts, MOST_SIMULATIONS))
-        return limit_for(settings, min(times, default=None))
+        return budget_for(settings, min(times, default=None))
 
     def _finish_search(self) -> None:
         if self._search:

@@ -15,10 +15,10 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint, write_checkpoint
 from pypolygames.errors import UserError
-from pypolygames.evaluation.match import Arena, compare_returns
+from pypolygames.evaluation.match import MatchRunner, compare_returns
 from pypolygames.evaluation.openings import usual_plies
-from pypolygames.evaluation.players import Budget, NetworkPlayer, Player, SeatedPlayer
-from pypolygames.evaluation.ratings import Tally, rating_from
+from pypolygames.evaluation.ratings import ScoreTally, rating_from
+from pypolygames.inference.player import Budget, Player
 from pypolygames.params.common import describe_game
 from pypolygames.params.match import MatchSettings
 from pypolygames.training.plan import Plan
@@ -99,7 +99,7 @@ class Ladder:
         if self._best is None:
             self._promote(last, self.standing.elo or 0.0)
             return
-        cores, tally = self._plan.resources.cores, Tally()
+        cores, tally = self._plan.resources.cores, ScoreTally()
         self._settings = dataclasses.replace(self._settings, num_threads=cores)
         self._deadline = time.monotonic() + min(LAST_MATCH_SECONDS, self._credit() / cores)
         with (
@@ -155,34 +155,34 @@ class Ladder:
                 self.best_epoch,
             )
 
-    def _match(self, network: Player, opponent: Player, allowance: float) -> Tally:
+    def _match(self, network: Player, opponent: Player, allowance: float) -> ScoreTally:
         """Rests between openings for as long as the share requires."""
-        tally, limit = Tally(), self._spent + allowance
+        tally, limit = ScoreTally(), self._spent + allowance
         while tally.openings < OPENINGS[self._spent < limit]:
             while (debt := -self._spare_credit()) > 0 and not self._woken.is_set():
                 self._woken.wait(max(debt / self._cores, 0.01))
             tally += self._play_openings(network, opponent)
         return tally
 
-    def _play_openings(self, network: Player, opponent: Player) -> Tally:
+    def _play_openings(self, network: Player, opponent: Player) -> ScoreTally:
         """One for each thread."""
         threads = self._settings.num_threads
         settings = dataclasses.replace(
             self._settings, num_game_eval=threads * self._game.players, seed_eval=next(self._seeds)
         )
         with self._charging(threads):
-            arena = Arena(self._game, settings, self._check_deadline, quiet=True)
+            runner = MatchRunner(self._game, settings, self._check_deadline, quiet=True)
             if self._game.players == 1:
-                return compare_returns(arena.play([network]), arena.play([opponent]))
-            return arena.play([network, opponent]).tally
+                return compare_returns(runner.play([network]), runner.play([opponent]))
+            return runner.play([network, opponent]).tally
 
     @contextlib.contextmanager
     def _seat(self, checkpoint: Checkpoint) -> Iterator[Player]:
-        player = NetworkPlayer("", Budget(SIMULATIONS), checkpoint, "gumbel", self._settings)
-        with contextlib.ExitStack() as stack:
-            with self._charging(1):
-                seat = stack.enter_context(player.sit(self._game))
-            yield SeatedPlayer(player.name, player.budget, seat)
+        player = Player("", Budget(SIMULATIONS), checkpoint, "gumbel", self._settings)
+        with self._charging(1):
+            player = player.load()
+        with contextlib.closing(player):
+            yield player
 
     @contextlib.contextmanager
     def _charging(self, threads: int) -> Iterator[None]:

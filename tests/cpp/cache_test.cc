@@ -14,7 +14,10 @@ using testing::FakeModel;
 struct Cached {
   std::vector<float> policy(std::initializer_list<const char*> moves) const {
     const Playthrough line = after(game, moves);
-    return analyze({cache, {Algorithm::kPuct}, {0}}, {&line, 1}, 1, [] {}).front().policy;
+    const auto results = analyze({cache, {Algorithm::kPuct}, {0}}, {&line, 1}, 1, [] {});
+    std::vector<float> shares;
+    for (const Candidate& move : results.front().candidates) shares.push_back(move.policy);
+    return shares;
   }
 
   std::shared_ptr<const Game> game = load_game("Connect4");

@@ -1,10 +1,8 @@
-#include <numeric>
 #include <set>
 
 #include "cpp/evaluator/rollout.h"
 #include "cpp/play/analysis.h"
 #include "cpp/search/gumbel.h"
-#include "cpp/selfplay/searcher.h"
 #include "tests/cpp/check.h"
 #include "tests/cpp/fake_model.h"
 
@@ -24,13 +22,13 @@ SearchResult search(const std::shared_ptr<const Game>& game, const Playthrough& 
 }
 
 std::string chosen(const Playthrough& line, const SearchResult& result) {
-  return line.state().action_name(result.actions[result.choice]);
+  return line.state().action_name(result.best().action);
 }
 
-const SearchResult& finish(Searcher& searcher, int simulations) {
+const SearchResult& finish(SearchDriver& driver, int simulations) {
   Batcher batcher;
-  for (searcher.begin({simulations}); searcher.advance(batcher);) batcher.evaluate();
-  return searcher.result();
+  for (driver.search().begin({simulations}); driver.advance(batcher);) batcher.evaluate();
+  return driver.search().result();
 }
 
 TEST(halving_shares_the_budget_among_its_rounds) {
@@ -103,13 +101,14 @@ TEST(a_reused_subtree_is_not_evaluated_again_and_keeps_the_schedule) {
   const auto game = load_game("Hex5");
   int roots = 0;
   FakeModel model(game, [&](Query& query) { roots += query.path.size() == 1; });
-  Searcher searcher(model, {});
-  searcher.restart(1);
+  SearchDriver driver(model, {}, {game->start(), 0}, 1);
   for (int move = 0; move < 3; ++move) {
-    const SearchResult& result = finish(searcher, 64);
+    const SearchResult& result = finish(driver, 64);
     CHECK(result.simulations == 64);
-    CHECK_NEAR(std::accumulate(result.policy.begin(), result.policy.end(), 0.0f), 1, 1e-5f);
-    searcher.apply(result.actions[result.choice]);
+    float total = 0;
+    for (const Candidate& candidate : result.candidates) total += candidate.policy;
+    CHECK_NEAR(total, 1, 1e-5f);
+    driver.search().apply(result.best().action);
   }
   CHECK(roots == 1);
 }
@@ -117,13 +116,12 @@ TEST(a_reused_subtree_is_not_evaluated_again_and_keeps_the_schedule) {
 TEST(gumbel_noise_is_fresh_for_each_search_and_stays_out_of_the_target) {
   FakeModel model(load_game("Hex5"));
   for (const bool explore : {true, false}) {
-    Searcher searcher(model, {.explore = explore});
-    searcher.restart(1);
+    SearchDriver driver(model, {.explore = explore}, {model.game()->start(), 0}, 1);
     std::set<int> choices;
     for (int i = 0; i < 10; ++i) {
-      const SearchResult& result = finish(searcher, 4);
+      const SearchResult& result = finish(driver, 4);
       choices.insert(result.choice);
-      for (const float share : result.policy) CHECK_NEAR(share, 1 / 25.0f, 1e-5f);
+      for (const Candidate& move : result.candidates) CHECK_NEAR(move.policy, 1 / 25.0f, 1e-5f);
     }
     CHECK(explore ? choices.size() > 4 : choices.size() == 1);
   }

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "cpp/evaluator/rollout.h"
-#include "cpp/selfplay/searcher.h"
+#include "cpp/play/search_driver.h"
 #include "games/core/hash.h"
 #include "tests/cpp/check.h"
 #include "tests/cpp/fake_model.h"
@@ -30,22 +30,24 @@ uint32_t signature(const char* name, SearchParams params) {
   });
   if (params.algorithm == Algorithm::kUct) model = std::make_shared<RolloutModel>(game);
 
-  Searcher searcher(*model, params);
+  SearchDriver driver(*model, params, {game->start(), model->history()}, 1);
+  Search& search = driver.search();
   Batcher batcher;
   Rng dice(1);
   Actions scratch;
-  searcher.restart(1);
-  for (int ply = 0; ply < kPlies && !searcher.position().state().is_over(); ++ply) {
-    if (const State& state = searcher.position().state(); state.player() == kChance) {
-      searcher.apply(state.draw_outcome(dice, scratch));
+  for (int ply = 0; ply < kPlies && !search.root().state().is_over(); ++ply) {
+    if (const State& state = search.root().state(); state.player() == kChance) {
+      search.apply(state.draw_outcome(dice, scratch));
       continue;
     }
-    for (searcher.begin({kSimulations}); searcher.advance(batcher);) batcher.evaluate();
-    const SearchResult& result = searcher.result();
-    for (const float share : result.policy) hash = combine(hash, std::lround(100 * share));
-    hash = hash_of(hash, result.simulations, result.choice,
+    for (search.begin({kSimulations}); driver.advance(batcher);) batcher.evaluate();
+    const SearchResult& result = search.result();
+    for (const Candidate& move : result.candidates) {
+      hash = combine(hash, std::lround(100 * move.policy));
+    }
+    hash = hash_of(hash, static_cast<int>(result.simulations), result.choice,
                    std::lround(100 * result.value.returns[0]));
-    searcher.apply(result.actions[result.choice]);
+    search.apply(result.best().action);
   }
   return static_cast<uint32_t>(hash);
 }

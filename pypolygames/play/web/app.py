@@ -17,9 +17,9 @@ from starlette.staticfiles import StaticFiles
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import record
-from pypolygames.play.clock import Limit
+from pypolygames.inference.player import Budget
 from pypolygames.play.web import views
-from pypolygames.play.web.lobby import BusyError, Lobby, label_of
+from pypolygames.play.web.service import BusyError, EngineService, label_of
 from pypolygames.typed import printable
 
 MOST_REQUEST_BYTES = 1 << 20
@@ -37,11 +37,11 @@ Fields = dict[str, Any]
 Kind = TypeVar("Kind")
 
 
-def make_app(lobby: Lobby) -> Starlette:
+def make_app(service: EngineService) -> Starlette:
     calls = {"catalogue": _catalogue, "game": _game, "position": _position, "think": _think}
     calls |= {"save": _save, "load": _load}
     routes = [
-        Route(f"/api/{name}", _endpoint(lobby, call), methods=["POST"])
+        Route(f"/api/{name}", _endpoint(service, call), methods=["POST"])
         for name, call in calls.items()
     ]
     page = StaticFiles(directory=Path(__file__).parent / "static", html=True)
@@ -68,7 +68,7 @@ async def _guard(request: Request, answer: RequestResponseEndpoint) -> Response:
 
 
 def _endpoint(
-    lobby: Lobby, call: Callable[[Lobby, Fields], Fields]
+    service: EngineService, call: Callable[[EngineService, Fields], Fields]
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         body = bytearray()
@@ -83,7 +83,7 @@ def _endpoint(
         if not isinstance(fields, dict):
             return _refusal(400, "a request must be a JSON object")
         try:
-            return _json(200, await run_in_threadpool(call, lobby, fields))
+            return _json(200, await run_in_threadpool(call, service, fields))
         except UserError as error:
             return _refusal(400, str(error))
         except BusyError:
@@ -92,47 +92,47 @@ def _endpoint(
     return endpoint
 
 
-def _catalogue(lobby: Lobby, _: Fields) -> Fields:
-    return lobby.catalogue()
+def _catalogue(service: EngineService, _: Fields) -> Fields:
+    return service.catalogue()
 
 
-def _game(lobby: Lobby, fields: Fields) -> Fields:
-    label = label_of(game := lobby.game(_label(fields)))
+def _game(service: EngineService, fields: Fields) -> Fields:
+    label = label_of(game := service.game(_label(fields)))
     opponents = [
         {"number": number, "name": opponent.name, "network": opponent.checkpoint is not None}
-        for number, opponent in lobby.opponents_for(label).items()
+        for number, opponent in service.opponents_for(label).items()
     ]
     return views.describe_game(game) | {"label": label, "opponents": opponents}
 
 
-def _position(lobby: Lobby, fields: Fields) -> Fields:
-    return views.describe_position(*_replay(lobby, fields))
+def _position(service: EngineService, fields: Fields) -> Fields:
+    return views.describe_position(*_replay(service, fields))
 
 
-def _think(lobby: Lobby, fields: Fields) -> Fields:
-    game, state = _replay(lobby, fields)
+def _think(service: EngineService, fields: Fields) -> Fields:
+    game, state = _replay(service, fields)
     if not 0 <= (simulations := _field(fields, "simulations", int)) <= MOST_SIMULATIONS:
         raise UserError(f"simulations must be from 0 to {MOST_SIMULATIONS:,}")
     if not 0 < (milliseconds := _field(fields, "milliseconds", int)) <= 1000 * MOST_SECONDS:
         raise UserError(f"a search may take {MOST_SECONDS:g} s at most")
     opponent, role = _field(fields, "opponent", int), _field(fields, "role", int)
-    limit = Limit(simulations, milliseconds / 1000)
-    return views.describe_findings(game, lobby.think(_label(fields), opponent, role, state, limit))
+    budget = Budget(simulations, milliseconds / 1000)
+    return views.describe_search(game, service.think(_label(fields), opponent, role, state, budget))
 
 
-def _save(lobby: Lobby, fields: Fields) -> Fields:
-    game, state = _replay(lobby, fields)
+def _save(service: EngineService, fields: Fields) -> Fields:
+    game, state = _replay(service, fields)
     return {"text": record.to_line(record.Record(game, _texts(fields, "players"), state))}
 
 
-def _load(lobby: Lobby, fields: Fields) -> Fields:
-    saved = record.from_text(_field(fields, "text", str), "the file", None, lobby.stored_game)
+def _load(service: EngineService, fields: Fields) -> Fields:
+    saved = record.from_text(_field(fields, "text", str), "the file", None, service.stored_game)
     moves = views.describe_moves(saved.game, saved.state.moves())
     return {"game": label_of(saved.game), "players": saved.players, "moves": moves}
 
 
-def _replay(lobby: Lobby, fields: Fields) -> tuple[_core.Game, _core.State]:
-    game = lobby.game(_label(fields))
+def _replay(service: EngineService, fields: Fields) -> tuple[_core.Game, _core.State]:
+    game = service.game(_label(fields))
     return game, record.replay(game, _texts(fields, "moves"))
 
 

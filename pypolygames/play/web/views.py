@@ -15,7 +15,7 @@ def describe_game(game: _core.Game) -> dict[str, Any]:
     return {
         "rules": "" if game.digest else next(rules, ""),
         "seats": layout.seat_names(game),
-        "duel": game.is_duel,
+        "twoPlayerZeroSum": game.is_duel,
         "labels": [label._asdict() for label in layout.coordinates(game)],
         "columns": [{"x": x, "move": move} for x, move in layout.column_moves(game).items()],
     }
@@ -48,14 +48,16 @@ def describe_moves(game: _core.Game, moves: list[str]) -> list[dict[str, Any]]:
     return described
 
 
-def describe_findings(game: _core.Game, findings: _core.Findings) -> dict[str, Any]:
-    candidate = functools.partial(_fields, names="move share prior visits value proven proof_plies")
+def describe_search(game: _core.Game, result: _core.SearchResult) -> dict[str, Any]:
+    candidate = functools.partial(
+        _fields, names="move policy prior visits value proven proof_plies"
+    )
     return {
-        "simulations": findings.simulations,
-        "returns": findings.returns[: game.players],
+        "simulations": result.simulations,
+        "returns": result.returns[: game.players],
         "candidates": [
             candidate(own) | {"line": own.line if rank < _CANDIDATES_WITH_LINES else []}
-            for rank, own in enumerate(findings.candidates)
+            for rank, own in enumerate(result.ranked)
         ],
     }
 

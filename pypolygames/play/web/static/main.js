@@ -32,13 +32,13 @@ function redraw(part, facts, draw) {
 function render() {
   showError(table.error);
   const { game, node, personMoves } = table;
-  const { position, findings } = node;
+  const { position, analysis } = node;
   // An element that is replaced between press and release would lose its click.
   if (!position || pressed) return;
   if (shown !== node) [shown, picked] = [node, []];
   const kind = byId("heat").value;
   const legal = personMoves ? position.legal : [];
-  const candidates = kind && findings && picked.length === 0 ? findings.candidates : [];
+  const candidates = kind && analysis && picked.length === 0 ? analysis.candidates : [];
   drawBoard(byId("board"), {
     game,
     position,
@@ -55,7 +55,7 @@ function render() {
     byId("choices").replaceChildren(...buttons(legal, picked).map(choice));
     byId("legal").replaceChildren(...legal.map(({ name }) => html("option", { value: name })));
   });
-  redraw("lines", [node, findings, kind, personMoves], () => panels.drawLines(table, kind));
+  redraw("lines", [node, analysis, kind, personMoves], () => panels.drawLines(table, kind));
   redraw("history", [node, ...table.line], () => panels.drawHistory(table));
   panels.drawStatus(table);
   panels.drawChart(table);

@@ -10,7 +10,7 @@ const [WIDTH, HEIGHT] = [300, 72];
 
 const dot = (game, seat) => html("i", { class: `dot ${colourOf(game, seat)}` });
 const signed = (value) => (value < -0.005 ? "−" : "+") + Math.abs(value).toFixed(2);
-const outlook = (game, value) => (game.duel ? percent((value + 1) / 2) : signed(value));
+const outlook = (game, value) => (game.twoPlayerZeroSum ? percent((value + 1) / 2) : signed(value));
 
 export function drawSeats(table) {
   byId("seats").replaceChildren(...table.seats.map((_, index) => seatRow(table, index)));
@@ -70,18 +70,18 @@ export function drawStatus(table) {
   byId("status").replaceChildren(seat === null ? "" : dot(game, seat), text);
 }
 
-// In a duel one curve says it all; otherwise each seat has its own.
+// In a two-player zero-sum game one curve says it all; otherwise each seat has its own.
 export function drawChart(table) {
   const { game, line, node } = table;
   const step = WIDTH / Math.max(line.length - 1, 12);
   const known = line.map((own, ply) => ({ x: ply * step, own })).filter(({ own }) => own.returns);
   const curve = (seat) => known.map(({ x, own }) => [x, (HEIGHT * (1 - own.returns[seat])) / 2]);
   const shapes = [];
-  if (game.duel && known.length > 0) {
+  if (game.twoPlayerZeroSum && known.length > 0) {
     const between = (y) => [[known[0].x, y], ...curve(0), [known.at(-1).x, y]].join(" ");
     shapes.push(svg("polygon", { points: between(0), class: `area ${colourOf(game, 1)}` }));
     shapes.push(svg("polygon", { points: between(HEIGHT), class: `area ${colourOf(game, 0)}` }));
-  } else if (!game.duel) {
+  } else if (!game.twoPlayerZeroSum) {
     for (const seat of game.seats.keys()) {
       const kind = `curve ${colourOf(game, seat)}`;
       shapes.push(svg("polyline", { points: curve(seat).join(" "), class: kind }));
@@ -99,14 +99,14 @@ export function drawChart(table) {
     table.goTo(line[Math.round((((clientX - left) / width) * WIDTH) / step)] ?? line.at(-1));
   };
   const latest = known.findLast((point) => point.x <= x)?.own.returns;
-  byId("outlook").textContent = game.duel ? "Win chance" : "Expected return";
+  byId("outlook").textContent = game.twoPlayerZeroSum ? "Win chance" : "Expected return";
   byId("chance").replaceChildren(
     ...(latest ?? []).flatMap((value, seat) => [dot(game, seat), outlook(game, value)]),
   );
 }
 
 export function drawLines(table, heat) {
-  const { findings } = table.node;
+  const { analysis } = table.node;
   const row = ({ move, line, value, visits, proven, proof_plies: plies, ...shares }) => {
     let verdict = visits || proven ? outlook(table.game, value) : "";
     if (proven) verdict = value === 0 ? "draw" : `${value > 0 ? "win" : "loss"} in ${plies}`;
@@ -119,7 +119,7 @@ export function drawLines(table, heat) {
       html("span", { class: "rest" }, line.slice(1).join(" ")),
     );
   };
-  const shown = heat && findings ? findings.candidates.slice(0, LINES_SHOWN) : [];
+  const shown = heat && analysis ? analysis.candidates.slice(0, LINES_SHOWN) : [];
   byId("lines").replaceChildren(...shown.map(row));
 }
 

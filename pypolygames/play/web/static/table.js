@@ -22,7 +22,7 @@ class Node {
   children = [];
   next = null;
   position = null;
-  findings = null;
+  analysis = null;
   advised = false;
 
   constructor(parent = null, move = null, seat = null) {
@@ -43,7 +43,7 @@ class Node {
 
   // By seat, as far as they are known.
   get returns() {
-    return this.position?.returns ?? this.findings?.returns;
+    return this.position?.returns ?? this.analysis?.returns;
   }
 }
 
@@ -125,7 +125,7 @@ export class Table {
     if (roll !== null && !(this.paused && node.next)) return () => this.#roll(node);
     if (mover !== null && !this.personMoves) return () => this.#reply(node, this.seats[mover]);
     if (mover !== null && !node.advised) return () => this.#advise(node);
-    const blank = this.line.find((n) => !n.position || (n.position.mover !== null && !n.findings));
+    const blank = this.line.find((n) => !n.position || (n.position.mover !== null && !n.analysis));
     return blank && (() => (blank.position ? this.#advise(blank) : this.#fetch(blank)));
   }
 
@@ -144,7 +144,7 @@ export class Table {
     const budget = { ...(adviser.network ? ADVICE : PLAYOUT_ADVICE) };
     const shown = node === this.node;
     if (!shown) budget.milliseconds = GLANCE_MILLISECONDS;
-    node.findings = await this.#think(node, ADVISER, adviser, budget);
+    node.analysis = await this.#think(node, ADVISER, adviser, budget);
     node.advised = shown;
   }
 
@@ -156,11 +156,11 @@ export class Table {
   async #reply(node, { opponent, simulations }) {
     const seat = node.position.mover;
     const budget = { simulations, milliseconds: MOST_MILLISECONDS };
-    const findings = await this.#think(node, seat, opponent, budget);
-    if (opponent.network || simulations > 0) node.findings ??= findings;
+    const analysis = await this.#think(node, seat, opponent, budget);
+    if (opponent.network || simulations > 0) node.analysis ??= analysis;
     const early = this.#movedAt + LEAST_MILLISECONDS - performance.now();
     await new Promise((resume) => setTimeout(resume, early));
     const stillWanted = this.node === node && !this.paused && this.seats[seat].opponent;
-    if (stillWanted) this.#advance(findings.candidates[0].move);
+    if (stillWanted) this.#advance(analysis.candidates[0].move);
   }
 }

@@ -1,4 +1,4 @@
-#include "cpp/play/findings.h"
+#include "cpp/play/results.h"
 
 #include <algorithm>
 #include <map>
@@ -27,18 +27,14 @@ std::vector<std::string> line_from(const Tree& tree, const Node& first, State& s
   return line;
 }
 
-void sort_by_share(std::span<Candidate> candidates) {
-  std::ranges::stable_sort(candidates, std::greater{}, &Candidate::share);
-}
-
 // The quickest win, then whatever is not known to lose, then the slowest loss.
 auto merit(const Candidate& candidate) {
   const float result = candidate.proven ? candidate.value : 0;
-  return std::tuple(result, -result * static_cast<float>(candidate.proof_plies), candidate.share);
+  return std::tuple(result, -result * static_cast<float>(candidate.proof_plies), candidate.policy);
 }
 
 void absorb(Candidate& sum, const Candidate& part) {
-  const float share = sum.share + part.share;
+  const float policy = sum.policy + part.policy;
   const uint64_t visits = sum.visits + part.visits;
   if (!sum.proven) {
     const float weight = visits == 0 ? 0 : static_cast<float>(sum.visits) / visits;
@@ -46,65 +42,64 @@ void absorb(Candidate& sum, const Candidate& part) {
     if (part.proven || part.visits >= sum.visits) sum = part;
     sum.value = value;
   }
-  sum.share = share;
+  sum.policy = policy;
   sum.visits = visits;
 }
 
 }  // namespace
 
-Findings findings_of(Search& search) {
-  if (!search.has_result()) return {};
-  const SearchResult& result = search.result();
+SearchResult with_variations(Search& search) {
+  SearchResult result = search.result();
   const Tree& tree = search.tree();
-  Findings findings{{}, result.value, static_cast<uint64_t>(result.simulations), tree.size()};
   const std::unique_ptr<State> state = search.root().state().clone();
-  for (const Node& child : tree.children(tree.root())) {
+  for (size_t i = 0; i < result.candidates.size(); ++i) {
     state->assign(search.root().state());
-    findings.candidates.push_back({.line = line_from(tree, child, *state),
-                                   .visits = child.visits,
-                                   .share = result.policy[findings.candidates.size()],
-                                   .prior = child.prior,
-                                   .value = child.mean,
-                                   .proven = child.is_proven(),
-                                   .proof_plies = child.proof_plies + 1});
+    result.candidates[i].line = line_from(tree, tree.children(tree.root())[i], *state);
   }
-  std::swap(findings.candidates.front(), findings.candidates[result.choice]);
-  sort_by_share(std::span(findings.candidates).subspan(1));
-  return findings;
+  return result;
 }
 
-Findings merged(std::vector<Findings> parts) {
-  std::erase_if(parts, [](const Findings& part) { return part.candidates.empty(); });
-  if (parts.size() <= 1) return parts.empty() ? Findings{} : std::move(parts.front());
+SearchResult merged(std::vector<SearchResult> parts) {
+  std::erase_if(parts, [](const SearchResult& part) { return part.candidates.empty(); });
+  if (parts.size() <= 1) return parts.empty() ? SearchResult{} : std::move(parts.front());
 
   // A search that has proven the position needs no others.
-  const auto is_solved = [](const Findings& part) {
-    const Candidate& best = part.candidates.front();
-    return (best.proven && best.value > 0) ||
+  const auto is_solved = [](const SearchResult& part) {
+    return (part.best().proven && part.best().value > 0) ||
            std::ranges::all_of(part.candidates, &Candidate::proven);
   };
-  Findings sum;
-  for (const Findings& part : parts) {
+  SearchResult sum;
+  sum.mover = parts.front().mover;
+  for (const SearchResult& part : parts) {
     sum.simulations += part.simulations;
     sum.nodes += part.nodes;
   }
   if (const auto solved = std::ranges::find_if(parts, is_solved); solved != parts.end()) {
-    return {solved->candidates, solved->value, sum.simulations, sum.nodes};
+    return {solved->candidates, solved->choice,  sum.mover,
+            solved->value,      sum.simulations, sum.nodes};
   }
 
   std::map<std::string, Candidate> by_move;
-  for (Findings& part : parts) {
+  for (SearchResult& part : parts) {
     const float weight = static_cast<float>(part.simulations + 1) /
                          static_cast<float>(sum.simulations + parts.size());
     sum.value.add(part.value, weight);
     for (Candidate& candidate : part.candidates) {
-      candidate.share *= weight;
+      candidate.policy *= weight;
       absorb(by_move[candidate.line.front()], candidate);
     }
   }
   for (auto& [move, candidate] : by_move) sum.candidates.push_back(std::move(candidate));
   std::ranges::stable_sort(sum.candidates, std::greater{}, merit);
   return sum;
+}
+
+std::vector<Candidate> ranked(const SearchResult& result) {
+  std::vector<Candidate> candidates = result.candidates;
+  if (candidates.empty()) return candidates;
+  std::swap(candidates.front(), candidates[result.choice]);
+  std::ranges::stable_sort(std::span(candidates).subspan(1), std::greater{}, &Candidate::policy);
+  return candidates;
 }
 
 }  // namespace polygames

@@ -11,10 +11,10 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
+from pypolygames.inference.player import Budget, Player
 from pypolygames.params.common import split_options
 from pypolygames.params.play import ThinkingSettings
-from pypolygames.play.clock import Limit
-from pypolygames.play.engine import PURE_MCTS, Engine, Opponent
+from pypolygames.play.engine import PURE_MCTS, Engine
 
 _ENGINES_KEPT = 4  # two players and an adviser, with one to spare; they share the tree memory
 _LONGEST_QUEUE_SECONDS = 20
@@ -24,9 +24,9 @@ class BusyError(Exception):
     pass
 
 
-class Lobby:
+class EngineService:
     def __init__(
-        self, opponents: Sequence[Opponent], first: _core.Game | None, settings: ThinkingSettings
+        self, opponents: Sequence[Player], first: _core.Game | None, settings: ThinkingSettings
     ) -> None:
         """The page opens on the `first` game, or else on that of the first opponent."""
         self._opponents = [*opponents, PURE_MCTS]
@@ -57,8 +57,8 @@ class Lobby:
         return loading.from_stored(stored)
 
     def think(
-        self, label: str, opponent: int, role: int, state: _core.State, limit: Limit
-    ) -> _core.Findings:
+        self, label: str, opponent: int, role: int, state: _core.State, budget: Budget
+    ) -> _core.SearchResult:
         """Each `role` has its own tree, so that advice never makes a weak opponent stronger."""
         if opponent not in self.opponents_for(label):
             raise UserError("there is no such opponent for this game")
@@ -73,7 +73,7 @@ class Lobby:
             self._engines.move_to_end(key)
             if len(self._engines) > _ENGINES_KEPT:
                 self._engines.popitem(last=False)[1].close()
-            return self._engines[key].think(state, limit, self.is_closing)
+            return self._engines[key].think(state, budget, self.is_closing)
         finally:
             self._searching.release()
 
@@ -82,7 +82,7 @@ class Lobby:
             while self._engines:
                 self._engines.popitem()[1].close()
 
-    def _find_opponents(self, label: str) -> dict[int, Opponent]:
+    def _find_opponents(self, label: str) -> dict[int, Player]:
         """By their numbers. Those trained on this very game come first."""
         game, found = self.game(label), {}
         for number, opponent in enumerate(self._opponents):

@@ -1,4 +1,4 @@
-"""Players, and the one way in which they are named.
+"""The one description of a player and of its budget, and the one way in which players are named.
 
 random              any legal move
 mcts:N              pure MCTS, with N simulations of one playout
@@ -19,26 +19,29 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from pypolygames import _core
 from pypolygames.checkpoint.sources import locate
 from pypolygames.errors import UserError
-from pypolygames.evaluation.engines import ENGINES, Engine
+from pypolygames.inference.external_engines import ENGINES
 from pypolygames.params.common import MOST_SIMULATIONS, InferenceSettings
 from pypolygames.params.match import PLAYER_FORMS, SECONDS_A_MOVE, MatchSettings
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # they bring torch, which only networks need
     from pypolygames.checkpoint.format import Checkpoint
+    from pypolygames.inference.backend import Backend
 
 MCTS_SIMULATIONS = 2000
 
 
 @dataclasses.dataclass(frozen=True)
 class Budget:
-    simulations: int
+    """A search ends at whichever limit it meets first."""
+
+    simulations: int = MOST_SIMULATIONS
     seconds: float = 0.0  # 0 for no limit
 
     def __str__(self) -> str:
@@ -58,92 +61,64 @@ class Budget:
 
 
 @dataclasses.dataclass(frozen=True)
-class Seat:
-    """A player that is ready to move, inside this process."""
-
-    contestant: _core.Contestant
-    parallel_games: int = 0  # as Backend's
-
-
-@dataclasses.dataclass(frozen=True)
 class Player:
-    """Pure MCTS, which with no simulations moves at random. The other kinds extend it."""
+    """A network, an outside engine, or pure MCTS, which with no simulations moves at random."""
 
     name: str  # as it was typed
-    budget: Budget
+    budget: Budget = Budget()
+    # Of a network.
+    checkpoint: "Checkpoint | None" = None
+    search: str = "puct"
+    inference: InferenceSettings = InferenceSettings()  # noqa: RUF009
+    run: str = ""  # the folder that it came from, to group checkpoints in a plot
+    backend: "Backend | None" = None  # once it is loaded
+    # Of an outside engine.
+    protocol: str = ""
+    command: tuple[str, ...] = ()
 
     @functools.cached_property
     def identity(self) -> str:
         """Equal for players that play alike, whatever they are called."""
-        return f"mcts {self.budget}"
-
-    def for_game(self, game: _core.Game) -> Self:
-        """Raises UserError if it cannot play the game."""
-        return self
-
-    @contextlib.contextmanager
-    def sit(self, game: _core.Game) -> Iterator[Seat]:
-        model = _core.RolloutModel(game)
-        yield Seat(_core.Contestant(model, _core.Algorithm.uct, *dataclasses.astuple(self.budget)))
-
-
-@dataclasses.dataclass(frozen=True)
-class NetworkPlayer(Player):
-    checkpoint: "Checkpoint"
-    search: str
-    inference: InferenceSettings
-    run: str = ""  # the folder that it came from, to group checkpoints in a plot
-
-    @functools.cached_property
-    def identity(self) -> str:
+        if self.protocol:
+            return f"{self.protocol} {shlex.join(self.command)} {self.budget}"
+        if self.checkpoint is None:
+            return f"mcts {self.budget}"
         from pypolygames.models.weights import weights_blob
 
         digest = hashlib.sha256(weights_blob(self.checkpoint.weights)).hexdigest()
         return f"network {digest} {self.budget} {self.search} {self.inference.precision or 'fast'}"
 
     def for_game(self, game: _core.Game) -> Self:
-        return dataclasses.replace(self, checkpoint=self.checkpoint.for_game(game, self.name))
+        """Raises UserError if it cannot play the game."""
+        if self.protocol and (reason := ENGINES[self.protocol].why_not(game)):
+            raise UserError(f"{self.name} cannot play {game.name}: {reason}")
+        checkpoint = self.checkpoint and self.checkpoint.for_game(game, self.name)
+        return dataclasses.replace(self, checkpoint=checkpoint)
 
-    @contextlib.contextmanager
-    def sit(self, game: _core.Game) -> Iterator[Seat]:
+    def load(self) -> Self:
+        """The same player, with any network on its device until `close`."""
+        if self.checkpoint is None:
+            return self
         from pypolygames.inference.backend import load_backend
 
-        fast = self.inference.precision != "float32"
-        with load_backend(self.checkpoint, self.inference, fast=fast) as backend:
-            contestant = backend.contestant(self.search, *dataclasses.astuple(self.budget))
-            yield Seat(contestant, backend.parallel_games)
+        return dataclasses.replace(self, backend=load_backend(self.checkpoint, self.inference))
 
+    def close(self) -> None:
+        if self.backend:
+            self.backend.close()
 
-@dataclasses.dataclass(frozen=True)
-class SeatedPlayer(Player):
-    """One that stays ready from match to match."""
+    def games_per_thread(self, threads: int) -> int:
+        """How many it takes to fill its batches."""
+        return self.backend.games_per_thread(threads) if self.backend else 1
 
-    seat: Seat
-
-    @contextlib.contextmanager
-    def sit(self, game: _core.Game) -> Iterator[Seat]:
-        yield self.seat
-
-
-@dataclasses.dataclass(frozen=True)
-class EnginePlayer(Player):
-    protocol: str
-    command: tuple[str, ...]
-
-    @functools.cached_property
-    def identity(self) -> str:
-        return f"{self.protocol} {shlex.join(self.command)} {self.budget}"
-
-    def for_game(self, game: _core.Game) -> Self:
-        if reason := ENGINES[self.protocol].why_not(game):
-            raise UserError(f"{self.name} cannot play {game.name}: {reason}")
-        return self
-
-    def start(self, game: _core.Game, timeout: float) -> Engine:
-        budget = self.budget
-        return ENGINES[self.protocol](
-            self.command, game, budget.simulations, budget.seconds, timeout
-        )
+    def search_agent(self, game: _core.Game) -> _core.SearchAgent:
+        """Of pure MCTS, or of a network that is loaded."""
+        budget = dataclasses.astuple(self.budget)
+        if self.backend is None:
+            return _core.SearchAgent(_core.RolloutModel(game), _core.Algorithm.uct, *budget)
+        # The cache applies symmetries to positions, which the raw network must not see.
+        model = self.backend.model if self.budget.simulations else self.backend.uncached
+        return _core.SearchAgent(model, _core.Algorithm[self.search], *budget)
 
 
 def load_player(
@@ -163,21 +138,29 @@ def load_player(
         return Player(name, budget or (Budget.parse(rest) if rest else Budget(mcts_simulations)))
     budget = budget or Budget(simulations)
     if kind in ENGINES:
-        return EnginePlayer(name, budget, kind, _parse_command(name, rest))
+        return Player(name, budget, protocol=kind, command=_parse_command(name, rest))
 
     path = locate(body)
     if not body or not _exists(path):
         raise UserError(f"there is no player {body[:200]!r}; give {PLAYER_FORMS}")
+    run = str(path if path.is_dir() else path.parent)
+    network = network_player(path, settings)
+    return dataclasses.replace(
+        network, name=name, budget=budget, search=settings.search_eval, run=run
+    )
+
+
+def network_player(source: str | Path, settings: InferenceSettings) -> Player:
+    """From a checkpoint, or a run's folder."""
     from pypolygames.checkpoint.folder import load_checkpoint
 
-    checkpoint = dataclasses.replace(load_checkpoint(path), optimizer={})
-    run = str(path if path.is_dir() else path.parent)
-    return NetworkPlayer(name, budget, checkpoint, settings.search_eval, settings, run)
+    checkpoint = dataclasses.replace(load_checkpoint(source), optimizer={})
+    return Player(str(source), checkpoint=checkpoint, inference=settings)
 
 
 def known_game(players: Iterable[Player]) -> _core.Game | None:
     """That of the first checkpoint among them."""
-    return next((p.checkpoint.spec.game for p in players if isinstance(p, NetworkPlayer)), None)
+    return next((p.checkpoint.spec.game for p in players if p.checkpoint), None)
 
 
 def split_budget(name: str) -> tuple[str, Budget | None]:

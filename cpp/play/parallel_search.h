@@ -7,14 +7,13 @@
 #include <mutex>
 #include <optional>
 
-#include "cpp/evaluator/evaluator.h"
-#include "cpp/play/findings.h"
-#include "cpp/selfplay/workers.h"
+#include "cpp/play/search_driver.h"
+#include "cpp/play/thread_group.h"
 #include "games/core/playthrough.h"
 
 namespace polygames {
 
-struct ThinkerParams {
+struct ParallelSearchParams {
   int threads = 1;
   int leaves_per_thread = 1;       // evaluated together
   size_t bytes = size_t{1} << 29;  // for the trees
@@ -26,9 +25,9 @@ struct ThinkerParams {
 //
 // With a network the threads share a PUCT tree, and evaluate outside its lock. A playout is too
 // quick for that to pay, so in pure MCTS each thread grows a tree of its own.
-class Thinker {
+class ParallelSearch {
  public:
-  Thinker(std::shared_ptr<Model> model, ThinkerParams params, uint64_t seed);
+  ParallelSearch(std::shared_ptr<Model> model, ParallelSearchParams params, uint64_t seed);
 
   // Ends any search that is under way. Throws UserError unless a player is to move. If moves are
   // given, it chooses among those `only`.
@@ -38,25 +37,25 @@ class Thinker {
   // Ends the search as soon as it has a move.
   void stop();
   // So far.
-  Findings findings();
+  SearchResult result();
 
  private:
   struct SharedTree {
     SharedTree(const Model& model, Algorithm algorithm)
-        : search(*model.game(), {algorithm}, model.history()) {}
+        : search(
+              std::make_shared<Search>(*model.game(), SearchParams{algorithm}, model.history())) {}
 
-    Search search;
+    std::shared_ptr<Search> search;
     // On a cache line of its own, or threads that wait for it would slow the one that has it.
     alignas(128) std::mutex mutex;
     std::condition_variable taken;
   };
 
   void follow(const Playthrough& line);
-  void think(SharedTree& tree, uint64_t seed);
-  void evaluate(Evaluator& evaluator, std::span<Query* const> batch) const;
+  void run_thread(SharedTree& tree, uint64_t seed);
 
   std::shared_ptr<Model> model_;
-  ThinkerParams params_;
+  ParallelSearchParams params_;
   Rng rng_;
   std::deque<SharedTree> trees_;
   size_t nodes_per_tree_;
@@ -67,7 +66,7 @@ class Thinker {
   std::mutex running_mutex_;
   std::condition_variable ended_;
   int running_ = 0;
-  std::optional<Workers> workers_;  // last, so that its threads end first
+  std::optional<ThreadGroup> threads_;  // last, so that its threads end first
 };
 
 }  // namespace polygames

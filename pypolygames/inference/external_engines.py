@@ -7,39 +7,39 @@ import os
 import selectors
 import signal
 import subprocess
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from typing import TYPE_CHECKING
 
 from pypolygames import _core
+from pypolygames.errors import UserError
 from pypolygames.games.vertices import from_vertex, sized_name, to_vertex, why_not_gtp
 
+if TYPE_CHECKING:
+    from pypolygames.inference.player import Player
+
 _LONGEST_LINE = 1 << 16
-RESIGN = "resign"
+_POLL_SECONDS = 0.1
 
 
 class EngineError(Exception):
     """The engine forfeits the game. The message completes "It ..."."""
 
 
-class Engine(abc.ABC):
+class ExternalEngine(abc.ABC):
     def __init__(
-        self,
-        command: Sequence[str],
-        game: _core.Game,
-        simulations: int,
-        seconds: float,
-        timeout: float,
+        self, player: "Player", game: _core.Game, timeout: float, abandoned: threading.Event
     ) -> None:
-        self._game = game
-        self._simulations = simulations
-        self._seconds = seconds
-        self._timeout = timeout + seconds
+        self._game, self._budget, self._abandoned = game, player.budget, abandoned
+        self._timeout = timeout + player.budget.seconds
         self._deadline = 0.0
         self._unread = b""
         try:
             # In a session of its own, so that what it starts can be ended with it.
             self._process = subprocess.Popen(
-                command,
+                player.command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -57,25 +57,32 @@ class Engine(abc.ABC):
     def why_not(game: _core.Game) -> str | None:
         """The reason that the protocol cannot carry this game, if there is one."""
 
-    @abc.abstractmethod
-    def new_game(self) -> None: ...
+    def new_game(self) -> None:
+        self._known = _core.State(self._game)  # the game as far as the engine has been told
+
+    def move(self, state: _core.State) -> str | _core.Concession:
+        for move in state.moves()[len(self._known.moves()) :]:
+            self._tell(self._known, move)
+            self._known.play(move)
+        if (move := self._choose(state)) == "resign":
+            return _core.Concession(is_forfeit=False, reason="resigned")
+        try:
+            self._known.play(move)
+        except UserError:
+            raise EngineError(f"played the illegal move {move[:20]!r}") from None
+        return move
 
     @abc.abstractmethod
-    def tell(self, state: _core.State, move: str) -> None:
-        """A move that the engine did not choose is about to be played in `state`."""
+    def _tell(self, state: _core.State, move: str) -> None:
+        """A move that the engine did not choose was played in `state`."""
 
     @abc.abstractmethod
-    def choose(self, state: _core.State) -> str:
-        """Its move, which may be illegal, or RESIGN."""
-
-    def kill(self) -> None:
-        """Any thread may call this."""
-        if self._process.returncode is None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+    def _choose(self, state: _core.State) -> str:
+        """Its move, which may be illegal."""
 
     def close(self) -> None:
-        self.kill()
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         self._input.close()
         self._output.close()
@@ -105,33 +112,37 @@ class Engine(abc.ABC):
     def _wait(self, descriptor: int, event: int) -> None:
         with selectors.DefaultSelector() as selector:
             selector.register(descriptor, event)
-            left = self._deadline - time.monotonic()
-            if left <= 0 or not selector.select(left):
-                raise EngineError(f"did not answer within {self._timeout:g} s")
+            while (left := self._deadline - time.monotonic()) > 0:
+                if self._abandoned.is_set():
+                    raise CancelledError
+                if selector.select(min(left, _POLL_SECONDS)):
+                    return
+        raise EngineError(f"did not answer within {self._timeout:g} s")
 
 
-class GtpEngine(Engine):
+class GtpEngine(ExternalEngine):
     @staticmethod
     def why_not(game: _core.Game) -> str | None:
         return why_not_gtp(game)
 
     def new_game(self) -> None:
+        super().new_game()
         self._colours = ["black", "white"]
         self._ask(f"boardsize {_board_size(self._game)}")
         self._ask("clear_board")
         if "komi" in self._game.options:
             self._ask(f"komi {self._game.options['komi']}")
-        if self._seconds:  # an optional command, which counts whole seconds
-            self._ask(f"time_settings 0 {math.ceil(self._seconds)} 1", may_fail=True)
+        if self._budget.seconds:  # an optional command, which counts whole seconds
+            self._ask(f"time_settings 0 {math.ceil(self._budget.seconds)} 1", may_fail=True)
 
-    def tell(self, state: _core.State, move: str) -> None:
+    def _tell(self, state: _core.State, move: str) -> None:
         spelling = "swap-sides" if move == "swap" else to_vertex(self._game, move)
         self._ask(f"play {self._colours[state.player]} {spelling}", may_fail=_must_pass(state))
         self._note(move)
 
-    def choose(self, state: _core.State) -> str:
+    def _choose(self, state: _core.State) -> str:
         if _must_pass(state):
-            self.tell(state, "pass")
+            self._tell(state, "pass")
             return "pass"
         answer = self._ask(f"genmove {self._colours[state.player]}").lower()
         move = "swap" if answer == "swap-sides" else from_vertex(self._game, answer)
@@ -153,7 +164,7 @@ class GtpEngine(Engine):
         return first[1:].strip()
 
 
-class UciEngine(Engine):
+class UciEngine(ExternalEngine):
     _greeted = False
 
     @staticmethod
@@ -161,21 +172,22 @@ class UciEngine(Engine):
         return None if game.family == "Chess" else "UCI is for Chess"
 
     def new_game(self) -> None:
+        super().new_game()
         if not self._greeted:
             self._ask("uci", "uciok")
             self._greeted = True
         self._send("ucinewgame")
         self._ask("isready", "readyok")
 
-    def tell(self, state: _core.State, move: str) -> None:
+    def _tell(self, state: _core.State, move: str) -> None:
         """Nothing: each `go` follows the whole game."""
 
-    def choose(self, state: _core.State) -> str:
+    def _choose(self, state: _core.State) -> str:
         moves = state.moves()
         self._send("position startpos" + " moves " * bool(moves) + " ".join(moves))
-        limit = f"nodes {max(self._simulations, 1)}"
-        if self._seconds:
-            limit = f"movetime {round(1000 * self._seconds)}"
+        limit = f"nodes {max(self._budget.simulations, 1)}"
+        if self._budget.seconds:
+            limit = f"movetime {round(1000 * self._budget.seconds)}"
         return "".join(self._ask(f"go {limit}", "bestmove")[:1])
 
     def _ask(self, command: str, answer: str) -> list[str]:
@@ -185,7 +197,40 @@ class UciEngine(Engine):
         return words[1:]
 
 
-ENGINES: dict[str, type[Engine]] = {"gtp": GtpEngine, "uci": UciEngine}
+ENGINES: dict[str, type[ExternalEngine]] = {"gtp": GtpEngine, "uci": UciEngine}
+
+
+@contextlib.contextmanager
+def engine_agent(
+    player: "Player", game: _core.Game, timeout: float, abandoned: threading.Event
+) -> Iterator[_core.Agent]:
+    """Each thread keeps its own process from game to game, and replaces one that forfeits."""
+    engines: dict[int, ExternalEngine] = {}
+
+    def new_game() -> Callable[[_core.State], str | _core.Concession]:
+        thread, has_begun = threading.get_ident(), False
+
+        def move(state: _core.State) -> str | _core.Concession:
+            nonlocal has_begun
+            try:
+                if thread not in engines:
+                    engines[thread] = ENGINES[player.protocol](player, game, timeout, abandoned)
+                if not has_begun:
+                    has_begun = True
+                    engines[thread].new_game()
+                return engines[thread].move(state)
+            except EngineError as error:
+                if engine := engines.pop(thread, None):
+                    engine.close()
+                return _core.Concession(is_forfeit=True, reason=str(error))
+
+        return move
+
+    try:
+        yield _core.ExternalAgent(new_game)
+    finally:
+        for engine in engines.values():
+            engine.close()
 
 
 def _must_pass(state: _core.State) -> bool:

@@ -1,13 +1,12 @@
-"""Sets players against the one opponent that `eval` and `traineval` name."""
+"""A gauntlet: each player in turn meets the one opponent that `eval` and `traineval` name."""
 
 import dataclasses
 from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.evaluation.match import Arena, Result
-from pypolygames.evaluation.players import MCTS_SIMULATIONS, NetworkPlayer, Player, load_player
-from pypolygames.evaluation.referee import Poll
+from pypolygames.evaluation.match import MatchResult, MatchRunner, Poll
+from pypolygames.inference.player import MCTS_SIMULATIONS, Player, load_player
 from pypolygames.params.match import SPRT_GAMES, EvalSettings
 
 _LEAST_SPRT_GAP = 0.01
@@ -23,7 +22,7 @@ def load_opponent(settings: EvalSettings) -> Player:
     )
 
 
-class Examiner:
+class Gauntlet:
     def __init__(
         self, game: _core.Game, opponent: Player, settings: EvalSettings, poll: Poll = lambda: None
     ) -> None:
@@ -36,12 +35,12 @@ class Examiner:
         if sprt and settings.num_game_eval is None:
             settings = dataclasses.replace(settings, num_game_eval=SPRT_GAMES)
         self._opponents = [opponent.for_game(game)] if game.players > 1 else []
-        self.arena = Arena(game, settings, poll)
-        self.results: list[Result] = []
+        self.runner = MatchRunner(game, settings, poll)
+        self.results: list[MatchResult] = []
 
-    def examine(self, player: Player) -> dict[str, Any]:
-        result = self.arena.play([player.for_game(self.arena.game), *self._opponents], self._sprt)
-        if self.arena.store is not None:
+    def play(self, player: Player) -> dict[str, Any]:
+        result = self.runner.play([player.for_game(self.runner.game), *self._opponents], self._sprt)
+        if self.runner.store is not None:
             names = [Player(own.name, own.budget) for own in result.players]  # with no weights
             self.results.append(dataclasses.replace(result, players=names))
         summary = result.summary()
@@ -53,7 +52,7 @@ class Examiner:
                 "llr": round(result.tally.log_likelihood_ratio(elo0, elo1), 2),
                 "accepted": result.tally.sprt(elo0, elo1),
             }
-        if isinstance(player, NetworkPlayer):
+        if player.checkpoint:
             counters = player.checkpoint.counters
             summary |= {"epoch": counters.epoch, "step": counters.step}
         return summary

@@ -9,11 +9,11 @@
 namespace polygames {
 
 // Threads whose first exception is kept for their owner.
-class Workers {
+class ThreadGroup {
  public:
   // `stop` must make every thread's work return. It is called when one throws, and by join.
-  explicit Workers(std::function<void()> stop) : stop_(std::move(stop)) {}
-  ~Workers() { join(); }
+  explicit ThreadGroup(std::function<void()> stop) : stop_(std::move(stop)) {}
+  ~ThreadGroup() { join(); }
 
   void start(std::function<void()> work);
   void join();
@@ -26,8 +26,5 @@ class Workers {
   mutable std::mutex failure_mutex_;
   std::exception_ptr failure_;
 };
-
-// Lets the calling thread give way to the learner and the channel's servers, which others wait on.
-void lower_priority();
 
 }  // namespace polygames

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "cpp/play/search_driver.h"
+#include "games/core/playthrough.h"
+
+namespace polygames {
+
+// Gives a game up: a resignation, or a forfeit for a fault.
+struct Concession {
+  bool is_forfeit = false;
+  std::string reason;
+};
+
+using Decision = std::variant<Action, Concession>;
+
+// A player in one game.
+class Bot {
+ public:
+  virtual ~Bot() = default;
+
+  // Every move, its own and chance's included.
+  virtual void observe(Action /*action*/) {}
+  // On its turn, again and again until it decides. In between, the caller evaluates `batcher`.
+  virtual std::optional<Decision> decide(const Playthrough& game, Batcher& batcher) = 0;
+};
+
+// Keeps its tree from move to move. The model must outlive it.
+class SearchBot : public Bot {
+ public:
+  SearchBot(Model& model, SearchParams params, Budget budget, const Playthrough& opening,
+            uint64_t seed)
+      : driver_(model, params, opening.position(model.history()), seed), budget_(budget) {}
+
+  void observe(Action action) override { driver_.search().apply(action); }
+  std::optional<Decision> decide(const Playthrough& game, Batcher& batcher) final;
+
+  SearchDriver& driver() { return driver_; }
+
+ private:
+  virtual Budget next_budget() { return budget_; }
+  // The index of the candidate to play.
+  virtual int choose(const SearchResult& result) { return result.choice; }
+
+  SearchDriver driver_;
+  Budget budget_;
+  bool searching_ = false;
+};
+
+}  // namespace polygames

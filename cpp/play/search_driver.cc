@@ -1,0 +1,87 @@
+#include "cpp/play/search_driver.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace polygames {
+namespace {
+
+// In one call, so that a search of proven positions can still be stopped and looked at.
+constexpr int kMostDescentsWithoutQuery = 64;
+
+}  // namespace
+
+void Batcher::add(Model& model, Query& query) {
+  auto group = std::ranges::find(groups_, &model, &Group::model);
+  if (group == groups_.end()) group = groups_.insert(group, {&model, model.new_evaluator(), {}});
+  group->queries.push_back(&query);
+}
+
+void Batcher::evaluate() {
+  for (auto& [model, evaluator, queries] : groups_) {
+    if (queries.empty()) continue;
+    movers_.clear();
+    for (Query* query : queries) {
+      movers_.push_back(query->position.state().player());
+      if (const Encoder* encoder = model->encoder()) {
+        query->input.encode(*encoder, query->position, query->actions);
+      }
+    }
+    evaluator->evaluate(queries);
+    for (size_t i = 0; i < queries.size(); ++i) {
+      queries[i]->value = queries[i]->value.by_seat(movers_[i], model->game()->info().players);
+    }
+    queries.clear();
+  }
+}
+
+SearchDriver::SearchDriver(Model& model, SearchParams params, const Position& root, uint64_t seed)
+    : SearchDriver(model, std::make_shared<Search>(*model.game(), params, model.history()), 1,
+                   ~seed) {
+  uses_virtual_loss_ = false;
+  search_->reset(root, seed);
+}
+
+SearchDriver::SearchDriver(Model& model, std::shared_ptr<Search> search, int leaves, uint64_t seed)
+    : model_(model), search_(std::move(search)) {
+  if (model.encoder() != nullptr && !search_->uses_priors()) {
+    throw std::invalid_argument("pure MCTS takes its values from playouts, not from a network");
+  }
+  queries_.reserve(leaves);
+  for (int i = 0; i < leaves; ++i) {
+    Query& query = queries_.emplace_back(model.game()->start(), model.history());
+    query.rng = Rng(seed + i);
+    if (model.encoder() != nullptr) query.input.planes = Planes(model.encoder()->info().planes);
+  }
+}
+
+bool SearchDriver::advance(Batcher& batcher) {
+  for (const Query& query : std::span(queries_).first(std::exchange(unanswered_, 0))) {
+    if (uses_virtual_loss_) search_->remove_virtual_loss(query);
+    search_->take(query);
+    ++counts_.queries;
+    counts_.cache_hits += query.cached ? 1 : 0;
+  }
+  blocked_ = false;
+  for (int known = 0; unanswered_ < queries_.size() && known < kMostDescentsWithoutQuery;) {
+    Query& query = queries_[unanswered_];
+    switch (search_->step(query)) {
+      case Search::Step::kLeaf:
+        if (uses_virtual_loss_) search_->add_virtual_loss(query);
+        batcher.add(model_, query);
+        ++unanswered_;
+        break;
+      case Search::Step::kKnown:
+        ++known;
+        break;
+      case Search::Step::kBlocked:
+        blocked_ = unanswered_ == 0;
+        return true;
+      case Search::Step::kFinished:
+        return unanswered_ > 0;
+    }
+  }
+  return true;
+}
+
+}  // namespace polygames

@@ -37,7 +37,7 @@ def measure_buffers() -> None:
         params = _core.AssemblerParams()
         params.lockstep, params.warmup, params.self_play.random_plies = True, 20_000, 12
         params.replay.capacity = params.replay.least_window = capacity
-        params.foresight.end_state = True
+        params.targets |= {"end_state": 1}
         return _core.ChannelAssembler(model, params)
 
     (source := new_buffer(20_000)).start()

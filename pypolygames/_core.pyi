@@ -106,7 +106,7 @@ class Game:
     is_hosted: bool
     options: dict[str, str]
     players: int
-    is_duel: bool
+    is_two_player_zero_sum: bool
     max_actions: int
     max_plies: int
     value_outputs: int
@@ -277,10 +277,6 @@ class SelfPlayParams:
     rewinds: int
     varies_budget: bool
 
-class Foresight:
-    end_state: bool
-    next_states: int
-
 class ReplayParams:
     least_window: int
     capacity: int
@@ -296,7 +292,7 @@ class AssemblerParams:
     sample_ratio: float
     slack: float
     league_share: float
-    foresight: Foresight
+    targets: dict[str, int]
     seed: int
     added_before: int
     outbox: bool

@@ -120,9 +120,9 @@ def channel(call):
 def self_play(call):
     params = _core.AssemblerParams()
     params.warmup, params.simulations, params.outbox, params.league_share = 8, 2, True, 0.5
-    for part in params, params.self_play, params.replay, params.foresight:
+    for part in params, params.self_play, params.replay:
         for name in dir(part):
-            if isinstance(value := getattr(part, name), int | float | _core.Algorithm):
+            if isinstance(value := getattr(part, name), int | float | dict | _core.Algorithm):
                 call(lambda new, part=part, name=name: setattr(part, name, new), value, name=name)
     assembler = call(_core.ChannelAssembler, native(), params)
     call(assembler.add_tournament_model, "old", native(), 0.0)

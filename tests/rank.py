@@ -29,7 +29,12 @@ def one_step(team):
     for name, batch, members in ("shared", own, team), ("joined", joined, ALONE):
         module = plan.start.spec.build(plan.start.weights)
         learner = Learner(
-            module, plan.settings, torch.device("cpu"), Stopwatch(), duel=True, team=members
+            module,
+            plan.settings,
+            torch.device("cpu"),
+            Stopwatch(),
+            targets=plan.start.spec.targets,
+            team=members,
         )
         learner._view.eval()  # freezes batch norm
         learner.step(batch, 0.01)

@@ -113,8 +113,8 @@ def test_a_full_disk_is_named_in_a_tournament_too(connect4):
 def test_a_step_that_is_not_finite_is_skipped(cli, monkeypatch, spoil):
     calls, plain = iter(range(1000)), learner.losses
 
-    def losses(outputs, batch, *, duel):
-        measures = plain(outputs, batch, duel=duel)
+    def losses(outputs, batch, targets):
+        measures = plain(outputs, batch, targets)
         if measures["loss"].requires_grad and next(calls) in range(5, 10):
             measures["loss"] = spoil(measures["loss"])
         return measures

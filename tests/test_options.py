@@ -30,7 +30,9 @@ def plan_for(**values):
 
 def learner_for(plan, weights):
     module = plan.start.spec.build(weights)
-    return Learner(module, plan.settings, torch.device("cpu"), Stopwatch(), duel=True)
+    return Learner(
+        module, plan.settings, torch.device("cpu"), Stopwatch(), targets=plan.start.spec.targets[:2]
+    )
 
 
 def batch(seed):

@@ -134,7 +134,7 @@ def test_the_next_states_are_the_movers_own():
     model.update(weights_blob(checkpoint.weights))
     params = _core.AssemblerParams()
     params.lockstep, params.warmup, params.simulations = True, 100, 2
-    params.foresight.end_state, params.foresight.next_states = True, 5
+    params.targets = {"end_state": 1, "next_states": 5}
     assembler = _core.ChannelAssembler(model, params)
     assembler.start()
     assert assembler.wait_for_batch(200, 60.0)

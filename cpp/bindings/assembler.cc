@@ -13,28 +13,15 @@ struct ReplaySnapshot {
 };
 
 template <class Make>
-py::dict arrays_of(const ChannelAssembler& assembler, Make make) {
-  Batch batch;
-  {
+py::dict arrays_of(Make make) {
+  Batch batch = [&] {
     const py::gil_scoped_release released;
-    batch = make();
-  }
-  const EncoderInfo& encoder = assembler.model().encoder()->info();
-  const auto size = static_cast<py::ssize_t>(batch.size);
-  const std::vector<py::ssize_t> planes{size, encoder.planes.height, encoder.planes.width,
-                                        encoder.planes.channels()};
-  const int values = value_outputs(assembler.model().game()->info());
-  py::dict arrays("planes"_a = to_array<float>(std::move(batch.planes), planes),
-                  "policy"_a = to_array<float>(std::move(batch.policy), {size, encoder.logits()}),
-                  "legal"_a = to_array<bool>(std::move(batch.legal), {size, encoder.logits()}),
-                  "value"_a = to_array<float>(std::move(batch.value), {size, values}));
-  for (const auto& [name, later] :
-       {std::pair("end_state", &batch.end_state), std::pair("next_states", &batch.next_states)}) {
-    if (later->empty()) continue;
-    std::vector<py::ssize_t> shape = planes;
-    shape.insert(shape.begin() + 1,
-                 std::ssize(*later) / (size * planes[1] * planes[2] * planes[3]));
-    arrays[name] = to_array<float>(std::move(*later), shape);
+    return make();
+  }();
+  py::dict arrays("planes"_a = to_array<float>(std::move(batch.planes.items), batch.planes.shape),
+                  "legal"_a = to_array<bool>(std::move(batch.legal.items), batch.legal.shape));
+  for (auto& [name, labels] : batch.labels) {
+    arrays[name.c_str()] = to_array<float>(std::move(labels.items), labels.shape);
   }
   return arrays;
 }
@@ -47,9 +34,6 @@ void bind_params(py::module_& module) {
       .def_readwrite("sampled_plies", &SelfPlayParams::sampled_plies)
       .def_readwrite("rewinds", &SelfPlayParams::rewinds)
       .def_readwrite("varies_budget", &SelfPlayParams::varies_budget);
-  py::class_<Foresight>(module, "Foresight")
-      .def_readwrite("end_state", &Foresight::end_state)
-      .def_readwrite("next_states", &Foresight::next_states);
   py::class_<ReplayParams>(module, "ReplayParams")
       .def_readwrite("least_window", &ReplayParams::least_window)
       .def_readwrite("capacity", &ReplayParams::capacity)
@@ -65,7 +49,7 @@ void bind_params(py::module_& module) {
       .def_readwrite("sample_ratio", &AssemblerParams::sample_ratio)
       .def_readwrite("slack", &AssemblerParams::slack)
       .def_readwrite("league_share", &AssemblerParams::league_share)
-      .def_readonly("foresight", &AssemblerParams::foresight)
+      .def_readwrite("targets", &AssemblerParams::targets)
       .def_readwrite("seed", &AssemblerParams::seed)
       .def_readwrite("added_before", &AssemblerParams::added_before)
       .def_readwrite("outbox", &AssemblerParams::outbox);
@@ -137,14 +121,12 @@ void bind_assembler(py::module_& module) {
       .def("wait_for_batch", &Self::wait_for_batch, "batchsize"_a, "timeout"_a, WithoutGil())
       .def(
           "sample",
-          [](Self& self, size_t size) {
-            return arrays_of(self, [&] { return self.sample(size); });
-          },
+          [](Self& self, size_t size) { return arrays_of([&] { return self.sample(size); }); },
           "batchsize"_a)
       .def(
           "sample_fresh",
           [](const Self& self, size_t size) {
-            return arrays_of(self, [&] { return self.sample_fresh(size); });
+            return arrays_of([&] { return self.sample_fresh(size); });
           },
           "batchsize"_a)
       .def(

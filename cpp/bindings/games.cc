@@ -61,7 +61,8 @@ void bind_game(py::module_& module) {
       .def_property_readonly("max_actions", info_field<Game>(&GameInfo::max_actions))
       .def_property_readonly("max_plies", info_field<Game>(&GameInfo::max_plies))
       .def_property_readonly("options", origin_field(&Origin::options))
-      .def_property_readonly("is_duel", [](const Game& game) { return game.info().is_duel(); })
+      .def_property_readonly("is_two_player_zero_sum",
+                             [](const Game& game) { return game.info().is_two_player_zero_sum(); })
       .def_property_readonly("encoders", &Game::encoders)
       .def_property_readonly("value_outputs",
                              [](const Game& game) { return value_outputs(game.info()); })

@@ -27,7 +27,7 @@ void Model::require_game(const Game& game) const {
 
 Value value_from_outputs(const GameInfo& game, const float* outputs) {
   Value value;
-  if (!game.is_duel()) {
+  if (!game.is_two_player_zero_sum()) {
     for (int i = 0; i < game.players; ++i) value.returns[i] = std::tanh(outputs[i]);
     return value;
   }

@@ -40,7 +40,7 @@ Search::Search(const Game& game, SearchParams params, int history)
     : game_(game.info()),
       strategy_(make_strategy(params, game_)),
       uses_priors_(strategy_->uses_priors()),
-      keeps_proofs_(game_.is_duel() || game_.players == 1),
+      keeps_proofs_(game_.is_two_player_zero_sum() || game_.players == 1),
       root_(game.start(), history),
       next_state_(game.start().clone()) {}
 

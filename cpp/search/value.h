@@ -31,6 +31,8 @@ struct Value {
 
 // A network's value head gives the logits of a win, a draw and a loss in a duel, and otherwise a
 // number for each player, counted from the mover.
-inline int value_outputs(const GameInfo& game) { return game.is_duel() ? 3 : game.players; }
+inline int value_outputs(const GameInfo& game) {
+  return game.is_two_player_zero_sum() ? 3 : game.players;
+}
 
 }  // namespace polygames

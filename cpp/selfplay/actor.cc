@@ -127,10 +127,10 @@ class Actor::GameSlot {
 
   // The last game's moves, up to the last position whose value had the wrong sign.
   std::optional<Actions> find_rewind() const {
-    const RecordShape shape = RecordShape::of(start_.game(), *actor_.model_.encoder());
+    const int players = start_.game().info().players;
     for (size_t i = record_.steps.size(); i-- > 0;) {
       const GameRecord::Step& step = record_.steps[i];
-      const float guess = stored_value(shape, record_.values, i).returns[step.mover];
+      const float guess = stored_value(players, record_.values, i).returns[step.mover];
       if (guess * record_.returns[step.mover] < 0) {
         return Actions(record_.moves.begin(), record_.moves.begin() + step.ply);
       }

@@ -29,7 +29,7 @@ void lower_priority() {
 
 }  // namespace
 
-ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, AssemblerParams params)
+ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const AssemblerParams& params)
     : model_(std::move(model)),
       params_(params),
       buffer_([&] {
@@ -37,13 +37,13 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, AssemblerParams
         return ReplayBuffer(shape, model_->encoder()->info().symmetries.size(), params.replay,
                             params.seed, params.added_before);
       }()),
+      targets_(make_targets(params.targets, model_->game()->info(), model_->encoder()->info())),
       throttle_(params.sample_ratio, params.slack),
       league_(params.league_share),
       first_games_left_(params.actors * params.self_play.games_per_actor),
       threads_([this] { throttle_.close(); }) {
   if (params.actors < 0 || params.self_play.games_per_actor < 1 ||
-      params.self_play.random_plies < 0 || params.foresight.next_states < 0 ||
-      (params.lockstep && params.actors != 1)) {
+      params.self_play.random_plies < 0 || (params.lockstep && params.actors != 1)) {
     throw std::invalid_argument("each actor needs a game, and lockstep needs just one actor");
   }
   set_simulations(params.simulations);
@@ -154,18 +154,16 @@ Batch ChannelAssembler::sample(size_t size) {
   const std::vector<Draw> draws = buffer_.draw(size);
   throttle_.count_sampled(size);
   sampled_ += size;
-  return batch_of(draws);
+  return make_batch(reader(), draws, targets_);
 }
 
-Batch ChannelAssembler::sample_fresh(size_t size) const { return batch_of(buffer_.fresh(size)); }
-
-Batch ChannelAssembler::batch_of(std::span<const Draw> draws) const {
-  return make_batch(model_->game()->info(), model_->encoder()->info(), draws, params_.foresight);
+Batch ChannelAssembler::sample_fresh(size_t size) const {
+  return make_batch(reader(), buffer_.fresh(size), targets_);
 }
 
 void ChannelAssembler::update_model(std::string_view weights_blob) {
   model_->update(network::parse_weights(weights_blob),
-                 make_inputs(model_->encoder()->info(), buffer_.peek(kUpdateSamples)));
+                 make_inputs(reader(), buffer_.peek(kUpdateSamples)));
 }
 
 void ChannelAssembler::add_tournament_model(std::string name, std::shared_ptr<Model> model,

@@ -27,7 +27,7 @@ struct AssemblerParams {
   double sample_ratio = 2;
   double slack = 1000;      // in samples: see Throttle
   double league_share = 0;  // of the games, against the models of add_tournament_model
-  Foresight foresight{};
+  TargetCounts targets{{"policy", 1}, {"value", 1}};
   uint64_t seed = 0;
   // A resumed run's positions that will not be restored. The window grows on from there.
   uint64_t added_before = 0;
@@ -52,7 +52,7 @@ struct SelfPlayStats {
 // wait_for_batch and sample.
 class ChannelAssembler {
  public:
-  ChannelAssembler(std::shared_ptr<Model> model, AssemblerParams params);
+  ChannelAssembler(std::shared_ptr<Model> model, const AssemblerParams& params);
 
   const Model& model() const { return *model_; }
 
@@ -94,11 +94,12 @@ class ChannelAssembler {
   std::vector<GameRecord> parse_games(std::string_view bytes) const;
   void receive(GameRecord record, bool first);
   void start_throttle_if_warm();
-  Batch batch_of(std::span<const Draw> draws) const;
+  SampleReader reader() const { return {model_->game()->info(), model_->encoder()->info()}; }
 
   std::shared_ptr<Model> model_;
   AssemblerParams params_;
   ReplayBuffer buffer_;
+  Targets targets_;
   Throttle throttle_;
   League league_;
   std::atomic<int> simulations_;

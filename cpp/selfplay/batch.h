@@ -1,35 +1,38 @@
-// Turns stored positions into what a network trains on. No game code runs here.
+// Turns stored positions into what a network trains on.
 #pragma once
 
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "cpp/selfplay/replay_buffer.h"
+#include "cpp/selfplay/targets.h"
 
 namespace polygames {
 
-// Row-major arrays, with a row for each position.
+// Row-major, with a row for each position.
+template <class Item>
+struct Array {
+  Array(size_t rows, const std::vector<int>& row_shape) : shape{static_cast<ptrdiff_t>(rows)} {
+    for (const int length : row_shape) row_length *= shape.emplace_back(length);
+    items.resize(rows * row_length);
+  }
+
+  std::span<Item> row(size_t index) { return {&items[index * row_length], row_length}; }
+
+  std::vector<ptrdiff_t> shape;
+  size_t row_length = 1;
+  std::vector<Item> items;
+};
+
 struct Batch {
-  size_t size = 0;
-  std::vector<float> planes;   // height x width x channels
-  std::vector<float> policy;   // logits: the target, zero for illegal moves
-  std::vector<uint8_t> legal;  // logits
-  // A duel's chances of a win, a draw and a loss, or else each return. Counted from the mover.
-  std::vector<float> value;
-  // As `planes`, of what came later: see Foresight.
-  std::vector<float> end_state;
-  std::vector<float> next_states;  // several for each row
+  Array<float> planes;                         // height x width x channels
+  Array<uint8_t> legal;                        // for each logit
+  std::map<std::string, Array<float>> labels;  // by target
 };
 
-// What auxiliary heads learn to predict, all as the mover sees it.
-struct Foresight {
-  bool end_state = false;
-  int next_states = 0;  // the mover's next positions; past the end, the last one
-};
+Batch make_batch(SampleReader reader, std::span<const Draw> draws, const Targets& targets);
 
-Batch make_batch(const GameInfo& game, const EncoderInfo& encoder, std::span<const Draw> draws,
-                 Foresight foresight);
-
-std::vector<NetworkInput> make_inputs(const EncoderInfo& encoder, std::span<const Draw> draws);
+std::vector<NetworkInput> make_inputs(SampleReader reader, std::span<const Draw> draws);
 
 }  // namespace polygames

@@ -39,10 +39,10 @@ void append_value(const RecordShape& shape, const Value& value, std::vector<floa
   values.push_back(value.draw);
 }
 
-Value stored_value(const RecordShape& shape, std::span<const float> values, size_t index) {
-  const float* stored = &values[index * shape.value_length()];
-  Value value{.draw = stored[shape.players]};
-  std::copy_n(stored, shape.players, value.returns.begin());
+Value stored_value(int players, std::span<const float> values, size_t index) {
+  const float* stored = &values[index * (players + 1)];
+  Value value{.draw = stored[players]};
+  std::copy_n(stored, players, value.returns.begin());
   return value;
 }
 
@@ -66,7 +66,8 @@ void GameRecord::add_step(const RecordShape& shape, const NetworkInput& input,
 
 void GameRecord::reinforce(const RecordShape& shape, size_t step, int choice) {
   const Player mover = steps[step].mover;
-  const double advantage = (returns[mover] - stored_value(shape, values, step).returns[mover]) / 2;
+  const double advantage =
+      (returns[mover] - stored_value(shape.players, values, step).returns[mover]) / 2;
   const std::span entries =
       std::span(policy).first(steps[step].policy_end).last(policy_at(step).size());
   double others = 0;

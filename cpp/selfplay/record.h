@@ -69,7 +69,7 @@ struct GameRecord {
 };
 
 void append_value(const RecordShape& shape, const Value& value, std::vector<float>& values);
-Value stored_value(const RecordShape& shape, std::span<const float> values, size_t index);
+Value stored_value(int players, std::span<const float> values, size_t index);
 void append_packed(const Planes& planes, std::vector<uint8_t>& bytes);
 
 template <class Item>

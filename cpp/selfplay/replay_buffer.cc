@@ -13,7 +13,7 @@ std::vector<float> value_targets(const RecordShape& shape, const GameRecord& rec
   for (size_t step = record.steps.size(); step-- > 0;) {
     Value target;
     target.add(later, lambda);
-    target.add(stored_value(shape, record.values, step), 1 - lambda);
+    target.add(stored_value(shape.players, record.values, step), 1 - lambda);
     backwards.push_back(later = target);
   }
   std::vector<float> targets;
@@ -27,7 +27,7 @@ std::vector<float> value_targets(const RecordShape& shape, const GameRecord& rec
 
 size_t StoredGame::bytes() const {
   constexpr size_t kBookkeeping = 64;  // the shared pointer's block, and the buffer's slot
-  return sizeof(StoredGame) + kBookkeeping + record.heap_bytes() + heap_bytes_of(targets) +
+  return sizeof(StoredGame) + kBookkeeping + record.heap_bytes() + heap_bytes_of(value_targets) +
          record.steps.size() * sizeof(uint32_t);
 }
 

@@ -21,7 +21,7 @@ struct ReplayParams {
 
 struct StoredGame {
   GameRecord record;
-  std::vector<float> targets;  // a value for each step
+  std::vector<float> value_targets;  // for each step
 
   size_t bytes() const;
 };
@@ -33,6 +33,9 @@ struct Draw {
   std::shared_ptr<const StoredGame> game;
   uint32_t step;
   uint32_t symmetry;
+
+  const GameRecord& record() const { return game->record; }
+  Player mover() const { return record().steps[step].mover; }
 };
 
 // The newest games, from which positions are drawn uniformly. Any thread may call it; the lock is

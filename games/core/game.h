@@ -35,7 +35,9 @@ struct GameInfo {
   Origin origin{};
 
   // One player's gain is the other's loss, so a value is a win, a draw or a loss.
-  bool is_duel() const { return players == 2 && zero_sum; }
+  bool is_two_player_zero_sum() const { return players == 2 && zero_sum; }
+  // For games that were written against the first release.
+  [[deprecated]] bool is_duel() const { return is_two_player_zero_sum(); }
 };
 
 // All that is fixed about a game. Shared between threads.

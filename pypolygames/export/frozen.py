@@ -13,7 +13,7 @@ class Frozen(nn.Module):
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
-        self.duel = checkpoint.spec.game.is_duel
+        self.duel = checkpoint.spec.game.is_two_player_zero_sum
         self.network = folded(checkpoint.spec.build(checkpoint.weights))
         for name, layer in list(self.network.named_modules()):
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d) and layer.track_running_stats:

@@ -9,7 +9,7 @@ _GOMOKU_FAMILIES = ("MNKGame", "GomokuSwap2", "OuterOpenGomoku", "Connect6")
 
 
 def why_not_gtp(game: _core.Game) -> str | None:
-    fits = game.is_duel and not game.survey().has_chance
+    fits = game.is_two_player_zero_sum and not game.survey().has_chance
     return None if fits else "GTP is for games of two players, with no chance"
 
 

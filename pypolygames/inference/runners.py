@@ -35,7 +35,7 @@ class PackedNetwork:
         self._encoder = spec.encoder
         self._dtype = dtype
         self._shifts = torch.arange(8, dtype=torch.uint8, device=device)
-        self._duel = spec.game.is_duel
+        self._duel = spec.game.is_two_player_zero_sum
         module = spec.build()
         self._foldable = foldable(module)
         self._module: nn.Module = folded(module).to(device, dtype)

@@ -100,7 +100,7 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
 def _learns_from_end_state(game: _core.Game, encoder: _core.Encoder) -> bool:
     """Where it has been shown to help, which is duels on a board: see docs/methods.md."""
     planes = encoder.bit_planes + encoder.field_planes
-    return game.is_duel and planes > 0 and encoder.width * encoder.height > 1
+    return game.is_two_player_zero_sum and planes > 0 and encoder.width * encoder.height > 1
 
 
 def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn.Module:

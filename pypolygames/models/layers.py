@@ -7,9 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pypolygames import _core
-from pypolygames.params.model import ModelSettings
-
 Layer = TypeVar("Layer", bound=nn.Module)
 
 # A layer's inputs or outputs, as runs laid end to end. Each run is a shape, in which a length may
@@ -66,31 +63,3 @@ class ConvNorm(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         normalized: Tensor = self.norm(self.conv(features))
         return normalized
-
-
-class Foresight(nn.Module):
-    """The auxiliary heads. Each gives logits of the bit and field planes of later positions."""
-
-    def __init__(
-        self, encoder: _core.Encoder, settings: ModelSettings, channels: int, *, flat: bool = False
-    ) -> None:
-        """A `flat` trunk has one set of features for the whole board."""
-        super().__init__()
-        self.planes = encoder.bit_planes + encoder.field_planes
-        self.board = [encoder.height, encoder.width] if flat else [1, 1]
-        each = self.planes * self.board[0] * self.board[1]
-        counts = {"end_state": settings.predict_end_state, "next_states": settings.predict_n_states}
-        self.heads = nn.ModuleDict(
-            {name: nn.Linear(channels, n * each) for name, n in counts.items() if n}
-        )
-
-    def forward(self, trunk: Tensor) -> dict[str, Tensor]:
-        """Each is [N, positions, H, W, planes]. There are none outside training."""
-        outputs: dict[str, Tensor] = {}
-        if self.training:
-            for name, head in self.heads.items():
-                height, width = trunk.shape[2] * self.board[0], trunk.shape[3] * self.board[1]
-                guess = head(trunk.permute(0, 2, 3, 1))
-                guess = guess.reshape(len(trunk), height, width, -1, self.planes)
-                outputs[name] = guess.permute(0, 3, 1, 2, 4)
-        return outputs

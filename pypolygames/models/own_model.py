@@ -95,7 +95,10 @@ def check(module: nn.Module, game: _core.Game, encoder: _core.Encoder, name: str
         outputs = torchscript.script(module)(planes.contiguous(memory_format=torch.channels_last))
     except Exception as error:
         raise UserError(f"{name} does not run as TorchScript: {str(error).strip()}") from None
-    wanted = {"policy": [encoder.logits], "value": [game.value_outputs, *[1] * game.is_duel]}
+    wanted = {
+        "policy": [encoder.logits],
+        "value": [game.value_outputs, *[1] * game.is_two_player_zero_sum],
+    }
     for key, widths in wanted.items():
         shape = list(outputs[key].shape) if isinstance(outputs, dict) and key in outputs else None
         if shape not in [[2, width] for width in widths]:

@@ -12,12 +12,12 @@ from pypolygames.models.layers import (
     PLANES,
     VALUES,
     ConvNorm,
-    Foresight,
     Wiring,
     from_pool,
     pool,
     wired,
 )
+from pypolygames.models.targets import AuxiliaryHeads, targets_for
 from pypolygames.params.model import ModelSettings
 
 # The second block, and every third after it, sees the whole board through pooling.
@@ -52,7 +52,7 @@ class ResNet(nn.Module):
       with no policy planes gets a dense head, which ties the network to one board size;
     - `value`: logits of a win, a draw and a loss in a duel; otherwise a number for each player,
       counted from the mover, whose tanh is that player's return;
-    - in training, whatever `Foresight` adds.
+    - in training, whatever `AuxiliaryHeads` adds.
 
     Flat inputs are a board of one cell, on which this is a residual network of dense layers.
     """
@@ -83,7 +83,8 @@ class ResNet(nn.Module):
         self.extra_logits = from_pool(channels, extras) if extras and not dense else None
         self.value_hidden = from_pool(channels, 2 * channels)
         self.value = wired(nn.Linear(2 * channels, game.value_outputs), Wiring(None, [(VALUES,)]))
-        self.foresight = Foresight(encoder, settings, channels)
+        # Checkpoints hold their weights under this name.
+        self.foresight = AuxiliaryHeads(targets_for(game, encoder, settings), channels)
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         trunk = self.blocks(torch.relu_(self.stem(planes)))

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from pypolygames import _core
 from pypolygames.models import own_model, zoo
 from pypolygames.models.resnet import ResNet
+from pypolygames.models.targets import Target, targets_for
 from pypolygames.params.model import DEFAULT_MODEL, ModelSettings, PlaneSettings
 
 
@@ -30,6 +31,10 @@ class ModelSpec:
     @functools.cached_property
     def encoder(self) -> _core.Encoder:
         return extend(self.game, self.base_encoder, self.model)
+
+    @property
+    def targets(self) -> list[Target]:
+        return targets_for(self.game, self.encoder, self.model)
 
     @property
     def is_default(self) -> bool:

@@ -72,7 +72,9 @@ def transfer(
 
 
 def names_of(spec: ModelSpec) -> dict[str, Sequence[Hashable]]:
-    values = ["win", "draw", "loss"] if spec.game.is_duel else range(spec.game.players)
+    values = (
+        ["win", "draw", "loss"] if spec.game.is_two_player_zero_sum else range(spec.game.players)
+    )
     return {PLANES: spec.plane_names(), MOVES: range(spec.encoder.policy_planes), VALUES: values}
 
 

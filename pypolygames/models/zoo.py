@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.models import heads, trunks
-from pypolygames.models.layers import MOVES, VALUES, Axis, Foresight
+from pypolygames.models.layers import MOVES, VALUES, Axis
+from pypolygames.models.targets import AuxiliaryHeads, targets_for
 from pypolygames.params.model import ModelSettings
 
 
@@ -79,13 +80,14 @@ class ZooModel(nn.Module):
         else:
             self.policy = heads.ConvPolicy(encoder, settings)
 
-        values = 1 if game.is_duel else game.players
-        axis: Axis = [(1,)] if game.is_duel else [(VALUES,)]
+        values = 1 if game.is_two_player_zero_sum else game.players
+        axis: Axis = [(1,)] if game.is_two_player_zero_sum else [(VALUES,)]
         if design.pooled_value:
             self.value: nn.Module = heads.PooledHead(settings, values, axis, design.depth)
         else:
             self.value = heads.DenseHead(settings, shape, values, axis, design.depth)
-        self.foresight = Foresight(encoder, settings, shape[0], flat=flat)
+        # Checkpoints hold their weights under this name.
+        self.foresight = AuxiliaryHeads(targets_for(game, encoder, settings), shape[0], flat=flat)
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         features = self.trunk(planes)

@@ -62,7 +62,7 @@ def is_wide(game: _core.Game) -> bool:
         return False
     survey = game.survey()
     short = survey.decisions <= MOST_WIDE_DECISIONS
-    return game.is_duel and short and survey.choices >= LEAST_WIDE_CHOICES
+    return game.is_two_player_zero_sum and short and survey.choices >= LEAST_WIDE_CHOICES
 
 
 def least_simulations(game: _core.Game) -> int:

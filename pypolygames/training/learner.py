@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from pypolygames.errors import UserError
 from pypolygames.models import torchscript
 from pypolygames.models.symmetry import Ties
+from pypolygames.models.targets import Target
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.averaging import Average
 from pypolygames.training.distributed import ALONE, Team
@@ -35,7 +36,7 @@ class Learner:
         device: torch.device,
         stopwatch: Stopwatch,
         *,
-        duel: bool,
+        targets: list[Target],
         team: Team = ALONE,
     ) -> None:
         self.module = module.to(device).train()
@@ -55,7 +56,7 @@ class Learner:
         self._optimizers = make_optimizers(module, settings)
         self._chosen = chosen_options(settings).keys()
         self._grad_clip = settings.grad_clip or float("inf")
-        self._duel = duel
+        self._targets = targets
         self._stopwatch = stopwatch
         dtype = amp_dtype(device)
         self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp)
@@ -70,7 +71,7 @@ class Learner:
         with self._stopwatch("forward"), torchscript.as_written():
             with self._autocast:
                 outputs = self._view(batch["planes"])
-            measures = losses(outputs, batch, duel=self._duel)
+            measures = losses(outputs, batch, self._targets)
         with self._stopwatch("backward"):
             # An infinite loss may have finite gradients. This spoils them, and so tells all ranks.
             loss = measures["loss"] * (1 + 0 * measures["loss"].detach())
@@ -112,7 +113,7 @@ class Learner:
     @torch.no_grad()
     def measure(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """The losses of the network as the actors would run it."""
-        return losses(self._answers(batch["planes"]), batch, duel=self._duel)
+        return losses(self._answers(batch["planes"]), batch, self._targets)
 
     @torch.no_grad()
     def is_sound(self) -> bool:

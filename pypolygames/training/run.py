@@ -140,7 +140,7 @@ class Run:
         self._announce(sum(weight.numel() for weight in module.parameters()))
         self._stopwatch = Stopwatch()
         self._learner = Learner(
-            module, settings, device, self._stopwatch, duel=start.spec.game.is_duel, team=plan.team
+            module, settings, device, self._stopwatch, targets=start.spec.targets, team=plan.team
         )
         self._learner.load_optimizer_state(start.optimizer)
         if (ties := Ties.find(module, start.spec.encoder)) and ties.hold():

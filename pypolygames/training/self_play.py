@@ -98,8 +98,7 @@ def _learner_params(plan: Plan, backend: Backend) -> _core.AssemblerParams:
     if plan.start.spec.game.is_hosted:
         params.actors = 0 if plan.local_workers else 1
     params.lockstep = settings.deterministic
-    params.foresight.end_state = settings.predict_end_state
-    params.foresight.next_states = settings.predict_n_states
+    params.targets = {target.name: target.count() for target in plan.start.spec.targets}
     # No rank may play another's games, nor a resumed run its first ones over again.
     stream = plan.start.counters.num_add + (plan.team.rank << 20)
     params.seed = settings.seed + (stream << 32) % 2**64

@@ -136,7 +136,7 @@ TEST(fuzz_game_records) {
     const auto model = std::make_shared<testing::FakeModel>(load_game(name));
     AssemblerParams params{.lockstep = true, .simulations = 2, .self_play = {}, .replay = {}};
     params.warmup = 1;
-    params.foresight = {.end_state = true, .next_states = 2};
+    params.targets.insert({{"end_state", 1}, {"next_states", 2}});
     ChannelAssembler source(model, params);
     source.start();
     CHECK(source.wait_for_batch(1, Seconds(60)));
@@ -145,7 +145,9 @@ TEST(fuzz_game_records) {
       ChannelAssembler assembler(model, params);
       assembler.add_games(bytes);
       const Batch batch = assembler.sample(16);
-      for (const auto* numbers : {&batch.planes, &batch.policy, &batch.value, &batch.end_state}) {
+      std::vector arrays{&batch.planes.items};
+      for (const auto& [target, labels] : batch.labels) arrays.push_back(&labels.items);
+      for (const auto* numbers : arrays) {
         CHECK(std::ranges::all_of(*numbers, [](float x) { return std::isfinite(x); }));
       }
     };

@@ -45,7 +45,7 @@ TEST(the_buffer_always_holds_the_newest_whole_games_that_fit) {
       size_t bytes = 0;
       for (size_t i = 0; i < games.size(); ++i) {
         CHECK(games[i]->record.weights_version == serial + 1 - games.size() + i);
-        for (const float target : games[i]->targets) CHECK(std::abs(target) <= 1.0001f);
+        for (const float target : games[i]->value_targets) CHECK(std::abs(target) <= 1.0001f);
         held += games[i]->record.steps.size();
         bytes += games[i]->bytes();
       }

@@ -95,13 +95,14 @@ TEST(a_draw_turns_the_planes_and_the_policy_alike) {
   ChannelAssembler assembler(fake("TicTacToe"), lockstep(1));
   warm_up(assembler);
   const Batch batch = assembler.sample(500);
-  const size_t channels = batch.planes.size() / batch.legal.size();
+  const size_t channels = batch.planes.items.size() / batch.legal.items.size();
   const int open_plane = assembler.model().encoder()->info().planes.bit_planes - 1;
   std::set<std::vector<uint8_t>> boards;
-  for (size_t cell = 0; cell < batch.legal.size(); ++cell) {
-    const bool empty = batch.planes[cell * channels + open_plane] == 1;
-    CHECK(empty == (batch.legal[cell] != 0) && (empty || batch.policy[cell] == 0));
-    if (cell % 9 == 0) boards.emplace(&batch.legal[cell], &batch.legal[cell] + 9);
+  for (size_t cell = 0; cell < batch.legal.items.size(); ++cell) {
+    const bool empty = batch.planes.items[cell * channels + open_plane] == 1;
+    CHECK(empty == (batch.legal.items[cell] != 0) &&
+          (empty || batch.labels.at("policy").items[cell] == 0));
+    if (cell % 9 == 0) boards.emplace(&batch.legal.items[cell], &batch.legal.items[cell] + 9);
   }
   CHECK(boards.size() > 2 * assembler.buffer().size());
 }
@@ -115,12 +116,31 @@ TEST(value_targets_are_the_movers) {
   warm_up(assembler);
   const auto game = assembler.buffer().snapshot().front();
   const auto& steps = game->record.steps;
+  const SampleReader reader(model->game()->info(), model->encoder()->info());
+  const Targets targets = make_targets({{"value", 1}}, reader.game, reader.encoder);
   for (uint32_t step = 0; step < steps.size(); ++step) {
     const Draw draw{game, step, 0};
-    const Batch batch = make_batch(model->game()->info(), model->encoder()->info(), {&draw, 1}, {});
+    const Batch batch = make_batch(reader, {&draw, 1}, targets);
     CHECK(steps[step].mover == (step + 1) / 2 % 2);
-    CHECK_NEAR(batch.value[0], steps[step].mover == steps.back().mover ? 1 : 0, 1e-5f);
+    CHECK_NEAR(batch.labels.at("value").items[0], steps[step].mover == steps.back().mover ? 1 : 0,
+               1e-5f);
   }
+}
+
+TEST(a_value_target_mixes_the_next_one_with_the_searchs_own_value) {
+  GameRecord record;
+  record.returns = {1, -1};
+  record.steps = {{1, 0, 0}, {2, 1, 1}, {3, 2, 0}};
+  record.values = {-0.4f, 0.4f, 0.2f,  0.0f, 0.0f,
+                   0.8f,  0.6f, -0.6f, 0.4f};  // two seats, and a draw
+  ReplayBuffer buffer({.planes = {}, .players = 2}, 1, {.value_lambda = 0.75f}, 1);
+  buffer.add(record);
+  // Backwards from the result: 3/4 x 1 + 1/4 x 0.6, then 3/4 x 0.9 + 0, then 3/4 x 0.675 - 0.1.
+  const std::array expected{0.40625f, -0.40625f, 0.25625f, 0.675f, -0.675f,
+                            0.275f,   0.9f,      -0.9f,    0.1f};
+  const std::vector<float> found = buffer.snapshot().front()->value_targets;
+  CHECK(found.size() == expected.size());
+  for (size_t i = 0; i < expected.size(); ++i) CHECK_NEAR(found[i], expected[i], 1e-6f);
 }
 
 TEST(records_survive_a_round_trip_and_damage_is_refused) {

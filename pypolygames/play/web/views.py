@@ -15,7 +15,7 @@ def describe_game(game: _core.Game) -> dict[str, Any]:
     return {
         "rules": "" if game.digest else next(rules, ""),
         "seats": layout.seat_names(game),
-        "twoPlayerZeroSum": game.is_duel,
+        "twoPlayerZeroSum": game.is_two_player_zero_sum,
         "labels": [label._asdict() for label in layout.coordinates(game)],
         "columns": [{"x": x, "move": move} for x, move in layout.column_moves(game).items()],
     }

@@ -1,0 +1,85 @@
+#include "cpp/selfplay/targets.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace polygames {
+namespace {
+
+// The search's policy, with zero for illegal moves.
+Target policy(const GameInfo& /*game*/, const EncoderInfo& encoder, int /*count*/) {
+  return {{encoder.logits()}, [](SampleReader& reader, const Draw& draw, std::span<float> label) {
+            for (const auto [logit, share] : draw.record().policy_at(draw.step)) {
+              label[reader.logit(draw, logit)] = static_cast<float>(share) / UINT16_MAX;
+            }
+          }};
+}
+
+// Counted from the mover: the chances of a win, a draw and a loss in a two-player zero-sum game,
+// and otherwise each return.
+Target value(const GameInfo& game, const EncoderInfo& /*encoder*/, int /*count*/) {
+  return {{value_outputs(game)},
+          [](SampleReader& reader, const Draw& draw, std::span<float> label) {
+            const int players = reader.game.players;
+            const Value value = stored_value(players, draw.game->value_targets, draw.step)
+                                    .counted_from(draw.mover(), players);
+            if (!reader.game.is_two_player_zero_sum()) {
+              std::copy_n(value.returns.begin(), players, label.begin());
+              return;
+            }
+            label[0] = std::max(0.0f, (1 - value.draw + value.returns[0]) / 2);
+            label[1] = value.draw;
+            label[2] = std::max(0.0f, (1 - value.draw - value.returns[0]) / 2);
+          }};
+}
+
+std::vector<int> shape_of_positions(const PlaneShape& planes, int count) {
+  return {count, planes.height, planes.width, planes.channels()};
+}
+
+// The planes of the game's last position.
+Target end_state(const GameInfo& /*game*/, const EncoderInfo& encoder, int /*count*/) {
+  return {shape_of_positions(encoder.planes, 1),
+          [](SampleReader& reader, const Draw& draw, std::span<float> label) {
+            reader.planes(draw, draw.record().steps.size()).expand(label.data());
+          }};
+}
+
+// The planes of the mover's next positions; past the end, of the last one.
+Target next_states(const GameInfo& /*game*/, const EncoderInfo& encoder, int count) {
+  return {shape_of_positions(encoder.planes, count),
+          [](SampleReader& reader, const Draw& draw, std::span<float> label) {
+            const auto& steps = draw.record().steps;
+            const size_t length = reader.encoder.planes.cells() * reader.encoder.planes.channels();
+            for (size_t later = draw.step + 1; !label.empty(); ++later) {
+              if (later < steps.size() && steps[later].mover != draw.mover()) continue;
+              reader.planes(draw, later).expand(label.data());
+              label = label.subspan(length);
+            }
+          }};
+}
+
+const std::map<std::string, Target (*)(const GameInfo&, const EncoderInfo&, int)> kTargets{
+    {"policy", policy}, {"value", value}, {"end_state", end_state}, {"next_states", next_states}};
+
+}  // namespace
+
+const Planes& SampleReader::planes(const Draw& draw, size_t step) {
+  const GameRecord& record = draw.record();
+  const size_t bytes = encoder.planes.packed_bytes();
+  stored_.unpack(step < record.steps.size() ? &record.planes[step * bytes]
+                                            : &record.final_planes[draw.mover() * bytes]);
+  turned_.assign_permuted(stored_, encoder.symmetries[draw.symmetry].cells);
+  return turned_;
+}
+
+Targets make_targets(const TargetCounts& counts, const GameInfo& game, const EncoderInfo& encoder) {
+  Targets targets;
+  for (const auto& [name, count] : counts) {
+    if (!kTargets.contains(name) || count < 1) throw std::invalid_argument("no target " + name);
+    targets.emplace(name, kTargets.at(name)(game, encoder, count));
+  }
+  return targets;
+}
+
+}  // namespace polygames

@@ -1,0 +1,47 @@
+// Training targets: the label of each, from a game record. Its head, loss and weight are in
+// pypolygames/models/targets.py, under the same name. No game code runs here.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cpp/selfplay/replay_buffer.h"
+
+namespace polygames {
+
+// Reads drawn positions, each under its own symmetry.
+class SampleReader {
+ public:
+  SampleReader(const GameInfo& game, const EncoderInfo& encoder)
+      : game(game), encoder(encoder), stored_(encoder.planes), turned_(encoder.planes) {}
+
+  // Of a draw's game: at a step or, past the last, at its end as the draw's mover sees that.
+  const Planes& planes(const Draw& draw, size_t step);
+  Logit logit(const Draw& draw, Logit stored) const {
+    return static_cast<Logit>(encoder.symmetries[draw.symmetry].logits[stored]);
+  }
+
+  const GameInfo& game;
+  const EncoderInfo& encoder;
+
+ private:
+  Planes stored_;
+  Planes turned_;
+};
+
+struct Target {
+  std::vector<int> shape;  // of one position's label
+  // The label starts as zeros.
+  void (*write)(SampleReader& reader, const Draw& draw, std::span<float> label);
+};
+
+// By name, how many of each are wanted, such as how many later positions.
+using TargetCounts = std::map<std::string, int>;
+using Targets = std::map<std::string, Target>;
+
+// Throws std::invalid_argument for an unknown name, or a count below one.
+Targets make_targets(const TargetCounts& counts, const GameInfo& game, const EncoderInfo& encoder);
+
+}  // namespace polygames

@@ -1,0 +1,119 @@
+"""What a network is trained to predict. Each target is declared here, and its label, under the same
+name, in cpp/selfplay/targets.cc. The name is also that of its output and, with `_loss`, its metric.
+"""
+
+import abc
+import dataclasses
+from collections.abc import Mapping
+from typing import ClassVar
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pypolygames import _core
+from pypolygames.params.model import ModelSettings
+
+
+@dataclasses.dataclass(frozen=True)
+class Target(abc.ABC):
+    name: ClassVar[str]
+    weight: ClassVar[float] = 1.0
+    game: _core.Game
+    encoder: _core.Encoder
+    settings: ModelSettings
+
+    def count(self) -> int:
+        """How many labels a position has; none if the settings leave the target out."""
+        return 1
+
+    def head(self, channels: int, *, flat: bool) -> nn.Module | None:
+        """An auxiliary head, on the trunk's features. None if it is part of every network."""
+        return None
+
+    @abc.abstractmethod
+    def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+        """A mean over the batch."""
+
+
+class Policy(Target):
+    name = "policy"
+
+    def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+        # Illegal moves are masked before the softmax, so that they take no probability.
+        return functional.cross_entropy(output.masked_fill(~batch["legal"], -1e9), batch[self.name])
+
+
+class Value(Target):
+    name = "value"
+    # Squared errors of returns are about this much smaller than the cross-entropies beside them.
+    SQUARED_ERROR_SCALE = 2.0
+
+    def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+        label = batch[self.name]
+        if self.game.is_two_player_zero_sum:
+            if output.shape[1] > 1:
+                return functional.cross_entropy(output, label)
+            label = label[:, :1] - label[:, 2:]  # a win's chance, less a loss's
+        return self.SQUARED_ERROR_SCALE * functional.mse_loss(output.tanh(), label)
+
+
+class EndState(Target):
+    """The planes of the game's last position."""
+
+    name = "end_state"
+
+    def count(self) -> int:
+        return int(self.settings.predict_end_state)
+
+    def head(self, channels: int, *, flat: bool) -> nn.Module:
+        return PlanesHead(self.encoder, channels, self.count(), flat=flat)
+
+    def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+        label = batch[self.name][..., : output.shape[-1]].clamp(0, 1)
+        return functional.binary_cross_entropy_with_logits(output, label)
+
+
+class NextStates(EndState):
+    """The planes of the mover's next positions."""
+
+    name = "next_states"
+
+    def count(self) -> int:
+        return self.settings.predict_n_states
+
+
+def targets_for(game: _core.Game, encoder: _core.Encoder, settings: ModelSettings) -> list[Target]:
+    kinds = Policy, Value, EndState, NextStates
+    return [target for kind in kinds if (target := kind(game, encoder, settings)).count()]
+
+
+class PlanesHead(nn.Linear):
+    """Gives logits of the bit and field planes of some positions: [N, positions, H, W, planes]."""
+
+    def __init__(self, encoder: _core.Encoder, channels: int, count: int, *, flat: bool) -> None:
+        """A `flat` trunk has one set of features for the whole board."""
+        planes = encoder.bit_planes + encoder.field_planes
+        rows, columns = (encoder.height, encoder.width) if flat else (1, 1)
+        super().__init__(channels, count * planes * rows * columns)
+        self.planes, self.rows, self.columns = planes, rows, columns
+
+    def forward(self, trunk: Tensor) -> Tensor:
+        height, width = trunk.shape[2] * self.rows, trunk.shape[3] * self.columns
+        logits = functional.linear(trunk.permute(0, 2, 3, 1), self.weight, self.bias)
+        return logits.reshape(len(trunk), height, width, -1, self.planes).permute(0, 3, 1, 2, 4)
+
+
+class AuxiliaryHeads(nn.Module):
+    """They run in training mode alone."""
+
+    def __init__(self, targets: list[Target], channels: int, *, flat: bool = False) -> None:
+        super().__init__()
+        heads = {target.name: target.head(channels, flat=flat) for target in targets}
+        self.heads = nn.ModuleDict({name: head for name, head in heads.items() if head})
+
+    def forward(self, trunk: Tensor) -> dict[str, Tensor]:
+        outputs: dict[str, Tensor] = {}
+        if self.training:
+            for name, head in self.heads.items():
+                outputs[name] = head(trunk)
+        return outputs

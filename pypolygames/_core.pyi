@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pypolygames.games.host import Host
+from pypolygames.games.adapter import GameAdapter
 
 class UserError(ValueError): ...
 
@@ -103,7 +103,7 @@ class Game:
     family: str
     file: str
     digest: str
-    is_hosted: bool
+    in_python: bool
     options: dict[str, str]
     players: int
     is_two_player_zero_sum: bool
@@ -140,7 +140,7 @@ class State:
 
 def families() -> list[Family]: ...
 def collect_families(load_library: Callable[[], object]) -> list[Family]: ...
-def host_game(host: Host, origin: Origin) -> Game: ...
+def make_python_game(adapter: GameAdapter, origin: Origin) -> Game: ...
 def load_game(name: str, options: Mapping[str, str] = ...) -> Game: ...
 
 # Models

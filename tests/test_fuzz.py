@@ -31,7 +31,7 @@ from pypolygames.params.config import with_config
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.remote import protocol
 from pypolygames.training.remote.grpc_link import GrpcLink
-from pypolygames.typed import read_text
+from pypolygames.user_input import read_text
 from tests.helpers import ROOT, converse, stirred
 from tests.test_listener import HELLO, first_delivery, games_of, learner
 

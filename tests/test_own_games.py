@@ -144,7 +144,7 @@ def test_a_dense_policy_over_a_board_runs_natively(blocks, channels):
 )
 def test_each_fault_is_explained(cli, old, new, explanation):
     cli("check_game", variant(old, new), "--num_games=200", status=2)
-    assert re.search(explanation, cli.err) and "rules_host" not in cli.err
+    assert re.search(explanation, cli.err) and "rules_adapter" not in cli.err
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ PYBIND11_MODULE(_core, module) {
   py::register_exception<polygames::UserError>(module, "UserError", PyExc_ValueError);
   bind_encoders(module);
   bind_games(module);
-  bind_hosted_game(module);
+  bind_python_game(module);
   bind_models(module);
   bind_play(module);
   bind_assembler(module);

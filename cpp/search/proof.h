@@ -1,4 +1,4 @@
-// Wins, draws and losses that are certain, in games of one player and in duels.
+// Wins, draws and losses that are certain, in one-player and two-player zero-sum games.
 #pragma once
 
 #include <span>

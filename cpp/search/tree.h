@@ -29,7 +29,7 @@ struct Node {
   uint8_t virtual_losses = 0;  // the leaves at or below it that await their evaluation
 
   bool is_proven() const { return proof != Proof::kNone; }
-  // Proofs exist in games of one player, and in duels.
+  // Proofs exist in one-player and two-player zero-sum games.
   bool is_proven(Proof result, Player player) const {
     return static_cast<int>(proof) == (player == 0 ? 1 : -1) * static_cast<int>(result);
   }

@@ -29,8 +29,8 @@ struct Value {
   Value by_seat(Player mover, int players) const { return counted_from(players - mover, players); }
 };
 
-// A network's value head gives the logits of a win, a draw and a loss in a duel, and otherwise a
-// number for each player, counted from the mover.
+// A network's value head gives the logits of a win, a draw and a loss in a two-player zero-sum
+// game, and otherwise a number for each player, counted from the mover.
 inline int value_outputs(const GameInfo& game) {
   return game.is_two_player_zero_sum() ? 3 : game.players;
 }

@@ -28,10 +28,10 @@ struct GameInfo {
   int version = 1;   // of the rules and of the numbering of actions
   int players = 2;
   bool zero_sum = true;
-  int max_actions = 0;  // the most moves or listed outcomes in any position
-  int max_plies = 0;    // the longest game, chance outcomes included
-  bool cyclic = false;  // play could go on past max_plies, where it is cut off with zero returns
-  bool hosted = false;  // its rules run in Python, where a move costs as much as an evaluation
+  int max_actions = 0;     // the most moves or listed outcomes in any position
+  int max_plies = 0;       // the longest game, chance outcomes included
+  bool cyclic = false;     // play could go on past max_plies, where it is cut off with zero returns
+  bool in_python = false;  // its rules run in Python, where a move costs as much as an evaluation
   Origin origin{};
 
   // One player's gain is the other's loss, so a value is a win, a draw or a loss.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pypolygames.errors import UserError
-from pypolygames.typed import user_path
+from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.checkpoint.sources import locate
 from pypolygames.errors import UserError
 from pypolygames.params.common import GameSettings
-from pypolygames.typed import user_path
+from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)
 

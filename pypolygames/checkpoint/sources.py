@@ -16,7 +16,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
 from pypolygames.errors import UserError
 from pypolygames.machine import cache_folder
-from pypolygames.typed import user_path
+from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)
 

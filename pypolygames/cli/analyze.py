@@ -9,7 +9,7 @@ from pypolygames.games import record
 from pypolygames.games.positions import read_positions
 from pypolygames.params.common import GameSettings, InferenceSettings, SearchSettings
 from pypolygames.params.setting import REQUIRED, setting
-from pypolygames.typed import read_text
+from pypolygames.user_input import read_text
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from pypolygames.errors import UserError
 from pypolygames.params.setting import AUTO, Setting, settings_of
-from pypolygames.typed import printable
+from pypolygames.user_input import printable
 
 _METAVARS = {int: "N", float: "X", bool: "BOOL"}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.setting import REQUIRED, setting
-from pypolygames.typed import user_path
+from pypolygames.user_input import user_path
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from pypolygames import _core
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.common import GameSettings
 from pypolygames.params.setting import REQUIRED, setting
-from pypolygames.typed import printable
+from pypolygames.user_input import printable
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from pypolygames.evaluation.match import MatchRunner
 from pypolygames.inference.player import Player, known_game, load_player
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
-from pypolygames.typed import user_path
+from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)
 

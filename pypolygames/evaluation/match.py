@@ -132,7 +132,7 @@ class MatchRunner:
         self._schedule = make_schedule(game, openings, games, settings.seed_eval)
         self._engine_timeout = settings.engine_timeout
         # Threads would only queue for the GIL, under rules that run in Python.
-        self._threads = settings.num_threads or (1 if game.is_hosted else usable_cores())
+        self._threads = settings.num_threads or (1 if game.in_python else usable_cores())
         self._most_at_once = settings.num_parallel_games_eval or MOST_GAMES
         self._quiet, self._verbose = quiet, settings.eval_verbosity > 0
         self._poll = poll

@@ -13,7 +13,7 @@ class Frozen(nn.Module):
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
-        self.duel = checkpoint.spec.game.is_two_player_zero_sum
+        self.two_player_zero_sum = checkpoint.spec.game.is_two_player_zero_sum
         self.network = folded(checkpoint.spec.build(checkpoint.weights))
         for name, layer in list(self.network.named_modules()):
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d) and layer.track_running_stats:
@@ -25,7 +25,7 @@ class Frozen(nn.Module):
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         outputs = self.network(planes)
         value = outputs["value"]
-        if not self.duel:
+        if not self.two_player_zero_sum:
             return outputs["policy"], value.tanh()
         chances = value.softmax(1)
         own = value.tanh() if value.shape[1] == 1 else chances[:, :1] - chances[:, 2:]

@@ -11,11 +11,11 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.rules import Rules
 from pypolygames.logs import warn_once
-from pypolygames.typed import harmless, printable, user_path
+from pypolygames.user_input import harmless, printable, user_path
 
 if TYPE_CHECKING:  # they bring NumPy, which built-in games can do without
     from pypolygames.games.own_game import OwnRules
-    from pypolygames.games.rules_host import RulesHost
+    from pypolygames.games.rules_adapter import RulesAdapter
 
 _SUFFIXES = (".py", ".cc", ".cpp", ".cxx")
 _LOADED = "own:"  # before the name of a user's game that has been loaded
@@ -53,9 +53,9 @@ def name_elsewhere(game: _core.Game) -> str | None:
     return str(path) if path else None
 
 
-def host_of(game: _core.Game) -> "RulesHost | None":
+def adapter_of(game: _core.Game) -> "RulesAdapter | None":
     """A new one, if the game is a user's own in Python."""
-    return _own_rules[game.name].host(game.options) if game.digest and game.is_hosted else None
+    return _own_rules[game.name].adapter(game.options) if game.digest and game.in_python else None
 
 
 def to_stored(game: _core.Game) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Hosts OpenSpiel's games: those of turns and perfect information, with an observation tensor."""
+"""Adapts OpenSpiel's games: those of turns and perfect information, with an observation tensor."""
 
 import collections
 import difflib
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pypolygames import _core
 from pypolygames.errors import UserError, require_extra
-from pypolygames.games.host import MOST_ACTIONS, MOST_PLIES, Cell, Entry, Host
+from pypolygames.games.adapter import MOST_ACTIONS, MOST_PLIES, Cell, Entry, GameAdapter
 
 PREFIX = "openspiel:"
 _LONGEST_SIDE = 32  # a matrix with a longer one is not taken for a board
@@ -36,7 +36,7 @@ def load(name: str) -> _core.Game:
         game = pyspiel.load_game(short_name + bracket + parameters.replace(" ", ""))
         if reason := _why_not(game):
             raise UserError(f"cannot play {PREFIX}{short_name}: {reason}")
-        return _core.host_game(OpenSpielHost(game), _core.Origin(PREFIX + short_name, {}))
+        return _core.make_python_game(OpenSpielAdapter(game), _core.Origin(PREFIX + short_name, {}))
     except (pyspiel.SpielError, IndexError) as error:
         raise UserError(f"cannot load {name[:100]}: {str(error)[:300]}") from None
 
@@ -58,7 +58,7 @@ def _why_not(game: Any) -> str | None:
     return next((reason for reason, applies in faults.items() if applies), None)
 
 
-class OpenSpielHost(Host):
+class OpenSpielAdapter(GameAdapter):
     def __init__(self, game: Any) -> None:
         self._game = game
         self.name = PREFIX + str(game).removesuffix("()")

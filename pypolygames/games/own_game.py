@@ -13,7 +13,7 @@ from pypolygames.errors import UserError
 from pypolygames.games import plugin
 from pypolygames.games.probing import fingerprint
 from pypolygames.games.rules import Rules
-from pypolygames.games.rules_host import RulesHost, explain
+from pypolygames.games.rules_adapter import RulesAdapter, explain
 from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.params.setting import Setting
 
@@ -29,9 +29,9 @@ class OwnRules:
             make: Callable[[_core.Origin], _core.Game] = self.rules.make
             name, digest = self.rules.name, self.digest
         else:
-            host = self.host(options)
-            make = functools.partial(_core.host_game, host)
-            name, digest = self.rules.__name__, f"{self.digest} {fingerprint(host)}"
+            adapter = self.adapter(options)
+            make = functools.partial(_core.make_python_game, adapter)
+            name, digest = self.rules.__name__, f"{self.digest} {fingerprint(adapter)}"
             options = {key: str(value) for key, value in _keywords(self.rules, options).items()}
         file = self.path.name if self.path else ""
         try:
@@ -39,14 +39,14 @@ class OwnRules:
         except (RuntimeError, IndexError) as error:  # the contract's own checks
             raise UserError(f"cannot use {file or name}: {error}") from None
 
-    def host(self, options: Mapping[str, str]) -> RulesHost:
+    def adapter(self, options: Mapping[str, str]) -> RulesAdapter:
         assert not isinstance(self.rules, _core.Family)
         keywords = _keywords(self.rules, options)
         try:
             first = self.rules(**keywords)
         except Exception as error:
             raise explain(error, "in making the first position") from None
-        return RulesHost(first)
+        return RulesAdapter(first)
 
 
 def from_class(rules: type[Rules]) -> OwnRules:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from pypolygames.errors import UserError
-from pypolygames.games.host import MOST_ACTIONS
+from pypolygames.games.adapter import MOST_ACTIONS
 from pypolygames.games.rules import Rules
 
 # Board-free moves are read from pooled features, which cannot tell many apart.

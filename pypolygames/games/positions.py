@@ -4,7 +4,7 @@ import re
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.typed import name_of_source, read_text
+from pypolygames.user_input import name_of_source, read_text
 
 
 def read_positions(game: _core.Game, source: str) -> dict[int, _core.State]:

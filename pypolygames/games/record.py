@@ -9,7 +9,7 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.typed import harmless, printable
+from pypolygames.user_input import harmless, printable
 
 FORMAT = "pypolygames game"
 FORMAT_VERSION = 1

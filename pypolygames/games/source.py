@@ -5,8 +5,8 @@ import sys
 import types
 from pathlib import Path
 
-from pypolygames.games.rules_host import explain
-from pypolygames.typed import read_bytes
+from pypolygames.games.rules_adapter import explain
+from pypolygames.user_input import read_bytes
 
 MOST_SOURCE_BYTES = 4 << 20
 

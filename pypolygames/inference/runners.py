@@ -35,7 +35,7 @@ class PackedNetwork:
         self._encoder = spec.encoder
         self._dtype = dtype
         self._shifts = torch.arange(8, dtype=torch.uint8, device=device)
-        self._duel = spec.game.is_two_player_zero_sum
+        self._two_player_zero_sum = spec.game.is_two_player_zero_sum
         module = spec.build()
         self._foldable = foldable(module)
         self._module: nn.Module = folded(module).to(device, dtype)
@@ -51,7 +51,8 @@ class PackedNetwork:
         with torch.no_grad(), torchscript.as_written():
             outputs = self._scripted(unpack(packed, self._encoder, self._shifts, self._dtype))
             value = outputs["value"]
-            if self._duel and value.shape[1] == 1:  # odds of e^2v to 1 have a mean of tanh(v)
+            if self._two_player_zero_sum and value.shape[1] == 1:
+                # Odds of e^2v to 1 have a mean of tanh(v).
                 value = torch.cat([value, torch.full_like(value, _NEVER), -value], 1)
             return torch.cat([outputs["policy"], value], 1).float()
 

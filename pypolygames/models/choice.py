@@ -12,8 +12,8 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.machine import usable_memory, used_memory
 from pypolygames.models import own_model, zoo
+from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.spec import ModelSpec, extend
-from pypolygames.models.symmetry import Ties
 from pypolygames.params.common import CHANNELS
 from pypolygames.params.model import (
     DEFAULT_MODEL,
@@ -98,7 +98,7 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
 
 
 def _learns_from_end_state(game: _core.Game, encoder: _core.Encoder) -> bool:
-    """Where it has been shown to help, which is duels on a board: see docs/methods.md."""
+    """Where it has been shown to help: see docs/methods.md."""
     planes = encoder.bit_planes + encoder.field_planes
     return game.is_two_player_zero_sum and planes > 0 and encoder.width * encoder.height > 1
 
@@ -119,8 +119,8 @@ def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn
         for layer in module.modules() if init_method else ():
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 getattr(nn.init, f"{init_method}_")(layer.weight)
-    if ties := Ties.find(module, spec.encoder):
-        ties.impose()
+    if equivariance := Equivariance.find(module, spec.encoder):
+        equivariance.impose()
     return module
 
 

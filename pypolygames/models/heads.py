@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from pypolygames import _core
-from pypolygames.models.layers import MOVES, Axis, Wiring, from_pool, pool, wired
+from pypolygames.models.layers import MOVES, Axis, LayerAxes, from_pool, pool, with_axes
 from pypolygames.models.trunks import activation
 from pypolygames.params.model import ModelSettings
 
@@ -32,10 +32,10 @@ class DenseHead(nn.Module):
         super().__init__()
         self.hidden = nn.Sequential()
         for _ in range(depth):
-            linear = wired(nn.Linear(math.prod(shape), settings.fcsize), Wiring([shape]))
+            linear = with_axes(nn.Linear(math.prod(shape), settings.fcsize), LayerAxes([shape]))
             self.hidden.append(Hidden(linear, settings, normed=settings.bn))
             shape = (settings.fcsize,)
-        self.out = wired(nn.Linear(math.prod(shape), outputs), Wiring([shape], axis))
+        self.out = with_axes(nn.Linear(math.prod(shape), outputs), LayerAxes([shape], axis))
 
     def forward(self, features: Tensor) -> Tensor:
         result: Tensor = self.out(self.hidden(features.flatten(1)))
@@ -51,7 +51,7 @@ class PooledHead(nn.Module):
         self.hidden = nn.Sequential(
             *(Hidden(from_pool(width, 2 * width), settings, normed=False) for _ in range(depth))
         )
-        plain = wired(nn.Linear(2 * width, outputs), Wiring(None, axis))
+        plain = with_axes(nn.Linear(2 * width, outputs), LayerAxes(None, axis))
         self.out = plain if depth else from_pool(width, outputs, axis)
 
     def forward(self, features: Tensor) -> Tensor:
@@ -64,7 +64,7 @@ class ConvPolicy(nn.Module):
         super().__init__()
         width, side, extras = settings.channels, settings.nnks, encoder.extra_logits
         conv = nn.Conv2d(width, encoder.policy_planes, side, padding=side // 2)
-        self.out = wired(conv, Wiring(None, [(MOVES,)]))
+        self.out = with_axes(conv, LayerAxes(None, [(MOVES,)]))
         self.extra_logits = from_pool(width, extras) if extras else None
 
     def forward(self, features: Tensor) -> Tensor:

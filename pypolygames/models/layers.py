@@ -15,28 +15,30 @@ Axis = list[tuple[int | str, ...]]
 PLANES, MOVES, VALUES = "planes", "moves", "values"
 
 # Of the learning rate, for layers that read pooled features. These are all positive, so a step
-# moves a unit's weights all one way, and at the full rate most units soon stop firing for good.
-POOL_RATE_SHARE = 0.1
+# moves a unit's weights all one way, and without this most units soon stop firing for good.
+POOLED_LR_SCALE = 0.1
 
 
 @dataclasses.dataclass(frozen=True)
-class Wiring:
+class LayerAxes:
+    """What a layer's rows and columns stand for."""
+
     inputs: Axis | None = None  # by default one plain run
     outputs: Axis | None = None
     ends_branch: bool = False  # with zero weights here, its block changes nothing
 
 
-def wired(layer: Layer, wiring: Wiring) -> Layer:
-    vars(layer)["wiring"] = vars(wiring)  # plain values, which TorchScript passes over
+def with_axes(layer: Layer, axes: LayerAxes) -> Layer:
+    vars(layer)["axes"] = vars(axes)  # plain values, which TorchScript passes over
     return layer
 
 
-def wiring_of(layer: nn.Module) -> Wiring:
-    return Wiring(**vars(layer).get("wiring", {}))
+def axes_of(layer: nn.Module) -> LayerAxes:
+    return LayerAxes(**vars(layer).get("axes", {}))
 
 
-def rate_share_of(layer: nn.Module) -> float:
-    return float(vars(layer).get("rate_share", 1))
+def lr_scale_of(layer: nn.Module) -> float:
+    return float(vars(layer).get("lr_scale", 1))
 
 
 def pool(features: Tensor) -> Tensor:
@@ -50,8 +52,8 @@ def pool(features: Tensor) -> Tensor:
 
 def from_pool(channels: int, outputs: int, axis: Axis | None = None) -> nn.Linear:
     layer = nn.Linear(2 * channels, outputs)
-    vars(layer)["rate_share"] = POOL_RATE_SHARE
-    return wired(layer, Wiring([(channels,), (channels,)], axis))
+    vars(layer)["lr_scale"] = POOLED_LR_SCALE
+    return with_axes(layer, LayerAxes([(channels,), (channels,)], axis))
 
 
 class ConvNorm(nn.Module):

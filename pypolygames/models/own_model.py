@@ -17,7 +17,7 @@ from pypolygames.errors import UserError
 from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.models import torchscript
 from pypolygames.params.model import ModelSettings
-from pypolygames.typed import harmless, user_path
+from pypolygames.user_input import harmless, user_path
 
 
 class _Code(NamedTuple):

@@ -12,10 +12,10 @@ from pypolygames.models.layers import (
     PLANES,
     VALUES,
     ConvNorm,
-    Wiring,
+    LayerAxes,
     from_pool,
     pool,
-    wired,
+    with_axes,
 )
 from pypolygames.models.targets import AuxiliaryHeads, targets_for
 from pypolygames.params.model import ModelSettings
@@ -35,7 +35,7 @@ class Block(nn.Module):
         self.first = ConvNorm(channels, channels, side)
         self.second = ConvNorm(channels, channels, side)
         self.pool = from_pool(channels, channels) if pooling else None
-        wired(self.second.norm, Wiring(ends_branch=True))
+        with_axes(self.second.norm, LayerAxes(ends_branch=True))
         nn.init.constant_(self.second.norm.weight, FIRST_BRANCH_GAIN)
 
     def forward(self, trunk: Tensor) -> Tensor:
@@ -50,8 +50,8 @@ class ResNet(nn.Module):
 
     - `policy` [N, logits]: the policy planes, flattened, then the board-free moves. An encoder
       with no policy planes gets a dense head, which ties the network to one board size;
-    - `value`: logits of a win, a draw and a loss in a duel; otherwise a number for each player,
-      counted from the mover, whose tanh is that player's return;
+    - `value`: logits of a win, a draw and a loss in a two-player zero-sum game; otherwise a
+      number for each player, counted from the mover, whose tanh is that player's return;
     - in training, whatever `AuxiliaryHeads` adds.
 
     Flat inputs are a board of one cell, on which this is a residual network of dense layers.
@@ -63,7 +63,7 @@ class ResNet(nn.Module):
         cells = encoder.width * encoder.height
         side = 3 if cells > 1 else 1
         self.stem = ConvNorm(encoder.channels, channels, side)
-        wired(self.stem.conv, Wiring([(PLANES,)]))
+        with_axes(self.stem.conv, LayerAxes([(PLANES,)]))
         self.blocks = nn.Sequential(
             *(
                 Block(channels, side, pooling=cells > 1 and i % POOLING_PERIOD == 1)
@@ -75,14 +75,16 @@ class ResNet(nn.Module):
         if dense:
             affordable = max(1, DENSE_WEIGHTS // (cells * extras))
             features = min(DENSE_FEATURES, affordable) if cells > 1 else channels
-        self.policy = wired(
-            nn.Linear(channels, features), Wiring(None, None if dense else [(MOVES,)])
+        self.policy = with_axes(
+            nn.Linear(channels, features), LayerAxes(None, None if dense else [(MOVES,)])
         )
-        board = Wiring([(encoder.height, encoder.width, features)])
-        self.dense_policy = wired(nn.Linear(cells * features, extras), board) if dense else None
+        board = LayerAxes([(encoder.height, encoder.width, features)])
+        self.dense_policy = with_axes(nn.Linear(cells * features, extras), board) if dense else None
         self.extra_logits = from_pool(channels, extras) if extras and not dense else None
         self.value_hidden = from_pool(channels, 2 * channels)
-        self.value = wired(nn.Linear(2 * channels, game.value_outputs), Wiring(None, [(VALUES,)]))
+        self.value = with_axes(
+            nn.Linear(2 * channels, game.value_outputs), LayerAxes(None, [(VALUES,)])
+        )
         # Checkpoints hold their weights under this name.
         self.foresight = AuxiliaryHeads(targets_for(game, encoder, settings), channels)
 

@@ -1,8 +1,8 @@
 """Carries weights over to a network of another shape.
 
-Each row and column of a layer has a label, by the layer's `Wiring`, and a weight goes where both of
-its labels are found again. A row that is new starts at random, so that it can learn; the rows that
-were there give a new column no weight, so that they compute what they did.
+Each row and column of a layer has a label, by its `LayerAxes`, and a weight goes where both of its
+labels are found again. A row that is new starts at random, so that it can learn; the rows that were
+there give a new column no weight, so that they compute what they did.
 """
 
 import dataclasses
@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from pypolygames.errors import UserError
-from pypolygames.models.layers import MOVES, PLANES, VALUES, Axis, wiring_of
+from pypolygames.models.layers import MOVES, PLANES, VALUES, Axis, axes_of
 from pypolygames.models.spec import ModelSpec
 
 Names = Mapping[str, Sequence[Hashable]]  # for PLANES, MOVES and VALUES
@@ -46,17 +46,17 @@ def transfer(
     changes = []
     for name, tensor in target.state_dict().items():
         layer = name.rpartition(".")[0]
-        wiring = wiring_of(target.get_submodule(layer))
+        axes = axes_of(target.get_submodule(layer))
         known = before.get(name)
-        if name in parameters and (zero_shot or (wiring.ends_branch and known is None)):
+        if name in parameters and (zero_shot or (axes.ends_branch and known is None)):
             tensor.zero_()
         kept = used = 0
         if known is not None and name not in skip and known.dim() == tensor.dim():
-            old_wiring = wiring_of(source.get_submodule(layer))
-            axes = (old_wiring.outputs, wiring.outputs), (old_wiring.inputs, wiring.inputs)
+            old_axes = axes_of(source.get_submodule(layer))
+            sides = (old_axes.outputs, axes.outputs), (old_axes.inputs, axes.inputs)
             pairs = [
                 _matches(_labels(was, old, known.shape[i]), _labels(now, new, tensor.shape[i]))
-                for i, (was, now) in enumerate(axes[: tensor.dim()])
+                for i, (was, now) in enumerate(sides[: tensor.dim()])
             ]
             pairs += [_centred(*sizes) for sizes in zip(known.shape, tensor.shape, strict=True)][2:]
             kept, used = _copy(known, tensor, pairs)

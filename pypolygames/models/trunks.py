@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.models.layers import PLANES, Axis, Wiring, wired, wiring_of
+from pypolygames.models.layers import PLANES, Axis, LayerAxes, axes_of, with_axes
 from pypolygames.params.model import ModelSettings
 
 BENCH_WIDTH = 200
@@ -33,7 +33,7 @@ class Conv(nn.Module):
         super().__init__()
         width, side, normed = settings.channels, settings.nnks, settings.bn
         conv = nn.Conv2d(inputs, width, side, padding=side // 2, bias=not normed)
-        self.conv = wired(conv, Wiring(axis))
+        self.conv = with_axes(conv, LayerAxes(axis))
         self.norm = nn.BatchNorm2d(width) if normed and norm else nn.Identity()
         self.pool = (
             nn.MaxPool2d(side, 1, side // 2) if settings.pooling and pools else nn.Identity()
@@ -107,7 +107,7 @@ class Residual(nn.Module):
         self.activation = activation(settings)
         for block in self.blocks:
             last = _last_with_weights(block.modules())
-            wired(last, Wiring(wiring_of(last).inputs, ends_branch=True))
+            with_axes(last, LayerAxes(axes_of(last).inputs, ends_branch=True))
 
     def forward(self, planes: Tensor) -> Tensor:
         features = self.stem(planes)
@@ -142,7 +142,7 @@ class Dense(nn.Module):
     def __init__(self, encoder: _core.Encoder, settings: ModelSettings) -> None:
         super().__init__()
         stem = nn.Linear(encoder.channels * encoder.height * encoder.width, BENCH_WIDTH)
-        self.stem = wired(stem, Wiring([(PLANES, encoder.height, encoder.width)]))
+        self.stem = with_axes(stem, LayerAxes([(PLANES, encoder.height, encoder.width)]))
         self.blocks = nn.ModuleList(nn.Linear(BENCH_WIDTH, BENCH_WIDTH) for _ in range(2))
 
     def forward(self, planes: Tensor) -> Tensor:

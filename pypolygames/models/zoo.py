@@ -59,7 +59,7 @@ DESIGNS = {
 
 
 class ZooModel(nn.Module):
-    """As ResNet, but a duel's `value` is one number, whose tanh is the mover's return."""
+    """As ResNet, but in a two-player zero-sum game `value` is one number, as for one player."""
 
     def __init__(self, game: _core.Game, encoder: _core.Encoder, settings: ModelSettings) -> None:
         super().__init__()

@@ -8,7 +8,7 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.params.setting import setting
-from pypolygames.typed import printable
+from pypolygames.user_input import printable
 
 MOST_SIMULATIONS = 100_000_000
 SEEDS = (0, 2**32 - 1)

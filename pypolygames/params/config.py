@@ -8,7 +8,7 @@ from typing import Any
 
 from pypolygames.errors import UserError
 from pypolygames.params.setting import Setting, settings_of
-from pypolygames.typed import printable, read_text
+from pypolygames.user_input import printable, read_text
 
 FORMAT_VERSION = 1
 MOST_BYTES = 1 << 20

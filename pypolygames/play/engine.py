@@ -35,7 +35,7 @@ class Engine:
         self.settings = settings
         usual = min(settings.num_threads or usable_cores(), _USUAL_MOST_THREADS)
         # Rules in Python hold the GIL, so more threads would only queue for it.
-        self.threads = settings.num_actor or (1 if self.game.is_hosted else usual)
+        self.threads = settings.num_actor or (1 if self.game.in_python else usual)
         backend = self.player.backend
         batched = backend is not None and backend.parallel_games > 0
         self._search = _core.ParallelSearch(

@@ -20,7 +20,7 @@ from pypolygames.play.clock import budget_for, game_clock
 from pypolygames.play.diagram import SEAT_STYLES, diagram_of
 from pypolygames.play.engine import Engine
 from pypolygames.play.report import describe_result, describe_search
-from pypolygames.typed import printable, read_text
+from pypolygames.user_input import printable, read_text
 
 HELP = """\
 Type a move, or one of:

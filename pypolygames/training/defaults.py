@@ -58,7 +58,7 @@ def is_wide(game: _core.Game) -> bool:
     That costs games, of which long games, large boards and rules in Python have too few already.
     """
     encoder = game.encoders[0]
-    if game.is_hosted or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
+    if game.in_python or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
         return False
     survey = game.survey()
     short = survey.decisions <= MOST_WIDE_DECISIONS

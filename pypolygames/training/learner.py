@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from pypolygames.errors import UserError
 from pypolygames.models import torchscript
-from pypolygames.models.symmetry import Ties
+from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.targets import Target
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.averaging import Average
@@ -48,7 +48,7 @@ class Learner:
         view = _compiled(module, device) if settings.compile else torchscript.script(module)
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = team.share_gradients(view, device)
         self._team = team
-        self.ties: Ties | None = None  # which the steps keep
+        self.ties: Equivariance | None = None  # which the steps keep
         self._weights = list(module.parameters())
         self._statistics = list(module.buffers())
         self._statistics_before = [buffer.clone() for buffer in self._statistics]

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pypolygames.errors import UserError
-from pypolygames.models.layers import rate_share_of
+from pypolygames.models.layers import lr_scale_of
 from pypolygames.params.common import split_options
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.muon import Muon
@@ -46,7 +46,7 @@ def make_optimizers(module: nn.Module, settings: LearnerSettings) -> dict[str, O
         else:
             # Outside optimisers may find their own rate, and insist on one for all.
             layer = module.get_submodule(key.rpartition(".")[0])
-            share = rate_share_of(layer) if name in _BUILT_IN else 1
+            share = lr_scale_of(layer) if name in _BUILT_IN else 1
             others.setdefault((weight.dim() > 1, share), []).append(weight)
     groups = [
         {"params": weights, "rate_share": share} | ({} if decays else {"weight_decay": 0.0})

@@ -48,7 +48,7 @@ class Plan:
     def local_workers(self) -> int:
         """Processes that take the actors' place, for rules that the GIL would hold to one core."""
         game = self.start.spec.game
-        needed = game.is_hosted and loading.name_elsewhere(game) and not self.settings.deterministic
+        needed = game.in_python and loading.name_elsewhere(game) and not self.settings.deterministic
         return self.resources.cores if needed else 0
 
     def as_config(self) -> dict[str, Any]:

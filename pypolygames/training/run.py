@@ -13,7 +13,7 @@ from pypolygames.errors import UserError, explaining_storage
 from pypolygames.inference.devices import describe_device
 from pypolygames.logs import logging_to
 from pypolygames.machine import keep_freed_memory
-from pypolygames.models.symmetry import Ties
+from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import defaults, metrics, search_budget
 from pypolygames.training.archive import Archive
@@ -143,7 +143,7 @@ class Run:
             module, settings, device, self._stopwatch, targets=start.spec.targets, team=plan.team
         )
         self._learner.load_optimizer_state(start.optimizer)
-        if (ties := Ties.find(module, start.spec.encoder)) and ties.hold():
+        if (ties := Equivariance.find(module, start.spec.encoder)) and ties.holds():
             self._learner.ties = ties
         self._guard = Guard(self._learner)
         prefetch = device.type == "cuda" and not settings.deterministic

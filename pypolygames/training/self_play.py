@@ -95,7 +95,7 @@ def _restore(assembler: _core.ChannelAssembler, games: bytes, part: int, parts: 
 def _learner_params(plan: Plan, backend: Backend) -> _core.AssemblerParams:
     settings = plan.settings
     params = actor_params(settings, plan.resources, backend, plan.league_share)
-    if plan.start.spec.game.is_hosted:
+    if plan.start.spec.game.in_python:
         params.actors = 0 if plan.local_workers else 1
     params.lockstep = settings.deterministic
     params.targets = {target.name: target.count() for target in plan.start.spec.targets}

@@ -20,7 +20,7 @@ from pypolygames.games import record
 from pypolygames.inference.player import Budget
 from pypolygames.play.web import views
 from pypolygames.play.web.service import BusyError, EngineService, label_of
-from pypolygames.typed import printable
+from pypolygames.user_input import printable
 
 MOST_REQUEST_BYTES = 1 << 20
 MOST_SIMULATIONS = 1 << 17

@@ -101,7 +101,7 @@ class EngineService:
 
 def label_of(game: _core.Game) -> str:
     """Its name, with the options that are not the usual ones."""
-    usual = {} if game.digest or game.is_hosted else _core.load_game(game.name).options
+    usual = {} if game.digest or game.in_python else _core.load_game(game.name).options
     options = [f"{key}={value}" for key, value in game.options.items() if usual.get(key) != value]
     return " ".join([game.name, *options])
 

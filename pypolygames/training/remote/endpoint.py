@@ -8,7 +8,7 @@ from typing import Self
 from pypolygames.errors import UserError
 from pypolygames.params.train import WorkerSettings
 from pypolygames.training.remote.credentials import Credentials
-from pypolygames.typed import user_path
+from pypolygames.user_input import user_path
 
 _HOST = r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}|\[[0-9A-Fa-f:.]{2,45}\]"
 _PORTS = range(1, 65536)

@@ -11,7 +11,7 @@ from pypolygames.training.remote.credentials import SERVER_NAME
 from pypolygames.training.remote.endpoint import Endpoint
 from pypolygames.training.remote.link import Link
 from pypolygames.training.remote.rpc import grpc
-from pypolygames.typed import harmless
+from pypolygames.user_input import harmless
 
 CALL_SECONDS = 15.0
 STREAM_SECONDS = 300.0

@@ -1,4 +1,4 @@
-"""What cpp/bindings/hosted_game.cc asks of a game whose rules run in Python."""
+"""What cpp/bindings/python_game.cc asks of a game whose rules run in Python."""
 
 import abc
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ Entry = tuple[Any, int, Sequence[int], Sequence[float]]
 Cell = tuple[str, float, float, int]  # its name, x, y and owner
 
 
-class Host(abc.ABC):
+class GameAdapter(abc.ABC):
     """A position is never changed once it has been handed over. A player's action is its logit."""
 
     name: str

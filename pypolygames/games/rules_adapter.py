@@ -1,4 +1,4 @@
-"""Hosts a user's `Rules`. Any fault in them is reported with the moves that lead to it."""
+"""Adapts a user's `Rules`. Any fault in them is reported with the moves that lead to it."""
 
 import contextlib
 import random
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import policy_layout
-from pypolygames.games.host import MOST_PLIES, Cell, Entry, Host
+from pypolygames.games.adapter import MOST_PLIES, Cell, Entry, GameAdapter
 from pypolygames.games.rules import Rules
 
 USUAL_MAX_PLIES = 1000
@@ -56,7 +56,7 @@ def blaming(position: Position) -> Iterator[None]:
         raise explain(error, position.where()) from None
 
 
-class RulesHost(Host):
+class RulesAdapter(GameAdapter):
     """`step` and `planes` run once for each simulation, so they spare themselves `blaming`."""
 
     def __init__(self, rules: Rules) -> None:

@@ -1,4 +1,4 @@
-// A game whose rules run in Python: see `Host` in pypolygames/games/host.py.
+// A game whose rules run in Python: see `GameAdapter` in pypolygames/games/adapter.py.
 //
 // A Python position never changes once it is made, so a state is just a pointer to one, and copying
 // is free. Recent moves are remembered, so a descent through the tree runs Python only at its leaf.
@@ -86,10 +86,13 @@ Returns returns_from(const std::vector<double>& numbers) {
   return returns;
 }
 
-class Host {
+class GameAdapter {
  public:
-  Host(const py::object& host, const PlaneShape& shape)
-      : shape(shape), python(host), step_(host.attr("step")), planes_(host.attr("planes")) {}
+  GameAdapter(const py::object& adapter, const PlaneShape& shape)
+      : shape(shape),
+        python(adapter),
+        step_(adapter.attr("step")),
+        planes_(adapter.attr("planes")) {}
 
   SharedNode after(const Node& node, Action action) {
     const uint64_t path = mix(combine(node.path, action + 1));
@@ -108,7 +111,7 @@ class Host {
     with_gil([&] {
       const FloatArray array = planes_(node.position, viewer);
       if (array.size() != shape.cells() * shape.field_planes) {
-        throw std::logic_error("a host gave planes of the wrong size");
+        throw std::logic_error("an adapter gave planes of the wrong size");
       }
       const float* value = array.data();
       for (int plane = 0; plane < shape.field_planes; ++plane) {
@@ -141,16 +144,16 @@ class Host {
   std::vector<SharedNode> recent_{kRecentNodes};
 };
 
-class HostedState final : public CopyableState<HostedState> {
+class PythonState final : public CopyableState<PythonState> {
  public:
-  HostedState(std::shared_ptr<Host> host, SharedNode node)
-      : host_(std::move(host)), node_(std::move(node)) {}
+  PythonState(std::shared_ptr<GameAdapter> adapter, SharedNode node)
+      : adapter_(std::move(adapter)), node_(std::move(node)) {}
 
   Player mover() const override { return node_->mover; }
   void add_actions(Actions& actions) const override {
     actions.insert(actions.end(), node_->actions.begin(), node_->actions.end());
   }
-  void play(Action action) override { node_ = host_->after(*node_, action); }
+  void play(Action action) override { node_ = adapter_->after(*node_, action); }
   Returns result() const override { return returns_from(node_->numbers); }
 
   double probability(Action outcome, const Actions&) const override {
@@ -164,9 +167,9 @@ class HostedState final : public CopyableState<HostedState> {
   uint64_t hash() const override {
     uint64_t hash =
         hash_bytes(hash_of(mover()), node_->actions.data(), node_->actions.size() * sizeof(Action));
-    for (Player viewer = 0; viewer < std::max(host_->shape.number_planes, 1); ++viewer) {
+    for (Player viewer = 0; viewer < std::max(adapter_->shape.number_planes, 1); ++viewer) {
       if (mover() >= 0 && viewer != mover()) continue;
-      Planes planes(host_->shape);
+      Planes planes(adapter_->shape);
       encode(viewer, planes);
       hash = hash_bytes(hash, planes.fields().data(), planes.fields().size_bytes());
     }
@@ -177,7 +180,7 @@ class HostedState final : public CopyableState<HostedState> {
     return with_gil([&] {
       if (node_->names.empty()) {
         node_->names =
-            host_->python.attr("names")(node_->position).cast<std::vector<std::string>>();
+            adapter_->python.attr("names")(node_->position).cast<std::vector<std::string>>();
       }
       return node_->names.at(node_->index_of(action));
     });
@@ -186,7 +189,7 @@ class HostedState final : public CopyableState<HostedState> {
   Board board() const override {
     using Cells = std::vector<std::tuple<std::string, float, float, int>>;
     const auto [cells, notes] = with_gil([&] {
-      return host_->python.attr("board")(node_->position)
+      return adapter_->python.attr("board")(node_->position)
           .cast<std::pair<Cells, std::vector<std::string>>>();
     });
     Board board{.notes = notes};
@@ -196,22 +199,22 @@ class HostedState final : public CopyableState<HostedState> {
 
   Returns playout(Rng& rng, Actions&) override {
     return returns_from(with_gil([&] {
-      return host_->python.attr("playout")(node_->position, rng.next(), plies_left())
+      return adapter_->python.attr("playout")(node_->position, rng.next(), plies_left())
           .cast<std::vector<double>>();
     }));
   }
 
-  void encode(Player viewer, Planes& planes) const { host_->encode(*node_, viewer, planes); }
+  void encode(Player viewer, Planes& planes) const { adapter_->encode(*node_, viewer, planes); }
   int logit(Action action) const { return action; }
 
  private:
-  std::shared_ptr<Host> host_;
+  std::shared_ptr<GameAdapter> adapter_;
   SharedNode node_;
 };
 
-std::shared_ptr<const Game> host_game(const py::object& host, Origin origin) {
-  const auto number = [&](const char* name) { return host.attr(name).cast<int>(); };
-  const auto [fields, height, width] = host.attr("shape").cast<std::array<int, 3>>();
+std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin origin) {
+  const auto number = [&](const char* name) { return adapter.attr(name).cast<int>(); };
+  const auto [fields, height, width] = adapter.attr("shape").cast<std::array<int, 3>>();
   const int players = number("players");
   EncoderInfo encoder{.planes = {.width = width,
                                  .height = height,
@@ -220,18 +223,18 @@ std::shared_ptr<const Game> host_game(const py::object& host, Origin origin) {
                       .policy_planes = number("policy_planes"),
                       .extra_logits = number("extra_logits")};
   using Tables = std::vector<std::pair<std::vector<int>, std::vector<int>>>;
-  for (const auto& [cells, logits] : host.attr("symmetries").cast<Tables>()) {
+  for (const auto& [cells, logits] : adapter.attr("symmetries").cast<Tables>()) {
     encoder.symmetries.push_back({cells, logits});
   }
-  const GameInfo info{.name = host.attr("name").cast<std::string>(),
+  const GameInfo info{.name = adapter.attr("name").cast<std::string>(),
                       .players = players,
-                      .zero_sum = host.attr("zero_sum").cast<bool>(),
+                      .zero_sum = adapter.attr("zero_sum").cast<bool>(),
                       .max_actions = number("max_actions"),
                       .max_plies = number("max_plies"),
-                      .cyclic = host.attr("cyclic").cast<bool>(),
-                      .hosted = true};
-  const HostedState start(share(new Host(host, encoder.planes)),
-                          make_node(0, host.attr("start")()));
+                      .cyclic = adapter.attr("cyclic").cast<bool>(),
+                      .in_python = true};
+  const PythonState start(share(new GameAdapter(adapter, encoder.planes)),
+                          make_node(0, adapter.attr("start")()));
   const auto game = std::make_shared<Game>(info, start, std::move(encoder));
   game->set_origin(std::move(origin));
   return game;
@@ -239,8 +242,8 @@ std::shared_ptr<const Game> host_game(const py::object& host, Origin origin) {
 
 }  // namespace
 
-void bind_hosted_game(py::module_& module) {
-  module.def("host_game", &host_game, "host"_a, "origin"_a);
+void bind_python_game(py::module_& module) {
+  module.def("make_python_game", &make_python_game, "adapter"_a, "origin"_a);
 }
 
 }  // namespace polygames::bindings

@@ -4,7 +4,7 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.models.choice import choose_spec, new_module
-from pypolygames.models.symmetry import Ties
+from pypolygames.models.equivariance import Equivariance
 from tests.helpers import TINY
 
 
@@ -37,14 +37,16 @@ def test_a_tied_trunk_finds_the_same_features_however_the_board_is_turned(name):
     ("name", "flags"), [("Go9", {"channels": 16}), ("Go9", {"geometric_features": True})]
 )
 def test_nothing_is_tied_with_too_few_channels_or_no_symmetry(name, flags):
-    assert Ties.find(*new_network(name, **flags)) is None
+    assert Equivariance.find(*new_network(name, **flags)) is None
 
 
-def test_ties_last_through_a_resume_and_end_at_their_step(cli):
+def test_equivariance_lasts_through_a_resume_and_ends_at_its_step(cli):
     def hold_after(epochs):
         flags = [*TINY, "--blocks=2", "--tied_steps=40", "--eval_share=0", f"--num_epoch={epochs}"]
         cli("train", "--game=Connect4", "--checkpoint_dir=run", *flags)
         checkpoint = load_checkpoint("run")
-        return Ties.find(checkpoint.spec.build(checkpoint.weights), checkpoint.spec.encoder).hold()
+        return Equivariance.find(
+            checkpoint.spec.build(checkpoint.weights), checkpoint.spec.encoder
+        ).holds()
 
     assert [hold_after(4), hold_after(4), hold_after(4)] == [True, True, False]

@@ -9,7 +9,7 @@ device=${DEVICE:-cuda}
 "$python" - "$device" <<'END'
 import importlib.util, shutil, sys
 
-needed = ["torch", "numpy", "psutil", "tensorboard", "rich", "pybind11", "pytest"]
+needed = ["torch", "numpy", "psutil", "tensorboard", "rich", "tomli_w", "bs4", "pybind11", "pytest"]
 missing = [name for name in needed if importlib.util.find_spec(name) is None]
 missing += [name for name in ["cmake"] if shutil.which(name) is None]
 if missing:

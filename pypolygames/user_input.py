@@ -1,6 +1,5 @@
 """Text and paths, as people really type and save them."""
 
-import codecs
 import os
 import re
 import sys
@@ -9,7 +8,6 @@ from pathlib import Path
 from pypolygames.errors import UserError
 
 MOST_FILE_BYTES = 64 << 20
-_BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 def printable(text: str) -> str:
@@ -41,13 +39,11 @@ def read_bytes(source: str | Path, most_bytes: int) -> bytes:
 
 
 def read_text(source: str, most_bytes: int = MOST_FILE_BYTES) -> str:
-    """From a file or "-", however an editor has marked it and ended its lines."""
-    data = read_bytes(source, most_bytes)
-    try:
-        text = data.decode(_BYTE_ORDER_MARKS.get(data[:2], "utf-8-sig"))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")  # what Windows calls ANSI
-    return re.sub(r"\r\n?", "\n", text)
+    """From a file or "-", however an editor has encoded it and ended its lines."""
+    from bs4.dammit import UnicodeDammit  # slow to import, and most commands read no text
+
+    decoded = UnicodeDammit(read_bytes(source, most_bytes), user_encodings=["utf-8", "cp1252"])
+    return re.sub(r"\r\n?", "\n", decoded.unicode_markup or "")
 
 
 def name_of_source(source: str | Path) -> str:

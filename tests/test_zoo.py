@@ -212,5 +212,6 @@ def test_a_picture_has_every_layer_and_the_paths_that_skip(cli, name):
 def test_scripting_is_not_misled_by_a_list_at_the_address_of_a_freed_operator(monkeypatch):
     layer, planes = torch.nn.Conv2d(1, 1, 3, padding=1), torch.rand(1, 1, 3, 3)
     address = id(layer._reversed_padding_repeated_twice)
-    monkeypatch.setitem(torch.jit._builtins._get_builtin_table(), address, "aten::add")
+    monkeypatch.setitem(operators := torch.jit._builtins._get_builtin_table(), address, "aten::add")
     assert torch.equal(torchscript.script(layer)(planes), layer(planes))
+    assert address in operators

@@ -7,6 +7,7 @@ from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
 from pypolygames.params.common import BLOCKS, CHANNELS, GameSettings
 from pypolygames.params.setting import setting
+from pypolygames.tables import table_lines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +60,5 @@ def run(invocation: Invocation) -> None:
         "native": f"{native.precision.name}, {native.kernels}",
         "torchscript": forms[best],
     }
-    lines = [f"{name:32}{value}" for name, value in facts.items()]
-    lines += [f"{name:32}{value:,.0f}" for name, value in rates.items()]
-    invocation.report(facts | rates, "\n".join(lines))
+    rows = [*facts.items(), *((name, f"{value:,.0f}") for name, value in rates.items())]
+    invocation.report(facts | rates, "\n".join(table_lines(rows, "<<")))

@@ -6,6 +6,7 @@ from pypolygames.cli.arguments import Invocation
 from pypolygames.params.common import GameSettings
 from pypolygames.params.model import UNSIZED, NewModelSettings
 from pypolygames.params.setting import setting
+from pypolygames.tables import table_lines
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -41,9 +42,7 @@ def run(invocation: Invocation) -> None:
     with output_file(name) as path, atomic_write(path) as file:
         file.write(draw(title, nodes).encode(errors="replace"))
     layers = [node for node in nodes if node.parameters]
-    lines = [
-        f"{node.name:36}{node.kind:14}{node.shape!s:20}{node.parameters:>10,}" for node in layers
-    ]
+    lines = table_lines(([n.name, n.kind, n.shape, f"{n.parameters:,}"] for n in layers), "<<<>")
     invocation.report(
         {
             "out": str(path),

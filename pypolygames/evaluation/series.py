@@ -1,6 +1,5 @@
 """A run's checkpoints, each against one opponent, as they are saved or afterwards."""
 
-import contextlib
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -62,10 +61,12 @@ def plotted(
     folder: RunFolder, summaries: Iterable[Mapping[str, Any]]
 ) -> Iterator[Mapping[str, Any]]:
     """Passes the summaries on, after writing each to TensorBoard beside the run's own curves."""
-    from pypolygames.checkpoint.events import EventFile
+    from pypolygames.checkpoint.events import open_events
 
-    with contextlib.closing(EventFile(folder.tensorboard / "eval")) as events:
+    with open_events(folder.tensorboard / "eval") as events:
         for summary in summaries:
-            names = (name for name in _PLOTTED if summary.get(name) is not None)
-            events.write({f"eval/{name}": summary[name] for name in names}, summary["step"])
+            for name in _PLOTTED:
+                if summary.get(name) is not None:
+                    events.add_scalar(f"eval/{name}", summary[name], summary["step"])
+            events.flush()
             yield summary

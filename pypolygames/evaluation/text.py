@@ -1,7 +1,9 @@
 """Results in words, for a terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
+
+from pypolygames.tables import table_lines
 
 Summary = Mapping[str, Any]
 
@@ -23,7 +25,7 @@ def describe_match(summary: Summary) -> str:
         [title, *(str(row[c]) for c in columns)] for title, row in [*seats, ("in all", summary)]
     ]
     lines = [
-        *_table([["", *columns], *rows]),
+        *table_lines([["", *columns], *rows], "<>>>"),
         f"score {summary['score']:.1%}, Elo {summary['elo']:+.0f} "
         f"(95% interval {interval(summary, 'elo')})",
         *describe_forfeits(summary),
@@ -47,7 +49,10 @@ def rating_rows(summary: Summary) -> list[list[str]]:
 
 
 def describe_tournament(summary: Summary) -> str:
-    return "\n".join([*_table(rating_rows(summary)), *describe_forfeits(summary)])
+    rows = rating_rows(summary)
+    return "\n".join(
+        [*table_lines(rows, "<".ljust(len(rows[0]), ">")), *describe_forfeits(summary)]
+    )
 
 
 def describe_forfeits(summary: Summary) -> list[str]:
@@ -56,8 +61,3 @@ def describe_forfeits(summary: Summary) -> list[str]:
         f"it {row['reason']}"
         for row in summary["forfeits"]
     ]
-
-
-def _table(rows: Sequence[Sequence[str]]) -> list[str]:
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows]

@@ -49,6 +49,6 @@ def _random_game(adapter: RulesAdapter, rng: random.Random) -> Iterator[Entry]:
             return
     if not adapter.cyclic:
         raise UserError(
-            f"the game has not ended in {adapter.max_plies:,} plies: if play can go on for ever, or "
-            f"longer than that, set max_plies; {textwrap.shorten(entry[0].where(), 200)}"
+            f"the game has not ended in {adapter.max_plies:,} plies: if play can go on for ever, "
+            f"or longer than that, set max_plies; {textwrap.shorten(entry[0].where(), 200)}"
         )

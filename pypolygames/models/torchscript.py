@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import pickle
 import warnings
 
 import torch
@@ -10,21 +11,23 @@ from torch import nn
 # For good, as `catch_warnings` is not safe while other threads run.
 warnings.filterwarnings("ignore", message=r"`torch\.jit\.\w+` is (deprecated|not supported)")
 
+_AT_FREED_ADDRESSES: list[object] = []  # kept, so that nothing else is put there
+
 
 def script(module: nn.Module) -> nn.Module:
     """A TorchScript view that shares the module's weights."""
-    _forget_freed_operators(module)
+    _avoid_freed_operators(module)
     scripted: nn.Module = torch.jit.script(module)
     return scripted
 
 
-def _forget_freed_operators(module: nn.Module) -> None:
+def _avoid_freed_operators(module: nn.Module) -> None:
     """Torch knows operators by address, even freed ones, and would take a list there for one."""
-    operators = getattr(torch.jit._builtins, "_builtin_table", None) or {}
-    for layer in module.modules():
-        for value in vars(layer).values():
-            if not callable(value):
-                operators.pop(id(value), None)
+    for attributes in map(vars, module.modules()):
+        for name, value in attributes.items():
+            while not callable(value) and torch.jit._builtins._find_builtin(value):
+                _AT_FREED_ADDRESSES.append(value)
+                value = attributes[name] = pickle.loads(pickle.dumps(value))  # even tuples move
 
 
 def freeze(module: nn.Module, *, prepack: bool = False) -> nn.Module:

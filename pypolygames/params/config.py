@@ -1,10 +1,11 @@
 """Settings in a TOML file."""
 
 import difflib
-import json
 import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+import tomli_w
 
 from pypolygames.errors import UserError
 from pypolygames.params.setting import Setting, settings_of
@@ -37,13 +38,8 @@ def with_config(group: type, values: Mapping[str, Any]) -> dict[str, Any]:
 
 def to_toml(values: Mapping[str, Any]) -> str:
     """Those that are None are left out, as TOML has no word for it."""
-    # JSON's strings, numbers and arrays are TOML's too, but for one control character.
-    lines = (
-        f"{name} = {json.dumps(value, ensure_ascii=False)}\n".replace("\x7f", "\\u007f")
-        for name, value in {"format_version": FORMAT_VERSION, **values}.items()
-        if value is not None
-    )
-    return printable("".join(lines))
+    given = {name: value for name, value in values.items() if value is not None}
+    return printable(tomli_w.dumps({"format_version": FORMAT_VERSION, **given}))
 
 
 def _entries(table: Mapping[str, Any], known: Mapping[str, Setting]) -> Iterator[tuple[str, Any]]:

@@ -3,6 +3,7 @@
 from pypolygames import _core
 from pypolygames.games.drawing import STONES
 from pypolygames.play.diagram import diagram_of
+from pypolygames.tables import table_lines
 
 _MOVES_SHOWN = 5
 _LINE_SHOWN = 10
@@ -17,20 +18,15 @@ def describe_position(game: _core.Game, state: _core.State, result: _core.Search
 
 
 def describe_search(result: _core.SearchResult) -> str:
-    best, *others = result.ranked
-    shown = [best, *others[: _MOVES_SHOWN - 1]]
-    width = max(4, *(len(candidate.move) for candidate in shown))
-    lines = [
-        f"best {best.move}, value {signed(result.value)} for the side to move, "
-        f"after {result.simulations:,} simulations",
-        f"  {'move':<{width}}  policy  prior  {'value':>10}  line",
-    ]
-    for candidate in shown:
-        lines.append(
-            f"  {candidate.move:<{width}}  {candidate.policy:6.0%}  {candidate.prior:5.0%}  "
-            f"{_value_of(candidate):>10}  {' '.join(candidate.line[1:_LINE_SHOWN])}".rstrip()
-        )
-    return "\n".join(lines)
+    rows = [["move", "policy", "prior", "value", "line"]]
+    for own in result.ranked[:_MOVES_SHOWN]:
+        line = " ".join(own.line[1:_LINE_SHOWN])
+        rows.append([own.move, f"{own.policy:.0%}", f"{own.prior:.0%}", _value_of(own), line])
+    title = (
+        f"best {result.best.move}, value {signed(result.value)} for the side to move, "
+        f"after {result.simulations:,} simulations"
+    )
+    return "\n  ".join([title, *table_lines(rows, "<>>><")])
 
 
 def describe_result(returns: list[float], names: list[str]) -> str:

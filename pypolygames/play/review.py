@@ -7,6 +7,7 @@ from pypolygames import _core
 from pypolygames.games.layout import seat_names
 from pypolygames.games.record import Record
 from pypolygames.play.report import describe_result, signed
+from pypolygames.tables import table_lines
 
 # By the value lost, of which a won game has 2.
 _MARKS = {"??": 0.5, "?": 0.2}
@@ -61,15 +62,11 @@ def review(record: Record, search: Search) -> list[MoveReview]:
 def describe_review(record: Record, reviews: Sequence[MoveReview]) -> str:
     seats = seat_names(record.game)
     names = [f"{seat} ({name})" for seat, name in zip(seats, record.players, strict=True)]
-    width = max([6, *(len(judged.move) + 2 for judged in reviews)])
-    lines = [f"{record.game.name}: {' against '.join(names)}"]
-    lines.append(f" ply  player  {'move':<{width}}  value   lost  better")
-    for judged in reviews:
-        remark = f"{judged.loss:5.2f}  {judged.best}" if round(judged.loss, 2) else ""
-        lines.append(
-            f"{judged.ply:4}  {seats[judged.player]:<6}  {judged.move + judged.mark:<{width}}  "
-            f"{signed(judged.value)}  {remark}".rstrip()
-        )
+    rows: list[list[object]] = [["ply", "player", "move", "value", "lost", "better"]]
+    for own in reviews:
+        remark = [f"{own.loss:.2f}", own.best] if round(own.loss, 2) else []
+        rows.append([own.ply, seats[own.player], own.move + own.mark, signed(own.value), *remark])
+    lines = [f"{record.game.name}: {' against '.join(names)}", *table_lines(rows, "><<>><")]
     if record.state.player == _core.NOBODY:
         lines.append(describe_result(record.state.returns, names))
     worst = sorted((j for j in reviews if j.mark), key=lambda j: -j.loss)[:_WORST_SHOWN]

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from pypolygames import _core
-from pypolygames.checkpoint.events import EventFile
+from pypolygames.checkpoint.events import open_events
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.errors import UserError
 from pypolygames.machine import used_memory
@@ -79,13 +79,14 @@ class MetricsLog:
         """With `wandb`, the run's settings, it mirrors the metrics there."""
         self._mirror = _start_wandb(folder, wandb) if wandb else None
         self._file = folder.metrics.open("a")
-        self._events = EventFile(folder.tensorboard, first_step)
+        self._events = open_events(folder.tensorboard, first_step)
 
     def write(self, metrics: Metrics) -> None:
         finite = {name: round(v, 8) for name, v in metrics.items() if math.isfinite(v)}
         print(json.dumps(finite | {"format_version": FORMAT_VERSION}), file=self._file, flush=True)
-        tagged = {f"{_section(name)}/{name}": value for name, value in finite.items()}
-        self._events.write(tagged, int(metrics["step"]))
+        for name, value in finite.items():
+            self._events.add_scalar(f"{_section(name)}/{name}", value, int(metrics["step"]))
+        self._events.flush()
         if self._mirror:
             self._mirror.log(finite, step=int(metrics["step"]))
 

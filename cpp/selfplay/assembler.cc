@@ -3,7 +3,9 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "cpp/selfplay/contestant.h"
+#ifdef __linux__
+#include <sys/resource.h>
+#endif
 
 namespace polygames {
 namespace {
@@ -16,9 +18,18 @@ RecordShape shape_of(const Model& model) {
   return RecordShape::of(*model.game(), *model.encoder());
 }
 
+// Lets the calling thread give way to the learner and the channel's servers, which others wait on.
+void lower_priority() {
+#ifdef __linux__
+  // Linux keeps a priority for each thread; elsewhere this would slow the whole process.
+  constexpr int kNiceness = 10;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
+#endif
+}
+
 }  // namespace
 
-ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, AssemblerParams params)
+ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const AssemblerParams& params)
     : model_(std::move(model)),
       params_(params),
       buffer_([&] {
@@ -26,13 +37,13 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, AssemblerParams
         return ReplayBuffer(shape, model_->encoder()->info().symmetries.size(), params.replay,
                             params.seed, params.added_before);
       }()),
+      targets_(make_targets(params.targets, model_->game()->info(), model_->encoder()->info())),
       throttle_(params.sample_ratio, params.slack),
       league_(params.league_share),
       first_games_left_(params.actors * params.self_play.games_per_actor),
-      workers_([this] { throttle_.close(); }) {
+      threads_([this] { throttle_.close(); }) {
   if (params.actors < 0 || params.self_play.games_per_actor < 1 ||
-      params.self_play.random_plies < 0 || params.foresight.next_states < 0 ||
-      (params.lockstep && params.actors != 1)) {
+      params.self_play.random_plies < 0 || (params.lockstep && params.actors != 1)) {
     throw std::invalid_argument("each actor needs a game, and lockstep needs just one actor");
   }
   set_simulations(params.simulations);
@@ -64,7 +75,7 @@ void ChannelAssembler::restore(std::string_view bytes, size_t part, size_t parts
 void ChannelAssembler::start() {
   if (started_.exchange(true) || params_.lockstep) return;
   for (const auto& actor : actors_) {
-    workers_.start([this, &actor] {
+    threads_.start([this, &actor] {
       lower_priority();
       while (throttle_.wait_to_play()) actor->step();
     });
@@ -81,7 +92,7 @@ size_t ChannelAssembler::add_games(std::string_view bytes) {
 }
 
 std::pair<std::string, size_t> ChannelAssembler::take_games(size_t most_bytes) {
-  workers_.rethrow_failure();
+  threads_.rethrow_failure();
   std::string bytes;
   size_t games = 0;
   const std::scoped_lock lock(mutex_);
@@ -134,32 +145,30 @@ bool ChannelAssembler::wait_for_batch(size_t size, Seconds timeout) {
     timeout = Seconds::zero();
   }
   const bool granted = throttle_.wait_to_sample(size, timeout);
-  workers_.rethrow_failure();
+  threads_.rethrow_failure();
   return granted;
 }
 
 Batch ChannelAssembler::sample(size_t size) {
-  workers_.rethrow_failure();
+  threads_.rethrow_failure();
   const std::vector<Draw> draws = buffer_.draw(size);
   throttle_.count_sampled(size);
   sampled_ += size;
-  return batch_of(draws);
+  return make_batch(reader(), draws, targets_);
 }
 
-Batch ChannelAssembler::sample_fresh(size_t size) const { return batch_of(buffer_.fresh(size)); }
-
-Batch ChannelAssembler::batch_of(std::span<const Draw> draws) const {
-  return make_batch(model_->game()->info(), model_->encoder()->info(), draws, params_.foresight);
+Batch ChannelAssembler::sample_fresh(size_t size) const {
+  return make_batch(reader(), buffer_.fresh(size), targets_);
 }
 
 void ChannelAssembler::update_model(std::string_view weights_blob) {
   model_->update(network::parse_weights(weights_blob),
-                 make_inputs(model_->encoder()->info(), buffer_.peek(kUpdateSamples)));
+                 make_inputs(reader(), buffer_.peek(kUpdateSamples)));
 }
 
 void ChannelAssembler::add_tournament_model(std::string name, std::shared_ptr<Model> model,
                                             double elo) {
-  Contestant{model, {}, {}}.check(*model_->game());
+  model->require_game(*model_->game());
   if (model->encoder() == nullptr || model->version() == 0 || !std::isfinite(elo)) {
     throw std::invalid_argument(
         "a member of the league needs a network with weights, and a rating");

@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "cpp/play/thread_group.h"
 #include "cpp/selfplay/actor.h"
 #include "cpp/selfplay/batch.h"
 #include "cpp/selfplay/replay_buffer.h"
 #include "cpp/selfplay/throttle.h"
-#include "cpp/selfplay/workers.h"
 
 namespace polygames {
 
@@ -27,7 +27,7 @@ struct AssemblerParams {
   double sample_ratio = 2;
   double slack = 1000;      // in samples: see Throttle
   double league_share = 0;  // of the games, against the models of add_tournament_model
-  Foresight foresight{};
+  TargetCounts targets{{"policy", 1}, {"value", 1}};
   uint64_t seed = 0;
   // A resumed run's positions that will not be restored. The window grows on from there.
   uint64_t added_before = 0;
@@ -52,7 +52,7 @@ struct SelfPlayStats {
 // wait_for_batch and sample.
 class ChannelAssembler {
  public:
-  ChannelAssembler(std::shared_ptr<Model> model, AssemblerParams params);
+  ChannelAssembler(std::shared_ptr<Model> model, const AssemblerParams& params);
 
   const Model& model() const { return *model_; }
 
@@ -62,7 +62,7 @@ class ChannelAssembler {
   // The model needs weights first.
   void start();
   // Stops the actors; games that they had not finished are lost.
-  void close() { workers_.join(); }
+  void close() { threads_.join(); }
 
   // Whether the throttle grants a batch of this size within the time.
   bool wait_for_batch(size_t size, Seconds timeout);
@@ -94,11 +94,12 @@ class ChannelAssembler {
   std::vector<GameRecord> parse_games(std::string_view bytes) const;
   void receive(GameRecord record, bool first);
   void start_throttle_if_warm();
-  Batch batch_of(std::span<const Draw> draws) const;
+  SampleReader reader() const { return {model_->game()->info(), model_->encoder()->info()}; }
 
   std::shared_ptr<Model> model_;
   AssemblerParams params_;
   ReplayBuffer buffer_;
+  Targets targets_;
   Throttle throttle_;
   League league_;
   std::atomic<int> simulations_;
@@ -107,13 +108,13 @@ class ChannelAssembler {
   mutable std::mutex mutex_;  // for the next three
   SelfPlayStats stats_;
   std::deque<std::string> outbox_;
-  // Short games finish first, so a new run's warm-up also waits for one game from every table.
+  // Short games finish first, so a new run's warm-up also waits for one game from every slot.
   int first_games_left_;
 
   std::mutex lockstep_mutex_;
   std::atomic<bool> started_ = false;
   std::vector<std::unique_ptr<Actor>> actors_;
-  Workers workers_;  // last, so that the threads end before anything that they use
+  ThreadGroup threads_;  // last, so that the threads end before anything that they use
 };
 
 std::string serialize_games(std::span<const std::shared_ptr<const StoredGame>> games);

@@ -1,6 +1,5 @@
 """A run's checkpoints, each against one opponent, as they are saved or afterwards."""
 
-import contextlib
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,8 +9,8 @@ from pypolygames.checkpoint.container import DamagedCheckpointError
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
-from pypolygames.evaluation.players import Budget, NetworkPlayer
-from pypolygames.evaluation.referee import Poll
+from pypolygames.evaluation.match import Poll
+from pypolygames.inference.player import Budget, Player
 from pypolygames.params.match import EvalSettings
 
 log = logging.getLogger(__name__)
@@ -27,7 +26,7 @@ def checkpoints(
     first_epoch: int = 0,
     more_to_come: Callable[[], bool] = lambda: False,
     poll: Poll = lambda: None,
-) -> Iterator[NetworkPlayer]:
+) -> Iterator[Player]:
     """Oldest first. Those that are damaged, or that the run has thinned out, are passed over."""
     while True:
         waiting = more_to_come()  # before looking, so that the last save is not missed
@@ -44,7 +43,7 @@ def checkpoints(
                     raise
                 continue
             budget = Budget(settings.num_rollouts_eval)
-            yield NetworkPlayer(
+            yield Player(
                 str(path),
                 budget,
                 checkpoint,
@@ -62,10 +61,12 @@ def plotted(
     folder: RunFolder, summaries: Iterable[Mapping[str, Any]]
 ) -> Iterator[Mapping[str, Any]]:
     """Passes the summaries on, after writing each to TensorBoard beside the run's own curves."""
-    from pypolygames.checkpoint.events import EventFile
+    from pypolygames.checkpoint.events import open_events
 
-    with contextlib.closing(EventFile(folder.tensorboard / "eval")) as events:
+    with open_events(folder.tensorboard / "eval") as events:
         for summary in summaries:
-            names = (name for name in _PLOTTED if summary.get(name) is not None)
-            events.write({f"eval/{name}": summary[name] for name in names}, summary["step"])
+            for name in _PLOTTED:
+                if summary.get(name) is not None:
+                    events.add_scalar(f"eval/{name}", summary[name], summary["step"])
+            events.flush()
             yield summary

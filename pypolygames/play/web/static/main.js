@@ -32,13 +32,13 @@ function redraw(part, facts, draw) {
 function render() {
   showError(table.error);
   const { game, node, personMoves } = table;
-  const { position, findings } = node;
+  const { position, analysis } = node;
   // An element that is replaced between press and release would lose its click.
   if (!position || pressed) return;
   if (shown !== node) [shown, picked] = [node, []];
   const kind = byId("heat").value;
   const legal = personMoves ? position.legal : [];
-  const candidates = kind && findings && picked.length === 0 ? findings.candidates : [];
+  const candidates = kind && analysis && picked.length === 0 ? analysis.candidates : [];
   drawBoard(byId("board"), {
     game,
     position,
@@ -55,7 +55,7 @@ function render() {
     byId("choices").replaceChildren(...buttons(legal, picked).map(choice));
     byId("legal").replaceChildren(...legal.map(({ name }) => html("option", { value: name })));
   });
-  redraw("lines", [node, findings, kind, personMoves], () => panels.drawLines(table, kind));
+  redraw("lines", [node, analysis, kind, personMoves], () => panels.drawLines(table, kind));
   redraw("history", [node, ...table.line], () => panels.drawHistory(table));
   panels.drawStatus(table);
   panels.drawChart(table);
@@ -165,6 +165,8 @@ function chooseGame({ target }) {
   byId("other").showModal();
 }
 
+const openOther = ({ target }) => target.returnValue && open(byId("other-name").value);
+
 const steps = {
   first: () => table.goTo(table.root),
   back: () => table.goTo(table.node.parent),
@@ -173,33 +175,36 @@ const steps = {
 };
 const KEYS = { Home: steps.first, ArrowLeft: steps.back, ArrowRight: steps.forward, End: steps.last };
 
+// Not by `onclick` and its kin, which cancel the event if their handler happens to return false.
 function listen() {
-  for (const [id, step] of Object.entries(steps)) byId(id).onclick = step;
-  document.onkeydown = (event) => {
+  const on = (id, type, handler) => byId(id).addEventListener(type, handler);
+  for (const [id, step] of Object.entries(steps)) on(id, "click", step);
+  document.addEventListener("keydown", (event) => {
     const plain = !event.altKey && !event.metaKey && !event.target.matches("input, select");
     if (plain && event.key in KEYS) event.preventDefault(), KEYS[event.key]();
-  };
-  document.onpointerdown = ({ target }) => (pressed = Boolean(target.closest("#board, button")));
-  document.onpointerup = document.onpointercancel = () => setTimeout(release);
+  });
+  document.addEventListener("pointerdown", ({ target }) => {
+    pressed = Boolean(target.closest("#board, button"));
+  });
+  for (const type of ["pointerup", "pointercancel"]) {
+    document.addEventListener(type, () => setTimeout(release));
+  }
   document.addEventListener("click", () => (pressed = false), { capture: true });
-  const board = byId("board");
-  board.onclick = ({ target }) => choose(target.closest("[data-cell]")?.dataset.cell);
-  board.onmousedown = (event) => event.preventDefault(); // the arrow keys go on stepping
-  board.onkeydown = steer;
-  byId("pause").onclick = () => {
+  on("board", "click", ({ target }) => choose(target.closest("[data-cell]")?.dataset.cell));
+  on("board", "mousedown", (event) => event.preventDefault()); // the arrow keys go on stepping
+  on("board", "keydown", steer);
+  on("pause", "click", () => {
     table.paused = !table.paused;
     table.update();
-  };
-  byId("heat").onchange = render;
-  byId("typing").onsubmit = reporting(playTyped);
-  byId("new").onclick = () => sitDown(table.game, table.seats);
-  byId("save").onclick = reporting(save);
-  byId("load").onclick = () => byId("file").click();
-  byId("file").onchange = reporting(load);
-  byId("game").onchange = reporting(chooseGame);
-  byId("other").onclose = reporting(
-    ({ target }) => target.returnValue && open(byId("other-name").value),
-  );
+  });
+  on("heat", "change", render);
+  on("typing", "submit", reporting(playTyped));
+  on("new", "click", () => sitDown(table.game, table.seats));
+  on("save", "click", reporting(save));
+  on("load", "click", () => byId("file").click());
+  on("file", "change", reporting(load));
+  on("game", "change", reporting(chooseGame));
+  on("other", "close", reporting(openOther));
 }
 
 function release() {

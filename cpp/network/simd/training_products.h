@@ -27,79 +27,94 @@ inline const char* take_prefetches(Prefetches* stack, ptrdiff_t lines, const voi
   return start;
 }
 
-template <bool kTransposed, int kRows, int kVectors>
-void multiply_block(const Product& task, int row, int column) {
-  const ptrdiff_t row_step = kTransposed ? 1 : task.left.step;
-  const ptrdiff_t depth_step = kTransposed ? task.left.step : 1;
-  const ptrdiff_t right_step = task.right.step, result_step = task.result.step;
-  const float* left = task.left.data + row * row_step;
-  const float* right = task.right.data + column;
-  float* result = task.result.data + row * result_step + column;
+// kStep is that of all three matrices, or 0 if it is not known until run time.
+template <bool kTransposed, int kStep>
+struct Multiplier {
+  static ptrdiff_t step_of(const auto& matrix) { return kStep != 0 ? kStep : matrix.step; }
 
-  const char* upcoming = take_prefetches(task.prefetches, task.depth, right);
+  template <int kRows, int kVectors>
+  static void block(const Product& task, int row, int column) {
+    const ptrdiff_t row_step = kTransposed ? 1 : step_of(task.left);
+    const ptrdiff_t depth_step = kTransposed ? step_of(task.left) : 1;
+    const float* left = task.left.data + row * row_step;
+    const float* right = task.right.data + column;
 
-  Floats sums[kRows][kVectors];
-  UNROLL for (int r = 0; r < kRows; ++r) {
-    UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Floats{};
-  }
-  if (task.accumulate) {
-    const float* place = result;
+    Floats sums[kRows][kVectors];
     UNROLL for (int r = 0; r < kRows; ++r) {
-      UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = load<Floats>(place + v * kLanes);
-      place += result_step;
-      asm("" : "+r"(place));
+      UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Floats{};
+    }
+    const auto add_terms = [&] {
+      Floats factors[kVectors];
+      UNROLL for (int v = 0; v < kVectors; ++v) factors[v] = load<Floats>(right + v * kLanes);
+      UNROLL for (int r = 0; r < kRows; ++r) {
+        UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += left[r * row_step] * factors[v];
+      }
+      left += depth_step;
+      right += step_of(task.right);
+    };
+    int pairs = task.depth / 2;
+    const char* upcoming = take_prefetches(task.prefetches, pairs, right);
+    for (; pairs > 0; --pairs, upcoming += kCacheLine) {
+      __builtin_prefetch(upcoming, 0, 2);
+      add_terms();
+      add_terms();
+    }
+    if (task.depth % 2 != 0) add_terms();
+
+    float* result = task.result.data + row * step_of(task.result) + column;
+    const auto write = [&](bool accumulate) {
+      UNROLL for (int r = 0; r < kRows; ++r, result += step_of(task.result)) {
+        UNROLL for (int v = 0; v < kVectors; ++v) {
+          float* place = result + v * kLanes;
+          store(place, accumulate ? sums[r][v] + load<Floats>(place) : sums[r][v]);
+        }
+      }
+    };
+    task.accumulate ? write(true) : write(false);
+  }
+
+  // Covers the rows from `row` on with blocks of kRows, and what is left with lower ones.
+  template <int kRows, int kVectors>
+  static void rows(const Product& task, int row, int column) {
+    // A block of two rows has too few sums to hide their latency: 4 + 4 is quicker than 6 + 2.
+    const auto fits = [](int rows) { return rows >= kRows && (kRows <= 4 || rows != kRows + 2); };
+    for (; fits(task.rows - row); row += kRows) block<kRows, kVectors>(task, row, column);
+    if constexpr (kRows > 1) {
+      constexpr int kLower = kRows > 2 ? (kRows - 1) / 2 * 2 : 1;
+      if (row < task.rows) rows<kLower, kVectors>(task, row, column);
     }
   }
-  for (ptrdiff_t k = 0, depth = task.depth; k < depth; ++k) {
-    __builtin_prefetch(upcoming + k * kCacheLine, 0, 2);
-    Floats factors[kVectors];
-    UNROLL for (int v = 0; v < kVectors; ++v) {
-      factors[v] = load<Floats>(right + k * right_step + v * kLanes);
+
+  template <int kVectors>
+  static void columns(const Product& task, int column) {
+    constexpr int kRows = kMostSums / kVectors < kMostRows ? kMostSums / kVectors : kMostRows;
+    for (; column + kVectors * kLanes <= task.columns; column += kVectors * kLanes) {
+      rows<kRows, kVectors>(task, 0, column);
     }
-    UNROLL for (int r = 0; r < kRows; ++r) {
-      const float factor = left[r * row_step + k * depth_step];
-      UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += factor * factors[v];
+    if constexpr (kVectors * kLanes > kBlock) {
+      if (column < task.columns) columns<kVectors - kBlock / kLanes>(task, column);
     }
   }
-  UNROLL for (int r = 0; r < kRows; ++r) {
-    UNROLL for (int v = 0; v < kVectors; ++v) store(result + v * kLanes, sums[r][v]);
-    result += result_step;
-    asm("" : "+r"(result));
+
+  // The task is copied, or each store would make the compiler read it again.
+  [[gnu::flatten, gnu::noinline]] static void run(const Product& original) {
+    const Product task = original;
+    columns<kMostVectors>(task, 0);
   }
+};
+
+template <int kStep>
+void multiply_with_step(const Product& task) {
+  task.transposed ? Multiplier<true, kStep>::run(task) : Multiplier<false, kStep>::run(task);
 }
 
-// Covers the rows from `row` on with blocks of kRows, and what is left with lower ones.
-template <bool kTransposed, int kRows, int kVectors>
-void multiply_rows(const Product& task, int row, int column) {
-  // A block of two rows has too few sums to hide their latency: 4 + 4 is quicker than 6 + 2.
-  const auto fits = [](int rows) { return rows >= kRows && (kRows <= 4 || rows != kRows + 2); };
-  for (; fits(task.rows - row); row += kRows) {
-    multiply_block<kTransposed, kRows, kVectors>(task, row, column);
-  }
-  if constexpr (kRows > 1) {
-    constexpr int kLower = kRows > 2 ? (kRows - 1) / 2 * 2 : 1;
-    if (row < task.rows) multiply_rows<kTransposed, kLower, kVectors>(task, row, column);
-  }
-}
-
-template <bool kTransposed, int kVectors = kMostVectors>
-void multiply_columns(const Product& task, int column = 0) {
-  constexpr int kRows = kMostSums / kVectors < kMostRows ? kMostSums / kVectors : kMostRows;
-  for (; column + kVectors * kLanes <= task.columns; column += kVectors * kLanes) {
-    multiply_rows<kTransposed, kRows, kVectors>(task, 0, column);
-  }
-  // Narrower vectors always divide a block of channels evenly.
-  if constexpr (kLanes == kBlock && kVectors > 1) {
-    if (column < task.columns) multiply_columns<kTransposed, kVectors - 1>(task, column);
-  }
-}
-
+// In narrow layers the blocks are brief, and a step that is a constant spares much of their set-up.
 inline void multiply(const Product& task) {
-  if (task.transposed) {
-    multiply_columns<true>(task);
-  } else {
-    multiply_columns<false>(task);
-  }
+  const ptrdiff_t step = task.left.step;
+  const bool alike = task.right.step == step && task.result.step == step;
+  if (alike && step == 32) return multiply_with_step<32>(task);
+  if (alike && step == 64) return multiply_with_step<64>(task);
+  multiply_with_step<0>(task);
 }
 
 }  // namespace

@@ -16,7 +16,15 @@ constexpr int kMostPoints = kLongestTile + kTaps - 1;
 // The x of each pair, by the tile's length. They are near tan(k pi / points) ^ 0.8, which spreads
 // them evenly between 0 and infinity and so keeps the rounding errors small.
 constexpr double kPairs[kLongestTile][kMostPoints / 2] = {
-    {1}, {1}, {0.75, 2.5}, {0.625, 1.5}, {0.5625, 1.25, 3.25}, {0.5, 1, 2}, {0.4375, 0.875, 1.5, 4},
+    {1},
+    {1},
+    {0.75, 2.5},
+    {0.625, 1.5},
+    {0.5625, 1.25, 3.25},
+    {0.5, 1, 2},
+    {0.4375, 0.875, 1.5, 4},
+    {0.40625, 0.75, 1.3125, 2.5},
+    {0.375, 0.6875, 1.125, 1.875, 4.75},
 };
 
 struct Polynomial {
@@ -81,13 +89,16 @@ consteval Coefficients coefficients(Operand operand, int tile) {
   return matrix;
 }
 
-template <Operand kOperand, int kTile>
+// A tile that is kWhole is exactly a side of the board, so its halo is known to be zero.
+template <Operand kOperand, int kTile, bool kWhole>
 struct Tile {
   static constexpr Coefficients kMatrix = coefficients(kOperand, kTile);
   static constexpr int kPoints = kMatrix.points, kPaired = 2 * kMatrix.pairs;
   static constexpr int kCells = kMatrix.cells;
   // An input tile reaches this far into its neighbours.
   static constexpr int kHalo = kOperand == Operand::kInput ? 1 : 0;
+  // The cells that may be on the board.
+  static constexpr int kFirst = kWhole ? kHalo : 0, kEnd = kCells - kFirst;
 
   // Unlike +0, the compiler may drop -0 from a sum.
   static Floats empty_sum() { return -Floats{}; }
@@ -99,28 +110,28 @@ struct Tile {
   static void evaluate(const Floats* cells, float* points, ptrdiff_t step) {
     UNROLL for (int p = 0; p < kPaired; p += 2) {
       Floats sums[2] = {empty_sum(), empty_sum()};  // of the even and the odd columns
-      UNROLL for (int k = 0; k < kCells; ++k) add(sums[k % 2], kMatrix.at[p][k], cells[k]);
+      UNROLL for (int k = kFirst; k < kEnd; ++k) add(sums[k % 2], kMatrix.at[p][k], cells[k]);
       store(points + p * step, sums[0] + sums[1]);
       store(points + (p + 1) * step, sums[0] - sums[1]);
     }
     UNROLL for (int p = kPaired; p < kPoints; ++p) {
       Floats sum = empty_sum();
-      UNROLL for (int k = 0; k < kCells; ++k) add(sum, kMatrix.at[p][k], cells[k]);
+      UNROLL for (int k = kFirst; k < kEnd; ++k) add(sum, kMatrix.at[p][k], cells[k]);
       store(points + p * step, sum);
     }
   }
 
   static void combine(const float* points, ptrdiff_t step, Floats* cells) {
-    UNROLL for (int k = 0; k < kCells; ++k) cells[k] = empty_sum();
+    UNROLL for (int k = kFirst; k < kEnd; ++k) cells[k] = empty_sum();
     UNROLL for (int p = kPaired; p < kPoints; ++p) {
       const auto point = load<Floats>(points + p * step);
-      UNROLL for (int k = 0; k < kCells; ++k) add(cells[k], kMatrix.at[p][k], point);
+      UNROLL for (int k = kFirst; k < kEnd; ++k) add(cells[k], kMatrix.at[p][k], point);
     }
     UNROLL for (int p = 0; p < kPaired; p += 2) {
       const auto plus = load<Floats>(points + p * step);
       const auto minus = load<Floats>(points + (p + 1) * step);
       const Floats terms[2] = {plus + minus, plus - minus};
-      UNROLL for (int k = 0; k < kCells; ++k) add(cells[k], kMatrix.at[p][k], terms[k % 2]);
+      UNROLL for (int k = kFirst; k < kEnd; ++k) add(cells[k], kMatrix.at[p][k], terms[k % 2]);
     }
   }
 
@@ -138,45 +149,51 @@ struct Tile {
     }
   }
 
+  static int tiles(const Transform& task) { return kWhole ? 1 : task.axis.tiles; }
+
   // Where the tile's cell k is, or else `outside`.
   template <class Number>
   static Number* locate(const Transform& task, Number* line, int tile, int k, Number* outside) {
     const int cell = tile * kTile + k - kHalo;
-    return cell >= 0 && cell < task.axis.length ? line + cell * task.cell_step : outside;
+    const bool inside = kWhole || (cell >= 0 && cell < task.axis.length);
+    return inside ? line + cell * task.cell_step : outside;
   }
 
-  [[gnu::flatten]] static void to_points(const Transform& task, const float* source,
-                                         float* target) {
+  [[gnu::flatten, gnu::noinline]] static void to_points(const Transform& task, const float* source,
+                                                        float* target) {
     const ptrdiff_t step = task.point_step;
-    for (int tile = 0; tile < task.axis.tiles; ++tile, target += task.tile_step) {
+    for (int tile = 0; tile < tiles(task); ++tile, target += task.tile_step) {
       const float* places[kCells];
-      UNROLL for (int k = 0; k < kCells; ++k) places[k] = locate(task, source, tile, k, task.zeros);
+      UNROLL for (int k = kFirst; k < kEnd; ++k) places[k] =
+          locate(task, source, tile, k, task.zeros);
       for_each_vector(task, [&](ptrdiff_t cell, ptrdiff_t point) {
         Floats cells[kCells];
-        UNROLL for (int k = 0; k < kCells; ++k) cells[k] = load<Floats>(places[k] + cell);
+        UNROLL for (int k = kFirst; k < kEnd; ++k) cells[k] = load<Floats>(places[k] + cell);
         evaluate(cells, target + point, step);
       });
     }
   }
 
-  [[gnu::flatten]] static void to_cells(const Transform& task, const float* source, float* target) {
+  [[gnu::flatten, gnu::noinline]] static void to_cells(const Transform& task, const float* source,
+                                                       float* target) {
     const ptrdiff_t step = task.point_step;
-    for (int tile = 0; tile < task.axis.tiles; ++tile, source += task.tile_step) {
+    for (int tile = 0; tile < tiles(task); ++tile, source += task.tile_step) {
       float* places[kCells];
-      UNROLL for (int k = 0; k < kCells; ++k) places[k] = locate(task, target, tile, k, task.sink);
+      UNROLL for (int k = kFirst; k < kEnd; ++k) places[k] =
+          locate(task, target, tile, k, task.sink);
       for_each_vector(task, [&](ptrdiff_t cell, ptrdiff_t point) {
         Floats cells[kCells];
         combine(source + point, step, cells);
         if (tile > 0) {  // it overlaps the one before
           UNROLL for (int k = 0; k < 2 * kHalo; ++k) cells[k] += load<Floats>(places[k] + cell);
         }
-        UNROLL for (int k = 0; k < kCells; ++k) store(places[k] + cell, cells[k]);
+        UNROLL for (int k = kFirst; k < kEnd; ++k) store(places[k] + cell, cells[k]);
       });
     }
   }
 };
 
-// Calls use(Tile<operand, tile>()) for the task's operand and tile.
+// Calls use(Tile<...>()) with the one that fits the task.
 template <int kTile = kLongestTile, class Use>
 void with_tile(const Transform& task, Use use) {
   if constexpr (kTile > 1) {
@@ -184,11 +201,12 @@ void with_tile(const Transform& task, Use use) {
   }
   switch (task.operand) {
     case Operand::kInput:
-      return use(Tile<Operand::kInput, kTile>());
+      if (task.axis.length == kTile) return use(Tile<Operand::kInput, kTile, true>());
+      return use(Tile<Operand::kInput, kTile, false>());
     case Operand::kFilter:
-      return use(Tile<Operand::kFilter, kTile>());
+      return use(Tile<Operand::kFilter, kTile, true>());
     case Operand::kOutput:
-      return use(Tile<Operand::kOutput, kTile>());
+      return use(Tile<Operand::kOutput, kTile, false>());
   }
 }
 

@@ -67,13 +67,13 @@ void BatchNorm::begin_backward() {
     const double of_weight = totals_[board_.channels + c] * inverse_deviation_[c];
     bias_.gradient[c] = static_cast<float>(of_bias);
     weight_.gradient[c] = static_cast<float>(of_weight);
-    offset_[c] = static_cast<float>(-scale_[c] * of_bias / count);
     slope_[c] = static_cast<float>(-scale_[c] * of_weight * inverse_deviation_[c] / count);
+    offset_[c] = static_cast<float>(-scale_[c] * of_bias / count - slope_[c] * mean_[c]);
   }
 }
 
 void BatchNorm::input_gradient(const float* input, const float* gradient, float* result) const {
-  context_.kernels.norm_gradient(board_, {gradient, input, scale_, mean_, slope_, offset_, result});
+  context_.kernels.norm_gradient(board_, {gradient, input, scale_, slope_, offset_, result});
 }
 
 void BatchNorm::add_up_samples() {

@@ -9,7 +9,7 @@
 namespace polygames::network::training {
 
 // The longest Winograd tile. Rounding errors about double with each further cell.
-inline constexpr int kLongestTile = 7;
+inline constexpr int kLongestTile = 9;
 inline constexpr int kTaps = 3;  // along each side of a filter
 
 // One side of a board, cut into tiles. The last may reach past the edge.
@@ -88,10 +88,10 @@ struct ActivationGradient {
   float* sums;         // [2][channels]: of result, then of result * (input - mean)
 };
 
-// result = gradient * scale + (input - mean) * slope + offset
+// result = gradient * scale + input * slope + offset
 struct NormGradient {
   const float *gradient, *input;
-  const float *scale, *mean, *slope, *offset;  // for each channel
+  const float *scale, *slope, *offset;  // for each channel
   float* result;
 };
 

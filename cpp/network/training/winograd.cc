@@ -8,8 +8,8 @@ namespace {
 // A slice has a tile for every this many channels. With fewer, fetching the filters takes longer
 // than multiplying by them; with more, the slice leaves the L2 cache. Timed from 32 to 256
 // channels.
-constexpr int kChannelsPerTile = 4;
-constexpr int kLeastTiles = 8;
+constexpr int kChannelsPerTile = 2;
+constexpr int kLeastTiles = 18;
 
 Axis cut(int length, int tile) { return {length, tile, divide_up(length, tile), tile + kTaps - 1}; }
 

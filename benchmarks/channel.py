@@ -20,7 +20,7 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import ActorSettings
 from pypolygames.training import speed
-from pypolygames.training.resources import Resources, share_machine
+from pypolygames.training.config.resources import Resources, share_machine
 
 
 def bare_rate(spec: ModelSpec, device: torch.device, seconds: float) -> tuple[int, float]:
@@ -78,7 +78,7 @@ def main() -> None:
     print_header(["game", "network", "batch", "bare", "in self-play", "share", "simulations"])
     for game in map(_core.load_game, options.games):
         spec = ModelSpec.default(game, **default_size(game, device.type))
-        resources = share_machine([device], cores, spec, settings, deterministic=False)
+        resources = share_machine([device], spec, settings)
         torch.set_num_threads(resources.inference_threads)
         size, bare = bare_rate(spec, device, options.seconds / 2)
         served, simulations = self_play_rates(spec, resources, size, options.seconds)

@@ -23,10 +23,10 @@ from pypolygames.models.choice import default_size
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
-from pypolygames.training.remote import protocol
-from pypolygames.training.remote.credentials import Credentials, make_credentials
-from pypolygames.training.remote.endpoint import Endpoint
-from pypolygames.training.remote.grpc_link import GrpcLink
+from pypolygames.training.workers import protocol
+from pypolygames.training.workers.credentials import Credentials, make_credentials
+from pypolygames.training.workers.endpoint import Endpoint
+from pypolygames.training.workers.grpc_client import GrpcClient
 
 WORKERS = 100
 TRAIN = ["-m", "pypolygames", "train", "--game=Connect4", "--devices=cpu", "--num_rollouts=32"]
@@ -67,8 +67,8 @@ def listening_learner(folder: Path) -> Iterator[Endpoint]:
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as learner:
         try:
             while learner.poll() is None:
-                with contextlib.suppress(protocol.LinkError):
-                    GrpcLink(endpoint).fetch()
+                with contextlib.suppress(protocol.DisconnectedError):
+                    GrpcClient(endpoint).fetch()
                     break
                 time.sleep(0.5)
             yield endpoint
@@ -93,13 +93,15 @@ def measure_listener(folder: Path, seconds: float) -> None:
     games, count, positions = play(_core.load_game("Connect4"), 1000)
     numbers = itertools.count()
     with listening_learner(folder) as endpoint:
-        links = [GrpcLink(endpoint) for _ in range(WORKERS)]
-        sessions = [link.join(protocol.JoinRequest("bench", "")).route["session"] for link in links]
+        clients = [GrpcClient(endpoint) for _ in range(WORKERS)]
+        sessions = [
+            client.join(protocol.JoinRequest("bench", "")).route["session"] for client in clients
+        ]
         header = protocol.Delivery("", sessions[0], 0, 0, count, 0, 0, 0)
 
         def sender(index: int, body: bytes) -> Callable[[], object]:
             own = dataclasses.replace(header, worker=f"worker-{index}")
-            return lambda: links[index].deliver(
+            return lambda: clients[index].deliver(
                 dataclasses.replace(own, number=next(numbers)), body
             )
 
@@ -109,8 +111,8 @@ def measure_listener(folder: Path, seconds: float) -> None:
         print_row(["the same, in bytes", f"{rate * len(games) / 1e6:,.0f} MB/s"])
         rate = calls_per_second([sender(i, b"") for i in range(WORKERS)], seconds / 2)
         print_row(["empty deliveries", f"{rate:,.0f} calls/s"])
-        rate = calls_per_second([link.fetch for link in links], seconds / 2)
-        print_row(["weights fetched", f"{rate * len(links[0].fetch()[0]) / 1e6:,.0f} MB/s"])
+        rate = calls_per_second([client.fetch for client in clients], seconds / 2)
+        print_row(["weights fetched", f"{rate * len(clients[0].fetch()[0]) / 1e6:,.0f} MB/s"])
     if (counted := read_metrics(folder / "run")[-1]["worker_positions"]) != delivered:
         sys.exit(f"the learner counted {counted:,} of the {delivered:,} positions")
 

@@ -51,7 +51,7 @@ def run_and_kill(folder: RunFolder, rng: random.Random, *, in_a_save: bool) -> s
     """Returns what the run printed."""
     # Each run is forked from a process that has imported torch, which saves most of the time.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["pypolygames.training.run", "torch._dynamo"])
+    context.set_forkserver_preload(["pypolygames.training.loop", "torch._dynamo"])
     output, before = folder.path.with_name("output"), newest_epoch(folder)
     output.write_text("")
     child = context.Process(target=train, args=(folder.path, output))

@@ -31,20 +31,21 @@ def train(
     Ctrl-C, which then reaches the caller as usual.
     """
     started = time.monotonic()
-    from pypolygames.training.distributed import join_team
-    from pypolygames.training.plan import make_plan
-    from pypolygames.training.run import start_run
+    from pypolygames.training import loop
+    from pypolygames.training.config.prepare import prepare_run
+    from pypolygames.training.ranks import join_ranks
+    from pypolygames.training.setup import open_run
 
     values = with_config(TrainSettings, _values(TrainSettings, game, settings))
     load_own_code(check_values(TrainSettings, values))
     call = f"pypolygames.train({', '.join(f'{name}={value!r}' for name, value in values.items())})"
-    with join_team() as team:
-        plan = make_plan(values, call, team)
-        with start_run(plan, started, on_epoch) as training:
-            training.train()
-    if training.signal is not None:
-        signal.raise_signal(training.signal)
-    return plan.folder.path
+    with join_ranks() as ranks:
+        config, resources, state = prepare_run(values, call, started, ranks)
+        with open_run(config, resources, state, on_epoch) as run:
+            loop.train(run)
+    if run.signals.received is not None:
+        signal.raise_signal(run.signals.received)
+    return config.folder.path
 
 
 def evaluate(

@@ -18,6 +18,10 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint, write_checkpoint
 from pypolygames.models.choice import choose_spec
+from pypolygames.training.config.prepare import prepare_run
+from pypolygames.training.learner.schedule import learning_rate
+from pypolygames.training.ranks import SINGLE_PROCESS
+from pypolygames.training.state import Progress
 
 ROOT = Path(__file__).parent.parent
 LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
@@ -166,3 +170,15 @@ def find_program(name):
     if path := shutil.which(name) or shutil.which(name, path="/usr/games"):
         return path
     pytest.skip(f"{name} is not installed")
+
+
+def prepare(values, ranks=SINGLE_PROCESS):
+    """A run's config, resources and state."""
+    return prepare_run(values, "", time.monotonic(), ranks)
+
+
+def learning_rate_share(settings, fraction, steps_before, steps=0):
+    """Of the peak, after `steps` of a run that is resumed at `fraction` of its schedule."""
+    progress = Progress(settings, fraction, steps_before, 0)
+    progress.steps_done = steps
+    return learning_rate(settings, progress) / settings.lr

@@ -1,22 +1,22 @@
-"""What each rank does in tests/test_distributed.py. It leaves its findings in rank<N>.pt."""
-
-import time
+"""What each rank does in tests/test_distributed.py. It leaves its results in rank<N>.pt."""
 
 import torch
 
-from pypolygames.training.distributed import ALONE, join_team
-from pypolygames.training.learner import Learner
-from pypolygames.training.plan import make_plan
-from pypolygames.training.run import start_run
+from pypolygames.training import loop
+from pypolygames.training.learner.learner import Learner
+from pypolygames.training.ranks import SINGLE_PROCESS, join_ranks
+from pypolygames.training.setup import open_run
 from pypolygames.training.stopwatch import Stopwatch
+from tests.helpers import prepare
 
 VALUES = {"game": "Connect4", "checkpoint_dir": "run", "devices": ["cpu"], "blocks": 2}
 VALUES |= {"channels": 8, "batchsize": 16, "epoch_len": 33, "replay_warmup": 32, "amp": False}
 
 
-def one_step(team):
-    plan = make_plan(VALUES | {"predict_end_state": False}, "", team)  # eval() would skip its head
-    encoder = plan.start.spec.encoder
+def one_step(ranks):
+    # eval() would skip an auxiliary head.
+    config, _, state = prepare(VALUES | {"predict_end_state": False}, ranks)
+    encoder = state.start.spec.encoder
     torch.manual_seed(0)
     joined = {
         "planes": torch.rand(32, encoder.channels, 6, 7),
@@ -24,33 +24,24 @@ def one_step(team):
         "policy": torch.randn(32, encoder.logits).softmax(1),
         "value": torch.randn(32, 3).softmax(1),
     }
-    own = {name: tensor.chunk(team.size)[team.rank] for name, tensor in joined.items()}
-    found = {"before": plan.start.weights}
-    for name, batch, members in ("shared", own, team), ("joined", joined, ALONE):
-        module = plan.start.spec.build(plan.start.weights)
-        learner = Learner(
-            module,
-            plan.settings,
-            torch.device("cpu"),
-            Stopwatch(),
-            targets=plan.start.spec.targets,
-            team=members,
-        )
+    own = {name: tensor.chunk(ranks.size)[ranks.rank] for name, tensor in joined.items()}
+    found = {"before": state.start.weights}
+    for name, batch, members in ("shared", own, ranks), ("joined", joined, SINGLE_PROCESS):
+        learner = Learner(state.start, config.settings, torch.device("cpu"), Stopwatch(), members)
         learner._view.eval()  # freezes batch norm
         learner.step(batch, 0.01)
-        found[name] = learner.weights()
+        found[name] = learner.snapshot()[0]
     return found
 
 
-def training(team):
+def training(ranks):
     """Rank 1's actors are far slower, so the others' throttles hold while its learner waits."""
-    values = VALUES | {"num_epoch": 2, "num_rollouts": 400 if team.rank == 1 else 2}
-    with start_run(make_plan(values, "", team), time.monotonic()) as run:
-        run.train()
-    assembler = run._assembler
-    return {"weights": run._learner.weights(), "added": assembler.buffer_num_add()}
+    values = VALUES | {"num_epoch": 2, "num_rollouts": 400 if ranks.rank == 1 else 2}
+    with open_run(*prepare(values, ranks)) as run:
+        loop.train(run)
+    return {"weights": run.learner.snapshot()[0], "added": run.self_play.assembler.buffer_num_add()}
 
 
 if __name__ == "__main__":
-    with join_team() as team:
-        torch.save({"step": one_step(team), "run": training(team)}, f"rank{team.rank}.pt")
+    with join_ranks() as ranks:
+        torch.save({"step": one_step(ranks), "run": training(ranks)}, f"rank{ranks.rank}.pt")

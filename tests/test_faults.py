@@ -17,7 +17,7 @@ from pypolygames import machine
 from pypolygames.checkpoint import files
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import read_checkpoint
-from pypolygames.training import guard, learner
+from pypolygames.training.learner import learner, recovery
 from pypolygames.training.signals import StopAtOnce, StopSignals
 from tests.helpers import TINY, latest, process, read_lines, torchrun, wait_until
 
@@ -148,28 +148,31 @@ def assert_every_checkpoint_is_sound():
         ("inf", ["--epoch_len=50", "--sync_period=50"], "16 steps in a row were not finite"),
     ],
 )
-def test_a_run_that_diverges_goes_back_at_a_lower_rate(cli, monkeypatch, ruin, flags, cause):
+def test_a_run_that_diverges_goes_back_at_a_lower_learning_rate(
+    cli, monkeypatch, ruin, flags, cause
+):
     monkeypatch.syspath_prepend(".")
     cli(*treacherous(ruin, 0.015, "--num_epoch=6", *flags))
-    assert f"{cause}: the run returns to its last good weights, at 0.25 of the rate" in cli.err
+    returned = "the run returns to its last good weights, at 0.25 of the learning rate"
+    assert f"{cause}: {returned}" in cli.err
     last = read_lines("run/metrics.jsonl")[-1]
     assert 0.01 < last["lr"] < 0.0105  # it has begun to recover
     assert last["skipped_steps"] == 0 and last["loss"] < 5
     assert_every_checkpoint_is_sound()
 
 
-def test_a_run_that_no_rate_saves_stops_with_its_last_good_weights(cli, monkeypatch):
+def test_a_run_that_no_learning_rate_saves_stops_with_its_last_good_weights(cli, monkeypatch):
     monkeypatch.syspath_prepend(".")
-    monkeypatch.setattr(guard, "MOST_RETURNS", 2)
+    monkeypatch.setattr(recovery, "MOST_RETURNS", 2)
     cli(*treacherous("nan", 0), status=2)
-    assert "even at 0.25 of the rate, so the run stops" in cli.err
+    assert "even at 0.25 of the learning rate, so the run stops" in cli.err
     assert_every_checkpoint_is_sound()
 
 
 def test_ranks_go_back_together():
     with process(*treacherous("nan", 0.03, "--num_epoch=6"), launcher=torchrun(2)) as ranks:
         assert ranks.wait(300) == 0, ranks.output()
-        assert ranks.output().count("last good weights, at 0.5 of the rate") == 2
+        assert ranks.output().count("last good weights, at 0.5 of the learning rate") == 2
     assert_every_checkpoint_is_sound()
 
 

@@ -29,8 +29,8 @@ from pypolygames.models.weights import weights_blob
 from pypolygames.params.common import InferenceSettings
 from pypolygames.params.config import with_config
 from pypolygames.params.train import TrainSettings
-from pypolygames.training.remote import protocol
-from pypolygames.training.remote.grpc_link import GrpcLink
+from pypolygames.training.workers import protocol
+from pypolygames.training.workers.grpc_client import GrpcClient
 from pypolygames.user_input import read_text
 from tests.helpers import ROOT, converse, stirred
 from tests.test_listener import HELLO, first_delivery, games_of, learner
@@ -183,18 +183,18 @@ def test_lines_at_a_terminal(cli, monkeypatch, command, valid):
 
 def test_workers_messages():
     games, count, _ = games_of("Hex4")
-    with learner() as run, contextlib.closing(GrpcLink(run.endpoint)) as link:
-        delivery = first_delivery(link, count)
+    with learner() as run, contextlib.closing(GrpcClient(run.workers.endpoint)) as client:
+        delivery = first_delivery(client, count)
         calls = {
-            "Join": (link.call, protocol.encode(HELLO)),
-            "Deliver": (link.call, protocol.encode(delivery, games)),
-            "Fetch": (link.stream, protocol.encode(protocol.FetchRequest(""))),
+            "Join": (client.call, protocol.encode(HELLO)),
+            "Deliver": (client.call, protocol.encode(delivery, games)),
+            "Fetch": (client.stream, protocol.encode(protocol.FetchRequest(""))),
         }
         for name, (call, valid) in calls.items():
             for message in mutants([valid], 200):
                 try:
                     list(call(name, message))
-                except (UserError, protocol.LinkError) as error:
+                except (UserError, protocol.DisconnectedError) as error:
                     assert "Exception" not in str(error), message[:300]
-        run._hub.raise_failure()
-        assert run.total("refusals") > 100 and json.dumps(vars(link.join(HELLO)))
+        run.workers.raise_failure()
+        assert run.workers.totals()["refusals"] > 100 and json.dumps(vars(client.join(HELLO)))

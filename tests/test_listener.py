@@ -1,4 +1,4 @@
-"""The learner's end of the link, called by hand on loopback."""
+"""The learner's end of the client, called by hand on loopback."""
 
 import contextlib
 import dataclasses
@@ -7,7 +7,6 @@ import pickle
 import socket
 import stat
 import threading
-import time
 from concurrent.futures import CancelledError
 from pathlib import Path
 
@@ -17,15 +16,15 @@ from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.spec import ModelSpec
-from pypolygames.training import speed
-from pypolygames.training.plan import make_plan
-from pypolygames.training.remote import protocol, roster, rpc, worker
-from pypolygames.training.remote.credentials import Credentials, make_credentials
-from pypolygames.training.remote.endpoint import Endpoint
-from pypolygames.training.remote.grpc_link import GrpcLink
-from pypolygames.training.remote.protocol import LinkError
-from pypolygames.training.run import start_run
-from tests.helpers import TINY, free_port, wait_until
+from pypolygames.training import loop, speed
+from pypolygames.training.selfplay.self_play import PushedWeights
+from pypolygames.training.setup import open_run
+from pypolygames.training.workers import protocol, registry, rpc, worker
+from pypolygames.training.workers.credentials import Credentials, make_credentials
+from pypolygames.training.workers.endpoint import Endpoint
+from pypolygames.training.workers.grpc_client import GrpcClient
+from pypolygames.training.workers.protocol import DisconnectedError
+from tests.helpers import TINY, free_port, prepare, wait_until
 
 HELLO = protocol.JoinRequest("tester", "")
 
@@ -35,9 +34,7 @@ def learner(**values):
     """It listens, and takes no step unless a test makes it."""
     usual = {"game": "Hex4", "devices": ["cpu"], "blocks": 1, "channels": 8, "batchsize": 16}
     usual |= {"listen": f"tcp://127.0.0.1:{free_port()}", "replay_warmup": 32, "eval_share": 0}
-    with start_run(make_plan(usual | values, ""), time.monotonic()) as run:
-        run.endpoint = run._plan.endpoint
-        run.total = lambda name: run._hub.report()[0][name]
+    with open_run(*prepare(usual | values)) as run:
         yield run
 
 
@@ -55,32 +52,35 @@ def games_of(name):
     return *assembler.take_games(1 << 20), assembler.buffer_num_add()
 
 
-def first_delivery(link, count):
-    return protocol.Delivery("tester", link.join(HELLO).route["session"], 0, 0, count, 0, 0, 0)
+def first_delivery(client, count):
+    return protocol.Delivery("tester", client.join(HELLO).route["session"], 0, 0, count, 0, 0, 0)
 
 
 def test_a_delivery_counts_once_and_stale_games_not_at_all():
     games, count, positions = games_of("Hex4")
     with learner(max_weights_age=100) as run:
-        link = GrpcLink(run.endpoint)
-        delivery = first_delivery(link, count)
+        client = GrpcClient(run.workers.endpoint)
+        delivery = first_delivery(client, count)
         for number in 0, 0, 1, 0, 1:
-            link.deliver(dataclasses.replace(delivery, number=number), games)
-        assert run.total("worker_positions") == 2 * positions
+            client.deliver(dataclasses.replace(delivery, number=number), games)
+        assert run.workers.totals()["worker_positions"] == 2 * positions
 
-        run._hub.desk.publish(b"weights", 100, 7)
-        orders = link.deliver(dataclasses.replace(delivery, number=2), games)
-        assert (orders.step, orders.simulations, link.fetch()) == (100, 7, (b"weights", 100))
-        assert (run.total("worker_positions"), run.total("stale_games")) == (2 * positions, count)
-        with pytest.raises(LinkError, match="restarted"):
-            link.deliver(dataclasses.replace(delivery, number=3, session="earlier"), games)
+        run.self_play.newest, run.self_play.budget.level = PushedWeights(b"weights", 100), 7
+        reply = client.deliver(dataclasses.replace(delivery, number=2), games)
+        assert (reply.step, reply.simulations, client.fetch()) == (100, 7, (b"weights", 100))
+        assert (run.workers.totals()["worker_positions"], run.workers.totals()["stale_games"]) == (
+            2 * positions,
+            count,
+        )
+        with pytest.raises(DisconnectedError, match="restarted"):
+            client.deliver(dataclasses.replace(delivery, number=3, session="earlier"), games)
 
 
 def test_bad_messages_are_refused_whole():
     games, count, positions = games_of("Hex4")
     with learner() as run:
-        link = GrpcLink(run.endpoint)
-        delivery = first_delivery(link, count)
+        client = GrpcClient(run.workers.endpoint)
+        delivery = first_delivery(client, count)
         fields = vars(delivery)
         for message, cause in [
             (b"", "no header"),
@@ -92,18 +92,21 @@ def test_bad_messages_are_refused_whole():
             (protocol.encode(delivery, games + games_of("Hex5")[0]), "do not fit this game"),
         ]:
             with pytest.raises(UserError, match=cause):
-                link.call("Deliver", message)
-        with pytest.raises(LinkError, match="larger than max"):
-            link.call("Deliver", bytes(protocol.MOST_MESSAGE_BYTES + 1))
+                client.call("Deliver", message)
+        with pytest.raises(DisconnectedError, match="larger than max"):
+            client.call("Deliver", bytes(protocol.MOST_MESSAGE_BYTES + 1))
         with pytest.raises(UserError, match="the learner plays Hex4"):
-            link.join(protocol.JoinRequest("tester", "Hex5"))
-        newer = GrpcLink(run.endpoint)
+            client.join(protocol.JoinRequest("tester", "Hex5"))
+        newer = GrpcClient(run.workers.endpoint)
         newer._metadata = [(rpc.VERSION_KEY, "2")]
         with pytest.raises(UserError, match="install the same release"):
             newer.join(HELLO)
-        assert (run.total("worker_positions"), run.total("refusals")) == (0, 9)
-        link.deliver(delivery, games)
-        assert run.total("worker_positions") == positions
+        assert (run.workers.totals()["worker_positions"], run.workers.totals()["refusals"]) == (
+            0,
+            9,
+        )
+        client.deliver(delivery, games)
+        assert run.workers.totals()["worker_positions"] == positions
 
 
 def test_credentials_keep_strangers_out_and_the_token_secret(cli):
@@ -116,22 +119,23 @@ def test_credentials_keep_strangers_out_and_the_token_secret(cli):
     with learner(credentials="own", checkpoint_dir="run", num_epoch=0) as run:
 
         def join(credentials):
-            return GrpcLink(dataclasses.replace(run.endpoint, credentials=credentials)).join(HELLO)
+            endpoint = dataclasses.replace(run.workers.endpoint, credentials=credentials)
+            return GrpcClient(endpoint).join(HELLO)
 
         assert join(own).spec["game"]["name"] == "Hex4"
         with pytest.raises(UserError, match="the token is wrong"):
             join(dataclasses.replace(own, token=other.token))
         with pytest.raises(UserError, match="another certificate"):
             join(other)
-        with pytest.raises(LinkError):
+        with pytest.raises(DisconnectedError):
             join(None)
-        assert own.token not in repr(run._plan)
-        run.train()
+        assert own.token not in repr([run.settings, run.workers.endpoint])
+        loop.train(run)
     assert "the token is wrong" in Path("run/train.log").read_text()
     assert own.token not in Path("run/train.log").read_text()
 
     Path("own/learner.key").write_bytes(Path("other/learner.key").read_bytes())
-    flags = ["--game=Hex4", f"--listen={run.endpoint.target}", "--credentials=own"]
+    flags = ["--game=Hex4", f"--listen={run.workers.endpoint.target}", "--credentials=own"]
     assert "not its key's" in cli.refusal("train", *flags)
 
 
@@ -151,70 +155,80 @@ def test_a_port_in_use_is_refused(cli):
 
 
 def test_a_worker_obeys_the_throttle_serves_the_league_and_fetches_only_what_is_new(monkeypatch):
-    fetched, fetch = [], GrpcLink.fetch
+    fetched, fetch = [], GrpcClient.fetch
     monkeypatch.setattr(
-        GrpcLink, "fetch", lambda link, member="": fetched.append(member) or fetch(link, member)
+        GrpcClient,
+        "fetch",
+        lambda client, member="": fetched.append(member) or fetch(client, member),
     )
-    monkeypatch.setattr(GrpcLink, "delivery_seconds", 0.05)
+    monkeypatch.setattr(GrpcClient, "delivery_seconds", 0.05)
 
     def play():
         with contextlib.suppress(CancelledError):
             helper.run()
 
     def catch_up():
-        while run._assembler.is_holding():
-            run._assembler.sample(8000)
-        run._assembler.sample(2000)
+        while run.self_play.assembler.is_holding():
+            run.self_play.assembler.sample(8000)
+        run.self_play.assembler.sample(2000)
 
     def after_some_deliveries():
-        heard = run._hub.desk._roster._workers
+        heard = run.workers._service._registry._workers
         number = max(entry.last_number for entry in heard.values())
         wait_until(lambda: max(entry.last_number for entry in heard.values()) > number + 10)
-        return run.total("worker_positions")
+        return run.workers.totals()["worker_positions"]
 
     # The learner's own actors are stopped, so all games are the worker's.
     with learner(tournament_mode=True, num_rollouts=4) as run, contextlib.ExitStack() as stack:
-        run._assembler.restore(games_of("Hex4")[0])
-        run._assembler.close()
+        run.self_play.assembler.restore(games_of("Hex4")[0])
+        run.self_play.assembler.close()
         catch_up()
-        settings = worker.OwnSettings(devices=("cpu",), num_threads=1)
+        settings = worker.WorkerOwnSettings(devices=("cpu",), num_threads=1)
         stop = threading.Event()
-        helper = worker.Worker(settings, lambda poll: GrpcLink(run.endpoint, poll), stop.is_set)
+        helper = worker.Worker(
+            settings, lambda poll: GrpcClient(run.workers.endpoint, poll), stop.is_set
+        )
         (thread := threading.Thread(target=play)).start()
         stack.callback(thread.join)
         stack.callback(stop.set)
 
-        wait_until(lambda: run.total("worker_positions") and run._assembler.is_holding())
+        wait_until(
+            lambda: (
+                run.workers.totals()["worker_positions"] and run.self_play.assembler.is_holding()
+            )
+        )
         held = after_some_deliveries()
         assert after_some_deliveries() == held and fetched == ["", "0"]
 
-        run._push(run._league.weights["0"], 20)
-        rating = run._league.ratings()["0"]
+        run.self_play.push_weights(run.state.start.weights, 20)
+        rating = run.self_play.league.ratings()["0"]
         catch_up()
-        wait_until(lambda: len(fetched) == 3 and run.total("worker_positions") > held + 500)
-        assert fetched[2] == "" and run._league.ratings()["0"] != rating
+        wait_until(
+            lambda: len(fetched) == 3 and run.workers.totals()["worker_positions"] > held + 500
+        )
+        assert fetched[2] == "" and run.self_play.league.ratings()["0"] != rating
 
 
-def test_workers_are_dealt_evenly_and_again_when_some_have_left(monkeypatch):
+def test_workers_are_balanced_and_again_when_some_have_left(monkeypatch):
     now = 0
-    monkeypatch.setattr(roster.time, "monotonic", lambda: now)
-    dealer = roster.Dealer(3)
-    ranks = {name: dealer.rank_for(name) for name in "abcdefghi"}
+    monkeypatch.setattr(registry.time, "monotonic", lambda: now)
+    balancer = registry.LoadBalancer(3)
+    ranks = {name: balancer.rank_for(name) for name in "abcdefghi"}
     assert sorted(ranks.values()) == [0, 0, 0, 1, 1, 1, 2, 2, 2]
-    assert {name: dealer.rank_for(name) for name in ranks} == ranks
+    assert {name: balancer.rank_for(name) for name in ranks} == ranks
     for _ in range(3):
         now += protocol.JOIN_SECONDS
-        dealt = [dealer.rank_for(name) for name, rank in ranks.items() if rank != 1]
+        dealt = [balancer.rank_for(name) for name, rank in ranks.items() if rank != 1]
     assert sorted(dealt) == [0, 0, 1, 1, 2, 2]
 
 
 def test_a_workers_rate_is_its_recent_one(monkeypatch):
     now = 0
-    monkeypatch.setattr(roster.time, "monotonic", lambda: now)
-    workers = roster.Roster()
+    monkeypatch.setattr(registry.time, "monotonic", lambda: now)
+    workers = registry.WorkerRegistry()
     for number in range(200):
         now += 0.5
         workers.note("steady", number, 50)
         if number < 100:
             workers.note("gone", number, 50)
-    assert workers.rates() == {"steady": pytest.approx(100, rel=0.05)}
+    assert workers.speeds() == {"steady": pytest.approx(100, rel=0.05)}

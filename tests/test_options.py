@@ -1,6 +1,7 @@
 """Optimisers, schedules, averaging, ways of self-play, config files and Weights & Biases."""
 
 import codecs
+import dataclasses
 import tomllib
 from pathlib import Path
 
@@ -12,27 +13,23 @@ import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.models.weights import weights_blob
-from pypolygames.training.learner import Learner
-from pypolygames.training.plan import make_plan
-from pypolygames.training.schedule import Schedule
+from pypolygames.training.learner.learner import Learner
 from pypolygames.training.stopwatch import Stopwatch
-from tests.helpers import TINY, process, read_lines, stirred
+from tests.helpers import TINY, learning_rate_share, prepare, process, read_lines, stirred
 
 TRAIN = ["train", *TINY, "--game=Hex3", "--checkpoint_dir=run", "--num_epoch=1", "--eval_share=0"]
 LAMB, PRODIGY = "pytorch_optimizer:Lamb", "pytorch_optimizer:Prodigy"
 
 
-def plan_for(**values):
-    return make_plan(
-        {"game": "Hex3", "blocks": 1, "channels": 8, "devices": "cpu", "amp": False} | values, ""
-    )
+def prepared(**values):
+    """The settings, and the checkpoint to start from."""
+    small = {"game": "Hex3", "blocks": 1, "channels": 8, "predict_end_state": False}
+    config, _, state = prepare(small | {"devices": "cpu", "amp": False} | values)
+    return config.settings, state.start
 
 
-def learner_for(plan, weights):
-    module = plan.start.spec.build(weights)
-    return Learner(
-        module, plan.settings, torch.device("cpu"), Stopwatch(), targets=plan.start.spec.targets[:2]
-    )
+def learner_for(settings, start):
+    return Learner(start, settings, torch.device("cpu"), Stopwatch())
 
 
 def batch(seed):
@@ -53,39 +50,38 @@ def batch(seed):
 @pytest.mark.parametrize("averaging", [0, 0.9])
 @pytest.mark.parametrize("optimizer", ["muon", "adamw", "Adam", "sgd", "rmsprop", LAMB, PRODIGY])
 def test_each_optimiser_learns_and_resumes_exactly(optimizer, averaging):
-    plan = plan_for(optimizer=optimizer, weight_averaging=averaging)
-    whole, first = (learner_for(plan, plan.start.weights) for _ in range(2))
-    losses = [whole.step(batch(i % 4), plan.settings.lr)["loss"] for i in range(40)]
+    settings, start = prepared(optimizer=optimizer, weight_averaging=averaging)
+    whole, first = (learner_for(settings, start) for _ in range(2))
+    losses = [whole.step(batch(i % 4), settings.lr)["loss"] for i in range(40)]
     assert sum(losses[-4:]) < sum(losses[:4])
     for i in range(20):
-        first.step(batch(i % 4), plan.settings.lr)
-    torch.save([first.weights(), first.optimizer_state()], "saved.pt")
+        first.step(batch(i % 4), settings.lr)
+    torch.save(first.snapshot(), "saved.pt")
     weights, state = torch.load("saved.pt", weights_only=True)
-    second = learner_for(plan, weights)
-    second.load_optimizer_state(state)
+    second = learner_for(settings, dataclasses.replace(start, weights=weights, optimizer=state))
     for i in range(20, 40):
-        second.step(batch(i % 4), plan.settings.lr)
-    assert weights_blob(second.weights()) == weights_blob(whole.weights())
+        second.step(batch(i % 4), settings.lr)
+    assert weights_blob(second.synchronize()) == weights_blob(whole.synchronize())
 
 
 def test_layers_that_read_pooled_features_take_smaller_steps():
-    plan = plan_for(weight_decay=0)
-    learner = learner_for(plan, plan.start.weights)
+    settings, start = prepared(weight_decay=0)
+    learner = learner_for(settings, start)
     learner.step(batch(0), 0.01)
-    moved = {n: (w - plan.start.weights[n]).abs().max() for n, w in learner.weights().items()}
+    moved = {n: (w - start.weights[n]).abs().max() for n, w in learner.synchronize().items()}
     assert moved["value.weight"] == pytest.approx(0.01, rel=0.01)
     assert moved["value_hidden.weight"] == pytest.approx(0.001, rel=0.01)
 
 
 def test_the_average_lags_the_weights_and_has_statistics_of_its_own():
-    plan = plan_for(weight_averaging=0.5, lr=0.05)
-    learner, mean = learner_for(plan, plan.start.weights), plan.start.weights["stem.conv.weight"]
+    settings, start = prepared(weight_averaging=0.5, lr=0.05)
+    learner, mean = learner_for(settings, start), start.weights["stem.conv.weight"]
     for step in range(1, 21):
         learner.step(batch(step), 0.05)
         mean = mean.lerp(learner.module.stem.conv.weight.detach(), 1 - min(0.5, step / (step + 10)))
-    averaged = learner.weights()
+    averaged = learner.synchronize()
     assert torch.allclose(averaged["stem.conv.weight"], mean, atol=1e-6)
-    measured = plan.start.spec.build(averaged)
+    measured = start.spec.build(averaged)
     update_bn([batch(step)["planes"] for step in range(17, 21)], measured)
     for module, matches in (measured, True), (learner.module, False):
         assert module.stem.norm.running_mean.allclose(averaged["stem.norm.running_mean"]) == matches
@@ -140,12 +136,10 @@ def test_a_bad_optimiser_is_refused(cli, flags, words):
 )
 def test_each_schedule_has_its_shape_and_goes_on_where_it_stopped(name, shares):
     def schedule(steps_before, steps):
-        settings = plan_for(
+        settings, _ = prepared(
             scheduler=name, warmup_steps=100, num_epoch=1, epoch_len=1000 - steps_before
-        ).settings
-        made = Schedule(settings, steps_before / 1000, steps_before, 0)
-        made.steps_done = steps
-        return made.learning_rate_share()
+        )
+        return learning_rate_share(settings, steps_before / 1000, steps_before, steps)
 
     assert [schedule(0, 0), schedule(0, 250), schedule(0, 500)] == pytest.approx(
         [0.01, *shares], abs=1e-4

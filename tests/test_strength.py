@@ -10,34 +10,39 @@ import pytest
 
 from pypolygames.checkpoint import retention
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
-from pypolygames.training import ladder, league
-from pypolygames.training.plan import make_plan
-from tests.helpers import TINY, read_lines
+from pypolygames.training import rating
+from pypolygames.training.selfplay import league
+from tests.helpers import TINY, prepare, read_lines
 
 TRAIN = ["train", "--game=Hex4", "--checkpoint_dir=run", *TINY]
 
 
+def make_rater(**values):
+    config, resources, state = prepare({"checkpoint_dir": "run"} | values)
+    return rating.CheckpointRater(config.settings, config.folder, resources, state)
+
+
 @pytest.fixture
 def rater(trained, monkeypatch):
-    """A ladder with all the time in the world, whose matches have a fixed length."""
+    """A rater with all the time in the world, whose matches have a fixed length."""
     shutil.copytree(trained, "run")
-    monkeypatch.setattr(ladder, "OPENINGS", (50, 50))
-    monkeypatch.setattr(ladder, "SIMULATIONS", 4)
-    monkeypatch.setattr(ladder, "LAST_MATCH_SECONDS", 600)
-    monkeypatch.setattr(ladder.Ladder, "_credit", lambda self: 1e6)
-    return ladder.Ladder(make_plan({"checkpoint_dir": "run", "eval_share": 0.1, "patience": 2}, ""))
+    monkeypatch.setattr(rating, "OPENINGS", (50, 50))
+    monkeypatch.setattr(rating, "SIMULATIONS", 4)
+    monkeypatch.setattr(rating, "LAST_MATCH_SECONDS", 600)
+    monkeypatch.setattr(rating.CheckpointRater, "_credit", lambda self: 1e6)
+    return make_rater(eval_share=0.1, patience=2)
 
 
 def test_the_best_is_replaced_only_by_a_better_network(rater):
     weak, strong = load_checkpoint("run/checkpoint_0.pt.gz"), load_checkpoint("run")
     ratings = []
     for checkpoint, best, stale in (weak, 0, 0), (strong, 6, 0), (weak, 6, 1), (strong, 6, 2):
-        assert not rater.has_lost_patience
+        assert not rater.has_lost_patience()
         rater._rate(checkpoint)
         assert load_checkpoint("run/best.pt.gz").counters.epoch == best
-        assert rater.standing.stale == stale
-        ratings.append(rater.standing.elo)
-    assert rater.has_lost_patience
+        assert rater.rating.stale == stale
+        ratings.append(rater.rating.elo)
+    assert rater.has_lost_patience()
     assert min(ratings[1], ratings[3]) > max(ratings[0], ratings[2]) + 30
 
 
@@ -53,9 +58,8 @@ def test_the_last_network_becomes_the_best_unless_it_is_worse(rater):
 def test_rating_rests_to_stay_within_its_share(trained):
     shutil.copytree(trained, "run")
     began = time.monotonic()
-    plan = make_plan({"checkpoint_dir": "run", "eval_share": 0.02, "num_threads": 1}, "")
-    rater = ladder.Ladder(plan)
-    rater._rate(plan.start)
+    rater = make_rater(eval_share=0.02, num_threads=1)
+    rater._rate(load_checkpoint("run"))
     assert rater._spent < 0.25 * (time.monotonic() - began)
 
 

@@ -10,9 +10,19 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from pypolygames import _core, machine
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
-from pypolygames.training import learner, run, schedule, search_budget
-from pypolygames.training.plan import make_plan
-from tests.helpers import TINY, latest, process, read_lines, wait_until
+from pypolygames.training import loop
+from pypolygames.training.learner import learner
+from pypolygames.training.selfplay import sampler, search_budget
+from pypolygames.training.setup import open_run
+from tests.helpers import (
+    TINY,
+    latest,
+    learning_rate_share,
+    prepare,
+    process,
+    read_lines,
+    wait_until,
+)
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY]
 
@@ -107,14 +117,14 @@ def test_init_checkpoint_starts_a_new_run_from_old_weights(cli, connect4):
 
 def test_an_exception_in_an_actor_stops_the_run_with_its_message():
     values = {"game": "Connect4", "devices": ["cpu"], "blocks": 1, "precision": "float32"}
-    plan = make_plan(values, "")
+    config, resources, state = prepare(values)
     for name in "policy.weight", "stem.norm.bias":
-        plan.start.weights[name].fill_(1e30)  # the logits overflow
+        state.start.weights[name].fill_(1e30)  # the logits overflow
     with (
         pytest.raises(RuntimeError, match="is not finite"),
-        run.start_run(plan, 0) as training,
+        open_run(config, resources, state) as run,
     ):
-        training.train()
+        loop.train(run)
 
 
 @pytest.mark.parametrize("flag", ["--amp", "--predict_end_state", "--compile"])
@@ -132,8 +142,7 @@ def test_half_precision_scales_its_loss_and_keeps_the_scale(cli, monkeypatch):
 
 
 def test_prefetching_changes_no_count(cli, monkeypatch):
-    plain = run.Batches
-    monkeypatch.setattr(run, "Batches", lambda *given, prefetch: plain(*given, prefetch=True))
+    monkeypatch.setattr(sampler, "_PREFETCHING_DEVICES", ("cpu", "cuda"))
     cli(*TRAIN, "--num_epoch=4")
     last = read_lines("run/metrics.jsonl")[-1]
     assert last["step"] == 20 and last["num_sample"] in (20 * 16, 21 * 16)
@@ -145,13 +154,11 @@ def test_every_family_trains(cli, family):
     assert 0 < read_lines("run/metrics.jsonl")[0]["loss"] < 20
 
 
-def test_the_rate_decays_to_the_limit_and_an_interrupted_run_goes_on():
-    settings = make_plan({"game": "Hex3", "num_epoch": 10, "epoch_len": 100}, "").settings
+def test_the_learning_rate_decays_to_the_limit_and_an_interrupted_run_goes_on():
+    settings = prepare({"game": "Hex3", "num_epoch": 10, "epoch_len": 100})[0].settings
 
     def share(progress, steps):
-        plan = schedule.Schedule(settings, progress, round(1000 * progress), 0)
-        plan.steps_done = steps
-        return plan.learning_rate_share()
+        return learning_rate_share(settings, progress, round(1000 * progress), steps)
 
     assert [share(0, steps) for steps in (0, 400, 750, 1000)] == pytest.approx([0.05, 1, 0.5, 0.02])
     assert [share(0.75, steps) for steps in (0, 500)] == pytest.approx([0.5, 0.25])
@@ -161,16 +168,16 @@ def test_the_rate_decays_to_the_limit_and_an_interrupted_run_goes_on():
 @pytest.mark.parametrize(
     ("scheduler", "shares"), [("trapezoid", [1, 0.5, 0.1, 0.02]), ("constant", [1, 1, 1, 1])]
 )
-def test_with_no_limit_the_rate_falls_as_the_root_of_all_steps(scheduler, shares):
-    settings = make_plan({"game": "Hex3", "scheduler": scheduler}, "").settings
-    resumed = [schedule.Schedule(settings, 0, steps, 0) for steps in (500, 2000, 50_000, 10**9)]
-    assert [own.learning_rate_share() for own in resumed] == pytest.approx(shares)
+def test_with_no_limit_the_learning_rate_falls_as_the_root_of_all_steps(scheduler, shares):
+    settings = prepare({"game": "Hex3", "scheduler": scheduler})[0].settings
+    resumed = [learning_rate_share(settings, 0, steps) for steps in (500, 2000, 50_000, 10**9)]
+    assert resumed == pytest.approx(shares)
 
 
 def test_the_search_takes_the_time_that_actors_would_wait(monkeypatch):
     ticks = iter(range(100))
     monkeypatch.setattr(search_budget.time, "monotonic", lambda: next(ticks))
-    budget, levels = search_budget.SearchBudget(32, 30, fixed=False), []
+    budget, levels = search_budget.AdaptiveSimulations(32, 30, fixed=False), []
     for actors_waited, learner_waited in (5, 0), (6, 0), (6, 0), (6, 1), (6, 2):
         budget.update(actors_waited, learner_waited)
         levels.append(budget.simulations)

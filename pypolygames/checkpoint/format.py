@@ -47,12 +47,12 @@ class Checkpoint:
     optimizer: dict[str, Any] = dataclasses.field(default_factory=dict)
     counters: Counters = dataclasses.field(default_factory=Counters)
     progress: float = 0.0  # along the schedules, from 0 to 1
-    steps_warmed: int = 0  # of the rate's warm-up
+    steps_warmed: int = 0  # of the learning rate's warm-up
     num_rollouts: float = 0.0  # where the automatic search budget stood
     settings: dict[str, Any] = dataclasses.field(default_factory=dict)  # all that were in force
     given: dict[str, Any] = dataclasses.field(default_factory=dict)  # those that the user chose
     command_history: list[str] = dataclasses.field(default_factory=list)
-    strength: dict[str, Any] = dataclasses.field(default_factory=dict)  # the ladder's standing
+    strength: dict[str, Any] = dataclasses.field(default_factory=dict)  # the run's rating
     league: dict[int, float] = dataclasses.field(default_factory=dict)  # Elo, by epoch
     written: list[int] = dataclasses.field(default_factory=list)  # epochs that the run may delete
 

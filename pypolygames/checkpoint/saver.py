@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Self
 
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
@@ -16,7 +15,7 @@ from pypolygames.params.train import RunSettings
 
 
 class Saver:
-    """One save is under way at a time. A failed one is raised by the next `save`, or on leaving."""
+    """One save is under way at a time. A failed one is raised by the next `save`, or by `close`."""
 
     def __init__(
         self, folder: RunFolder, spec: ModelSpec, settings: RunSettings, rank: int, ranks: int
@@ -64,9 +63,6 @@ class Saver:
             for path in itertools.chain(*others.values()):
                 path.unlink(missing_ok=True)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._thread.shutdown()
         self.wait()

@@ -19,7 +19,7 @@ SETTINGS = CredentialsSettings
 
 
 def run(invocation: Invocation) -> None:
-    from pypolygames.training.remote.credentials import CERTIFICATE, KEY, TOKEN, make_credentials
+    from pypolygames.training.workers.credentials import CERTIFICATE, KEY, TOKEN, make_credentials
 
     folder = user_path(CredentialsSettings(**invocation.values).folder)
     make_credentials(folder)

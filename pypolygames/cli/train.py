@@ -12,16 +12,17 @@ MAIN_FLAGS = """
 
 def run(invocation: Invocation) -> None:
     if "connect" in invocation.values:
-        from pypolygames.training.remote.worker import work
+        from pypolygames.training.workers.worker import work
 
         work(invocation.values, invocation.started)
         return
 
-    from pypolygames.training.distributed import join_team
-    from pypolygames.training.plan import make_plan
-    from pypolygames.training.run import start_run
+    from pypolygames.training import loop
+    from pypolygames.training.config.prepare import prepare_run
+    from pypolygames.training.ranks import join_ranks
+    from pypolygames.training.setup import open_run
 
-    with join_team() as team:
-        plan = make_plan(invocation.values, invocation.command_line, team)
-        with start_run(plan, invocation.started) as training:
-            training.train()
+    with join_ranks() as ranks:
+        parts = prepare_run(invocation.values, invocation.command_line, invocation.started, ranks)
+        with open_run(*parts) as training:
+            loop.train(training)

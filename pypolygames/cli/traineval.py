@@ -11,7 +11,7 @@ from pypolygames.params.setting import settings_of
 from pypolygames.params.train import TrainSettings
 
 if TYPE_CHECKING:
-    from pypolygames.training.distributed import Team
+    from pypolygames.training.ranks import Ranks
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -27,17 +27,18 @@ MAIN_FLAGS = """
 
 
 def run(invocation: Invocation) -> None:
-    from pypolygames.training.distributed import join_team
+    from pypolygames.training.ranks import join_ranks
 
-    with join_team() as team:
-        _run(invocation, team)
+    with join_ranks() as ranks:
+        _run(invocation, ranks)
 
 
-def _run(invocation: Invocation, team: "Team") -> None:
+def _run(invocation: Invocation, ranks: "Ranks") -> None:
     from pypolygames.evaluation import series, text
     from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
-    from pypolygames.training.plan import make_plan
-    from pypolygames.training.run import start_run
+    from pypolygames.training import loop
+    from pypolygames.training.config.prepare import prepare_run
+    from pypolygames.training.setup import open_run
 
     def values_for(group: type) -> dict[str, Any]:
         return {name: v for name, v in invocation.values.items() if name in settings_of(group)}
@@ -49,34 +50,36 @@ def _run(invocation: Invocation, team: "Team") -> None:
             raise CancelledError
 
     def evaluate() -> None:
-        if not team.leads:
+        if not ranks.is_rank_zero:
             return
         players = series.checkpoints(
-            plan.folder,
+            config.folder,
             settings,
-            first_epoch=plan.start.counters.epoch + plan.resumed,
+            first_epoch=state.start.counters.epoch + state.resumed,
             more_to_come=lambda: not trained.is_set(),
             poll=poll,
         )
-        for summary in series.plotted(plan.folder, map(gauntlet.play, players)):
+        for summary in series.plotted(config.folder, map(gauntlet.play, players)):
             invocation.report(summary, text.describe_match(summary))
 
-    plan = make_plan(values_for(TrainSettings), invocation.command_line, team)
+    config, resources, state = prepare_run(
+        values_for(TrainSettings), invocation.command_line, invocation.started, ranks
+    )
     settings = EvalSettings(**values_for(EvalSettings))
     if settings.real_time:
         # Training keeps most of the cores, and its GPU: CUDA graphs are captured at the start only.
-        threads = max(1, plan.resources.cores // 4)
+        threads = max(1, resources.cores // 4)
         settings = dataclasses.replace(
             settings, num_threads=threads, devices=("cpu",), device_eval=(), device_opponent=()
         )
-    gauntlet = Gauntlet(plan.start.spec.game, load_opponent(settings), settings, poll)
+    gauntlet = Gauntlet(state.spec.game, load_opponent(settings), settings, poll)
 
     with ThreadPoolExecutor(1, "evaluation") as thread:
         try:
-            with start_run(plan, invocation.started) as training:
+            with open_run(config, resources, state) as training:
                 evaluation = thread.submit(evaluate) if settings.real_time else None
-                training.train()
-            if training.signal is None:
+                loop.train(training)
+            if training.signals.received is None:
                 trained.set()
                 (evaluation or thread.submit(evaluate)).result()
         finally:

@@ -1,4 +1,4 @@
-"""The settings of `train`. Those that default to AUTO come from training/defaults.py."""
+"""The settings of `train`. Those that default to AUTO come from training/config/defaults.py."""
 
 from dataclasses import dataclass
 
@@ -83,10 +83,10 @@ class LearnerSettings:
     eps: float | None = setting(None, "by default the optimiser's", within=(0, 1))
     scheduler: str = setting(
         "trapezoid",
-        "how the rate falls towards the run's limit",
+        "how the learning rate falls towards the run's limit",
         choices=("trapezoid", "constant", "linear", "cosine", "exponential"),
     )
-    warmup_steps: int = setting(20, "over which the rate first rises", within=(0, 10**9))
+    warmup_steps: int = setting(20, "over which the learning rate first rises", within=(0, 10**9))
     reset_optimizer_state: bool = setting(False, "resume with a new optimiser", kept=False)
     weight_averaging: float = setting(
         0.0,
@@ -97,7 +97,7 @@ class LearnerSettings:
     )
     tied_steps: int = setting(
         20_000,
-        "for which the default network's weights are tied by the board's turns and mirrors",
+        "for which the default network is kept equivariant under the board's symmetries",
         within=(0, 10**15),
     )
     batchnorm_momentum: float | None = setting(None, "by default the network's", within=(0, 1))
@@ -135,7 +135,9 @@ class SelfPlaySettings:
     )
     sync_period: int = setting(20, "steps between weight pushes", within=(1, 10**9))
     replay_warmup: int = setting(AUTO, "positions played before learning", within=(1, 10**10))
-    replay_capacity: int = setting(AUTO, "the most positions kept", within=(1, 10**10))
+    replay_capacity: int = setting(
+        AUTO, "the most positions in the replay buffer", within=(1, 10**10)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

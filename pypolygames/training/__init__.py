@@ -1,1 +1,1 @@
-"""Self-play training."""
+"""Training by self-play. Begin with loop.py."""

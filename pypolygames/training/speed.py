@@ -11,7 +11,7 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.backend import CACHE_BYTES, DRIFT_TOLERANCE
 from pypolygames.models import torchscript
 from pypolygames.models.weights import weights_blob
-from pypolygames.training.defaults import random_plies
+from pypolygames.training.config.defaults import random_plies
 
 SIMULATIONS = 32
 BATCH_SIZES = (1, 8, 16, 32, 64, 128, 256)

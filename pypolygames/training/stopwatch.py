@@ -20,3 +20,6 @@ class Stopwatch:
             yield
         finally:
             self.totals[phase] += time.perf_counter() - start
+
+    def metrics(self) -> dict[str, float]:
+        return {f"time_{phase}": seconds for phase, seconds in self.totals.items()}

@@ -108,14 +108,14 @@ export function drawChart(table) {
 export function drawLines(table, heat) {
   const { analysis } = table.node;
   const row = ({ move, line, value, visits, proven, proof_plies: plies, ...shares }) => {
-    let verdict = visits || proven ? outlook(table.game, value) : "";
-    if (proven) verdict = value === 0 ? "draw" : `${value > 0 ? "win" : "loss"} in ${plies}`;
+    let outcome = visits || proven ? outlook(table.game, value) : "";
+    if (proven) outcome = value === 0 ? "draw" : `${value > 0 ? "win" : "loss"} in ${plies}`;
     return html(
       "button",
       { disabled: !table.personMoves, onclick: () => table.play(move) },
       html("b", {}, move),
       html("meter", { value: shares[heat], title: percent(shares[heat]) }),
-      html("span", { class: "verdict" }, verdict),
+      html("span", { class: "outcome" }, outcome),
       html("span", { class: "rest" }, line.slice(1).join(" ")),
     );
   };

@@ -1,0 +1,53 @@
+"""Works out what a `train` command means, from its flags and its folder, and writes nothing."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pypolygames.errors import UserError
+from pypolygames.games.checking import check_game
+from pypolygames.machine import usable_memory
+from pypolygames.params.common import GameSettings
+from pypolygames.params.setting import check_values
+from pypolygames.params.train import TrainSettings
+from pypolygames.training.config.memory import check_memory
+from pypolygames.training.config.resources import Resources, share_machine
+from pypolygames.training.config.settings import RunConfig, make_config
+from pypolygames.training.config.start import begin, find_folder, resume
+from pypolygames.training.learner.optimizers import Optimizers
+from pypolygames.training.ranks import SINGLE_PROCESS, Ranks
+from pypolygames.training.state import RunState
+
+QUICK_CHECK_GAMES = 4
+
+
+def prepare_run(
+    values: Mapping[str, Any], command: str, started: float, ranks: Ranks = SINGLE_PROCESS
+) -> tuple[RunConfig, Resources, RunState]:
+    """What the user chose, what the machine offers, and where the run stands.
+
+    Raises UserError if the settings are invalid, or do not fit the run that is there.
+    """
+    with ranks.failing_together():
+        given = check_values(TrainSettings, values)
+        if ranks.was_restarted:
+            given.pop("init_epoch", None)  # the first start has gone back already
+        game = GameSettings(game=given.get("game"), game_options=given.get("game_options", ()))
+        devices = ranks.own_devices(given.get("devices", ()))
+        memory = usable_memory() // ranks.local_size
+
+        folder = find_folder(game, given)
+        epochs = folder.epochs()
+        start = resume(folder, game, given) or begin(game, given, devices[0])
+        if start.spec.game.digest:
+            check_game(start.spec.game, QUICK_CHECK_GAMES)
+
+        config = make_config(given, command, folder, start, devices[0], memory)
+        settings, trial = config.settings, start.spec.build()
+        check_memory(start.spec, trial, settings, devices[0], memory)
+        Optimizers(trial, settings)  # for its refusals
+    if len(set(ranks.gather((bool(epochs), start.counters.step)))) > 1:
+        raise UserError(f"the ranks find different runs in {folder.path}: it must be shared")
+    resources = share_machine(
+        devices, start.spec, settings, ranks, deterministic=settings.deterministic
+    )
+    return config, resources, RunState(start, settings, started, epochs)

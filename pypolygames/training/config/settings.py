@@ -1,0 +1,95 @@
+"""What the user chose: the flags, over those that a resumed run had, over the defaults."""
+
+import dataclasses
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from pypolygames import _core
+from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
+from pypolygames.checkpoint.format import Checkpoint
+from pypolygames.errors import UserError, require_extra
+from pypolygames.games import loading
+from pypolygames.models import own_model
+from pypolygames.models.choice import unread_settings
+from pypolygames.models.spec import ModelSpec
+from pypolygames.params.setting import check_values, settings_of
+from pypolygames.params.train import TrainSettings
+from pypolygames.training.config import defaults
+from pypolygames.training.learner import optimizers
+
+
+@dataclasses.dataclass(frozen=True)
+class RunConfig:
+    settings: TrainSettings
+    given: dict[str, Any]  # those that the user chose, and that a resumed run keeps
+    command: str
+    folder: RunFolder
+    opponent: Checkpoint | None  # of --opponent_model_path
+
+    def as_flags(self, spec: ModelSpec) -> dict[str, Any]:
+        """The settings in force, as a user would give them to train in the same way again."""
+        values = dataclasses.asdict(self.settings)
+        values["game"] = loading.name_elsewhere(spec.game)
+        values["game_options"] = [f"{key}={value}" for key, value in spec.game.options.items()]
+        if own_model.is_own(values["model_name"]):
+            values["model_name"] = own_model.name_elsewhere(values["model_name"])
+        left_out = {"init_epoch", "reset_optimizer_state", "nnsize"}
+        left_out |= unread_settings(values["model_name"])
+        return {name: value for name, value in values.items() if name not in left_out}
+
+
+def make_config(
+    given: Mapping[str, Any],
+    command: str,
+    folder: RunFolder,
+    start: Checkpoint,
+    device: torch.device,
+    memory: int,
+) -> RunConfig:
+    """Raises UserError if the settings do not go together."""
+    declared, spec = settings_of(TrainSettings), start.spec
+    kept = {name: value for name, value in start.given.items() if name in declared}
+    given = _keeping_optimizer(check_values(TrainSettings, kept), given) | dict(given)
+    chosen: dict[str, Any] = given | dataclasses.asdict(spec.model) | {"game": spec.game.name}
+    settings = TrainSettings(**defaults.automatic_settings(spec, device, memory, chosen) | chosen)
+    _check_together(settings, spec.game)
+    opponent = None
+    if path := settings.opponent_model_path:
+        opponent = load_checkpoint(path).for_game(spec.game, path)
+    kept = {name: value for name, value in given.items() if declared[name].kept}
+    return RunConfig(settings, kept, command, folder, opponent)
+
+
+def _keeping_optimizer(kept: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A resumed run's flags, less those that were for an optimiser that it no longer has."""
+    before = optimizers.standard_name(kept.get("optimizer", TrainSettings.optimizer))
+    if "optimizer" not in given and not optimizers.is_installed(before):
+        raise UserError(f"the run's optimiser is not an installed one: give --optimizer {before!r}")
+    if optimizers.standard_name(given.get("optimizer", before)) == before:
+        return kept
+    return {
+        n: v for n, v in kept.items() if n not in ("optimizer_options", "lr", "weight_decay", "eps")
+    }
+
+
+def _check_together(settings: TrainSettings, game: _core.Game) -> None:
+    if settings.wandb:
+        require_extra("wandb", "wandb")
+    if settings.replay_warmup > settings.replay_capacity:
+        raise UserError(
+            f"--replay_warmup ({settings.replay_warmup:,}) cannot be more than "
+            f"--replay_capacity ({settings.replay_capacity:,})"
+        )
+    if settings.connect is not None:
+        raise UserError("only the command `pypolygames train` can be a worker")
+    if settings.listen is not None and settings.deterministic:
+        raise UserError("--deterministic cannot take games from workers: leave out --listen")
+    if settings.patience is not None and not settings.eval_share:
+        raise UserError("--patience counts ratings, and --eval_share 0 turns them off")
+    if game.players == 1 and (settings.tournament_mode or settings.opponent_model_path):
+        raise UserError(f"{game.name} has one player, so there can be no opponent to train against")
+    if not re.fullmatch(r"all|[1-9][0-9]{0,8}", text := settings.keep_checkpoints.lower()):
+        raise UserError(f"--keep_checkpoints must be a number from 1, or all, not {text[:60]!r}")

@@ -1,0 +1,75 @@
+"""Finds a run's folder, and the checkpoint that it starts from. It writes nothing."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
+from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
+from pypolygames.errors import UserError
+from pypolygames.models.choice import choose_spec
+from pypolygames.models.spec import ModelSpec
+from pypolygames.params.common import GameSettings, describe_game, folder_name
+from pypolygames.params.train import TrainSettings
+
+
+def find_folder(asked: GameSettings, given: Mapping[str, Any]) -> RunFolder:
+    if "checkpoint_dir" in given:
+        return RunFolder(given["checkpoint_dir"])
+    known = None
+    if asked.game is None and "init_checkpoint" in given:
+        known = load_checkpoint(given["init_checkpoint"]).spec.game
+    return RunFolder(Path("runs") / folder_name(asked.load_game(known)))
+
+
+def resume(folder: RunFolder, asked: GameSettings, given: Mapping[str, Any]) -> Checkpoint | None:
+    if "init_epoch" not in given:
+        start = folder.newest()
+    elif given["init_epoch"] in folder.epochs():
+        start = read_checkpoint(folder.checkpoint(given["init_epoch"]))
+    else:
+        saved = ", ".join(map(str, folder.epochs()[-20:])) or "none"
+        raise UserError(
+            f"{folder.path} has no checkpoint of epoch {given['init_epoch']} (it has: {saved})"
+        )
+    if start is None:
+        return None
+
+    elsewhere = "choose another --checkpoint_dir for a new run"
+    held, wanted = describe_game(start.spec.game), describe_game(asked.load_game(start.spec.game))
+    if held != wanted:
+        raise UserError(f"{folder.path} holds a run of {held}, not {wanted}; {elsewhere}")
+    origin = start.given.get("init_checkpoint")
+    if given.get("init_checkpoint", origin) != origin:
+        raise UserError(
+            f"{folder.path} holds a run that did not start from {given['init_checkpoint']}; "
+            + elsewhere
+        )
+    _check_network(start.spec, given, f"the run in {folder.path}", elsewhere)
+    return start
+
+
+def begin(asked: GameSettings, given: Mapping[str, Any], device: torch.device) -> Checkpoint:
+    if "init_checkpoint" in given:
+        return _begin_from(given["init_checkpoint"], asked, given)
+    game = asked.load_game()
+    spec = choose_spec(game, game.encoders[0], given, device=device.type)
+    seed = given.get("seed", TrainSettings.seed)
+    return Checkpoint.untrained(spec, seed, given.get("init_method"))
+
+
+def _begin_from(path: str, asked: GameSettings, given: Mapping[str, Any]) -> Checkpoint:
+    source = load_checkpoint(path)
+    spec = source.for_game(asked.load_game(source.spec.game), path).spec
+    _check_network(spec, given, path, "leave that flag out, or see `pypolygames convert`")
+    return Checkpoint(spec=spec, weights=source.weights)
+
+
+def _check_network(spec: ModelSpec, given: Mapping[str, Any], owner: str, advice: str) -> None:
+    asked = choose_spec(spec.game, spec.base_encoder, given, spec.model).model
+    for name, value in dataclasses.asdict(spec.model).items():
+        if (wanted := getattr(asked, name)) != value:
+            raise UserError(f"{owner} has --{name} {value}, not {wanted}; {advice}")

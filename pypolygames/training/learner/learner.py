@@ -1,0 +1,164 @@
+"""The learner: one step of gradient descent at a time."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pypolygames.checkpoint.format import Checkpoint
+from pypolygames.models import torchscript
+from pypolygames.models.equivariance import Equivariance
+from pypolygames.params.train import LearnerSettings
+from pypolygames.training.learner.averaging import WeightAverage
+from pypolygames.training.learner.loss import losses
+from pypolygames.training.learner.optimizers import Optimizers, plain_copy
+from pypolygames.training.learner.recovery import DivergenceRecovery, is_sound
+from pypolygames.training.ranks import SINGLE_PROCESS, Ranks
+from pypolygames.training.stopwatch import Stopwatch
+
+PROBE_POSITIONS = 8  # of the latest batch, on which weights are tried before they leave
+
+Snapshot = tuple[dict[str, Tensor], dict[str, Any]]  # the weights, and the optimisers' state
+Context = Callable[[], contextlib.AbstractContextManager[None]]
+
+
+class Learner:
+    """The eager `module` owns the weights. What is trained is a view that shares them."""
+
+    def __init__(
+        self,
+        start: Checkpoint,
+        settings: LearnerSettings,
+        device: torch.device,
+        stopwatch: Stopwatch,
+        ranks: Ranks = SINGLE_PROCESS,
+        while_compiling: Context = contextlib.nullcontext,
+    ) -> None:
+        self.module = module = start.spec.build(start.weights).to(device).train()
+        for layer in module.modules() if settings.batchnorm_momentum is not None else ():
+            if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+                layer.momentum = settings.batchnorm_momentum
+        self._ranks, self._stopwatch, self._targets = ranks, stopwatch, start.spec.targets
+        decay = settings.weight_averaging
+        self._average = WeightAverage(module, decay) if decay else None
+        view = _compiled(module, device) if settings.compile else torchscript.script(module)
+        self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
+        self._around_step = while_compiling if settings.compile else contextlib.nullcontext
+        self._statistics = list(module.buffers())
+        self._statistics_before = [buffer.clone() for buffer in self._statistics]
+        self._probe: Tensor | None = None
+        self._lr = 0.0
+
+        dtype = amp_dtype(device)
+        self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp)
+        scales_loss = settings.amp and dtype == torch.float16
+        self._optimizers = Optimizers(module, settings, scales_loss=scales_loss)
+        self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
+        found = Equivariance.find(module, start.spec.encoder)
+        self._equivariance = found if found and found.holds() else None
+        self._equivariant_steps_left = settings.tied_steps - start.counters.step
+        self._recovery = DivergenceRecovery(self.snapshot, self._restore, expects_skips=scales_loss)
+
+    def step(self, batch: Mapping[str, Tensor], lr: float) -> dict[str, Tensor] | None:
+        """The losses and gradient norm. If one is not finite it gives None, and learns nothing."""
+        self._lr = lr * self._recovery.lr_scale
+        self._probe = batch["planes"][:PROBE_POSITIONS]
+        if self._equivariant_steps_left <= 0:
+            self._equivariance = None
+        self._equivariant_steps_left -= 1
+        _copy(self._statistics, self._statistics_before)
+        with self._around_step():
+            measures = self._find_gradients(batch)
+        self._around_step = contextlib.nullcontext
+        with self._stopwatch("optimizer"):
+            if self._equivariance:
+                self._equivariance.average_gradients()
+            norm = self._optimizers.step(self._lr)
+        if norm is None:
+            _copy(self._statistics_before, self._statistics)
+        elif self._average:
+            self._average.update(batch["planes"])
+        self._recovery.note_step(taken=norm is not None)
+        return None if norm is None else measures | {"grad_norm": norm}
+
+    def _find_gradients(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        with self._stopwatch("forward"), torchscript.as_written():
+            with self._autocast:
+                outputs = self._view(batch["planes"])
+            measures = losses(outputs, batch, self._targets)
+        with self._stopwatch("backward"):
+            # An infinite loss may have finite gradients. This spoils them, and so tells all ranks.
+            self._optimizers.backward(measures["loss"] * (1 + 0 * measures["loss"].detach()))
+        return {name: value.detach() for name, value in measures.items()}
+
+    def synchronize(self, *, alone: bool = False) -> Mapping[str, Tensor]:
+        """The weights for the actors, now sound and, unless `alone`, the same on every rank."""
+        ranks = SINGLE_PROCESS if alone else self._ranks
+        with self._stopwatch("agreeing"):
+            # Batch norm's statistics are the one part that gradients do not keep equal.
+            ranks.average([b for b in self._playing.buffers() if b.is_floating_point()])
+        with self._stopwatch("sync"):
+            outputs = {} if self._probe is None else self._outputs(self._probe)
+            sound = is_sound(self._playing, [*self.module.parameters(), *outputs.values()])
+            self._recovery.check(sound=all(ranks.gather(sound)))
+        return self._playing.state_dict()
+
+    def measure(self, batch: Mapping[str, Tensor] | None) -> tuple[dict[str, Tensor], int]:
+        """The losses of the network as the actors would run it, and the number of positions."""
+        if batch is None:
+            return {}, 0
+        outputs = self._outputs(batch["planes"])
+        targets = [target for target in self._targets if target.name in outputs]
+        return losses(outputs, batch, targets), len(batch["planes"])
+
+    def gauges(self) -> dict[str, float]:
+        return {"lr": self._lr}
+
+    def snapshot(self) -> Snapshot:
+        """Copies, on the CPU, of the actors' weights and all else that the next step depends on."""
+        state = self._optimizers.state_dict()
+        if self._average:
+            state["average"] = {"steps": self._average.steps, "of": self.module.state_dict()}
+        return plain_copy(self._playing.state_dict()), plain_copy(state)
+
+    @property
+    def _playing(self) -> nn.Module:
+        """The network that the actors get."""
+        return self._average.matched() if self._average else self.module
+
+    @torch.no_grad()
+    def _outputs(self, planes: Tensor) -> dict[str, Tensor]:
+        outputs: dict[str, Tensor] = self._playing.eval()(planes)
+        self._playing.train()
+        return outputs
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        weights, optimizer_state = snapshot
+        self._playing.load_state_dict(weights)
+        self._load_optimizer_state(plain_copy(optimizer_state))  # optimisers keep what they load
+
+    def _load_optimizer_state(self, state: Mapping[str, Any]) -> None:
+        self._optimizers.load_state_dict(state)
+        if self._average and "average" in state:
+            self._average.steps = state["average"]["steps"]
+            self.module.load_state_dict(state["average"]["of"])
+
+
+def amp_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16, except on GPUs from before it, where float16 takes its place with loss scaling."""
+    if device.type == "cuda" and torch.cuda.get_device_capability(device) < (8, 0):
+        return torch.float16
+    return torch.bfloat16
+
+
+def _compiled(module: nn.Module, device: torch.device) -> Any:
+    # With more threads, the process would work through a queue of C++ files before it exits.
+    options: Any = {"compile_threads": 1} if device.type == "cpu" else None
+    return torch.compile(module, dynamic=False, options=options)
+
+
+def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:
+    if sources:
+        torch._foreach_copy_(targets, sources)

@@ -1,0 +1,63 @@
+"""Muon, for a trunk's convolutions."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+# Keller Jordan's quintic, which pushes every singular value towards one in five rounds.
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_ROUNDS = 5
+# Gives the update the size of a typical AdamW one, so that both share a learning rate
+# (Liu et al., 2025).
+_ADAMW_RMS = 0.2
+
+
+class Muon(torch.optim.Optimizer):
+    """Orthogonalised Nesterov momentum, for groups of convolutions of one shape.
+
+    `torch.optim.Muon` takes only matrices, and works through them one at a time.
+    """
+
+    def __init__(
+        self,
+        groups: Iterable[dict[str, list[Tensor]]],
+        lr: float,
+        weight_decay: float,
+        momentum: float = 0.9,
+    ) -> None:
+        super().__init__(groups, {"lr": lr, "weight_decay": weight_decay, "momentum": momentum})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            weights = group["params"]
+            gradients = torch.stack([_cells_first(weight.grad) for weight in weights])
+            state = self.state[weights[0]]  # one buffer for the whole group
+            if not state:
+                state["momentum"] = torch.zeros_like(gradients)
+            state["momentum"].lerp_(gradients, 1 - group["momentum"])
+            matrices = gradients.lerp_(state["momentum"], group["momentum"]).flatten(2)
+            updates = orthogonalize(matrices).view_as(gradients)
+            size = _ADAMW_RMS * max(matrices.shape[1:]) ** 0.5
+            torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_add_(
+                [_cells_first(weight) for weight in weights],
+                updates.unbind(),
+                alpha=-group["lr"] * size,
+            )
+
+
+def orthogonalize(matrices: Tensor) -> Tensor:
+    """Of [N, rows, columns]. It is quickest with no more rows than columns."""
+    a, b, c = _NEWTON_SCHULZ
+    x: Tensor = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
+    for _ in range(_ROUNDS):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x
+
+
+def _cells_first(weight: Tensor) -> Tensor:
+    """A channels-last convolution in the order of its memory, so that flattening copies nothing."""
+    return weight.permute(0, 2, 3, 1)

@@ -1,0 +1,1 @@
+"""Counters, and their writers: JSON lines, TensorBoard and the terminal."""

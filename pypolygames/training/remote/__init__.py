@@ -1,1 +1,0 @@
-"""Self-play workers on other machines, and the learner's end of their link."""

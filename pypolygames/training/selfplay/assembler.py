@@ -1,0 +1,132 @@
+"""Sets up evaluators, and the assembler with its actors."""
+
+import itertools
+import logging
+from pathlib import Path
+
+from pypolygames import _core
+from pypolygames.checkpoint import replay
+from pypolygames.checkpoint.folder import RunFolder
+from pypolygames.inference.backend import Backend
+from pypolygames.models.spec import ModelSpec
+from pypolygames.params.common import InferenceSettings
+from pypolygames.params.train import SelfPlaySettings, StrengthSettings, TrainSettings
+from pypolygames.training.config.resources import Resources
+from pypolygames.training.config.settings import RunConfig
+from pypolygames.training.ranks import Ranks
+from pypolygames.training.state import RunState
+
+log = logging.getLogger(__name__)
+
+# The replay window is the newest third of all positions, and at least this many batches.
+LEAST_WINDOW_BATCHES = 64
+FIXED_BATCH_SIZE = 256  # the channel's, where it is not to be found by timing
+# Workers hear of the throttle, and deliver, only now and then.
+WORKERS_SLACK_FACTOR = 10
+LEAGUE_SHARE = 0.5
+
+
+def make_backend(
+    spec: ModelSpec, settings: InferenceSettings, resources: Resources, *, tuned: bool
+) -> Backend:
+    return Backend(
+        spec,
+        resources.inference_devices,
+        evaluator=settings.evaluator,
+        fast=settings.precision != "float32",
+        threads=resources.inference_threads,
+        batch_size=None if tuned else FIXED_BATCH_SIZE,
+    )
+
+
+def league_share(settings: StrengthSettings) -> float:
+    """Of the games, those that are not self-play."""
+    return 1.0 if settings.opponent_model_path else LEAGUE_SHARE * settings.tournament_mode
+
+
+def actor_params(
+    settings: SelfPlaySettings, resources: Resources, backend: Backend, league_share: float
+) -> _core.AssemblerParams:
+    """All that decides how games are played, for learners and workers alike."""
+    params = _core.AssemblerParams()
+    params.actors = resources.actors
+    params.league_share = league_share
+    params.self_play.algorithm = _core.Algorithm[settings.search]
+    params.self_play.games_per_actor = resources.games or backend.games_per_thread(params.actors)
+    params.self_play.rewinds = settings.rewind
+    params.self_play.varies_budget = settings.randomized_rollouts
+    params.self_play.random_plies = settings.random_plies
+    params.self_play.sampled_plies = settings.sample_before_step_idx * (settings.search == "puct")
+    return params
+
+
+def make_assembler(
+    config: RunConfig, resources: Resources, state: RunState, backend: Backend
+) -> _core.ChannelAssembler:
+    """With this rank's share of the run's replay data in its buffer, and not yet started."""
+    params = _learner_params(config.settings, resources, state, backend)
+    played = state.start.counters.num_add // resources.ranks.size
+    files, part, parts = (
+        _replay_files(config.folder, resources.ranks) if state.resumed else ([], 0, 1)
+    )
+    try:
+        # The restored positions are among those that the checkpoint has counted.
+        restored = sum(replay.count_positions(path, state.spec) for path in files) // parts
+        params.added_before = max(0, played - restored)
+        assembler = _core.ChannelAssembler(backend.model, params)
+        # In turn, so that the oldest games of every file come first.
+        for chunks in itertools.zip_longest(*map(replay.read_chunks, files), fillvalue=b""):
+            _restore(assembler, b"".join(chunks), part, parts)
+        return assembler
+    except (replay.DamagedReplayError, OSError) as error:
+        names = ", ".join(map(str, files))
+        log.warning("cannot use %s (%s), so the replay buffer starts empty", names, error)
+    params.added_before = played
+    return _core.ChannelAssembler(backend.model, params)
+
+
+def _replay_files(folder: RunFolder, ranks: Ranks) -> tuple[list[Path], int, int]:
+    """Those to read, and which part of how many to take from them."""
+    if not (sets := folder.replays()):
+        return [], 0, 1
+    # There are several only if a save was cut short, after the number of ranks had changed.
+    count = max(sets, key=lambda n: (len(sets[n]) == n, sets[n][0].stat().st_mtime))
+    if count == len(sets[count]) == ranks.size:
+        return [folder.replay(ranks.rank, count)], 0, 1
+    return sets[count], ranks.rank, ranks.size
+
+
+def _restore(assembler: _core.ChannelAssembler, games: bytes, part: int, parts: int) -> None:
+    try:
+        assembler.restore(games, part, parts)
+    except ValueError as error:
+        raise replay.DamagedReplayError(error) from None
+
+
+def _learner_params(
+    settings: TrainSettings, resources: Resources, state: RunState, backend: Backend
+) -> _core.AssemblerParams:
+    params = actor_params(settings, resources, backend, league_share(settings))
+    if state.spec.game.in_python:
+        params.actors = 0 if resources.local_workers else 1
+    params.lockstep = settings.deterministic
+    params.targets = {target.name: target.count() for target in state.spec.targets}
+    # No rank may play another's games, nor a resumed run its first ones over again.
+    stream = state.start.counters.num_add + (resources.ranks.rank << 20)
+    params.seed = settings.seed + (stream << 32) % 2**64
+
+    params.warmup = settings.replay_warmup
+    params.replay.capacity = settings.replay_capacity
+    params.replay.least_window = max(LEAST_WINDOW_BATCHES * settings.batchsize, params.warmup)
+    params.replay.value_lambda = settings.value_lambda
+
+    # The throttle.
+    params.sample_ratio = settings.sample_ratio
+    params.slack = max(
+        settings.sync_period
+        * settings.batchsize
+        * (WORKERS_SLACK_FACTOR if settings.listen else 1),
+        settings.sample_ratio
+        * max(state.spec.game.max_plies, params.actors * params.self_play.games_per_actor),
+    )
+    return params

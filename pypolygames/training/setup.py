@@ -1,0 +1,184 @@
+"""Builds the parts of a run, and at its end saves it and closes them in a safe order."""
+
+import dataclasses
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+import torch
+
+from pypolygames.checkpoint.files import claim_folder, drop_partial_files
+from pypolygames.errors import UserError, explaining_storage
+from pypolygames.logs import logging_to
+from pypolygames.machine import keep_freed_memory
+from pypolygames.params.train import TrainSettings
+from pypolygames.training.checkpoints import Checkpoints
+from pypolygames.training.config.resources import Resources
+from pypolygames.training.config.settings import RunConfig
+from pypolygames.training.coordinator import Coordinator
+from pypolygames.training.learner.learner import Learner
+from pypolygames.training.metrics.counters import Metrics
+from pypolygames.training.metrics.tracker import MetricsTracker
+from pypolygames.training.rating import CheckpointRater
+from pypolygames.training.selfplay.sampler import Sampler
+from pypolygames.training.selfplay.self_play import SelfPlay
+from pypolygames.training.signals import StopAtOnce, StopSignals
+from pypolygames.training.state import RunState
+from pypolygames.training.stopwatch import Stopwatch
+from pypolygames.training.workers.server import WorkerServer
+
+log = logging.getLogger(__name__)
+
+OnEpoch = Callable[[Metrics], object]
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    settings: TrainSettings
+    state: RunState
+    coordinator: Coordinator
+    learner: Learner
+    self_play: SelfPlay
+    workers: WorkerServer
+    metrics: MetricsTracker
+    checkpoints: Checkpoints
+    rater: CheckpointRater
+    signals: StopSignals
+
+
+@contextmanager
+def open_run(
+    config: RunConfig, resources: Resources, state: RunState, on_epoch: OnEpoch | None = None
+) -> Iterator[Run]:
+    with explaining_storage(config.folder.path), ExitStack() as stack:
+        run, ended_well = _build(config, resources, state, on_epoch, stack), False
+        try:
+            yield run
+            _stop_playing(run)
+            run.learner.synchronize()
+            run.metrics.synchronize()
+            ended_well = True
+        except StopAtOnce:
+            pass
+        finally:
+            _finish(run, ended_well=ended_well and resources.ranks.is_rank_zero)
+
+
+def _build(
+    config: RunConfig,
+    resources: Resources,
+    state: RunState,
+    on_epoch: OnEpoch | None,
+    stack: ExitStack,
+) -> Run:
+    settings, ranks, stopwatch = config.settings, resources.ranks, Stopwatch()
+    signals = stack.enter_context(StopSignals())
+    keep_freed_memory()
+    torch.set_num_threads(resources.learner_threads)
+    torch.backends.cudnn.benchmark = not settings.deterministic
+    torch.backends.cudnn.deterministic = settings.deterministic
+
+    # Self-play comes first, so that its warm-up overlaps the rest.
+    with ranks.failing_together():
+        self_play = stack.enter_context(closing(SelfPlay(config, resources, state, stopwatch)))
+        workers = stack.enter_context(closing(WorkerServer(config, resources, state, self_play)))
+        if ranks.is_rank_zero:
+            _claim_folder(config, state, stack)
+    _announce(config, resources, state, self_play, workers)
+    self_play.start()
+    workers.start()
+
+    device = resources.learner_device
+    learner = Learner(state.start, settings, device, stopwatch, ranks, signals.breaking_in)
+    sampler = stack.enter_context(
+        closing(Sampler(self_play.assembler, settings, device, stopwatch))
+    )
+    rater = stack.enter_context(closing(CheckpointRater(settings, config.folder, resources, state)))
+    metrics = MetricsTracker(
+        config,
+        resources,
+        state,
+        totals=[self_play.totals, workers.totals, stopwatch.metrics],
+        gauges=[learner.gauges, self_play.gauges, rater.gauges],
+        worker_speeds=workers.speeds,
+        measure_fresh=lambda count: learner.measure(sampler.sample_fresh(count)),
+        on_epoch=on_epoch,
+    )
+    stack.enter_context(closing(metrics))
+    checkpoints = Checkpoints(config, ranks, state, learner, self_play, metrics, rater)
+    stack.enter_context(closing(checkpoints))
+    coordinator = Coordinator(
+        settings,
+        state.progress,
+        ranks,
+        sampler,
+        stopwatch,
+        stop_if=[lambda: signals.received, rater.has_lost_patience],
+        polls=[workers.raise_failure, rater.poll, metrics.refresh],
+    )
+    return Run(
+        settings,
+        state,
+        coordinator,
+        learner,
+        self_play,
+        workers,
+        metrics,
+        checkpoints,
+        rater,
+        signals,
+    )
+
+
+def _claim_folder(config: RunConfig, state: RunState, stack: ExitStack) -> None:
+    folder = config.folder
+    stack.enter_context(claim_folder(folder.path))
+    if folder.epochs() != state.epochs_found:
+        raise UserError(f"another run has just saved in {folder.path}: try again")
+    drop_partial_files(folder.path)
+    stack.enter_context(logging_to(folder.log))
+    folder.rewind(state.epoch)
+
+
+def _stop_playing(run: Run) -> None:
+    run.workers.close()
+    run.self_play.stop()
+
+
+def _finish(run: Run, *, ended_well: bool) -> None:
+    """It needs no other rank, so it also saves when one has failed."""
+    _stop_playing(run)
+    try:
+        run.metrics.finish()
+    finally:
+        run.checkpoints.save_last()
+    rate = False
+    if run.signals.received is not None:
+        log.info("Stopped by %s.", run.signals.received.name)
+    elif run.rater.has_lost_patience():
+        log.info("Stopped, as %s ratings in a row found no new best.", run.settings.patience)
+    elif (rate := ended_well) and run.state.progress.ran_out_at_once:
+        log.warning("--max_time ran out before the first step, so nothing was learnt")
+    run.checkpoints.finish(rate=rate)
+
+
+def _announce(
+    config: RunConfig,
+    resources: Resources,
+    state: RunState,
+    self_play: SelfPlay,
+    workers: WorkerServer,
+) -> None:
+    restored = sum(resources.ranks.gather(self_play.assembler.buffer_size()))
+    resuming = f"resuming from epoch {state.epoch}, with {restored:,} positions"
+    parameters = sum(weight.numel() for weight in state.spec.skeleton().parameters())
+    log.debug("%s", config.command)
+    log.info("game       %s", state.spec.game.name)
+    log.info("device     %s", resources)
+    log.info("evaluator  %s", self_play.backend)
+    log.info("network    %s, %s parameters", state.spec, f"{parameters:,}")
+    log.info("folder     %s (%s)", config.folder.path, resuming if state.resumed else "a new run")
+    if resources.local_workers:
+        log.info("self-play  in %d processes, on the CPU", resources.local_workers)
+    if workers.endpoint:
+        log.info("workers    may connect to %s", workers.endpoint)

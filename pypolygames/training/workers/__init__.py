@@ -1,0 +1,1 @@
+"""Self-play in other processes and on other machines: the worker server, and its clients."""

@@ -1,0 +1,118 @@
+"""Workers that a learner starts on its own machine, each on a private socket.
+
+Each is `python -m` of this module, and ends when its socket closes.
+"""
+
+import contextlib
+import json
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError
+from multiprocessing.connection import Connection
+from typing import Any
+
+from pypolygames.errors import UserError
+from pypolygames.own_code import load_own_code
+from pypolygames.training.workers.client import Client
+from pypolygames.training.workers.service import WorkerService
+from pypolygames.training.workers.worker import Worker, WorkerOwnSettings
+
+_FAILED = "Failed"  # in place of a call's name, before the reason
+
+
+class LocalWorker:
+    """The learner's end."""
+
+    def __init__(self, flags: Mapping[str, Any], service: WorkerService) -> None:
+        self.failure: str | None = None
+        values = {name: flags[name] for name in ("game", "game_options", "precision", "model_name")}
+        near, far = socket.socketpair()
+        with far:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(far.fileno()), json.dumps(values)],
+                stdin=subprocess.DEVNULL,
+                stdout=sys.__stderr__,  # whatever the rules print is not the command's output
+                pass_fds=[far.fileno()],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                start_new_session=True,  # Ctrl-C is for the learner
+            )
+        self._thread = threading.Thread(
+            target=self._serve, args=[Connection(near.detach()), service]
+        )
+        self._thread.start()
+
+    def close(self) -> None:
+        self._process.kill()
+        self._thread.join()
+
+    def _serve(self, connection: Connection, service: WorkerService) -> None:
+        failure = ""
+        try:
+            with connection:
+                while (name := connection.recv_bytes().decode()) != _FAILED:
+                    message = connection.recv_bytes()
+                    if name == "Fetch":
+                        for piece in *service.fetch(message), b"":
+                            connection.send_bytes(piece)
+                    else:
+                        joins = name == "Join"
+                        answer = (
+                            service.join(message, local=True) if joins else service.deliver(message)
+                        )
+                        connection.send_bytes(answer)
+                failure = connection.recv_bytes().decode()
+        except ValueError as error:
+            failure = f"a self-play process was refused: {error}"
+        except (EOFError, OSError):
+            pass
+        finally:
+            status = self._process.wait()
+            self.failure = failure or f"a self-play process ended, with status {status}"
+
+
+class PipeClient(Client):
+    """The worker's end."""
+
+    delivery_seconds = 0.1  # calls are cheap, and the throttle is the tighter for it
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def call(self, name: str, message: bytes) -> bytes:
+        self.send(name, message)
+        return self._connection.recv_bytes()
+
+    def stream(self, name: str, message: bytes) -> Iterator[bytes]:
+        self.send(name, message)
+        return iter(self._connection.recv_bytes, b"")
+
+    def send(self, name: str, message: bytes) -> None:
+        self._connection.send_bytes(name.encode())
+        self._connection.send_bytes(message)
+
+    def routed(self, host: str, port: int) -> Client:
+        return self
+
+    def close(self) -> None:
+        """It lasts as long as the process."""
+
+
+def main() -> None:
+    logging.getLogger("pypolygames").setLevel(logging.ERROR)  # the learner has said it all
+    client = PipeClient(Connection(int(sys.argv[1])))
+    settings = WorkerOwnSettings(**json.loads(sys.argv[2]), devices=("cpu",), num_threads=1)
+    with contextlib.suppress(EOFError, ConnectionError, CancelledError):
+        try:
+            load_own_code(vars(settings))
+            Worker(settings, lambda poll: client).run()
+        except UserError as error:
+            client.send(_FAILED, str(error).encode(errors="replace"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""What learners and workers say. A message is a line of JSON, and then any raw bytes.
+
+Join      JoinRequest            -> Job: the game, the settings, and which rank to serve
+Deliver   Delivery, game records -> DeliveryReply
+Fetch     FetchRequest           -> a stream: WeightsHeader, then a weights blob in pieces
+"""
+
+import dataclasses
+import json
+import typing
+from typing import Any, TypeVar
+
+VERSION = 1
+
+MOST_MESSAGE_BYTES = 32 << 20  # the longest game of any kind fits
+MOST_HEADER_BYTES = 16 << 10
+MOST_WEIGHTS_BYTES = 2 << 30
+PIECE_BYTES = 1 << 20  # of weights, and of games unless one is larger
+LONGEST_NAME = 300
+WORK_COUNTS = ("simulations", "queries", "cache_hits")  # the fields of a Delivery that are summed
+
+DELIVERY_SECONDS = 0.5  # between a worker's deliveries, even empty ones
+JOIN_SECONDS = 20.0  # between its joins, which let rank 0 keep the ranks even
+
+
+class DisconnectedError(Exception):
+    """The learner is not there, for now. A refusal, which will not pass, is a UserError."""
+
+
+@dataclasses.dataclass(frozen=True)
+class JoinRequest:
+    worker: str  # its name, which no other has
+    game: str  # as `describe_game` gives it; empty for whatever the learner plays
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    """While all but the route stays the same, a worker keeps its actors."""
+
+    spec: dict[str, Any]
+    self_play: dict[str, Any]
+    league_spec: dict[str, Any]
+    league_size: int
+    league_share: float
+    # A rank's `session`, `host` and `port`. With no host, it is the one that was called, and the
+    # port counts from the one that was called, so that a tunnel or a port mapping works.
+    route: dict[str, Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Delivery:
+    worker: str
+    session: str  # new for each start of each rank; any other's deliveries are refused
+    number: int  # rises with each, so that one sent twice is known
+    step: int  # of the weights that the worker held as these games ended
+    games: int
+    simulations: int
+    queries: int
+    cache_hits: int
+
+
+@dataclasses.dataclass(frozen=True)
+class DeliveryReply:
+    hold: bool
+    simulations: int
+    step: int  # of the newest weights
+    league: dict[str, float]
+
+
+@dataclasses.dataclass(frozen=True)
+class FetchRequest:
+    member: str  # of the league; empty for the learner's own weights
+
+
+@dataclasses.dataclass(frozen=True)
+class WeightsHeader:
+    step: int
+    size: int
+
+
+Header = TypeVar("Header", JoinRequest, Job, Delivery, DeliveryReply, FetchRequest, WeightsHeader)
+
+
+def encode(header: Header, body: bytes = b"") -> bytes:
+    return json.dumps(vars(header)).encode() + b"\n" + body
+
+
+def decode(kind: type[Header], message: bytes) -> tuple[Header, bytes]:
+    """Raises ValueError unless each field is there, of its type and of a modest size."""
+    end = message.find(b"\n", 0, MOST_HEADER_BYTES)
+    try:
+        fields = json.loads(message[: max(end, 0)])
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise ValueError("the message has no header")
+    values = {}
+    for field in dataclasses.fields(kind):
+        value = values[field.name] = fields.get(field.name)
+        if type(value) is not (typing.get_origin(field.type) or field.type) or not _is_modest(
+            value
+        ):
+            raise ValueError(f"the message's {field.name} is missing or malformed")
+    return kind(**values), message[end + 1 :]  # type: ignore[arg-type]
+
+
+def _is_modest(value: object) -> bool:
+    if isinstance(value, str):
+        return len(value) <= LONGEST_NAME and value.isprintable()
+    return not isinstance(value, int | float) or 0 <= value < 2**48

@@ -196,26 +196,30 @@ class Trunk:
         width: int,
         planes: int,
         channels: int,
-        outputs: int,
         pooling: Sequence[bool],
+        heads: Sequence[int],
         threads: int = 1,
         kernels: str = "",
     ) -> None: ...
+    @property
+    def output_shapes(self) -> list[list[int]]: ...
+    @property
+    def parameter_shapes(self) -> list[list[int]]: ...
     def forward(
         self,
         planes: NDArray[np.float32],
         parameters: Sequence[NDArray[np.float32]],
         epsilons: Sequence[float],
-        cells: NDArray[np.float32],
-        pooled: NDArray[np.float32],
+        outputs: Sequence[NDArray[np.float32]],
         statistics: NDArray[np.float32],
     ) -> None: ...
     def backward(
-        self,
-        cells: NDArray[np.float32],
-        pooled: NDArray[np.float32],
-        parameters: Sequence[NDArray[np.float32]],
+        self, outputs: Sequence[NDArray[np.float32]], parameters: Sequence[NDArray[np.float32]]
     ) -> None: ...
+
+def training_kernel_flops(
+    batch: int, height: int, width: int, channels: int, seconds: float, kernels: str = ""
+) -> dict[str, float]: ...
 
 # Searches and matches
 

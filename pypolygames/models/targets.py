@@ -98,9 +98,12 @@ class PlanesHead(nn.Linear):
         self.planes, self.rows, self.columns = planes, rows, columns
 
     def forward(self, trunk: Tensor) -> Tensor:
-        height, width = trunk.shape[2] * self.rows, trunk.shape[3] * self.columns
-        logits = functional.linear(trunk.permute(0, 2, 3, 1), self.weight, self.bias)
-        return logits.reshape(len(trunk), height, width, -1, self.planes).permute(0, 3, 1, 2, 4)
+        return self.arrange(functional.linear(trunk.permute(0, 2, 3, 1), self.weight, self.bias))
+
+    def arrange(self, cells: Tensor) -> Tensor:
+        """The dense layer's outputs, [N, H, W, outputs], in the shape of the labels."""
+        height, width = cells.shape[1] * self.rows, cells.shape[2] * self.columns
+        return cells.reshape(len(cells), height, width, -1, self.planes).permute(0, 3, 1, 2, 4)
 
 
 class AuxiliaryHeads(nn.Module):

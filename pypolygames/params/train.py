@@ -105,7 +105,14 @@ class LearnerSettings:
     value_lambda: float = setting(
         0.8, "1 trains values on results alone, 0 on the search's values alone", within=(0, 1)
     )
-    amp: bool = setting(AUTO, "mixed precision; by default where the hardware gains from it")
+    learner: str = setting(
+        "auto",
+        "native runs the default network's forward and backward passes in C++, in float32, and "
+        "is what auto takes on a CPU; torch trains any network on any device",
+        choices=("auto", "native", "torch"),
+        kept=False,
+    )
+    amp: bool = setting(AUTO, "mixed precision in torch; by default where the hardware gains")
     compile: bool = setting(False, "train through torch.compile, not TorchScript")
 
 

@@ -90,6 +90,7 @@ def _build(
 
     device = resources.learner_device
     learner = Learner(state.start, settings, device, stopwatch, ranks, signals.breaking_in)
+    learner.use_threads(resources.learner_threads)
     sampler = stack.enter_context(
         closing(Sampler(self_play.assembler, settings, device, stopwatch))
     )

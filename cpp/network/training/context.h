@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <deque>
 #include <utility>
 #include <vector>
@@ -13,11 +14,15 @@
 
 namespace polygames::network::training {
 
+// Throws std::invalid_argument unless the condition holds.
+void require(bool condition, const char* message);
+
 struct Shape {
   int batch, height, width;
   int planes;    // of the input
   int channels;  // of the trunk
-  int outputs;   // for each cell
+
+  void check_channels(int64_t count) const;  // that a board may have so many
 };
 
 // The caller's arrays, which are contiguous and not padded.
@@ -55,6 +60,7 @@ struct Worker {
 
 class Context {
  public:
+  // It uses no more threads than there are samples. Throws for sizes out of range.
   Context(const Shape& shape, const Kernels& kernels, int threads);
 
   int cells() const { return shape.height * shape.width; }
@@ -77,6 +83,7 @@ class Context {
 
   const Shape shape;
   const Kernels& kernels;
+  const Tiling tiling;
   Arena arena;
   // In the order in which the layers were made.
   std::deque<Parameter> parameters;

@@ -1,35 +1,16 @@
 #include "cpp/network/training/trunk.h"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
 namespace polygames::network::training {
 namespace {
 
-// With these, the offsets within a board, a filter or a slice fit in an int.
-constexpr int kMostBatch = 1 << 16, kMostChannels = 1 << 13, kMostThreads = 1 << 10;
-constexpr double kLargestBoard = 1 << 26;  // cells times padded channels
-
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
-
-const Shape& checked(const Shape& shape) {
-  const int widest = std::max({shape.planes, shape.channels, shape.outputs});
-  require(std::min({shape.batch, shape.height, shape.width, shape.planes, shape.channels,
-                    shape.outputs}) > 0,
-          "a trunk's sizes must be positive");
-  require(shape.batch <= kMostBatch && widest <= kMostChannels &&
-              1.0 * shape.height * shape.width * padded(widest) <= kLargestBoard,
-          "the trunk is too large");
-  require(std::max({shape.batch, shape.height, shape.width}) > 1,
-          "batch norm needs more than one value for each channel");
-  return shape;
-}
-
-int useful_threads(const Shape& shape, int threads) {
-  require(threads > 0 && threads <= kMostThreads, "the number of threads is out of range");
-  return std::min(threads, shape.batch);
+const std::vector<int>& checked(const std::vector<int>& heads, const Shape& shape) {
+  for (const int outputs : heads) shape.check_channels(outputs);
+  shape.check_channels(std::accumulate(heads.begin(), heads.end(), int64_t{0}));
+  return heads;
 }
 
 std::vector<std::unique_ptr<Stage>> make_stages(Context& context, Planes& planes,
@@ -46,16 +27,23 @@ std::vector<std::unique_ptr<Stage>> make_stages(Context& context, Planes& planes
 
 }  // namespace
 
-Trunk::Trunk(const Shape& shape, const std::vector<bool>& pooling, const Kernels& kernels,
-             int threads)
-    : context_(checked(shape), kernels, useful_threads(shape, threads)),
+Trunk::Trunk(const Shape& shape, const std::vector<bool>& pooling, const std::vector<int>& heads,
+             const Kernels& kernels, int threads)
+    : context_(shape, kernels, threads),
       planes_(context_),
       stages_(make_stages(context_, planes_, pooling)),
-      linear_(context_, shape.channels, shape.outputs),
-      pool_(context_, shape.channels) {}
+      heads_(context_, shape.channels, checked(heads, shape)),
+      pool_(context_, shape.channels),
+      output_shapes_{{shape.batch, 2 * shape.channels}} {
+  for (const int outputs : heads) {
+    output_shapes_.push_back({shape.batch, shape.height, shape.width, outputs});
+  }
+  for (const Parameter& parameter : context_.parameters) parameter_shapes_.push_back(parameter.shape);
+}
 
 void Trunk::forward(const float* planes, std::span<const float* const> parameters,
-                    std::span<const double> epsilons, Outputs<float> outputs, float* statistics) {
+                    std::span<const double> epsilons, std::span<float* const> outputs, float* statistics) {
+  require(outputs.size() == output_shapes_.size(), "the wrong number of outputs");
   require(parameters.size() == context_.parameters.size(), "the wrong number of parameters");
   require(epsilons.size() == context_.statistics.size(), "the wrong number of epsilons");
   const std::scoped_lock lock(mutex_);
@@ -64,15 +52,14 @@ void Trunk::forward(const float* planes, std::span<const float* const> parameter
 
   planes_.set(planes);
   for (const auto& stage : stages_) stage->forward();
-  const Rows cells{outputs.cells, context_.cells() * shape().outputs};
-  const Rows pooled{outputs.pooled, 2 * shape().channels};
-  linear_.begin_forward();
+  const Rows pooled{outputs[0], 2 * shape().channels};
+  heads_.begin_forward();
   context_.on_each_thread([&](Worker& worker) {
     for (int sample = worker.begin; sample < worker.end; ++sample) {
       const float* board = stages_.back()->compute(worker, sample);
       pool_.forward(sample, board);
       unpad(pool_.output()[sample], 2, shape().channels, pooled[sample]);
-      linear_.forward(worker, board, cells[sample]);
+      heads_.forward(worker, sample, board, outputs.subspan(1));
     }
   });
   for (const Statistics& norm : context_.statistics) {
@@ -82,24 +69,24 @@ void Trunk::forward(const float* planes, std::span<const float* const> parameter
   has_activations_ = true;
 }
 
-void Trunk::backward(Outputs<const float> output_gradients, std::span<float* const> gradients) {
+void Trunk::backward(std::span<const float* const> output_gradients, std::span<float* const> gradients) {
+  require(output_gradients.size() == output_shapes_.size(), "the wrong number of outputs");
   require(gradients.size() == context_.parameters.size(), "the wrong number of gradients");
   const std::scoped_lock lock(mutex_);
   if (!has_activations_) throw std::logic_error("a backward pass needs a forward pass before it");
   for (size_t i = 0; i < gradients.size(); ++i) context_.parameters[i].gradient = gradients[i];
 
-  const ConstRows cells{output_gradients.cells, context_.cells() * shape().outputs};
-  const ConstRows pooled{output_gradients.pooled, 2 * shape().channels};
+  const ConstRows pooled{output_gradients[0], 2 * shape().channels};
   Stage& last = *stages_.back();
   context_.on_each_thread([&](Worker& worker) {
     for (int sample = worker.begin; sample < worker.end; ++sample) {
-      linear_.backward(worker, sample, last.output(sample), cells[sample], worker.gradient);
+      heads_.backward(worker, sample, last.output(sample), output_gradients.subspan(1), worker.gradient);
       pad(pooled[sample], 2, shape().channels, pool_.gradient()[sample]);
       pool_.backward(sample, worker.gradient);
       last.propagate(worker, sample, worker.gradient);
     }
   });
-  linear_.finish_backward();
+  heads_.finish_backward();
   for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) (*stage)->backward();
 }
 

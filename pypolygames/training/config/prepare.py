@@ -14,6 +14,7 @@ from pypolygames.training.config.resources import Resources, share_machine
 from pypolygames.training.config.settings import RunConfig, make_config
 from pypolygames.training.config.start import begin, find_folder, resume
 from pypolygames.training.learner.optimizers import Optimizers
+from pypolygames.training.learner.views import learns_natively
 from pypolygames.training.ranks import SINGLE_PROCESS, Ranks
 from pypolygames.training.state import RunState
 
@@ -45,6 +46,7 @@ def prepare_run(
         settings, trial = config.settings, start.spec.build()
         check_memory(start.spec, trial, settings, devices[0], memory)
         Optimizers(trial, settings)  # for its refusals
+        learns_natively(trial, settings, devices[0])  # likewise
     if len(set(ranks.gather((bool(epochs), start.counters.step)))) > 1:
         raise UserError(f"the ranks find different runs in {folder.path}: it must be shared")
     resources = share_machine(

@@ -10,11 +10,13 @@ from torch import Tensor, nn
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.models import torchscript
 from pypolygames.models.equivariance import Equivariance
+from pypolygames.models.native_trunk import NativeTrunk, NativeView
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.averaging import WeightAverage
 from pypolygames.training.learner.loss import losses
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
 from pypolygames.training.learner.recovery import DivergenceRecovery, is_sound
+from pypolygames.training.learner.views import learns_natively, torch_view
 from pypolygames.training.ranks import SINGLE_PROCESS, Ranks
 from pypolygames.training.stopwatch import Stopwatch
 
@@ -43,7 +45,13 @@ class Learner:
         self._ranks, self._stopwatch, self._targets = ranks, stopwatch, start.spec.targets
         decay = settings.weight_averaging
         self._average = WeightAverage(module, decay) if decay else None
-        view = _compiled(module, device) if settings.compile else torchscript.script(module)
+        native = learns_natively(module, settings, device)
+        self._native = NativeTrunk(module) if native else None
+        view = (
+            torchscript.script(NativeView(self._native))
+            if self._native
+            else torch_view(module, settings, device)
+        )
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
         self._around_step = while_compiling if settings.compile else contextlib.nullcontext
         self._statistics = list(module.buffers())
@@ -52,7 +60,7 @@ class Learner:
         self._lr = 0.0
 
         dtype = amp_dtype(device)
-        self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp)
+        self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp and not native)
         scales_loss = settings.amp and dtype == torch.float16
         self._optimizers = Optimizers(module, settings, scales_loss=scales_loss)
         self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
@@ -92,6 +100,13 @@ class Learner:
             # An infinite loss may have finite gradients. This spoils them, and so tells all ranks.
             self._optimizers.backward(measures["loss"] * (1 + 0 * measures["loss"].detach()))
         return {name: value.detach() for name, value in measures.items()}
+
+    def use_threads(self, threads: int) -> None:
+        """From the next step on. Sums are split among threads, so their rounding depends on it."""
+        if self._native:
+            self._native.threads = threads
+        # Beside the native trunk's threads, torch's would have little to do, and would spin.
+        torch.set_num_threads(1 if self._native else threads)
 
     def synchronize(self, *, alone: bool = False) -> Mapping[str, Tensor]:
         """The weights for the actors, now sound and, unless `alone`, the same on every rank."""
@@ -151,12 +166,6 @@ def amp_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda" and torch.cuda.get_device_capability(device) < (8, 0):
         return torch.float16
     return torch.bfloat16
-
-
-def _compiled(module: nn.Module, device: torch.device) -> Any:
-    # With more threads, the process would work through a queue of C++ files before it exits.
-    options: Any = {"compile_threads": 1} if device.type == "cpu" else None
-    return torch.compile(module, dynamic=False, options=options)
 
 
 def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import importlib
 import importlib.util
 import inspect
@@ -106,7 +107,7 @@ def _make_optimizers(module: nn.Module, settings: LearnerSettings) -> dict[str, 
         raise UserError(f"--optimizer {name} refuses its options: {error}") from None
     if convolutions:
         alike = [{"params": weights} for weights in convolutions.values()]
-        optimizers["convolutions"] = Muon(alike, settings.lr, options["weight_decay"])
+        optimizers["convolutions"] = _without_dynamo(Muon)(alike, settings.lr, options["weight_decay"])
     return optimizers
 
 
@@ -147,7 +148,8 @@ def is_installed(name: str) -> bool:
 
 def _find(name: str) -> tuple[type[Optimizer], dict[str, Any]]:
     if name in _BUILT_IN:
-        return _BUILT_IN[name]
+        built_in, usual = _BUILT_IN[name]
+        return _without_dynamo(built_in), usual
     if not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
         raise UserError(
             f"--optimizer must be one of {', '.join(_BUILT_IN)}, or package.module:Class, "
@@ -161,6 +163,18 @@ def _find(name: str) -> tuple[type[Optimizer], dict[str, Any]]:
     if not (isinstance(kind, type) and issubclass(kind, Optimizer)):
         raise UserError(f"{module} has no subclass of torch.optim.Optimizer called {title!r}")
     return kind, {}
+
+
+@functools.cache
+def _without_dynamo(kind: type[Optimizer]) -> Any:
+    """The same optimiser, less the decorators that hide its methods from `torch.compile`.
+
+    They import `torch._dynamo`, which takes longer than all the rest of a run's start.
+    """
+    names = "add_param_group", "load_state_dict", "state_dict", "zero_grad"
+    methods = {name: inspect.unwrap(getattr(kind, name)) for name in names}
+    step = torch.no_grad()(inspect.unwrap(kind.step))
+    return type(kind.__name__, (kind,), methods | {"step": step})
 
 
 def plain_copy(state: Any) -> Any:

@@ -1,0 +1,33 @@
+"""The view of the network that the learner trains: native, scripted or compiled."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from pypolygames.errors import UserError
+from pypolygames.models import native_trunk, torchscript
+from pypolygames.params.train import LearnerSettings
+
+
+def learns_natively(module: nn.Module, settings: LearnerSettings, device: torch.device) -> bool:
+    """Raises UserError if `--learner native` asks for what cannot be."""
+    if device.type != "cpu":
+        obstacle = f"it runs on the CPU, and the run learns on {device}"
+    elif settings.compile:
+        obstacle = "it does not go with --compile"
+    elif not native_trunk.supports(module):
+        obstacle = "it trains only the default network, on a board of several cells"
+    else:
+        return settings.learner != "torch"
+    if settings.learner == "native":
+        raise UserError(f"--learner native cannot be used: {obstacle}")
+    return False
+
+
+def torch_view(module: nn.Module, settings: LearnerSettings, device: torch.device) -> Any:
+    if not settings.compile:
+        return torchscript.script(module)
+    # With more threads, the process would work through a queue of C++ files before it exits.
+    options: Any = {"compile_threads": 1} if device.type == "cpu" else None
+    return torch.compile(module, dynamic=False, options=options)

@@ -209,14 +209,34 @@ class Trunk:
         self,
         planes: NDArray[np.float32],
         parameters: Sequence[NDArray[np.float32]],
-        epsilons: Sequence[float],
+        norms: Sequence[tuple[NDArray[np.float32], NDArray[np.float32], float, float]],
         outputs: Sequence[NDArray[np.float32]],
-        statistics: NDArray[np.float32],
     ) -> None: ...
     def backward(
         self, outputs: Sequence[NDArray[np.float32]], parameters: Sequence[NDArray[np.float32]]
     ) -> None: ...
 
+class Muon:
+    def __init__(
+        self,
+        rows: int,
+        columns: int,
+        coefficients: tuple[float, float, float],
+        rounds: int,
+        threads: int = 1,
+        kernels: str = "",
+    ) -> None: ...
+    def step(
+        self,
+        weights: Sequence[NDArray[np.float32]],
+        gradients: Sequence[NDArray[np.float32]],
+        momenta: Sequence[NDArray[np.float32]],
+        momentum: float,
+        shrink: float,
+        size: float,
+    ) -> None: ...
+
+def average_orbits(values: NDArray[np.float32], orbits: NDArray[np.int32]) -> None: ...
 def training_kernel_flops(
     batch: int, height: int, width: int, channels: int, seconds: float, kernels: str = ""
 ) -> dict[str, float]: ...

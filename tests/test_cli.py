@@ -151,5 +151,6 @@ def test_positions_mean_the_same_however_they_were_saved(cli, connect4, data):
 
 def test_bench_reports_each_rate(cli):
     (rates,) = cli.json("bench", "--game=Hex3", "--blocks=1", "--channels=8", "--seconds=0.05")
-    for name in "native_evals", "torchscript_evals", "selfplay_sims":
+    for name in "native_evals", "torchscript_evals", "selfplay_sims", "train_samples":
         assert rates[f"{name}_per_cpu_s"] > 0
+    assert rates["torch_train_samples_per_cpu_s"] > 0

@@ -36,6 +36,11 @@ def test_two_ranks_keep_equal_weights_and_step_as_one_process_would():
     )
     assert moved.abs().max() > 1e-3
 
+    native = first["gradients"]["native"]
+    assert native["blocks.0.first.conv.weight"].abs().max() > 1e-3
+    torch.testing.assert_close(native, second["gradients"]["native"], atol=0, rtol=0)
+    torch.testing.assert_close(native, second["gradients"]["torch"], atol=1e-5, rtol=1e-3)
+
     saved = load_checkpoint("run")
     for found in first, second:
         torch.testing.assert_close(found["run"]["weights"], saved.weights, atol=0, rtol=0)

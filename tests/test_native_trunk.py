@@ -2,28 +2,26 @@
 
 import copy
 import gc
-import subprocess
-import sys
 import types
 
 import numpy as np
 import pytest
 import torch
-from torch import distributed, nn
+from torch import nn
 
 from pypolygames import _core
 from pypolygames.models import torchscript
-from pypolygames.models.native_trunk import native_view, supports
+from pypolygames.models.native_trunk import NativeTrunk, NativeView, supports
 from pypolygames.models.resnet import ResNet
 from pypolygames.params.model import ModelSettings
-from tests.helpers import LOOPBACK
 
-# The largest error in a tensor, as a share of its largest number, against torch in float64.
-OUTPUT_TOLERANCE = 1e-4
-GRADIENT_TOLERANCE = 5e-4
+# The largest error in a tensor, as a share of its largest number, against torch in float64. The
+# longest tiles, of nine cells each way, set them.
+OUTPUT_TOLERANCE = 3e-4
+GRADIENT_TOLERANCE = 1e-3
 # Rounding may take a unit that is this near its ReLU's kink, or a maximum this near the runner-up,
 # to the other side. Its gradient is then different, and neither is wrong.
-MARGIN = 2e-5
+MARGIN = 1e-4
 
 # height, width, planes, channels, blocks, batch, threads. Between them they have every length of
 # tile, whole and cut short, in both directions.
@@ -42,6 +40,8 @@ CASES = [
     (7, 7, 3, 17, 2, 3, 1),
     (8, 10, 3, 8, 2, 11, 2),
     (13, 8, 2, 4, 3, 3, 1),
+    (8, 9, 32, 32, 1, 3, 1),
+    (17, 15, 2, 5, 1, 2, 2),
 ]
 
 
@@ -76,12 +76,16 @@ def loss_of(outputs):
     )
 
 
-def step(view, planes):
-    """The outputs, the gradients and the buffers after one pass."""
-    outputs = view(planes)
-    names, weights = zip(*view.named_parameters(), strict=True)
+def native_view(module, **options):
+    return NativeView(NativeTrunk(module, **options))
+
+
+def step(module, planes, view=None):
+    """The outputs, and the module's gradients and buffers, after one pass."""
+    outputs = (module if view is None else view)(planes)
+    names, weights = zip(*module.named_parameters(), strict=True)
     gradients = torch.autograd.grad(loss_of(outputs), weights)
-    return outputs, dict(zip(names, gradients, strict=True)), dict(view.named_buffers())
+    return outputs, dict(zip(names, gradients, strict=True)), dict(module.named_buffers())
 
 
 def assert_near(found, expected, tolerance):
@@ -136,102 +140,41 @@ def test_outputs_gradients_and_statistics_equal_torchs(case):
     module = network(height, width, inputs, channels, blocks)
     planes, expected = smooth_case(module, batch, height, width, inputs)
     for kernels in _core.supported_kernels():
-        view = native_view(copy.deepcopy(module), threads=threads, kernels=kernels)
-        assert_same_step(step(view, planes), expected)
+        twin = copy.deepcopy(module)
+        view = native_view(twin, threads=threads, kernels=kernels)
+        assert_same_step(step(twin, planes, view), expected)
 
 
-def test_one_view_takes_any_batch_board_and_memory_layout():
-    module = network().to(memory_format=torch.contiguous_format)
-    view = native_view(module)
-    for sizes in (4, 6, 7), (4, 6, 7), (3, 6, 7), (3, 5, 2):
+def test_one_view_takes_any_batch_board_layout_of_planes_and_number_of_threads():
+    module = network()
+    view = NativeView(trunk := NativeTrunk(module))
+    for *sizes, trunk.threads in (
+        (4, 6, 7, 1),
+        (4, 6, 7, 1),
+        (4, 6, 7, 3),
+        (3, 6, 7, 3),
+        (3, 5, 2, 2),
+    ):
         planes, expected = smooth_case(module, *sizes)
-        assert_same_step(step(view, planes.contiguous()), expected)
-
-
-@pytest.mark.parametrize("layout", [torch.channels_last, torch.contiguous_format])
-@pytest.mark.parametrize("inputs", [1, 3])
-def test_gradients_have_their_parameters_strides(layout, inputs):
-    module = network(planes=inputs).to(memory_format=layout)
-    _, gradients, _ = step(native_view(module), boards(planes=inputs))
-    for name, weight in module.named_parameters():
-        assert weight.dim() < 4 or gradients[name].stride() == weight.stride()
+        assert_same_step(step(module, planes.contiguous(), view), expected)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_step_is_repeatable_to_the_bit(threads):
-    planes = boards(40)
-    for found, expected in zip(
-        *(step(native_view(network(), threads=threads), planes) for _ in range(2)), strict=True
-    ):
+    planes, modules = boards(40), [network(), network()]
+    steps = (step(module, planes, native_view(module, threads=threads)) for module in modules)
+    for found, expected in zip(*steps, strict=True):
         assert_near(found, expected, 0)
 
 
-def test_a_scripted_view_shares_the_networks_state_and_outlives_the_eager_one():
+def test_a_scripted_view_shares_the_networks_weights_and_outlives_the_eager_one():
     module = network()
     scripted = torchscript.script(native_view(module))
     gc.collect()
-    own, shared = (m.state_dict(keep_vars=True) for m in (module, scripted))
-    assert list(own) == list(shared)
-    assert all(own[name] is shared[name] for name in own)
+    assert sorted(map(id, scripted.parameters())) == sorted(map(id, module.parameters()))
     for _ in range(3):  # TorchScript optimises a graph once it has run
         planes, expected = smooth_case(module)
-        assert_same_step(step(scripted, planes), expected)
-
-
-def test_in_evaluation_mode_it_is_the_network_itself():
-    module, planes = network(), boards()
-    view = native_view(module)
-    scripted = torchscript.script(view)
-    expected = copy.deepcopy(module).eval()(planes)
-    assert_near(scripted.eval()(planes), expected, OUTPUT_TOLERANCE)
-    assert_near(view.eval()(planes), expected, OUTPUT_TOLERANCE)
-
-
-def test_the_trunk_stays_in_float32_under_autocast():
-    plain, mixed, planes = network(), network(), boards()
-    native_view(plain)(planes)
-    with torch.autocast("cpu", torch.bfloat16):
-        _, gradients, buffers = step(torchscript.script(native_view(mixed)), planes)
-    assert_near(buffers, dict(plain.named_buffers()), 0)
-    assert all(g.dtype == torch.float32 and g.isfinite().all() for g in gradients.values())
-
-
-def test_distributed_data_parallel_wraps_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", LOOPBACK)
-    distributed.init_process_group("gloo", f"file://{tmp_path}/store", rank=0, world_size=1)
-    try:
-        module = network()
-        view = torchscript.script(native_view(module))
-        wrapped = nn.parallel.DistributedDataParallel(view, gradient_as_bucket_view=True)
-        for _ in range(2):
-            planes, (_, expected, _) = smooth_case(module)
-            module.zero_grad()
-            loss_of(wrapped(planes)).backward()
-            found = {name: weight.grad for name, weight in module.named_parameters()}
-            assert_near(found, expected, GRADIENT_TOLERANCE)
-    finally:
-        distributed.destroy_process_group()
-
-
-def test_both_learn_fixed_data_to_the_same_loss():
-    def train(view):
-        optimizer = torch.optim.SGD(view.parameters(), 0.05, momentum=0.9)
-        losses = []
-        for i in range(60):
-            outputs = view(planes[i % 4])
-            loss = nn.functional.cross_entropy(outputs["policy"][:, :42], targets[i % 4])
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
-            losses.append(loss.item())
-        return losses
-
-    module = network(channels=16)
-    planes = boards(4 * 32).chunk(4)
-    targets = [(3 * part[:, 0].roll(1, 1)).flatten(1).softmax(1) for part in planes]
-    native, expected = train(native_view(copy.deepcopy(module))), train(module)
-    assert expected[-1] < expected[0] / 2
-    assert native == pytest.approx(expected, rel=0.01)
+        assert_same_step(step(module, planes, scripted), expected)
 
 
 @pytest.mark.parametrize("poison", [float("nan"), float("inf")])
@@ -240,29 +183,36 @@ def test_a_number_that_is_not_finite_shows_and_leaves_no_trace(poison):
     view, (planes, expected) = native_view(module), smooth_case(module)
     state, spoiled = copy.deepcopy(module.state_dict()), planes.clone()
     spoiled[1, 0, 2, 3] = poison
-    outputs, gradients, _ = step(view, spoiled)
+    outputs, gradients, _ = step(module, spoiled, view)
     assert not outputs["value"].isfinite().any()
     assert not gradients["stem.conv.weight"].isfinite().all()
     module.load_state_dict(state)
-    assert_same_step(step(view, planes), expected)
+    assert_same_step(step(module, planes, view), expected)
 
 
 def test_other_networks_are_left_to_torch():
     assert supports(network())
-    for other in network(1, 1), network().double(), network().to("meta"), nn.Linear(2, 2):
+    channels_first = network().to(memory_format=torch.contiguous_format)
+    moved = network().double(), network().to("meta"), channels_first
+    for other in network(1, 1), nn.Linear(2, 2), *moved:
         assert not supports(other)
         with pytest.raises(ValueError, match="only the default network"):
             native_view(other)
 
 
-def test_gradients_that_it_cannot_give_are_refused():
-    view = native_view(network())
+def test_what_it_cannot_do_is_refused():
+    view = native_view(module := network())
     earlier = view(boards())
     view(boards())
     with pytest.raises(RuntimeError, match="latest batch"):
         loss_of(earlier).backward()
     with pytest.raises(RuntimeError, match="input planes"):
         view(boards().requires_grad_())
+    with pytest.raises(RuntimeError, match="for training"):
+        view.eval()(boards())
+    module.stem.conv.weight.data = module.stem.conv.weight.clone()
+    with pytest.raises(RuntimeError, match="have moved"):
+        view.train()(boards())
 
 
 @pytest.mark.parametrize(
@@ -273,13 +223,16 @@ def test_gradients_that_it_cannot_give_are_refused():
         {"channels": -1},
         {"channels": 2**31 - 1},
         {"height": 2**30, "width": 2**30},
+        {"heads": []},
+        {"heads": [3, -1]},
+        {"heads": [8000, 8000]},
         {"threads": 0},
         {"kernels": "abacus"},
     ],
     ids=str,
 )
 def test_bad_sizes_are_refused(change):
-    sizes = {"batch": 2, "height": 3, "width": 4, "planes": 5, "channels": 6, "outputs": 7}
+    sizes = {"batch": 2, "height": 3, "width": 4, "planes": 5, "channels": 6, "heads": [7]}
     with pytest.raises(ValueError):
         _core.Trunk(**sizes | change, pooling=[])
 
@@ -292,34 +245,35 @@ def test_bad_arrays_are_refused():
         unaligned = np.zeros(array.nbytes + 1, np.uint8)[1:].view(np.float32).reshape(array.shape)
         return [array[1:], array[None], array[..., ::-1], array.astype(float), unaligned, None]
 
-    trunk = _core.Trunk(2, 3, 4, 5, 6, 7, [])
+    def wrongs(value):
+        """The arguments of the wrong kind that are nearest to it."""
+        if isinstance(value, np.ndarray):
+            return spoiled(value)
+        if not isinstance(value, list | tuple):
+            return []
+        changed = ([wrong, *value[1:]] for wrong in wrongs(value[0]))
+        return [value[1:], value * 2, *changed]
+
+    trunk, muon = _core.Trunk(2, 3, 4, 5, 6, [], [7]), _core.Muon(2, 5, (1, 2, 3), 1)
     parameters = [zeros(6, 3, 3, 5), zeros(6), zeros(6), zeros(7, 6), zeros(7)]
-    shared = {"cells": zeros(2, 3, 4, 7), "pooled": zeros(2, 12), "parameters": parameters}
-    forward = {"planes": zeros(2, 3, 4, 5), "epsilons": [1e-5], "statistics": zeros(1, 2, 6)}
+    shared = {"outputs": [zeros(2, 12), zeros(2, 3, 4, 7)], "parameters": parameters}
+    forward = {"planes": zeros(2, 3, 4, 5), "norms": [(zeros(6), zeros(6), 0.1, 1e-5)]}
+    matrices = {name: [zeros(2, 5)] for name in ("weights", "gradients", "momenta")}
     with pytest.raises(RuntimeError, match="needs a forward pass"):
         trunk.backward(**shared)
-    for call, good in (trunk.forward, shared | forward), (trunk.backward, shared):
+    for call, good in [
+        (trunk.forward, shared | forward),
+        (trunk.backward, shared),
+        (muon.step, matrices | {"momentum": 0.9, "shrink": 1, "size": 1}),
+    ]:
         call(**good)
-        bad = [{"parameters": [wrong, *parameters[1:]]} for wrong in spoiled(parameters[0])]
         for name, value in good.items():
-            wrongs = [value[1:], value * 2] if isinstance(value, list) else spoiled(value)
-            bad += [{name: wrong} for wrong in wrongs]
-        for change in bad:
-            with pytest.raises((TypeError, ValueError)):
-                call(**good | change)
+            for wrong in wrongs(value):
+                with pytest.raises((TypeError, ValueError)):
+                    call(**good | {name: wrong})
     parameters[1].flags.writeable = False
     with pytest.raises(ValueError, match="writeable"):
         trunk.backward(**shared)
-
-
-def test_a_step_does_not_import_torchs_compiler():
-    code = """
-import sys, torch
-from pypolygames import _core
-from pypolygames.models import native_trunk, spec, torchscript
-model = spec.ModelSpec.default(_core.load_game("Connect4"), 2, 8)
-view = torchscript.script(native_trunk.native_view(model.build()))
-view(torch.rand(2, model.encoder.channels, 6, 7))["value"].sum().backward()
-assert "torch._dynamo" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)
+    for orbits in [[0, 4]], [[-1, 0]], [0, 1], [[]]:
+        with pytest.raises(ValueError):
+            _core.average_orbits(zeros(4), np.array(orbits, np.int32))

@@ -37,7 +37,7 @@ void bind_encoders(py::module_& module);
 void bind_games(py::module_& module);
 void bind_python_game(py::module_& module);
 void bind_models(py::module_& module);
-void bind_trunk(py::module_& module);
+void bind_training(py::module_& module);
 void bind_play(py::module_& module);
 void bind_assembler(py::module_& module);
 

@@ -9,7 +9,7 @@ PYBIND11_MODULE(_core, module) {
   bind_games(module);
   bind_python_game(module);
   bind_models(module);
-  bind_trunk(module);
+  bind_training(module);
   bind_play(module);
   bind_assembler(module);
 }

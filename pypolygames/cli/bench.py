@@ -1,4 +1,4 @@
-"""Measure the speed of inference and self-play on one CPU thread."""
+"""Measure the speed of inference, self-play and training on one CPU thread."""
 
 from dataclasses import dataclass
 
@@ -26,13 +26,14 @@ SETTINGS = BenchSettings
 def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.folder import load_for_game
     from pypolygames.checkpoint.format import Checkpoint
-    from pypolygames.models.spec import ModelSpec
+    from pypolygames.models.choice import choose_spec
     from pypolygames.training import speed
 
     settings = BenchSettings(**invocation.values)
     if settings.checkpoint is None:
         game = settings.load_game()
-        spec = ModelSpec.default(game, settings.blocks, settings.channels)
+        sizes = {"blocks": settings.blocks, "channels": settings.channels}
+        spec = choose_spec(game, game.encoders[0], sizes)
         checkpoint = Checkpoint.untrained(spec, seed=0)
     else:
         checkpoint = load_for_game(settings.checkpoint, settings)
@@ -51,6 +52,8 @@ def run(invocation: Invocation) -> None:
         "native_float32_evals_per_cpu_s": speed.evaluations(exact),
         "torchscript_evals_per_cpu_s": works[best],
         "selfplay_sims_per_cpu_s": speed.self_play(checkpoint, native),
+        "train_samples_per_cpu_s": speed.training(checkpoint, "auto"),
+        "torch_train_samples_per_cpu_s": speed.training(checkpoint, "torch"),
     }
     rates = {name: round(speed.rate(work, settings.seconds), 1) for name, work in measures.items()}
     facts = {

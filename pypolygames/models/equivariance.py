@@ -6,7 +6,7 @@ nothing that runs or stores a network knows of it, and training can switch it of
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 import torch
@@ -76,6 +76,10 @@ class Equivariance:
     def average_gradients(self) -> None:
         gradients = [weight.grad for weight in self._weights if weight.grad is not None]
         self._equalize(gradients, lambda tied: tied.mean(0))
+
+    def orbits(self, places: Mapping[Tensor, Tensor]) -> Tensor:
+        """The places that must hold one number, [orbits, symmetries], from those of each weight."""
+        return self._gather([places[weight] for weight in self._weights]).T
 
     def _gather(self, tensors: Sequence[Tensor]) -> Tensor:
         """[symmetries, orbits]"""

@@ -16,13 +16,19 @@ from torch.autograd.function import once_differentiable
 from pypolygames import _core
 from pypolygames.models.resnet import ResNet
 
+Array = NDArray[np.float32]
+
 
 def supports(module: nn.Module) -> bool:
-    """Whether it is the default network, in float32 on the CPU, for a board of several cells."""
+    """Whether it is the default network, for a board of several cells, as `ModelSpec` builds it.
+
+    That is on the CPU, in float32, and channels-last.
+    """
     return (
         type(module) is ResNet
         and module.stem.conv.kernel_size == (3, 3)
         and all(weight.is_cpu and weight.dtype == torch.float32 for weight in module.parameters())
+        and all(_channels_last(weight).flags.c_contiguous for weight in module.parameters())
     )
 
 
@@ -57,7 +63,7 @@ class NativeView(ResNet):
 
 
 class NativeTrunk:
-    """Makes a C++ trunk to fit each batch, and keeps batch norm's running statistics.
+    """Makes a C++ trunk to fit each batch. It works in the network's memory, which must not move.
 
     Its outputs are the pooled features [N, 2C], and then those of the policy's first layer and of
     each auxiliary head, [N, H, W, outputs]. `kernels` is one of `_core.supported_kernels()`, and by
@@ -71,23 +77,20 @@ class NativeTrunk:
         self._heads: list[Any] = [module.policy, *module.foresight.heads.values()]
         layers = nn.ModuleList([module.stem, module.blocks, *self._heads])
         self.weights: list[Tensor] = list(layers.parameters())
-        self._norms: list[Any] = [m for m in layers.modules() if isinstance(m, nn.BatchNorm2d)]
+        self._addresses = [weight.data_ptr() for weight in self.weights]
+        self._arrays = [_channels_last(weight) for weight in self.weights]
+        self._norms = [_Norm(m) for m in layers.modules() if isinstance(m, nn.BatchNorm2d)]
         self._made: dict[tuple[int, ...], _core.Trunk] = {}
         self.passes = 0
 
-    def forward(self, planes: Tensor, weights: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
+        if self._addresses != [weight.data_ptr() for weight in self.weights]:
+            raise RuntimeError("the network's weights have moved since its native trunk was made")
         self.passes += 1
         trunk = self._fitting(planes)
         outputs = [_empty(shape) for shape in trunk.output_shapes]
-        statistics = _empty([len(self._norms), 2, self.module.stem.conv.out_channels])
-        trunk.forward(
-            _channels_last(planes.float()),
-            [_channels_last(weight) for weight in weights],
-            [norm.eps for norm in self._norms],
-            outputs,
-            statistics,
-        )
-        self._track(torch.from_numpy(statistics))
+        boards = np.ascontiguousarray(_channels_last(planes), np.float32)
+        trunk.forward(boards, self._arrays, [norm.next_batch() for norm in self._norms], outputs)
         return tuple(map(torch.from_numpy, outputs))
 
     def backward(self, outputs: Sequence[Tensor]) -> list[Tensor]:
@@ -116,15 +119,19 @@ class NativeTrunk:
             )
         return self._made[key]
 
-    def _track(self, statistics: Tensor) -> None:
-        """As BatchNorm2d does. With no momentum, each batch so far has an equal share."""
-        torch._foreach_add_([norm.num_batches_tracked for norm in self._norms], 1)
-        running, shares = [], []
-        for norm in self._norms:
-            running += [norm.running_mean, norm.running_var]
-            share = 1 / int(norm.num_batches_tracked) if norm.momentum is None else norm.momentum
-            shares += [share, share]
-        torch._foreach_lerp_(running, statistics.flatten(0, 1).unbind(), shares)
+
+class _Norm:
+    """A batch norm's running statistics, for C++ to update as BatchNorm2d would."""
+
+    def __init__(self, layer: Any) -> None:
+        self._layer, self._batches = layer, layer.num_batches_tracked.numpy()
+        self._mean, self._variance = layer.running_mean.numpy(), layer.running_var.numpy()
+
+    def next_batch(self) -> tuple[Array, Array, float, float]:
+        self._batches += 1
+        momentum = self._layer.momentum
+        share = 1 / int(self._batches) if momentum is None else momentum
+        return self._mean, self._variance, share, self._layer.eps
 
 
 class _TrunkFunction(torch.autograd.Function):
@@ -132,7 +139,7 @@ class _TrunkFunction(torch.autograd.Function):
     def forward(ctx: Any, trunk: NativeTrunk, planes: Tensor, *weights: Tensor) -> Any:
         if ctx.needs_input_grad[1]:
             raise RuntimeError("the native trunk gives no gradient for its input planes")
-        outputs = trunk.forward(planes, weights)
+        outputs = trunk.forward(planes)
         ctx.trunk, ctx.forward_pass = trunk, trunk.passes
         return outputs
 
@@ -144,14 +151,14 @@ class _TrunkFunction(torch.autograd.Function):
         return None, None, *ctx.trunk.backward(outputs)
 
 
-def _empty(shape: Sequence[int]) -> NDArray[np.float32]:
+def _empty(shape: Sequence[int]) -> Array:
     return np.empty(shape, np.float32)
 
 
-def _channels_last(tensor: Tensor) -> NDArray[np.float32]:
-    """A copy only if the tensor is laid out in another way."""
-    array = tensor.numpy()
-    return np.ascontiguousarray(array.transpose(0, 2, 3, 1) if array.ndim == 4 else array)
+def _channels_last(tensor: Tensor) -> Array:
+    """A view."""
+    array = tensor.detach().numpy()
+    return array.transpose(0, 2, 3, 1) if array.ndim == 4 else array
 
 
 def _run_trunk(handle: Tensor, planes: Tensor, weights: list[Tensor]) -> list[Tensor]:

@@ -1,7 +1,10 @@
 """Measures speed on one thread, per second of CPU time."""
 
+import dataclasses
+import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import nn
@@ -9,14 +12,23 @@ from torch import nn
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.backend import CACHE_BYTES, DRIFT_TOLERANCE
+from pypolygames.machine import keep_freed_memory, usable_memory
 from pypolygames.models import torchscript
+from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
-from pypolygames.training.config.defaults import random_plies
+from pypolygames.params.train import TrainSettings
+from pypolygames.training.config.defaults import automatic_settings, random_plies
+from pypolygames.training.learner.learner import Learner
+from pypolygames.training.selfplay.sampler import Batch, Sampler
+from pypolygames.training.stopwatch import Stopwatch
 
 SIMULATIONS = 32
 BATCH_SIZES = (1, 8, 16, 32, 64, 128, 256)
 # The cache is emptied by new weights, which training sends about this often.
 SIMULATIONS_PER_PUSH = 50_000
+TRAINING_BATCHES = 8
+TRAINING_LR = 1e-4  # too low to learn those by heart, which could make gradients subnormal
+_CPU = torch.device("cpu")
 
 Work = Callable[[], float]  # does a little, and returns how much
 
@@ -103,3 +115,45 @@ def self_play(checkpoint: Checkpoint, model: _core.Model, *, pushes: bool = True
         return after - before
 
     return work
+
+
+def training_settings(spec: ModelSpec, **given: Any) -> TrainSettings:
+    """As `train` would choose them on a CPU."""
+    chosen = dataclasses.asdict(spec.model) | {"game": spec.game.name} | given
+    return TrainSettings(**automatic_settings(spec, _CPU, usable_memory(), chosen) | chosen)
+
+
+def training_batches(
+    checkpoint: Checkpoint, settings: TrainSettings, count: int, positions: int = 1
+) -> list[Batch]:
+    """From quick games, with at least so many positions."""
+    params = self_play_params(checkpoint.spec.game)
+    params.lockstep, params.simulations, params.warmup = True, 2, positions
+    params.self_play.games_per_actor = 1
+    params.targets = {target.name: target.count() for target in checkpoint.spec.targets}
+    assembler = _core.ChannelAssembler(native_model(checkpoint, _core.Precision.float32), params)
+    assembler.start()
+    sampler = Sampler(assembler, settings, _CPU, Stopwatch())
+    batches = filter(None, (sampler.sample() for _ in itertools.count()))
+    return list(itertools.islice(batches, count))
+
+
+def training(checkpoint: Checkpoint, learner: str) -> Work:
+    """Counts samples, in whole steps of that `--learner` at the default batch size."""
+    keep_freed_memory()
+    settings = training_settings(checkpoint.spec, learner=learner, reset_optimizer_state=True)
+    made = Learner(checkpoint, settings, _CPU, Stopwatch())
+    made.use_threads(1)
+    batches = itertools.cycle(training_batches(checkpoint, settings, TRAINING_BATCHES))
+
+    def work() -> int:
+        made.step(next(batches), TRAINING_LR)
+        return settings.batchsize
+
+    return work
+
+
+def training_kernels(spec: ModelSpec, seconds: float, kernels: str = "") -> dict[str, float]:
+    """FLOP/s in a block's convolution, by kernel: see cpp/network/training/timing.h."""
+    sizes = spec.encoder.height, spec.encoder.width, spec.model.channels
+    return _core.training_kernel_flops(training_settings(spec).batchsize, *sizes, seconds, kernels)

@@ -1,6 +1,7 @@
 // The native trunk against plain loops in double precision, and their finite differences.
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <random>
 #include <string>
@@ -8,6 +9,9 @@
 
 #include "cpp/network/dispatch.h"
 #include "cpp/network/training/dispatch.h"
+#include "cpp/network/training/muon.h"
+#include "cpp/network/training/orbits.h"
+#include "cpp/network/training/timing.h"
 #include "cpp/network/training/trunk.h"
 #include "tests/cpp/check.h"
 
@@ -25,7 +29,7 @@ double dot(const First& a, const Second& b) {
 }
 
 struct Reference {
-  Reference(const Shape& shape, const std::vector<bool>& pooling, const Floats& planes,
+  Reference(const Shape& shape, int heads, const std::vector<bool>& pooling, const Floats& planes,
             const std::vector<Doubles>& parameters)
       : shape(shape), cells(shape.height * shape.width), next(parameters.begin()) {
     features = relu(norm(convolve({planes.begin(), planes.end()}, shape.planes)));
@@ -40,7 +44,7 @@ struct Reference {
     }
     const Doubles &weight = next[0], &bias = next[1];
     for (size_t i = 0; i < features.size(); i += shape.channels) {
-      for (int k = 0; k < shape.outputs; ++k) {
+      for (int k = 0; k < heads; ++k) {
         const double* row = &weight[k * shape.channels];
         outputs.push_back(std::inner_product(row, row + shape.channels, &features[i], bias[k]));
       }
@@ -115,16 +119,20 @@ struct Reference {
 
 // A trunk with seeded arrays for both of its passes.
 struct Trial {
-  Trial(const Shape& shape, const std::vector<bool>& pooling, const char* kernels, int threads)
-      : trunk(shape, pooling, find_kernels(kernels), threads), pooling(pooling) {
+  Trial(const Shape& shape, int heads, const std::vector<bool>& pooling, const char* kernels,
+        int threads)
+      : trunk(shape, pooling, {heads}, find_kernels(kernels), threads),
+        heads(heads),
+        pooling(pooling) {
     const int cells = shape.batch * shape.height * shape.width;
     planes = random(cells * shape.planes);
-    outputs = outputs_gradient = random(cells * shape.outputs);
+    outputs = outputs_gradient = random(cells * heads);
     pooled = pooled_gradient = random(shape.batch * 2 * shape.channels);
     statistics.resize(trunk.norm_count() * 2 * shape.channels);
-    epsilons.assign(trunk.norm_count(), kEpsilon);
-    for (const Parameter& parameter : trunk.parameters()) {
-      const std::vector<int>& sizes = parameter.shape;
+    for (size_t i = 0; i < statistics.size(); i += 2 * shape.channels) {
+      norms.push_back({&statistics[i], &statistics[i + shape.channels], 1, kEpsilon});
+    }
+    for (const std::vector<int>& sizes : trunk.parameter_shapes()) {
       const int size = std::accumulate(sizes.begin(), sizes.end(), 1, std::multiplies());
       parameter_data.push_back(parameters.emplace_back(random(size)).data());
       gradient_data.push_back(gradients.emplace_back(random(size)).data());
@@ -138,9 +146,8 @@ struct Trial {
   }
 
   void step() {
-    trunk.forward(planes.data(), parameter_data, epsilons, {outputs.data(), pooled.data()},
-                  statistics.data());
-    trunk.backward({outputs_gradient.data(), pooled_gradient.data()}, gradient_data);
+    trunk.forward(planes.data(), parameter_data, norms, std::array{pooled.data(), outputs.data()});
+    trunk.backward(std::array{pooled_gradient.data(), outputs_gradient.data()}, gradient_data);
   }
 
   // With one parameter moved by `distance * direction`.
@@ -148,7 +155,7 @@ struct Trial {
     std::vector<Doubles> exact;
     for (const Floats& values : parameters) exact.emplace_back(values.begin(), values.end());
     for (size_t i = 0; i < direction.size(); ++i) exact[moved][i] += distance * direction[i];
-    return {trunk.shape(), pooling, planes, exact};
+    return {trunk.shape(), heads, pooling, planes, exact};
   }
 
   double slope(size_t moved, const Floats& direction) const {
@@ -161,10 +168,11 @@ struct Trial {
   }
 
   Trunk trunk;
+  int heads;
   std::vector<bool> pooling;
   std::mt19937 generator;
   Floats planes, outputs, pooled, statistics, outputs_gradient, pooled_gradient;
-  Doubles epsilons;
+  std::vector<RunningStatistics> norms;
   std::vector<Floats> parameters, gradients;
   std::vector<const float*> parameter_data;
   std::vector<float*> gradient_data;
@@ -176,8 +184,8 @@ bool near(const Floats& found, const Doubles& expected) {
                             [&](float a, double b) { return std::abs(a - b) <= tolerance; });
 }
 
-void check_trunk(const Shape& shape, const std::vector<bool>& pooling, int threads) {
-  Trial exact(shape, pooling, "baseline", 1);
+void check_trunk(const Shape& shape, int heads, const std::vector<bool>& pooling, int threads) {
+  Trial exact(shape, heads, pooling, "baseline", 1);
   const Reference expected = exact.reference();
   std::vector<Floats> directions;
   Doubles slopes;
@@ -188,7 +196,7 @@ void check_trunk(const Shape& shape, const std::vector<bool>& pooling, int threa
   for (const network::Kernels* kernels : supported_kernels()) {
     const std::string where = std::string(kernels->name) + " at " + std::to_string(shape.height) +
                               "x" + std::to_string(shape.width);
-    Trial trial(shape, pooling, kernels->name, threads);
+    Trial trial(shape, heads, pooling, kernels->name, threads);
     trial.step();
     trial.step();  // on what the first left in the buffers
     CHECK_THAT(near(trial.outputs, expected.outputs), where);
@@ -204,21 +212,23 @@ void check_trunk(const Shape& shape, const std::vector<bool>& pooling, int threa
 }
 
 TEST(training_matches_the_reference_with_every_tile) {
-  for (int height = 1; height <= 15; ++height) {
-    check_trunk({2, height, 16 - height, 2, 3, 2}, {height % 2 == 0}, 1);
+  for (int height = 1; height <= 19; ++height) {
+    check_trunk({2, height, 20 - height, 2, 3}, 2, {height % 2 == 0}, 1);
   }
 }
 
 TEST(training_matches_the_reference_at_any_width_batch_and_depth) {
-  check_trunk({3, 2, 3, 19, 17, 20}, {true}, 2);
-  check_trunk({5, 1, 2, 3, 50, 1}, {true}, 1);
-  check_trunk({2, 3, 3, 1, 100, 7}, {}, 5);
-  check_trunk({70, 2, 2, 3, 4, 3}, {false, true, false}, 3);
+  check_trunk({3, 2, 3, 19, 17}, 20, {true}, 2);
+  check_trunk({5, 1, 2, 3, 50}, 1, {true}, 1);
+  check_trunk({2, 3, 3, 1, 100}, 7, {}, 5);
+  check_trunk({21, 2, 2, 3, 32}, 2, {true}, 1);
+  check_trunk({7, 1, 3, 64, 64}, 2, {false}, 2);
+  check_trunk({70, 2, 2, 3, 4}, 3, {false, true, false}, 3);
 }
 
 TEST(training_repeats_exactly_and_allocates_nothing) {
   for (const int threads : {1, 4}) {
-    Trial trial({40, 6, 7, 3, 8, 7}, {false, true}, "", threads);
+    Trial trial({40, 6, 7, 3, 8}, 7, {false, true}, "", threads);
     trial.step();
     const std::vector<Floats> first = trial.gradients;
     const size_t before = testing::allocations();
@@ -226,6 +236,45 @@ TEST(training_repeats_exactly_and_allocates_nothing) {
     CHECK(testing::allocations() == before);
     CHECK(trial.gradients == first);
   }
+}
+
+// Rows that are orthogonal stay so, and a round maps each one's length x to a x + b x^3 + c x^5.
+TEST(muon_maps_each_singular_value_by_its_polynomial) {
+  constexpr int kRows = 19, kColumns = 37, kMatrices = 4, kSize = kRows * kColumns;
+  constexpr Muon::NewtonSchulz kIteration{{1.875F, -1.25F, 0.375F}, 3};
+  Floats gradient(kSize);
+  for (int row = 0; row < kRows; ++row) gradient[row * kColumns + 2 * row] = 1.0F + row;
+  Doubles expected;
+  for (const float value : gradient) {
+    const auto [a, b, c] = kIteration.coefficients;
+    double x = value / std::sqrt(dot(gradient, gradient));
+    for (int round = 0; round < kIteration.rounds; ++round) x *= a + x * x * (b + c * x * x);
+    expected.push_back(0.5 - 0.25 * x);
+  }
+  for (const network::Kernels* kernels : supported_kernels()) {
+    std::vector<Floats> weights(kMatrices, Floats(kSize, 1)), momenta(kMatrices, Floats(kSize));
+    const auto data = [](std::vector<Floats>& all) {
+      return std::array{all[0].data(), all[1].data(), all[2].data(), all[3].data()};
+    };
+    Muon(kRows, kColumns, kIteration, find_kernels(kernels->name), 3)
+        .step({.momentum = 0.75, .shrink = 0.5, .size = 0.25}, data(weights),
+              std::vector<const float*>(kMatrices, gradient.data()), data(momenta));
+    for (const Floats& matrix : weights) CHECK_THAT(near(matrix, expected), kernels->name);
+    CHECK_NEAR(momenta.back()[0], 0.25, 1e-6);
+  }
+}
+
+TEST(each_orbit_takes_its_mean) {
+  Floats values{1, 2, 4, 8};
+  average_orbits(values, std::array{0, 3, 1, 1}, 2);
+  CHECK((values == Floats{4.5, 2, 4, 4.5}));
+  CHECK_THROWS(average_orbits(values, std::array{0, 4}, 2), "out of range");
+}
+
+TEST(each_training_kernel_is_timed) {
+  const auto rates = time_kernels({5, 4, 11, 3, 20}, find_kernels(""), 0);
+  CHECK(rates.size() == 4);
+  for (const auto& [name, rate] : rates) CHECK_THAT(rate > 0 && std::isfinite(rate), name);
 }
 
 }  // namespace

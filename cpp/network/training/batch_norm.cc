@@ -14,8 +14,6 @@ BatchNorm::BatchNorm(Context& context, int channels)
       statistics_(context.statistics.emplace_back()),
       sums_(context.arena.rows(context.shape.batch, 2 * board_.channels)),
       totals_(sums_.step) {
-  statistics_.mean.resize(channels);
-  statistics_.variance.resize(channels);
   for (float** values : {&mean_, &inverse_deviation_, &scale_, &shift_, &slope_, &offset_}) {
     *values = context.arena.allocate(board_.channels);
   }
@@ -38,13 +36,16 @@ void BatchNorm::finish_forward() {
       squares[c] += cells * deviation * deviation;
     }
   }
+  const auto track = [&](float& running, double latest) {
+    running = static_cast<float>(running + statistics_.momentum * (latest - running));
+  };
   for (int c = 0; c < channels_; ++c) {
     inverse_deviation_[c] =
         static_cast<float>(1 / std::sqrt(squares[c] / count + statistics_.epsilon));
     scale_[c] = weight_.values[c] * inverse_deviation_[c];
     shift_[c] = bias_.values[c] - mean_[c] * scale_[c];
-    statistics_.mean[c] = mean_[c];
-    statistics_.variance[c] = static_cast<float>(squares[c] / (count - 1));
+    track(statistics_.mean[c], mean_[c]);
+    track(statistics_.variance[c], squares[c] / (count - 1));
   }
 }
 

@@ -35,7 +35,7 @@ class BatchNorm {
   int channels_;
   BoardSize board_;
   Parameter &weight_, &bias_;
-  Statistics& statistics_;
+  RunningStatistics& statistics_;
   Rows sums_;                   // two for each channel of each sample
   std::vector<double> totals_;  // of those, over the batch
   // For each channel. The padding stays zero.

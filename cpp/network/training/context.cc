@@ -1,17 +1,19 @@
 #include "cpp/network/training/context.h"
 
 #include <algorithm>
-#include <stdexcept>
+
+#include "cpp/network/training/require.h"
 
 namespace polygames::network::training {
 namespace {
 
 // With these, the offsets within a board, a filter or a slice fit in an int.
-constexpr int kMostBatch = 1 << 16, kMostChannels = 1 << 13, kMostThreads = 1 << 10;
+constexpr int kMostBatch = 1 << 16, kMostChannels = 1 << 13;
 constexpr double kLargestBoard = 1 << 26;  // cells times padded channels
 
 const Shape& checked(const Shape& shape) {
-  require(std::min({shape.batch, shape.height, shape.width}) > 0, "a trunk's sizes must be positive");
+  require(std::min({shape.batch, shape.height, shape.width}) > 0,
+          "a trunk's sizes must be positive");
   require(shape.batch <= kMostBatch, "the batch is too large");
   require(std::max({shape.batch, shape.height, shape.width}) > 1,
           "batch norm needs more than one value for each channel");
@@ -20,16 +22,7 @@ const Shape& checked(const Shape& shape) {
   return shape;
 }
 
-int useful_threads(const Shape& shape, int threads) {
-  require(threads > 0 && threads <= kMostThreads, "the number of threads is out of range");
-  return std::min(threads, shape.batch);
-}
-
 }  // namespace
-
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
 
 void Shape::check_channels(int64_t count) const {
   require(count > 0, "a trunk's sizes must be positive");
@@ -41,10 +34,9 @@ void Shape::check_channels(int64_t count) const {
 Context::Context(const Shape& shape, const Kernels& kernels, int threads)
     : shape(checked(shape)),
       kernels(kernels),
-      tiling(Tiling::choose(shape.height, shape.width, shape.channels,
-                            divide_up(shape.batch, useful_threads(shape, threads)))),
-      pool_(useful_threads(shape, threads)) {
-  const int count = useful_threads(shape, threads), widest = std::max(shape.planes, shape.channels);
+      tiling(Tiling::choose(shape.height, shape.width, shape.channels, shape.batch, threads)),
+      pool_(std::min(threads, shape.batch)) {
+  const int count = std::min(threads, shape.batch), widest = std::max(shape.planes, shape.channels);
   const auto start = [&](int thread) { return shape.batch * thread / count; };
   workers_.reserve(count);
   for (int thread = 0; thread < count; ++thread) {

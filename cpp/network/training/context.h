@@ -14,9 +14,6 @@
 
 namespace polygames::network::training {
 
-// Throws std::invalid_argument unless the condition holds.
-void require(bool condition, const char* message);
-
 struct Shape {
   int batch, height, width;
   int planes;    // of the input
@@ -32,10 +29,11 @@ struct Parameter {
   float* gradient = nullptr;      // during the backward pass
 };
 
-// Of one batch norm.
-struct Statistics {
+// Of one batch norm, during the forward pass. The arrays are the caller's.
+struct RunningStatistics {
+  float *mean = nullptr, *variance = nullptr;
+  double momentum = 0;  // the share that the batch's own take
   double epsilon = 0;
-  std::vector<float> mean, variance;  // of the latest batch; the variance is the unbiased one
 };
 
 // Consecutive samples.
@@ -87,7 +85,7 @@ class Context {
   Arena arena;
   // In the order in which the layers were made.
   std::deque<Parameter> parameters;
-  std::deque<Statistics> statistics;
+  std::deque<RunningStatistics> statistics;
 
  private:
   std::vector<Worker> workers_;

@@ -2,9 +2,12 @@
 
 #include <chrono>
 
+#include "cpp/network/training/require.h"
+
 namespace polygames::network::training {
 namespace {
 
+constexpr int kMostThreads = 1 << 12;
 // Longer than the gap between two layers, as waking a thread can take as long as a layer does.
 constexpr std::chrono::microseconds kSpinTime(200);
 
@@ -17,6 +20,7 @@ void wait_for_change(const std::atomic<uint32_t>& value, uint32_t old) {
 }  // namespace
 
 ThreadPool::ThreadPool(int threads) {
+  require(threads > 0 && threads <= kMostThreads, "the number of threads is out of range");
   try {
     for (int thread = 1; thread < threads; ++thread) {
       threads_.emplace_back(&ThreadPool::serve, this, thread);

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "cpp/network/training/require.h"
+
 namespace polygames::network::training {
 namespace {
 
@@ -38,17 +40,19 @@ Trunk::Trunk(const Shape& shape, const std::vector<bool>& pooling, const std::ve
   for (const int outputs : heads) {
     output_shapes_.push_back({shape.batch, shape.height, shape.width, outputs});
   }
-  for (const Parameter& parameter : context_.parameters) parameter_shapes_.push_back(parameter.shape);
+  for (const Parameter& parameter : context_.parameters)
+    parameter_shapes_.push_back(parameter.shape);
 }
 
 void Trunk::forward(const float* planes, std::span<const float* const> parameters,
-                    std::span<const double> epsilons, std::span<float* const> outputs, float* statistics) {
+                    std::span<const RunningStatistics> statistics,
+                    std::span<float* const> outputs) {
   require(outputs.size() == output_shapes_.size(), "the wrong number of outputs");
   require(parameters.size() == context_.parameters.size(), "the wrong number of parameters");
-  require(epsilons.size() == context_.statistics.size(), "the wrong number of epsilons");
+  require(statistics.size() == context_.statistics.size(), "the wrong number of norms");
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < parameters.size(); ++i) context_.parameters[i].values = parameters[i];
-  for (size_t i = 0; i < epsilons.size(); ++i) context_.statistics[i].epsilon = epsilons[i];
+  std::ranges::copy(statistics, context_.statistics.begin());
 
   planes_.set(planes);
   for (const auto& stage : stages_) stage->forward();
@@ -62,14 +66,11 @@ void Trunk::forward(const float* planes, std::span<const float* const> parameter
       heads_.forward(worker, sample, board, outputs.subspan(1));
     }
   });
-  for (const Statistics& norm : context_.statistics) {
-    statistics = std::ranges::copy(norm.mean, statistics).out;
-    statistics = std::ranges::copy(norm.variance, statistics).out;
-  }
   has_activations_ = true;
 }
 
-void Trunk::backward(std::span<const float* const> output_gradients, std::span<float* const> gradients) {
+void Trunk::backward(std::span<const float* const> output_gradients,
+                     std::span<float* const> gradients) {
   require(output_gradients.size() == output_shapes_.size(), "the wrong number of outputs");
   require(gradients.size() == context_.parameters.size(), "the wrong number of gradients");
   const std::scoped_lock lock(mutex_);
@@ -80,7 +81,8 @@ void Trunk::backward(std::span<const float* const> output_gradients, std::span<f
   Stage& last = *stages_.back();
   context_.on_each_thread([&](Worker& worker) {
     for (int sample = worker.begin; sample < worker.end; ++sample) {
-      heads_.backward(worker, sample, last.output(sample), output_gradients.subspan(1), worker.gradient);
+      heads_.backward(worker, sample, last.output(sample), output_gradients.subspan(1),
+                      worker.gradient);
       pad(pooled[sample], 2, shape().channels, pool_.gradient()[sample]);
       pool_.backward(sample, worker.gradient);
       last.propagate(worker, sample, worker.gradient);

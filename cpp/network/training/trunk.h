@@ -33,10 +33,9 @@ class Trunk {
   const Shapes& output_shapes() const { return output_shapes_; }
   int norm_count() const { return static_cast<int>(context_.statistics.size()); }
 
-  // The planes are [batch][height][width][planes], and each norm has an epsilon. It writes each
-  // norm's batch mean and unbiased variance to `statistics`, as [norms][2][channels].
+  // The planes are [batch][height][width][planes]. It updates each norm's running statistics.
   void forward(const float* planes, std::span<const float* const> parameters,
-               std::span<const double> epsilons, std::span<float* const> outputs, float* statistics);
+               std::span<const RunningStatistics> statistics, std::span<float* const> outputs);
 
   // Of the latest forward pass. Throws std::logic_error if there was none.
   void backward(std::span<const float* const> output_gradients, std::span<float* const> gradients);

@@ -30,7 +30,8 @@ Rows matrices(Arena& arena, int count, ptrdiff_t size) {
 
 }  // namespace
 
-Tiling Tiling::choose(int height, int width, int channels, int boards) {
+Tiling Tiling::choose(int height, int width, int channels, int batch, int threads) {
+  const int boards = divide_up(batch, std::clamp(threads, 1, batch));
   Tiling tiling{best_cut(height), best_cut(width), 1};
   const int tiles = std::max(kLeastTiles, channels / kChannelsPerTile);
   tiling.slice = std::min(boards, divide_up(tiles, tiling.tiles()));

@@ -11,8 +11,8 @@ struct Tiling {
   Axis down, across;
   int slice;
 
-  // For layers with up to this many channels, on a thread that has this many boards.
-  static Tiling choose(int height, int width, int channels, int boards);
+  // For layers with up to this many channels, and a batch that these threads share.
+  static Tiling choose(int height, int width, int channels, int batch, int threads);
 
   int tiles() const { return down.tiles * across.tiles; }
   int points() const { return down.points * across.points; }

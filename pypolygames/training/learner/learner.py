@@ -14,6 +14,7 @@ from pypolygames.models.native_trunk import NativeTrunk, NativeView
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.averaging import WeightAverage
 from pypolygames.training.learner.loss import losses
+from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
 from pypolygames.training.learner.recovery import DivergenceRecovery, is_sound
 from pypolygames.training.learner.views import learns_natively, torch_view
@@ -62,7 +63,11 @@ class Learner:
         dtype = amp_dtype(device)
         self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp and not native)
         scales_loss = settings.amp and dtype == torch.float16
-        self._optimizers = Optimizers(module, settings, scales_loss=scales_loss)
+        self._optimizers = (
+            NativeOptimizers(module, settings)
+            if native
+            else Optimizers(module, settings, scales_loss=scales_loss)
+        )
         self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
         found = Equivariance.find(module, start.spec.encoder)
         self._equivariance = found if found and found.holds() else None
@@ -81,9 +86,7 @@ class Learner:
             measures = self._find_gradients(batch)
         self._around_step = contextlib.nullcontext
         with self._stopwatch("optimizer"):
-            if self._equivariance:
-                self._equivariance.average_gradients()
-            norm = self._optimizers.step(self._lr)
+            norm = self._optimizers.step(self._lr, self._equivariance)
         if norm is None:
             _copy(self._statistics_before, self._statistics)
         elif self._average:
@@ -104,7 +107,7 @@ class Learner:
     def use_threads(self, threads: int) -> None:
         """From the next step on. Sums are split among threads, so their rounding depends on it."""
         if self._native:
-            self._native.threads = threads
+            self._native.threads = self._optimizers.threads = threads
         # Beside the native trunk's threads, torch's would have little to do, and would spin.
         torch.set_num_threads(1 if self._native else threads)
 

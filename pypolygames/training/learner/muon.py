@@ -1,13 +1,15 @@
 """Muon, for a trunk's convolutions."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
 # Keller Jordan's quintic, which pushes every singular value towards one in five rounds.
-_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-_ROUNDS = 5
+NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+ROUNDS = 5
 # Gives the update the size of a typical AdamW one, so that both share a learning rate
 # (Liu et al., 2025).
 _ADAMW_RMS = 0.2
@@ -32,40 +34,42 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             weights = group["params"]
-            gradients = torch.stack([_cells_first(weight.grad) for weight in weights])
-            state = self.state[weights[0]]  # one buffer for the whole group
-            if not state:
-                state["momentum"] = torch.zeros_like(gradients)
-            state["momentum"].lerp_(gradients, 1 - group["momentum"])
-            matrices = gradients.lerp_(state["momentum"], group["momentum"]).flatten(2)
+            gradients = torch.stack([cells_first(weight.grad) for weight in weights])
+            momentum = self.momentum_of(group).lerp_(gradients, 1 - group["momentum"])
+            matrices = gradients.lerp_(momentum, group["momentum"]).flatten(2)
             updates = orthogonalize(matrices).view_as(gradients)
-            size = _ADAMW_RMS * max(matrices.shape[1:]) ** 0.5
             torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
             torch._foreach_add_(
-                [_cells_first(weight) for weight in weights],
+                [cells_first(weight) for weight in weights],
                 updates.unbind(),
-                alpha=-group["lr"] * size,
+                alpha=-group["lr"] * update_size(matrices.shape[1:]),
             )
+
+    def momentum_of(self, group: dict[str, Any]) -> Tensor:
+        """One buffer for the whole group."""
+        weights = group["params"]
+        state = self.state[weights[0]]
+        if not state:
+            state["momentum"] = weights[0].new_zeros(len(weights), *cells_first(weights[0]).shape)
+        momentum: Tensor = state["momentum"]
+        return momentum
+
+
+def update_size(shape: Sequence[int]) -> float:
+    """Of an orthogonal matrix's step, for each unit of the learning rate."""
+    return _ADAMW_RMS * math.sqrt(max(shape))
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:
     """Of [N, rows, columns]. It is quickest with no more rows than columns."""
+    a, b, c = NEWTON_SCHULZ
     x: Tensor = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
-    # Rounds in one go square the condition number, which a GPU's TF32 products could not bear.
-    at_once = _ROUNDS if x.is_cpu and x.shape[2] >= 2 * x.shape[1] else 1
-    for _ in range(_ROUNDS // at_once):
-        x = _multiplier(x @ x.mT, at_once) @ x
+    for _ in range(ROUNDS):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x
 
 
-def _multiplier(gram: Tensor, rounds: int) -> Tensor:
-    """What these rounds multiply x by. It depends only on x @ x.mT, which is far smaller than x."""
-    a, b, c = _NEWTON_SCHULZ
-    first = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-    first.diagonal(dim1=1, dim2=2).add_(a)
-    return first if rounds == 1 else _multiplier(first @ gram @ first, rounds - 1) @ first
-
-
-def _cells_first(weight: Tensor) -> Tensor:
+def cells_first(weight: Tensor) -> Tensor:
     """A channels-last convolution in the order of its memory, so that flattening copies nothing."""
     return weight.permute(0, 2, 3, 1)

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pypolygames.errors import UserError
+from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.layers import lr_scale_of
 from pypolygames.params.common import split_options
 from pypolygames.params.train import LearnerSettings
@@ -39,7 +40,7 @@ class Optimizers:
     def __init__(
         self, module: nn.Module, settings: LearnerSettings, *, scales_loss: bool = False
     ) -> None:
-        self._weights = list(module.parameters())
+        self._weights: list[Tensor] = list(module.parameters())
         self._by_name = _make_optimizers(module, settings)
         self._chosen = {*_chosen_options(settings), "params"}
         self._grad_clip = settings.grad_clip or float("inf")
@@ -48,15 +49,16 @@ class Optimizers:
     def backward(self, loss: Tensor) -> None:
         self._scaler.scale(loss).backward()
 
-    def step(self, lr: float) -> Tensor | None:
+    def step(self, lr: float, equivariance: Equivariance | None = None) -> Tensor | None:
         """The gradients' norm. If that is not finite it gives None, and changes no weight."""
+        if equivariance:
+            equivariance.average_gradients()
         for optimizer in self._by_name.values():
             self._scaler.unscale_(optimizer)
         norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip, foreach=True)
         finite = bool(norm.isfinite())
+        self._set_learning_rate(lr)
         for optimizer in self._by_name.values():
-            for group in optimizer.param_groups:
-                group["lr"] = lr * group.get(_LR_SCALE, 1)
             if finite:
                 self._scaler.step(optimizer)
             optimizer.zero_grad()
@@ -78,6 +80,11 @@ class Optimizers:
             self._by_name[name].load_state_dict(state[name] | {"param_groups": groups})
         if state.get("scaler"):
             self._scaler.load_state_dict(state["scaler"])
+
+    def _set_learning_rate(self, lr: float) -> None:
+        for optimizer in self._by_name.values():
+            for group in optimizer.param_groups:
+                group["lr"] = lr * group.get(_LR_SCALE, 1)
 
 
 def _make_optimizers(module: nn.Module, settings: LearnerSettings) -> dict[str, Optimizer]:
@@ -107,7 +114,9 @@ def _make_optimizers(module: nn.Module, settings: LearnerSettings) -> dict[str, 
         raise UserError(f"--optimizer {name} refuses its options: {error}") from None
     if convolutions:
         alike = [{"params": weights} for weights in convolutions.values()]
-        optimizers["convolutions"] = _without_dynamo(Muon)(alike, settings.lr, options["weight_decay"])
+        optimizers["convolutions"] = _without_dynamo(Muon)(
+            alike, settings.lr, options["weight_decay"]
+        )
     return optimizers
 
 

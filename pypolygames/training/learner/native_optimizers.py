@@ -1,0 +1,105 @@
+"""The same optimisers and the same states, with less work around them, for the native learner.
+
+In a small network torch's step spends its time on starting operations. Here the gradients are tied
+and clipped in one array, and Muon runs in C++.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from pypolygames import _core
+from pypolygames.models.equivariance import Equivariance
+from pypolygames.params.train import LearnerSettings
+from pypolygames.training.learner import muon
+from pypolygames.training.learner.optimizers import Optimizers
+
+_CLIPPING_EPSILON = 1e-6  # as in clip_grad_norm_
+
+
+class NativeOptimizers(Optimizers):
+    """For a network that `native_trunk.supports`. `threads` may be changed between steps."""
+
+    def __init__(self, module: nn.Module, settings: LearnerSettings) -> None:
+        super().__init__(module, settings)
+        self.threads = 1
+        self._flat = torch.zeros(sum(weight.numel() for weight in self._weights))
+        self._gradients = self._laid_out(self._flat)
+        self._orbits: NDArray[np.int32] | None = None
+        self._muon_groups: dict[Tensor, _MuonGroup] = {}  # by their first weights
+
+    def step(self, lr: float, equivariance: Equivariance | None = None) -> Tensor | None:
+        found: list[Any] = [weight.grad for weight in self._weights]
+        torch._foreach_copy_(list(self._gradients.values()), found)
+        if equivariance:
+            _core.average_orbits(self._flat.numpy(), self._orbits_of(equivariance))
+        norm = self._flat.dot(self._flat).sqrt()
+        if finite := math.isfinite(size := float(norm)):
+            if (scale := self._grad_clip / (size + _CLIPPING_EPSILON)) < 1:
+                self._flat *= scale
+            self._set_learning_rate(lr)
+            self._descend()
+        for weight in self._weights:
+            weight.grad = None
+        return norm if finite else None
+
+    def _descend(self) -> None:
+        for weight, gradient in self._gradients.items():
+            weight.grad = gradient
+        for optimizer in self._by_name.values():
+            if isinstance(optimizer, muon.Muon):
+                for group in optimizer.param_groups:
+                    self._muon_group(group["params"]).step(group, optimizer.momentum_of(group))
+            else:
+                optimizer.step()
+
+    def _muon_group(self, weights: list[Tensor]) -> "_MuonGroup":
+        group = self._muon_groups.get(weights[0])
+        if group is None or group.threads != self.threads:
+            gradients = [self._gradients[weight] for weight in weights]
+            group = self._muon_groups[weights[0]] = _MuonGroup(weights, gradients, self.threads)
+        return group
+
+    def _orbits_of(self, equivariance: Equivariance) -> NDArray[np.int32]:
+        if self._orbits is None:
+            places = self._laid_out(torch.arange(len(self._flat), dtype=torch.int32))
+            self._orbits = equivariance.orbits(places).contiguous().numpy()
+        return self._orbits
+
+    def _laid_out(self, flat: Tensor) -> dict[Tensor, Tensor]:
+        """For each weight a view of its part, with its shape and strides."""
+        parts = flat.split([weight.numel() for weight in self._weights])
+        return {
+            weight: part.as_strided(weight.shape, weight.stride())
+            for weight, part in zip(self._weights, parts, strict=True)
+        }
+
+
+class _MuonGroup:
+    """Convolutions of one shape, as the matrices that C++ reads and writes."""
+
+    def __init__(self, weights: list[Tensor], gradients: list[Tensor], threads: int) -> None:
+        self.threads = threads
+        self._weights = [_matrix(weight) for weight in weights]
+        self._gradients = [_matrix(gradient) for gradient in gradients]
+        self._shape = rows, columns = self._weights[0].shape
+        useful = min(threads, len(weights))
+        self._muon = _core.Muon(rows, columns, muon.NEWTON_SCHULZ, muon.ROUNDS, useful)
+
+    def step(self, group: dict[str, Any], momentum: Tensor) -> None:
+        self._muon.step(
+            self._weights,
+            self._gradients,
+            list(momentum.view(-1, *self._shape).numpy()),
+            momentum=group["momentum"],
+            shrink=1 - group["lr"] * group["weight_decay"],
+            size=group["lr"] * muon.update_size(self._shape),
+        )
+
+
+def _matrix(convolution: Tensor) -> NDArray[np.float32]:
+    return muon.cells_first(convolution.detach()).view(len(convolution), -1).numpy()

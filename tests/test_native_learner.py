@@ -1,0 +1,143 @@
+"""Whole steps of `--learner native` against those of `--learner torch`."""
+
+import copy
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from pypolygames import _core
+from pypolygames.checkpoint.folder import load_checkpoint
+from pypolygames.errors import UserError
+from pypolygames.models.equivariance import Equivariance
+from pypolygames.models.weights import weights_blob
+from pypolygames.training import speed
+from pypolygames.training.learner import muon
+from pypolygames.training.learner.learner import Learner
+from pypolygames.training.learner.native_optimizers import NativeOptimizers
+from pypolygames.training.learner.optimizers import Optimizers
+from pypolygames.training.learner.views import learns_natively
+from pypolygames.training.stopwatch import Stopwatch
+from tests.helpers import TINY, stirred
+
+TRAIN = ["train", *TINY, "--game=Hex3", "--checkpoint_dir=run", "--num_epoch=1", "--eval_share=0"]
+
+
+@pytest.fixture(autouse=True)
+def torch_threads_restored():
+    threads = torch.get_num_threads()
+    yield
+    torch.set_num_threads(threads)
+
+
+def learner_for(start, kind, threads=1):
+    settings = speed.training_settings(start.spec, learner=kind, amp=False)
+    learner = Learner(start, settings, torch.device("cpu"), Stopwatch())
+    learner.use_threads(threads)
+    return learner
+
+
+@pytest.fixture(scope="module")
+def fixed_data():
+    start = stirred("Connect4", blocks=2, channels=16)
+    return start, speed.training_batches(
+        start, speed.training_settings(start.spec, batchsize=32), count=80, positions=300
+    )
+
+
+def test_both_learn_fixed_data_to_the_same_loss(fixed_data):
+    start, batches = fixed_data
+    native, expected = (
+        torch.stack([learner.step(batch, 0.004)["loss"] for batch in batches])
+        for learner in (learner_for(start, "native"), learner_for(start, "torch"))
+    )
+    assert expected[-10:].mean() < 0.8 * expected[0]
+    assert not native.equal(expected)
+    torch.testing.assert_close(native[:3], expected[:3], rtol=1e-3, atol=0)
+    torch.testing.assert_close(native[-10:].mean(), expected[-10:].mean(), rtol=0.01, atol=0)
+
+
+def test_the_weights_depend_only_on_the_number_of_threads_at_each_step(fixed_data):
+    def weights_after(*counts):
+        learner = learner_for(start, "native")
+        for threads, batch in zip(counts, batches, strict=False):
+            learner.use_threads(threads)
+            learner.step(batch, 0.004)
+        return weights_blob(learner.snapshot()[0])
+
+    start, batches = fixed_data
+    assert weights_after(1, 3, 3, 2) == weights_after(1, 3, 3, 2) != weights_after(1, 1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("game", "channels", "flags"),
+    [
+        ("Connect4", 12, {}),
+        ("Go5", 32, {"grad_clip": 0}),
+        ("Hex3", 17, {"optimizer": "sgd", "grad_clip": 0.5}),
+    ],
+)
+def test_the_optimisers_tie_clip_and_step_as_torchs_do(game, channels, flags):
+    spec = stirred(game, blocks=2, channels=channels).spec
+    settings = speed.training_settings(spec, **flags)
+    first = spec.build()
+    results = []
+    for kind in NativeOptimizers, Optimizers:
+        module, generator = copy.deepcopy(first), torch.Generator().manual_seed(0)
+        optimizers, equivariance = kind(module, settings), Equivariance.find(module, spec.encoder)
+        assert equivariance
+        norms = []
+        for size, tied in (1, equivariance), (1e-3, equivariance), (1, None):
+            for weight in module.parameters():
+                weight.grad = torch.empty_like(weight).normal_(0, size, generator=generator)
+            norms.append(optimizers.step(0.01, tied))
+        states = {name: own.get("state") for name, own in optimizers.state_dict().items()}
+        results.append([norms, module.state_dict(), states])
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("kernels", _core.supported_kernels())
+@pytest.mark.parametrize(("rows", "rank"), [(1, 1), (17, 17), (32, 32), (32, 1), (64, 5), (8, 0)])
+def test_muon_orthogonalises_as_torch_does_in_float64(kernels, rows, rank):
+    torch.manual_seed(0)
+    spectrum = torch.logspace(0, -4, rank)
+    gradients = torch.randn(3, rows, rank) * spectrum @ torch.randn(3, rank, 9 * rows)
+    found, momenta = torch.zeros(2, *gradients.shape)
+    native = _core.Muon(rows, 9 * rows, muon.NEWTON_SCHULZ, muon.ROUNDS, 2, kernels)
+    native.step(*(list(t.numpy()) for t in (found, gradients, momenta)), 0, shrink=1, size=-1)
+    expected = muon.orthogonalize(gradients.double())
+    assert (found - expected).norm() <= 5e-3 * expected.norm()
+
+
+def test_a_run_may_change_its_learner_and_keeps_its_optimiser(cli):
+    for kind in "torch", "native", "torch":
+        cli(*TRAIN, f"--learner={kind}")
+    saved = load_checkpoint("run")
+    assert saved.optimizer["muon"]["state"][0]["step"] == saved.counters.step == 15
+
+
+@pytest.mark.parametrize(
+    ("flag", "words"),
+    [("--compile", "--compile"), ("--model_name=NanoConvLogitModel", "only the default network")],
+)
+def test_what_cannot_learn_natively_is_refused(cli, flag, words):
+    assert words in cli.refusal("train", "--game=Hex3", "--devices=cpu", flag, "--learner=native")
+
+
+def test_a_gpu_learns_through_torch():
+    spec, gpu = stirred("Hex3").spec, torch.device("cuda:0")
+    assert not learns_natively(spec.build(), speed.training_settings(spec), gpu)
+    with pytest.raises(UserError, match="learns on cuda:0"):
+        learns_natively(spec.build(), speed.training_settings(spec, learner="native"), gpu)
+
+
+def test_a_run_does_not_import_torchs_compiler():
+    code = f"""
+import sys
+from pypolygames.cli import main
+for _ in "new", "resumed":
+    assert not main({TRAIN})
+assert "torch._dynamo" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -25,8 +25,9 @@ TRAIN = ["train", *TINY, "--game=Hex3", "--checkpoint_dir=run", "--num_epoch=1",
 
 
 @pytest.fixture(autouse=True)
-def torch_threads_restored():
+def one_torch_thread():
     threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     yield
     torch.set_num_threads(threads)
 
@@ -75,6 +76,8 @@ def test_the_weights_depend_only_on_the_number_of_threads_at_each_step(fixed_dat
     [
         ("Connect4", 12, {}),
         ("Go5", 32, {"grad_clip": 0}),
+        ("Hex3", 8, {"optimizer": "adamw", "eps": 1e-3, "weight_decay": 0.5}),
+        ("Hex3", 8, {"optimizer_options": ("maximize=true",)}),
         ("Hex3", 17, {"optimizer": "sgd", "grad_clip": 0.5}),
     ],
 )

@@ -35,10 +35,25 @@ inline void copy(ConstRows source, int rows, int columns, Rows target) {
   for (int row = 0; row < rows; ++row) std::copy_n(source[row], columns, target[row]);
 }
 
-// The source is [rows][columns].
+// The source is [rows][columns]. Squares of four by four go through registers.
 inline void transpose(ConstRows source, int rows, int columns, Rows target) {
-  for (int column = 0; column < columns; ++column) {
-    for (int row = 0; row < rows; ++row) target[column][row] = source[row][column];
+  using Four = float __attribute__((vector_size(16), aligned(4), may_alias));
+  const int whole_rows = rows / 4 * 4, whole_columns = columns / 4 * 4;
+  for (int row = 0; row < whole_rows; row += 4) {
+    for (int column = 0; column < whole_columns; column += 4) {
+      const auto read = [&](int i) -> Four {
+        return *reinterpret_cast<const Four*>(source[row + i] + column);
+      };
+      const Four a = read(0), b = read(1), c = read(2), d = read(3);
+      for (int i = 0; i < 4; ++i) {
+        *reinterpret_cast<Four*>(target[column + i] + row) = Four{a[i], b[i], c[i], d[i]};
+      }
+    }
+  }
+  for (int row = 0; row < rows; ++row) {
+    for (int column = row < whole_rows ? whole_columns : 0; column < columns; ++column) {
+      target[column][row] = source[row][column];
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 """The same optimisers and the same states, with less work around them, for the native learner.
 
 In a small network torch's step spends its time on starting operations. Here the gradients are tied
-and clipped in one array, and Muon runs in C++.
+and clipped in one array, Muon runs in C++, and AdamW's kernel is called directly.
 """
 
 import math
@@ -16,9 +16,10 @@ from pypolygames import _core
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner import muon
-from pypolygames.training.learner.optimizers import Optimizers
+from pypolygames.training.learner.optimizers import Optimizers, standard_name
 
 _CLIPPING_EPSILON = 1e-6  # as in clip_grad_norm_
+_USES_ADAMW = "muon", "adamw"
 
 
 class NativeOptimizers(Optimizers):
@@ -27,6 +28,9 @@ class NativeOptimizers(Optimizers):
     def __init__(self, module: nn.Module, settings: LearnerSettings) -> None:
         super().__init__(module, settings)
         self.threads = 1
+        self._is_plain_adamw = (
+            standard_name(settings.optimizer) in _USES_ADAMW and not settings.optimizer_options
+        )
         self._flat = torch.zeros(sum(weight.numel() for weight in self._weights))
         self._gradients = self._laid_out(self._flat)
         self._orbits: NDArray[np.int32] | None = None
@@ -48,14 +52,40 @@ class NativeOptimizers(Optimizers):
         return norm if finite else None
 
     def _descend(self) -> None:
-        for weight, gradient in self._gradients.items():
-            weight.grad = gradient
         for optimizer in self._by_name.values():
+            groups = optimizer.param_groups
             if isinstance(optimizer, muon.Muon):
-                for group in optimizer.param_groups:
+                for group in groups:
                     self._muon_group(group["params"]).step(group, optimizer.momentum_of(group))
-            else:
+            elif self._is_plain_adamw and optimizer.state:
+                for group in groups:
+                    self._adamw_step(group, [optimizer.state[w] for w in group["params"]])
+            else:  # AdamW's first step too, which makes its state
+                for weight, gradient in self._gradients.items():
+                    weight.grad = gradient
                 optimizer.step()
+
+    @torch.no_grad()
+    def _adamw_step(self, group: dict[str, Any], states: list[dict[str, Tensor]]) -> None:
+        """The kernel that AdamW calls, without its checks, which take several times as long."""
+        steps = [state["step"] for state in states]
+        for step in steps:
+            step.numpy()[()] += 1
+        torch._fused_adamw_(
+            group["params"],
+            [self._gradients[weight] for weight in group["params"]],
+            [state["exp_avg"] for state in states],
+            [state["exp_avg_sq"] for state in states],
+            [],
+            steps,
+            lr=group["lr"],
+            beta1=group["betas"][0],
+            beta2=group["betas"][1],
+            weight_decay=group["weight_decay"],
+            eps=group["eps"],
+            amsgrad=False,
+            maximize=False,
+        )
 
     def _muon_group(self, weights: list[Tensor]) -> "_MuonGroup":
         group = self._muon_groups.get(weights[0])

@@ -5,11 +5,10 @@
 namespace polygames::network::training {
 namespace {
 
-// A slice has a tile for every this many channels. With fewer, fetching the filters takes longer
-// than multiplying by them; with more, the slice leaves the L2 cache. Timed from 32 to 256
-// channels.
+// A slice has up to a tile for every this many channels. With fewer, fetching the filters takes
+// longer than multiplying by them; with more, the slice leaves the cache. Timed on a Zen 3.
 constexpr int kChannelsPerTile = 2;
-constexpr int kLeastTiles = 18;
+constexpr int kLeastTiles = 24;
 
 Axis cut(int length, int tile) { return {length, tile, divide_up(length, tile), tile + kTaps - 1}; }
 
@@ -34,7 +33,8 @@ Tiling Tiling::choose(int height, int width, int channels, int batch, int thread
   const int boards = divide_up(batch, std::clamp(threads, 1, batch));
   Tiling tiling{best_cut(height), best_cut(width), 1};
   const int tiles = std::max(kLeastTiles, channels / kChannelsPerTile);
-  tiling.slice = std::min(boards, divide_up(tiles, tiling.tiles()));
+  // Slices are of one size, as a short one costs nearly as much as the others.
+  tiling.slice = divide_up(boards, divide_up(boards, divide_up(tiles, tiling.tiles())));
   return tiling;
 }
 

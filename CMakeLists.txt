@@ -46,6 +46,9 @@ target_link_libraries(engine PUBLIC network Threads::Threads)
 # The kernels are built once for each instruction set; cpp/network/dispatch.cc picks at run time.
 file(GLOB KERNEL_SOURCES CONFIGURE_DEPENDS cpp/network/simd/*.cc)
 function(add_kernels name)
+  if(name MATCHES "vnni|dot")  # these add only integer products, and training has none
+    list(FILTER KERNEL_SOURCES EXCLUDE REGEX "/training[.]cc$")
+  endif()
   add_library(kernels_${name} OBJECT ${KERNEL_SOURCES})
   target_compile_definitions(kernels_${name} PRIVATE KERNELS=${name})
   target_compile_options(kernels_${name} PRIVATE -ffp-contract=fast ${ARGN})

@@ -11,6 +11,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.equivariance import Equivariance
+from pypolygames.models.native_trunk import NativeTrunk
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
 from pypolygames.training.learner import muon
@@ -86,9 +87,10 @@ def test_the_optimisers_tie_clip_and_step_as_torchs_do(game, channels, flags):
     settings = speed.training_settings(spec, **flags)
     first = spec.build()
     results = []
-    for kind in NativeOptimizers, Optimizers:
+    for kind, wrap in (NativeOptimizers, NativeTrunk), (Optimizers, lambda module: module):
         module, generator = copy.deepcopy(first), torch.Generator().manual_seed(0)
-        optimizers, equivariance = kind(module, settings), Equivariance.find(module, spec.encoder)
+        optimizers = kind(wrap(module), settings)
+        equivariance = Equivariance.find(module, spec.encoder)
         assert equivariance
         norms = []
         for size, tied in (1, equivariance), (1e-3, equivariance), (1, None):

@@ -45,7 +45,7 @@ class NativeView(ResNet):
         module = trunk.module
         self.dense_policy, self.extra_logits = module.dense_policy, module.extra_logits
         self.value_hidden, self.value = module.value_hidden, module.value
-        self.foresight = module.foresight
+        self.foresight: Any = module.foresight
         self.trunk_parameters = nn.ParameterList(trunk.weights)  # for DDP to find
         self.trunk_weights = trunk.weights
         # TorchScript can hold no Python object, but it can hold a tensor that holds one.
@@ -162,7 +162,8 @@ def _channels_last(tensor: Tensor) -> Array:
 
 
 def _run_trunk(handle: Tensor, planes: Tensor, weights: list[Tensor]) -> list[Tensor]:
-    return list(_TrunkFunction.apply(vars(handle)["trunk"], planes, *weights))
+    apply: Any = _TrunkFunction.apply
+    return list(apply(vars(handle)["trunk"], planes, *weights))
 
 
 # `torch.library.custom_op` would do the same, but it imports the compiler, which takes seconds.

@@ -96,7 +96,7 @@ class ResNet(nn.Module):
         return outputs
 
     def policy_and_value(self, cells: Tensor, pooled: Tensor) -> dict[str, Tensor]:
-        """From the outputs of the policy's first layer, [N, H, W, outputs], and the pooled trunk."""
+        """From the outputs of the policy's first layer, [N, H, W, outputs], and the pool's."""
         if self.dense_policy is not None:
             policy = self.dense_policy(torch.relu(cells).flatten(1))
         else:

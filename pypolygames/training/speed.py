@@ -119,7 +119,7 @@ def self_play(checkpoint: Checkpoint, model: _core.Model, *, pushes: bool = True
 
 def training_settings(spec: ModelSpec, **given: Any) -> TrainSettings:
     """As `train` would choose them on a CPU."""
-    chosen = dataclasses.asdict(spec.model) | {"game": spec.game.name} | given
+    chosen: dict[str, Any] = dataclasses.asdict(spec.model) | {"game": spec.game.name} | given
     return TrainSettings(**automatic_settings(spec, _CPU, usable_memory(), chosen) | chosen)
 
 

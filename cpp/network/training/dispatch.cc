@@ -5,32 +5,17 @@
 namespace polygames::network::training {
 
 namespace kernels {
-extern const Kernels baseline, avx2, avx_vnni, avx512, avx512_vnni, neon_dot;
+extern const Kernels baseline, avx2, avx512;
 }
 
-namespace {
-
-const Kernels* const kBuilds[] = {
-#if defined(__x86_64__)
-    &kernels::avx512_vnni,
-    &kernels::avx512,
-    &kernels::avx2,
-#elif defined(__aarch64__)
-    &kernels::neon_dot,
-#endif
-#ifdef POLYGAMES_AVX_VNNI
-    &kernels::avx_vnni,
-#endif
-};
-
-}  // namespace
-
+// Builds that differ only in their integer products share their training kernels.
 const Kernels& find_kernels(std::string_view name) {
-  const std::string_view supported =
+  [[maybe_unused]] const std::string_view supported =
       name.empty() ? supported_kernels().front()->name : kernels_named(name).name;
-  for (const Kernels* build : kBuilds) {
-    if (build->name == supported) return *build;
-  }
+#if defined(__x86_64__)
+  if (supported.starts_with("avx512")) return kernels::avx512;
+  if (supported.starts_with("avx")) return kernels::avx2;
+#endif
   return kernels::baseline;
 }
 

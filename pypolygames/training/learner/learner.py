@@ -64,8 +64,8 @@ class Learner:
         self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp and not native)
         scales_loss = settings.amp and dtype == torch.float16
         self._optimizers = (
-            NativeOptimizers(module, settings)
-            if native
+            NativeOptimizers(self._native, settings)
+            if self._native
             else Optimizers(module, settings, scales_loss=scales_loss)
         )
         self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
@@ -107,7 +107,7 @@ class Learner:
     def use_threads(self, threads: int) -> None:
         """From the next step on. Sums are split among threads, so their rounding depends on it."""
         if self._native:
-            self._native.threads = self._optimizers.threads = threads
+            self._native.threads = threads
         # Beside the native trunk's threads, torch's would have little to do, and would spin.
         torch.set_num_threads(1 if self._native else threads)
 

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from pypolygames import _core
 from pypolygames.models.equivariance import Equivariance
+from pypolygames.models.native_trunk import NativeTrunk
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner import muon
 from pypolygames.training.learner.optimizers import Optimizers, standard_name
@@ -23,11 +24,11 @@ _USES_ADAMW = "muon", "adamw"
 
 
 class NativeOptimizers(Optimizers):
-    """For a network that `native_trunk.supports`. `threads` may be changed between steps."""
+    """For the trunk's network, on as many threads as the trunk has."""
 
-    def __init__(self, module: nn.Module, settings: LearnerSettings) -> None:
-        super().__init__(module, settings)
-        self.threads = 1
+    def __init__(self, trunk: NativeTrunk, settings: LearnerSettings) -> None:
+        super().__init__(trunk.module, settings)
+        self._trunk = trunk
         self._is_plain_adamw = (
             standard_name(settings.optimizer) in _USES_ADAMW and not settings.optimizer_options
         )
@@ -88,10 +89,10 @@ class NativeOptimizers(Optimizers):
         )
 
     def _muon_group(self, weights: list[Tensor]) -> "_MuonGroup":
-        group = self._muon_groups.get(weights[0])
-        if group is None or group.threads != self.threads:
+        group, threads = self._muon_groups.get(weights[0]), self._trunk.threads
+        if group is None or group.threads != threads:
             gradients = [self._gradients[weight] for weight in weights]
-            group = self._muon_groups[weights[0]] = _MuonGroup(weights, gradients, self.threads)
+            group = self._muon_groups[weights[0]] = _MuonGroup(weights, gradients, threads)
         return group
 
     def _orbits_of(self, equivariance: Equivariance) -> NDArray[np.int32]:

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import functools
 import importlib
 import importlib.util
 import inspect
@@ -174,7 +173,6 @@ def _find(name: str) -> tuple[type[Optimizer], dict[str, Any]]:
     return kind, {}
 
 
-@functools.cache
 def _without_dynamo(kind: type[Optimizer]) -> Any:
     """The same optimiser, less the decorators that hide its methods from `torch.compile`.
 

@@ -41,6 +41,8 @@ file(GLOB ENGINE_SOURCES CONFIGURE_DEPENDS
   cpp/search/*.cc cpp/evaluator/*.cc cpp/selfplay/*.cc cpp/play/*.cc cpp/legacy/*.cc)
 add_library(engine STATIC ${ENGINE_SOURCES})
 set_target_properties(network engine PROPERTIES CXX_VISIBILITY_PRESET hidden)
+# So that a seed gives the same search on processors with and without fused multiply-add.
+target_compile_options(engine PRIVATE -ffp-contract=off)
 target_link_libraries(engine PUBLIC network Threads::Threads)
 
 # The kernels are built once for each instruction set; cpp/network/dispatch.cc picks at run time.
@@ -87,6 +89,8 @@ if(POLYGAMES_TESTS)
   file(GLOB TEST_SOURCES CONFIGURE_DEPENDS tests/cpp/*.cc)
   add_executable(cpp_tests ${TEST_SOURCES})
   target_compile_options(cpp_tests PRIVATE -O1)
+  set_source_files_properties(tests/cpp/gumbel_test.cc PROPERTIES
+    COMPILE_DEFINITIONS TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
   target_link_libraries(cpp_tests PRIVATE engine games)
   # The kernels' tests alone, which are quick to build for another processor.
   add_executable(kernel_tests EXCLUDE_FROM_ALL tests/cpp/main.cc tests/cpp/kernels_test.cc)

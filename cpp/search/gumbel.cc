@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <numeric>
+#include <utility>
 
 namespace polygames {
 namespace gumbel {
@@ -81,52 +81,53 @@ void SequentialHalving::begin(std::span<const Node> children, int simulations, R
     const double gumbel = noise != nullptr ? -std::log(-std::log(noise->uniform())) : 0;
     noisy_logits_.push_back(std::log(child.prior) + static_cast<float>(gumbel));
   }
-  untried_.resize(children.size());
-  std::iota(untried_.begin(), untried_.end(), 0);
-  std::ranges::sort(untried_, {}, [&](int i) { return std::pair(noisy_logits_[i], -i); });
-
+  last_sweep_.assign(children.size(), 0);
   simulations_ = simulations;
-  first_candidates_ =
+  candidates_ = first_candidates_ =
       std::min({kMostCandidates, static_cast<int>(children.size()), std::max(simulations, 1)});
-  candidates_.assign(untried_.rbegin(), untried_.rbegin() + first_candidates_);
-  untried_.resize(untried_.size() - first_candidates_);
-  visits_left_ =
-      first_candidates_ * visits_per_round(simulations, first_candidates_, first_candidates_);
-  turn_ = 0;
+  sweep_ = 1;
+  sweeps_left_in_round_ = visits_per_round(simulations, candidates_, candidates_);
+  visits_left_in_sweep_ = candidates_;
 }
 
 int SequentialHalving::select(const Node& root, std::span<const Node> children) {
-  // The root is not proven, so some move is not lost, and a round that ranks will find it.
-  while (true) {
-    if (visits_left_ == 0) {
-      rank(root, children);
-      const int count = std::ssize(candidates_);
-      const int kept = std::min(count, std::max(2, (count + 1) / 2));
-      // Those dropped come back first if all that were kept turn out to lose.
-      untried_.insert(untried_.end(), candidates_.rbegin(), candidates_.rend() - kept);
-      candidates_.resize(kept);
-      visits_left_ = kept * visits_per_round(simulations_, first_candidates_, kept);
-      turn_ = 0;
-    }
-    --visits_left_;
-    const int child = candidates_[turn_++ % candidates_.size()];
-    if (!children[child].is_proven(Proof::kLoss, root.mover)) return child;
+  int child = best(root, children, true);
+  if (child < 0) {  // the root is not proven, so some move is not lost
+    end_sweep();
+    child = best(root, children, true);
   }
+  last_sweep_[child] = sweep_;
+  if (--visits_left_in_sweep_ == 0) end_sweep();
+  return child;
 }
 
 int SequentialHalving::winner(const Node& root, std::span<const Node> children) {
-  rank(root, children);
-  return candidates_.front();
+  return best(root, children, false);
 }
 
-void SequentialHalving::rank(const Node& root, std::span<const Node> children) {
-  find_sigma(root, children, least_spread_, sigma_);
-  std::erase_if(candidates_, [&](int i) { return sigma_[i] == kNever; });
-  for (; candidates_.size() < 2 && !untried_.empty(); untried_.pop_back()) {
-    if (sigma_[untried_.back()] != kNever) candidates_.push_back(untried_.back());
+void SequentialHalving::end_sweep() {
+  ++sweep_;
+  if (--sweeps_left_in_round_ == 0) {
+    candidates_ = std::max(2, candidates_ / 2);
+    sweeps_left_in_round_ = visits_per_round(simulations_, first_candidates_, candidates_);
   }
-  std::ranges::sort(candidates_, {},
-                    [&](int i) { return std::pair(-noisy_logits_[i] - sigma_[i], i); });
+  visits_left_in_sweep_ = candidates_;
+}
+
+int SequentialHalving::best(const Node& root, std::span<const Node> children,
+                            bool unvisited_in_sweep) {
+  find_sigma(root, children, least_spread_, sigma_);
+  int best = -1;
+  std::pair best_rank{-1, kNever};
+  for (int i = 0; i < std::ssize(children); ++i) {
+    if (sigma_[i] == kNever || (unvisited_in_sweep && last_sweep_[i] == sweep_)) continue;
+    const std::pair rank{std::min(last_sweep_[i], sweep_ - 1), noisy_logits_[i] + sigma_[i]};
+    if (rank > best_rank) {
+      best = i;
+      best_rank = rank;
+    }
+  }
+  return best;
 }
 
 }  // namespace gumbel

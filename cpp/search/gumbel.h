@@ -20,8 +20,8 @@ void improved_policy(const Node& node, std::span<const Node> children, float lea
 // The visits that each candidate gets in one round of sequential halving.
 int visits_per_round(int simulations, int first_candidates, int candidates);
 
-// Spends the root's simulations on fewer and fewer moves. It counts its own visits, so those that a
-// reused subtree brings do not upset the schedule.
+// Spends the root's simulations on fewer and fewer moves, in sweeps that visit each candidate once.
+// It counts its own visits, so those that a reused subtree brings do not upset the schedule.
 class SequentialHalving {
  public:
   explicit SequentialHalving(float least_spread) : least_spread_(least_spread) {}
@@ -32,17 +32,20 @@ class SequentialHalving {
   int winner(const Node& root, std::span<const Node> children);
 
  private:
-  // Puts the best candidates first, and replaces those proven lost by moves not yet tried.
-  void rank(const Node& root, std::span<const Node> children);
+  void end_sweep();
+  // The best of the moves that stayed candidates the longest, so that one that is proven lost is
+  // replaced by the last one dropped. -1 if there is none.
+  int best(const Node& root, std::span<const Node> children, bool unvisited_in_sweep);
 
   float least_spread_;
   int simulations_ = 0;
   int first_candidates_ = 0;
-  int visits_left_ = 0;  // in this round
-  size_t turn_ = 0;
+  int candidates_ = 0;
+  int sweep_ = 0;  // from 1
+  int sweeps_left_in_round_ = 0;
+  int visits_left_in_sweep_ = 0;
+  std::vector<int> last_sweep_;  // in which each child was visited
   std::vector<float> noisy_logits_;
-  std::vector<int> candidates_;
-  std::vector<int> untried_;  // the most promising last
   std::vector<float> sigma_;
 };
 

@@ -2,7 +2,6 @@
 
 #include "cpp/evaluator/rollout.h"
 #include "cpp/play/analysis.h"
-#include "cpp/search/gumbel.h"
 #include "tests/cpp/check.h"
 #include "tests/cpp/fake_model.h"
 
@@ -29,23 +28,6 @@ const SearchResult& finish(SearchDriver& driver, int simulations) {
   Batcher batcher;
   for (driver.search().begin({simulations}); driver.advance(batcher);) batcher.evaluate();
   return driver.search().result();
-}
-
-TEST(halving_shares_the_budget_among_its_rounds) {
-  CHECK(gumbel::visits_per_round(0, 1, 1) == 1);
-  CHECK(gumbel::visits_per_round(1, 1, 1) == 1);
-  CHECK(gumbel::visits_per_round(32, 7, 7) == 1);
-  CHECK(gumbel::visits_per_round(32, 7, 4) == 2);
-  CHECK(gumbel::visits_per_round(32, 7, 2) == 5);
-  CHECK(gumbel::visits_per_round(200, 16, 16) == 3);
-}
-
-TEST(an_unvisited_move_is_valued_like_its_siblings_and_not_at_zero) {
-  const Node node{.estimate = -0.8f, .mover = 0};
-  const std::array children{Node{.prior = 0.5f, .mean = -0.8f, .visits = 4}, Node{.prior = 0.5f}};
-  std::vector<float> policy;
-  gumbel::improved_policy(node, children, gumbel::least_spread(2), policy);
-  CHECK_NEAR(policy[1], 0.5f, 1e-4f);
 }
 
 TEST(every_search_finds_a_win_in_three_plies) {

@@ -161,6 +161,20 @@ def test_a_failure_in_the_network_reaches_the_search(trained, monkeypatch):
         scripted_answers(checkpoint, random_states(checkpoint.spec.game, 1))
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda weights: weights.pop("value.bias"), "Missing key"),
+        (lambda weights: weights.update(other=torch.ones(1)), "Unexpected key"),
+    ],
+)
+def test_the_channel_refuses_the_weights_of_another_network(trained, change, cause):
+    checkpoint = load_checkpoint(trained)
+    change(checkpoint.weights)
+    with pytest.raises(RuntimeError, match=cause):
+        scripted_answers(checkpoint, random_states(checkpoint.spec.game, 1))
+
+
 def test_the_batch_size_grows_while_that_pays():
     def out_of_memory(size):
         if size > 256:

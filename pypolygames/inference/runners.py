@@ -45,7 +45,8 @@ class PackedNetwork:
         """Copies in place, because CUDA graphs hold the addresses of the weights."""
         tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
         # Whole numbers do not travel with the weights.
-        self._module.load_state_dict(fold_weights(tensors, self._foldable), strict=False)
+        own = {n: t for n, t in self._module.state_dict().items() if not t.is_floating_point()}
+        self._module.load_state_dict(own | fold_weights(tensors, self._foldable))
 
     def __call__(self, packed: Tensor) -> Tensor:
         with torch.no_grad(), torchscript.as_written():

@@ -62,7 +62,8 @@ def test_the_throttle_holds_the_ratio_and_fresh_positions_are_measured(cli):
     cli(*TRAIN, "--num_epoch=1", "--epoch_len=300", "--sample_ratio=3")
     (epoch,) = read_lines("run/metrics.jsonl")
     assert epoch["num_sample"] / epoch["num_add"] == pytest.approx(3, rel=0.25)
-    assert epoch["fresh_loss"] > 0
+    parts = [epoch[f"fresh_{target}_loss"] for target in ("policy", "value", "end_state")]
+    assert min(parts) > 0 and epoch["fresh_loss"] == pytest.approx(sum(parts))
 
 
 def test_the_same_command_resumes_with_its_counts_settings_and_replay(cli):

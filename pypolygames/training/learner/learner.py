@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.models import torchscript
 from pypolygames.models.equivariance import Equivariance
+from pypolygames.models.targets import AuxiliaryHeads
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.averaging import WeightAverage
 from pypolygames.training.learner.loss import losses
@@ -109,9 +110,7 @@ class Learner:
         """The losses of the network as the actors would run it, and the number of positions."""
         if batch is None:
             return {}, 0
-        outputs = self._outputs(batch["planes"])
-        targets = [target for target in self._targets if target.name in outputs]
-        return losses(outputs, batch, targets), len(batch["planes"])
+        return losses(self._outputs(batch["planes"]), batch, self._targets), len(batch["planes"])
 
     def gauges(self) -> dict[str, float]:
         return {"lr": self._lr}
@@ -130,8 +129,12 @@ class Learner:
 
     @torch.no_grad()
     def _outputs(self, planes: Tensor) -> dict[str, Tensor]:
-        outputs: dict[str, Tensor] = self._playing.eval()(planes)
-        self._playing.train()
+        network = self._playing.eval()
+        for layer in network.modules():
+            if isinstance(layer, AuxiliaryHeads):
+                layer.training = True
+        outputs: dict[str, Tensor] = network(planes)
+        network.train()
         return outputs
 
     def _restore(self, snapshot: Snapshot) -> None:

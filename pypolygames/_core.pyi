@@ -188,6 +188,59 @@ def pack_weights(arrays: Mapping[str, NDArray[Any]]) -> bytes: ...
 def supported_kernels() -> list[str]: ...
 def rejected_kernels() -> list[str]: ...
 
+class Trunk:
+    def __init__(
+        self,
+        batch: int,
+        height: int,
+        width: int,
+        planes: int,
+        channels: int,
+        pooling: Sequence[bool],
+        heads: Sequence[int],
+        threads: int = 1,
+        kernels: str = "",
+    ) -> None: ...
+    @property
+    def output_shapes(self) -> list[list[int]]: ...
+    @property
+    def parameter_shapes(self) -> list[list[int]]: ...
+    def forward(
+        self,
+        planes: NDArray[np.float32],
+        parameters: Sequence[NDArray[np.float32]],
+        norms: Sequence[tuple[NDArray[np.float32], NDArray[np.float32], float, float]],
+        outputs: Sequence[NDArray[np.float32]],
+    ) -> None: ...
+    def backward(
+        self, outputs: Sequence[NDArray[np.float32]], parameters: Sequence[NDArray[np.float32]]
+    ) -> None: ...
+
+class Muon:
+    def __init__(
+        self,
+        rows: int,
+        columns: int,
+        coefficients: tuple[float, float, float],
+        rounds: int,
+        threads: int = 1,
+        kernels: str = "",
+    ) -> None: ...
+    def step(
+        self,
+        weights: Sequence[NDArray[np.float32]],
+        gradients: Sequence[NDArray[np.float32]],
+        momenta: Sequence[NDArray[np.float32]],
+        momentum: float,
+        shrink: float,
+        size: float,
+    ) -> None: ...
+
+def average_orbits(values: NDArray[np.float32], orbits: NDArray[np.int32]) -> None: ...
+def training_kernel_flops(
+    batch: int, height: int, width: int, channels: int, seconds: float, kernels: str = ""
+) -> dict[str, float]: ...
+
 # Searches and matches
 
 class Algorithm(enum.Enum):

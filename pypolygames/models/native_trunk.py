@@ -1,0 +1,171 @@
+"""Trains the default network's trunk in our own kernels, as a torch operator with a gradient.
+
+The operator also takes the heads' first steps, which read every cell: the pooling, and the dense
+layers that answer for each cell. The rest stays in torch. cpp/network/training has the other side.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+
+from pypolygames import _core
+from pypolygames.models.resnet import ResNet
+
+Array = NDArray[np.float32]
+
+
+def supports(module: nn.Module) -> bool:
+    """Whether it is the default network, for a board of several cells, as `ModelSpec` builds it.
+
+    That is on the CPU, in float32, and channels-last.
+    """
+    return (
+        type(module) is ResNet
+        and module.stem.conv.kernel_size == (3, 3)
+        and all(weight.is_cpu and weight.dtype == torch.float32 for weight in module.parameters())
+        and all(_channels_last(weight).flags.c_contiguous for weight in module.parameters())
+    )
+
+
+class NativeView(ResNet):
+    """The network in training mode, with the same parameters and statistics, but a native trunk.
+
+    It can be scripted, and wrapped by DDP. It keeps the activations of one batch, so a backward
+    pass must be of its latest forward pass. No gradient reaches the planes.
+    """
+
+    def __init__(self, trunk: "NativeTrunk") -> None:
+        # The trunk's layers are left out, as scripting them would take longer than all the rest.
+        nn.Module.__init__(self)
+        module = trunk.module
+        self.dense_policy, self.extra_logits = module.dense_policy, module.extra_logits
+        self.value_hidden, self.value = module.value_hidden, module.value
+        self.foresight = module.foresight
+        self.trunk_parameters = nn.ParameterList(trunk.weights)  # for DDP to find
+        self.trunk_weights = trunk.weights
+        # TorchScript can hold no Python object, but it can hold a tensor that holds one.
+        self.handle = torch.empty(0)
+        vars(self.handle)["trunk"] = trunk
+
+    def forward(self, planes: Tensor) -> dict[str, Tensor]:
+        if not self.training:
+            raise RuntimeError("the native view is for training: evaluate the network itself")
+        answers = torch.ops.pypolygames.trunk(self.handle, planes, self.trunk_weights)
+        outputs = self.policy_and_value(answers[1], answers[0])
+        for index, (name, head) in enumerate(self.foresight.heads.items()):
+            outputs[name] = head.arrange(answers[2 + index])
+        return outputs
+
+
+class NativeTrunk:
+    """Makes a C++ trunk to fit each batch. It works in the network's memory, which must not move.
+
+    Its outputs are the pooled features [N, 2C], and then those of the policy's first layer and of
+    each auxiliary head, [N, H, W, outputs]. `kernels` is one of `_core.supported_kernels()`, and by
+    default the fastest. `threads` may be changed between steps.
+    """
+
+    def __init__(self, module: nn.Module, *, threads: int = 1, kernels: str = "") -> None:
+        if not (isinstance(module, ResNet) and supports(module)):
+            raise ValueError("only the default network, on a CPU and with a board, trains natively")
+        self.module, self.threads, self._kernels = module, threads, kernels
+        self._heads: list[Any] = [module.policy, *module.foresight.heads.values()]
+        layers = nn.ModuleList([module.stem, module.blocks, *self._heads])
+        self.weights: list[Tensor] = list(layers.parameters())
+        self._addresses = [weight.data_ptr() for weight in self.weights]
+        self._arrays = [_channels_last(weight) for weight in self.weights]
+        self._norms = [_Norm(m) for m in layers.modules() if isinstance(m, nn.BatchNorm2d)]
+        self._made: dict[tuple[int, ...], _core.Trunk] = {}
+        self.passes = 0
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
+        if self._addresses != [weight.data_ptr() for weight in self.weights]:
+            raise RuntimeError("the network's weights have moved since its native trunk was made")
+        self.passes += 1
+        trunk = self._fitting(planes)
+        outputs = [_empty(shape) for shape in trunk.output_shapes]
+        boards = np.ascontiguousarray(_channels_last(planes), np.float32)
+        trunk.forward(boards, self._arrays, [norm.next_batch() for norm in self._norms], outputs)
+        return tuple(map(torch.from_numpy, outputs))
+
+    def backward(self, outputs: Sequence[Tensor]) -> list[Tensor]:
+        """From the gradients of the latest outputs, those of the weights."""
+        (trunk,) = self._made.values()
+        gradients = [_empty(shape) for shape in trunk.parameter_shapes]
+        trunk.backward([np.ascontiguousarray(output.numpy()) for output in outputs], gradients)
+        return [torch.from_numpy(g.transpose(0, 3, 1, 2) if g.ndim == 4 else g) for g in gradients]
+
+    def _fitting(self, planes: Tensor) -> _core.Trunk:
+        batch, _, height, width = planes.shape
+        key = batch, height, width, self.threads
+        if key not in self._made:
+            self._made.clear()  # first, so that there are never two in memory
+            stem = self.module.stem.conv
+            self._made[key] = _core.Trunk(
+                batch,
+                height,
+                width,
+                stem.in_channels,
+                stem.out_channels,
+                pooling=[block.pool is not None for block in self.module.blocks],
+                heads=[head.out_features for head in self._heads],
+                threads=self.threads,
+                kernels=self._kernels,
+            )
+        return self._made[key]
+
+
+class _Norm:
+    """A batch norm's running statistics, for C++ to update as BatchNorm2d would."""
+
+    def __init__(self, layer: Any) -> None:
+        self._layer, self._batches = layer, layer.num_batches_tracked.numpy()
+        self._mean, self._variance = layer.running_mean.numpy(), layer.running_var.numpy()
+
+    def next_batch(self) -> tuple[Array, Array, float, float]:
+        self._batches += 1
+        momentum = self._layer.momentum
+        share = 1 / int(self._batches) if momentum is None else momentum
+        return self._mean, self._variance, share, self._layer.eps
+
+
+class _TrunkFunction(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, trunk: NativeTrunk, planes: Tensor, *weights: Tensor) -> Any:
+        if ctx.needs_input_grad[1]:
+            raise RuntimeError("the native trunk gives no gradient for its input planes")
+        outputs = trunk.forward(planes)
+        ctx.trunk, ctx.forward_pass = trunk, trunk.passes
+        return outputs
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, *outputs: Tensor) -> tuple[Tensor | None, ...]:
+        if ctx.forward_pass != ctx.trunk.passes:
+            raise RuntimeError("the native trunk keeps the activations of its latest batch only")
+        return None, None, *ctx.trunk.backward(outputs)
+
+
+def _empty(shape: Sequence[int]) -> Array:
+    return np.empty(shape, np.float32)
+
+
+def _channels_last(tensor: Tensor) -> Array:
+    """A view."""
+    array = tensor.detach().numpy()
+    return array.transpose(0, 2, 3, 1) if array.ndim == 4 else array
+
+
+def _run_trunk(handle: Tensor, planes: Tensor, weights: list[Tensor]) -> list[Tensor]:
+    return list(_TrunkFunction.apply(vars(handle)["trunk"], planes, *weights))
+
+
+# `torch.library.custom_op` would do the same, but it imports the compiler, which takes seconds.
+_LIBRARY = torch.library.Library("pypolygames", "FRAGMENT")
+_LIBRARY.define("trunk(Tensor handle, Tensor planes, Tensor[] weights) -> Tensor[]")
+_LIBRARY.impl("trunk", _run_trunk, "CompositeImplicitAutograd")

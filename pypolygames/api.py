@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,6 @@ def train(
     `on_epoch` is given each epoch's metrics. If it raises, the run saves and stops. So it does on
     Ctrl-C, which then reaches the caller as usual.
     """
-    started = time.monotonic()
     from pypolygames.training import loop
     from pypolygames.training.config.prepare import prepare_run
     from pypolygames.training.ranks import join_ranks
@@ -40,7 +38,8 @@ def train(
     load_own_code(check_values(TrainSettings, values))
     call = f"pypolygames.train({', '.join(f'{name}={value!r}' for name, value in values.items())})"
     with join_ranks() as ranks:
-        config, resources, state = prepare_run(values, call, started, ranks)
+        # The clock starts only now, so that a process's first call gets as much done as its second.
+        config, resources, state = prepare_run(values, call, None, ranks)
         with open_run(config, resources, state, on_epoch) as run:
             loop.train(run)
     if run.signals.received is not None:

@@ -1,6 +1,8 @@
 """What this process may use of the machine, container limits included."""
 
+import contextlib
 import ctypes
+import gc
 import math
 import os
 import platform
@@ -71,3 +73,14 @@ def keep_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(mmap_threshold, 32 << 20)  # the most that it allows
         mallopt(trim_threshold, 256 << 20)
+
+
+@contextlib.contextmanager
+def importing_quickly() -> Iterator[None]:
+    """Keeps the garbage collector off what is imported, which is large and lives for good."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -174,7 +174,7 @@ def find_program(name):
 
 def prepare(values, ranks=SINGLE_PROCESS):
     """A run's config, resources and state."""
-    return prepare_run(values, "", time.monotonic(), ranks)
+    return prepare_run(values, "", None, ranks)
 
 
 def learning_rate_share(settings, fraction, steps_before, steps=0):

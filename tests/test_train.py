@@ -2,6 +2,8 @@ import gzip
 import io
 import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.training import loop
 from pypolygames.training.learner import learner
 from pypolygames.training.selfplay import sampler, search_budget
+from pypolygames.training.selfplay.warm_up import WarmUp
 from pypolygames.training.setup import open_run
 from tests.helpers import (
     TINY,
@@ -64,6 +67,35 @@ def test_the_throttle_holds_the_ratio_and_fresh_positions_are_measured(cli):
     assert epoch["num_sample"] / epoch["num_add"] == pytest.approx(3, rel=0.25)
     parts = [epoch[f"fresh_{target}_loss"] for target in ("policy", "value", "end_state")]
     assert min(parts) > 0 and epoch["fresh_loss"] == pytest.approx(sum(parts))
+
+
+def test_games_that_were_played_before_torch_was_ready_are_the_warm_up():
+    values = {"game": "Hex4", "devices": ["cpu"], "num_threads": 2, "replay_warmup": 500}
+    warm_up = WarmUp(values)
+    wait_until(warm_up._assembler.is_holding)
+    played = warm_up._assembler.buffer_num_add()
+    assert 500 < played <= 500 + 16
+    with open_run(*prepare(values | {"num_epoch": 1, "epoch_len": 5}), warm_up=warm_up) as run:
+        assert run.self_play.assembler.wait_for_batch(16, 0.0)
+        totals = run.self_play.totals()
+        assert totals["num_add"] >= played and totals["simulations"] > played
+        loop.train(run)
+    assert read_lines("runs/hex4/metrics.jsonl")[0]["loss"] < 10
+
+
+@pytest.mark.parametrize(
+    "flags", [{"history": 1}, {"deterministic": True}, {"init_checkpoint": "a"}, {"game": None}]
+)
+def test_no_games_are_played_early_that_the_run_would_not_play(flags):
+    assert WarmUp({"game": "Hex4"} | flags).finish() is None
+
+
+def test_a_default_run_imports_no_compiler():
+    check = (
+        "from pypolygames.cli import main; main(sys.argv[1:]); assert 'sympy' not in sys.modules"
+    )
+    command = [sys.executable, "-c", f"import sys; {check}", *TRAIN, "--num_epoch=1"]
+    subprocess.run(command, check=True)
 
 
 def test_the_same_command_resumes_with_its_counts_settings_and_replay(cli):

@@ -104,7 +104,8 @@ void bind_models(py::module_& module) {
           },
           "weights"_a, WithoutGil());
   py::classh<RolloutModel, Model>(module, "RolloutModel")
-      .def(py::init<std::shared_ptr<const Game>>(), "game"_a.none(false));
+      .def(py::init<std::shared_ptr<const Game>, std::shared_ptr<const Encoder>>(),
+           "game"_a.none(false), "encoder"_a = nullptr);
   py::classh<CachedModel, Model>(module, "CachedModel")
       .def(py::init<std::shared_ptr<Model>, size_t>(), "inner"_a.none(false), "bytes"_a);
   py::class_<EvaluationLoop>(module, "EvaluationLoop")

@@ -7,7 +7,10 @@ namespace polygames {
 // Values a position by one random playout, and has no preference among moves.
 class RolloutModel final : public Model {
  public:
-  explicit RolloutModel(std::shared_ptr<const Game> game) : Model(std::move(game), nullptr) {}
+  // With an encoder, its self-play can be recorded for a network.
+  explicit RolloutModel(std::shared_ptr<const Game> game,
+                        std::shared_ptr<const Encoder> encoder = nullptr)
+      : Model(std::move(game), std::move(encoder)) {}
 
   std::unique_ptr<Evaluator> new_evaluator() override;
 

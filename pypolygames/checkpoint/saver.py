@@ -1,8 +1,11 @@
 """Writes a run's files off the training thread."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+
+from torch import nn
 
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
@@ -23,35 +26,50 @@ class Saver:
         """Each rank saves its own replay data, and rank 0 all else."""
         self._rank, self._ranks = rank, ranks
         self._folder, self._settings = folder, settings
-        self._model = torchscript.script(spec.build().eval().requires_grad_(False))
+        self._spec = spec
         self._thread = ThreadPoolExecutor(1, "saver")
         self._pending: Future[None] | None = None
 
     def save(
-        self, checkpoint: Checkpoint, replay: _core.ReplaySnapshot, surplus: Sequence[int]
+        self,
+        checkpoint: Checkpoint,
+        replay: _core.ReplaySnapshot,
+        surplus: Sequence[int],
+        with_model: bool,
     ) -> None:
         """The checkpoint must share no tensor with the learner. It then deletes `surplus`."""
         try:
             self.wait()
         finally:  # the last one's fault may have passed, and this may be the run's last chance
-            self._pending = self._thread.submit(self._write, checkpoint, replay, surplus)
+            self._pending = self._thread.submit(
+                self._write, checkpoint, replay, surplus, with_model
+            )
 
     def wait(self) -> None:
         pending, self._pending = self._pending, None
         if pending is not None:
             pending.result()
 
+    @functools.cached_property
+    def _model(self) -> nn.Module:
+        return torchscript.script(self._spec.build().eval().requires_grad_(False))
+
     def _write(
-        self, checkpoint: Checkpoint, replay: _core.ReplaySnapshot, surplus: Sequence[int]
+        self,
+        checkpoint: Checkpoint,
+        replay: _core.ReplaySnapshot,
+        surplus: Sequence[int],
+        with_model: bool,
     ) -> None:
         folder = self._folder
         if self._rank == 0:
             if (epoch := checkpoint.counters.epoch) in checkpoint.written:
                 compressed = not self._settings.save_uncompressed
                 write_checkpoint(folder.checkpoint(epoch, compressed=compressed), checkpoint)
-            self._model.load_state_dict(checkpoint.weights)
-            with atomic_write(folder.model) as file:
-                file.write(torchscript.to_bytes(self._model))
+            if with_model:
+                self._model.load_state_dict(checkpoint.weights)
+                with atomic_write(folder.model) as file:
+                    file.write(torchscript.to_bytes(self._model))
             for epoch in surplus:
                 folder.checkpoint(epoch).unlink(missing_ok=True)
         if self._settings.do_not_save_replay_buffer:

@@ -1,6 +1,7 @@
 """Train a network by self-play, or resume a run."""
 
 from pypolygames.cli.arguments import Invocation
+from pypolygames.machine import importing_quickly
 from pypolygames.params.train import TrainSettings
 
 SETTINGS = TrainSettings
@@ -17,12 +18,16 @@ def run(invocation: Invocation) -> None:
         work(invocation.values, invocation.started)
         return
 
-    from pypolygames.training import loop
-    from pypolygames.training.config.prepare import prepare_run
-    from pypolygames.training.ranks import join_ranks
-    from pypolygames.training.setup import open_run
+    from pypolygames.training.selfplay.warm_up import WarmUp
+
+    warm_up = WarmUp(invocation.values)
+    with importing_quickly():
+        from pypolygames.training import loop
+        from pypolygames.training.config.prepare import prepare_run
+        from pypolygames.training.ranks import join_ranks
+        from pypolygames.training.setup import open_run
 
     with join_ranks() as ranks:
         parts = prepare_run(invocation.values, invocation.command_line, invocation.started, ranks)
-        with open_run(*parts) as training:
+        with open_run(*parts, warm_up=warm_up) as training:
             loop.train(training)

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import pickle
+import threading
 import warnings
 
 import torch
@@ -12,12 +13,14 @@ from torch import nn
 warnings.filterwarnings("ignore", message=r"`torch\.jit\.\w+` is (deprecated|not supported)")
 
 _AT_FREED_ADDRESSES: list[object] = []  # kept, so that nothing else is put there
+_COMPILING = threading.Lock()  # torch's compiler keeps its state in globals
 
 
 def script(module: nn.Module) -> nn.Module:
     """A TorchScript view that shares the module's weights."""
-    _avoid_freed_operators(module)
-    scripted: nn.Module = torch.jit.script(module)
+    with _COMPILING:
+        _avoid_freed_operators(module)
+        scripted: nn.Module = torch.jit.script(module)
     return scripted
 
 

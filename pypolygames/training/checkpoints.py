@@ -47,7 +47,7 @@ class Checkpoints:
             with atomic_write(config.folder.config) as file:
                 file.write(to_toml(config.as_flags(state.spec)).encode())
         if not state.resumed:
-            self._write()
+            self._write(with_model=False)  # scripting it would delay the first step
 
     def is_due(self) -> bool:
         """At the end of an epoch. All ranks call it together, as they do `save`."""
@@ -85,7 +85,7 @@ class Checkpoints:
     def close(self) -> None:
         self._saver.close()
 
-    def _write(self) -> None:
+    def _write(self, *, with_model: bool = True) -> None:
         replay = self._self_play.assembler.snapshot()  # first, so that the counters cover all of it
         checkpoint, league, state = self._gather(), self._self_play.league, self._state
         league.admit(checkpoint)
@@ -99,7 +99,7 @@ class Checkpoints:
             surplus = retention.surplus(checkpoint.written, int(most), needed)
         self._written = [epoch for epoch in checkpoint.written if epoch not in surplus]
         self._saved = checkpoint
-        self._saver.save(checkpoint, replay, surplus)
+        self._saver.save(checkpoint, replay, surplus, with_model)
 
     def _gather(self) -> Checkpoint:
         (weights, optimizer), state = self._learner.snapshot(), self._state

@@ -16,12 +16,14 @@ from pypolygames.training.checkpoints import Checkpoints
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
 from pypolygames.training.coordinator import Coordinator
+from pypolygames.training.core_division import CoreDivision, Usage
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.metrics.counters import Metrics
 from pypolygames.training.metrics.tracker import MetricsTracker
 from pypolygames.training.rating import CheckpointRater
 from pypolygames.training.selfplay.sampler import Sampler
 from pypolygames.training.selfplay.self_play import SelfPlay
+from pypolygames.training.selfplay.warm_up import WarmUp
 from pypolygames.training.signals import StopAtOnce, StopSignals
 from pypolygames.training.state import RunState
 from pypolygames.training.stopwatch import Stopwatch
@@ -48,10 +50,14 @@ class Run:
 
 @contextmanager
 def open_run(
-    config: RunConfig, resources: Resources, state: RunState, on_epoch: OnEpoch | None = None
+    config: RunConfig,
+    resources: Resources,
+    state: RunState,
+    on_epoch: OnEpoch | None = None,
+    warm_up: WarmUp | None = None,
 ) -> Iterator[Run]:
     with explaining_storage(config.folder.path), ExitStack() as stack:
-        run, ended_well = _build(config, resources, state, on_epoch, stack), False
+        run, ended_well = _build(config, resources, state, on_epoch, warm_up, stack), False
         try:
             yield run
             _stop_playing(run)
@@ -69,6 +75,7 @@ def _build(
     resources: Resources,
     state: RunState,
     on_epoch: OnEpoch | None,
+    warm_up: WarmUp | None,
     stack: ExitStack,
 ) -> Run:
     settings, ranks, stopwatch = config.settings, resources.ranks, Stopwatch()
@@ -85,7 +92,8 @@ def _build(
         if ranks.is_rank_zero:
             _claim_folder(config, state, stack)
     _announce(config, resources, state, self_play, workers)
-    self_play.start()
+    first_games = warm_up.finish() if warm_up else None
+    self_play.start(None if state.resumed else first_games)
     workers.start()
 
     device = resources.learner_device
@@ -108,6 +116,7 @@ def _build(
     stack.enter_context(closing(metrics))
     checkpoints = Checkpoints(config, ranks, state, learner, self_play, metrics, rater)
     stack.enter_context(closing(checkpoints))
+    divide_cores = _core_division(settings, resources, state, learner, self_play, stopwatch)
     coordinator = Coordinator(
         settings,
         state.progress,
@@ -115,7 +124,7 @@ def _build(
         sampler,
         stopwatch,
         stop_if=[lambda: signals.received, rater.has_lost_patience],
-        polls=[workers.raise_failure, rater.poll, metrics.refresh],
+        polls=[workers.raise_failure, rater.poll, metrics.refresh, *divide_cores],
     )
     return Run(
         settings,
@@ -129,6 +138,31 @@ def _build(
         rater,
         signals,
     )
+
+
+def _core_division(
+    settings: TrainSettings,
+    resources: Resources,
+    state: RunState,
+    learner: Learner,
+    self_play: SelfPlay,
+    stopwatch: Stopwatch,
+) -> list[Callable[[], None]]:
+    """Its poll, where the learner and self-play share cores and wait for each other."""
+    if (
+        resources.learner_device.type != "cpu"
+        or settings.deterministic
+        or not settings.sample_ratio
+    ):
+        return []
+
+    def usage() -> Usage:
+        waited = stopwatch.totals["waiting"] + stopwatch.totals["agreeing"]
+        held = self_play.assembler.stats().actors_held_seconds
+        return Usage(state.progress.steps_done, state.progress.seconds, waited, held)
+
+    cores, threads = resources.cores, resources.learner_threads
+    return [CoreDivision(cores, threads, usage, self_play.budget.surplus, learner.use_threads).poll]
 
 
 def _claim_folder(config: RunConfig, state: RunState, stack: ExitStack) -> None:

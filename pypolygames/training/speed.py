@@ -17,7 +17,8 @@ from pypolygames.models import torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import TrainSettings
-from pypolygames.training.config.defaults import automatic_settings, random_plies
+from pypolygames.training.config.defaults import automatic_settings
+from pypolygames.training.config.traits import random_plies
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.selfplay.sampler import Batch, Sampler
 from pypolygames.training.stopwatch import Stopwatch

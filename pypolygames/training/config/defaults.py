@@ -8,17 +8,13 @@ from pypolygames import _core
 from pypolygames.machine import used_memory
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import LearnerSettings
+from pypolygames.training.config.traits import MOST_SMALL_BOARD_CELLS, is_wide, random_plies
 from pypolygames.training.learner.optimizers import usual_learning_rate
 
-MOST_RANDOM_PLIES = 12
 DETERMINISTIC_SAVING_PERIOD = 10
 REPLAY_BYTES = 1 << 30
 REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
 LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
-MOST_SMALL_BOARD_CELLS = 121
-# A game is wide if, in random play, it has so many moves to choose from, and ends so soon.
-LEAST_WIDE_CHOICES = 25
-MOST_WIDE_DECISIONS = 100
 
 
 def automatic_settings(
@@ -50,28 +46,6 @@ def automatic_settings(
 def position_bytes(game: _core.Game, encoder: _core.Encoder) -> int:
     """About what one takes in the replay buffer."""
     return round(encoder.packed_bytes + 4 * game.survey().choices + 64)
-
-
-def is_wide(game: _core.Game) -> bool:
-    """Whether it learns faster from deeper searches, each trained on more: see docs/methods.md.
-
-    That costs games, of which long games, large boards and rules in Python have too few already.
-    """
-    encoder = game.encoders[0]
-    if game.in_python or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
-        return False
-    survey = game.survey()
-    short = survey.decisions <= MOST_WIDE_DECISIONS
-    return game.is_two_player_zero_sum and short and survey.choices >= LEAST_WIDE_CHOICES
-
-
-def least_simulations(game: _core.Game) -> int:
-    return 56 if is_wide(game) else 16
-
-
-def random_plies(game: _core.Game) -> int:
-    """Enough to vary the openings, and few enough that most games outlast them."""
-    return min(round(0.6 * game.survey().decisions), MOST_RANDOM_PLIES)
 
 
 def _gains_from_amp(device: torch.device, channels: int) -> bool:

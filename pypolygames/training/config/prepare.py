@@ -1,5 +1,6 @@
 """Works out what a `train` command means, from its flags and its folder, and writes nothing."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,10 +23,11 @@ QUICK_CHECK_GAMES = 4
 
 
 def prepare_run(
-    values: Mapping[str, Any], command: str, started: float, ranks: Ranks = SINGLE_PROCESS
+    values: Mapping[str, Any], command: str, started: float | None, ranks: Ranks = SINGLE_PROCESS
 ) -> tuple[RunConfig, Resources, RunState]:
     """What the user chose, what the machine offers, and where the run stands.
 
+    Its clock counts from `started`, or else from the end of this call.
     Raises UserError if the settings are invalid, or do not fit the run that is there.
     """
     with ranks.failing_together():
@@ -52,4 +54,4 @@ def prepare_run(
     resources = share_machine(
         devices, start.spec, settings, ranks, deterministic=settings.deterministic
     )
-    return config, resources, RunState(start, settings, started, epochs)
+    return config, resources, RunState(start, settings, started or time.monotonic(), epochs)

@@ -2,7 +2,8 @@
 
 import time
 
-FIRST = 32
+from pypolygames.training.config.traits import FIRST_SIMULATIONS
+
 MOST = 800
 _GAIN = 0.25  # per update, if one side waited for all of it
 
@@ -22,6 +23,10 @@ class AdaptiveSimulations:
     @property
     def simulations(self) -> int:
         return round(self.level)
+
+    def surplus(self) -> float:
+        """The simulations, as a multiple of those that a run would begin with."""
+        return 1.0 if self._fixed else self.level / max(FIRST_SIMULATIONS, self._least)
 
     def update(self, actors_waited: float, learner_waited: float) -> None:
         """Both are totals, in seconds. The first call only notes them, as it covers the warm-up."""

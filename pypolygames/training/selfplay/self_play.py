@@ -6,13 +6,14 @@ from typing import NamedTuple
 from torch import Tensor
 
 from pypolygames.models.weights import weights_blob
-from pypolygames.training.config.defaults import least_simulations
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
+from pypolygames.training.config.traits import FIRST_SIMULATIONS, least_simulations
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
 from pypolygames.training.selfplay.assembler import make_assembler, make_backend
 from pypolygames.training.selfplay.league import League
-from pypolygames.training.selfplay.search_budget import FIRST, AdaptiveSimulations
+from pypolygames.training.selfplay.search_budget import AdaptiveSimulations
+from pypolygames.training.selfplay.warm_up import WarmUpGames
 from pypolygames.training.state import RunState
 from pypolygames.training.stopwatch import Stopwatch
 
@@ -30,7 +31,7 @@ class SelfPlay:
         self._stopwatch, self._players = stopwatch, state.spec.game.players
         asked = settings.num_rollouts
         self.budget = AdaptiveSimulations(
-            max(state.start.num_rollouts or FIRST, least) if asked is None else asked,
+            max(state.start.num_rollouts or FIRST_SIMULATIONS, least) if asked is None else asked,
             least,
             fixed=asked is not None or settings.deterministic,
         )
@@ -38,10 +39,14 @@ class SelfPlay:
         self.backend = make_backend(state.spec, settings, resources, tuned=tuned)
         self.assembler = make_assembler(config, resources, state, self.backend)
         self._added_before = self.assembler.buffer_num_add()
+        self._warm_up_totals: Metrics = {}
         self.league = League(config, resources, state.start, self.assembler)
         self.newest = PushedWeights(weights_blob(state.start.weights), state.step)
 
-    def start(self) -> None:
+    def start(self, warm_up: WarmUpGames | None = None) -> None:
+        if warm_up:
+            self.assembler.restore(warm_up.records)
+            self._warm_up_totals = self_play_totals(warm_up.stats, self._players)
         self._update_actors()
         self.assembler.start()
 
@@ -59,12 +64,13 @@ class SelfPlay:
 
     def totals(self) -> Metrics:
         assembler, stats = self.assembler, self.assembler.stats()
+        played = self_play_totals(stats, self._players)
         return {
             "num_add": assembler.buffer_num_add() - self._added_before,
             "num_sample": assembler.buffer_num_sample(),
             "buffer_size": assembler.buffer_size(),
             "time_actors_waiting": stats.actors_held_seconds,
-            **self_play_totals(stats, self._players),
+            **{name: total + self._warm_up_totals.get(name, 0) for name, total in played.items()},
         }
 
     def gauges(self) -> Metrics:

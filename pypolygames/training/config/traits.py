@@ -1,0 +1,32 @@
+"""The defaults of self-play that follow from a game's measured traits, and need no torch."""
+
+from pypolygames import _core
+
+FIRST_SIMULATIONS = 32
+MOST_RANDOM_PLIES = 12
+MOST_SMALL_BOARD_CELLS = 121
+# A game is wide if, in random play, it has so many moves to choose from, and ends so soon.
+LEAST_WIDE_CHOICES = 25
+MOST_WIDE_DECISIONS = 100
+
+
+def is_wide(game: _core.Game) -> bool:
+    """Whether it learns faster from deeper searches, each trained on more: see docs/methods.md.
+
+    That costs games, of which long games, large boards and rules in Python have too few already.
+    """
+    encoder = game.encoders[0]
+    if game.in_python or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
+        return False
+    survey = game.survey()
+    short = survey.decisions <= MOST_WIDE_DECISIONS
+    return game.is_two_player_zero_sum and short and survey.choices >= LEAST_WIDE_CHOICES
+
+
+def least_simulations(game: _core.Game) -> int:
+    return 56 if is_wide(game) else 16
+
+
+def random_plies(game: _core.Game) -> int:
+    """Enough to vary the openings, and few enough that most games outlast them."""
+    return min(round(0.6 * game.survey().decisions), MOST_RANDOM_PLIES)

@@ -1,0 +1,57 @@
+"""Plays a new run's first games while torch is imported. This module must not import it."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from pypolygames import _core
+from pypolygames.machine import usable_cores
+from pypolygames.params.common import GameSettings
+from pypolygames.params.model import PlaneSettings
+from pypolygames.params.setting import settings_of
+from pypolygames.training.config.traits import FIRST_SIMULATIONS, random_plies
+
+MOST_POSITIONS = 4096  # the longest warm-up of the defaults
+# With any of these flags, the run's own first games would be of another kind.
+_CHANGE_THE_GAMES = {
+    *settings_of(PlaneSettings),
+    *("init_checkpoint", "deterministic", "opponent_model_path", "num_rollouts"),
+}
+
+
+class WarmUpGames(NamedTuple):
+    records: bytes
+    stats: _core.SelfPlayStats
+
+
+class WarmUp:
+    """An untrained network knows no more than random playouts do, so those take its place."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        """`values` are the flags of `train`. Where they rule such games out, it plays none."""
+        self._assembler = None
+        if not values.get("game") or values.keys() & _CHANGE_THE_GAMES:
+            return
+        asked = GameSettings(game=values["game"], game_options=values.get("game_options", ()))
+        game = asked.load_game()
+        if game.in_python or game.digest:  # they would hold the GIL, or have not been checked yet
+            return
+        params = _core.AssemblerParams()
+        params.actors = max(1, values.get("num_threads", 0) or usable_cores()) - 1
+        params.simulations = FIRST_SIMULATIONS
+        params.self_play.random_plies = values.get("random_plies", random_plies(game))
+        params.seed = secrets.randbits(64)  # no two ranks may play the same games
+        params.outbox = True
+        # Nothing is sampled, so the throttle stops the actors after `slack` positions.
+        params.warmup, params.sample_ratio = 0, 1
+        params.slack = min(values.get("replay_warmup", MOST_POSITIONS), MOST_POSITIONS)
+        self._assembler = _core.ChannelAssembler(_core.RolloutModel(game, game.encoders[0]), params)
+        self._assembler.start()
+
+    def finish(self) -> WarmUpGames | None:
+        """Games that are not over yet are dropped."""
+        assembler, self._assembler = self._assembler, None
+        if assembler is None:
+            return None
+        assembler.close()
+        return WarmUpGames(assembler.take_games(2**32)[0], assembler.stats())

@@ -78,7 +78,7 @@ def test_the_weights_depend_only_on_the_number_of_threads_at_each_step(fixed_dat
         ("Connect4", 12, {}),
         ("Go5", 32, {"grad_clip": 0}),
         ("Hex3", 8, {"optimizer": "adamw", "eps": 1e-3, "weight_decay": 0.5}),
-        ("Hex3", 8, {"optimizer_options": ("maximize=true",)}),
+        ("Hex3", 8, {"optimizer_options": ("maximize=true", "amsgrad=true")}),
         ("Hex3", 17, {"optimizer": "sgd", "grad_clip": 0.5}),
     ],
 )

@@ -179,7 +179,8 @@ struct Trial {
 };
 
 bool near(const Floats& found, const Doubles& expected) {
-  const double tolerance = 1e-4 * std::ranges::max(expected);
+  const auto [least, most] = std::ranges::minmax(expected);
+  const double tolerance = 1e-4 * std::max(-least, most);
   return std::ranges::equal(found, expected,
                             [&](float a, double b) { return std::abs(a - b) <= tolerance; });
 }

@@ -7,13 +7,17 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
+from pypolygames.models.native_trunk import NativeTrunk
+
 STATISTICS_BATCHES = 4
 _RAMP_STEPS = 10  # early weights are soon outdone, so at first it reaches back a tenth of the run
 
 
 class WeightAverage:
-    def __init__(self, source: nn.Module, decay: float) -> None:
+    def __init__(self, source: nn.Module, decay: float, trunk: NativeTrunk | None = None) -> None:
+        """With the source's native `trunk`, statistics are measured natively too."""
         self.module = copy.deepcopy(source).requires_grad_(False)
+        self._measured = _NativeStatistics(self.module, trunk) if trunk else self.module
         self.steps = 0
         self._weights = list[Tensor](self.module.parameters()), list[Tensor](source.parameters())
         self._decay = decay
@@ -32,6 +36,18 @@ class WeightAverage:
     def matched(self) -> nn.Module:
         """With batch norm's statistics measured for these weights: the learner's would not fit."""
         if not self._matched:
-            update_bn(self._recent, self.module)
+            update_bn(self._recent, self._measured)
             self._matched = True
         return self.module
+
+
+class _NativeStatistics(nn.Module):
+    """Updates a network's batch norms and gives nothing, on as many threads as the learner has."""
+
+    def __init__(self, module: nn.Module, learners: NativeTrunk) -> None:
+        super().__init__()
+        self.module, self._trunk, self._learners = module, NativeTrunk(module), learners
+
+    def forward(self, planes: Tensor) -> None:
+        self._trunk.threads = self._learners.threads
+        self._trunk.forward(planes)

@@ -45,10 +45,10 @@ class Learner:
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
                 layer.momentum = settings.batchnorm_momentum
         self._ranks, self._stopwatch, self._targets = ranks, stopwatch, start.spec.targets
-        decay = settings.weight_averaging
-        self._average = WeightAverage(module, decay) if decay else None
         native = learns_natively(module, settings, device)
         self._native = NativeTrunk(module) if native else None
+        decay = settings.weight_averaging
+        self._average = WeightAverage(module, decay, self._native) if decay else None
         view = (
             torchscript.script(NativeView(self._native))
             if self._native

@@ -29,9 +29,7 @@ class NativeOptimizers(Optimizers):
     def __init__(self, trunk: NativeTrunk, settings: LearnerSettings) -> None:
         super().__init__(trunk.module, settings)
         self._trunk = trunk
-        self._is_plain_adamw = (
-            standard_name(settings.optimizer) in _USES_ADAMW and not settings.optimizer_options
-        )
+        self._uses_adamw = standard_name(settings.optimizer) in _USES_ADAMW
         self._flat = torch.zeros(sum(weight.numel() for weight in self._weights))
         self._gradients = self._laid_out(self._flat)
         self._orbits: NDArray[np.int32] | None = None
@@ -58,7 +56,7 @@ class NativeOptimizers(Optimizers):
             if isinstance(optimizer, muon.Muon):
                 for group in groups:
                     self._muon_group(group["params"]).step(group, optimizer.momentum_of(group))
-            elif self._is_plain_adamw and optimizer.state:
+            elif self._uses_adamw and optimizer.state:
                 for group in groups:
                     self._adamw_step(group, [optimizer.state[w] for w in group["params"]])
             else:  # AdamW's first step too, which makes its state
@@ -77,15 +75,15 @@ class NativeOptimizers(Optimizers):
             [self._gradients[weight] for weight in group["params"]],
             [state["exp_avg"] for state in states],
             [state["exp_avg_sq"] for state in states],
-            [],
+            [state["max_exp_avg_sq"] for state in states if group["amsgrad"]],
             steps,
             lr=group["lr"],
             beta1=group["betas"][0],
             beta2=group["betas"][1],
             weight_decay=group["weight_decay"],
             eps=group["eps"],
-            amsgrad=False,
-            maximize=False,
+            amsgrad=group["amsgrad"],
+            maximize=group["maximize"],
         )
 
     def _muon_group(self, weights: list[Tensor]) -> "_MuonGroup":

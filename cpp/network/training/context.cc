@@ -11,7 +11,7 @@ namespace {
 constexpr int kMostBatch = 1 << 16, kMostChannels = 1 << 13;
 constexpr double kLargestBoard = 1 << 26;  // cells times padded channels
 
-const Shape& checked(const Shape& shape) {
+Shape checked(const Shape& shape) {
   require(std::min({shape.batch, shape.height, shape.width}) > 0,
           "a trunk's sizes must be positive");
   require(shape.batch <= kMostBatch, "the batch is too large");

@@ -41,22 +41,25 @@ std::map<std::string, double> time_kernels(const Shape& shape, const Kernels& ke
     const auto forward = [&] { winograd.forward(tiling.slice, none); };
     rates["forward products"] = flops * calls_per_second(seconds, forward);
     rates["forward convolution"] = flops * calls_per_second(seconds, [&] {
-      for (int i = 0; i < tiling.slice; ++i) winograd.set_input(i, input[i]);
-      forward();
-      for (int i = 0; i < tiling.slice; ++i) winograd.get_output(i, output[i]);
-    });
+                                     for (int i = 0; i < tiling.slice; ++i)
+                                       winograd.set_input(i, input[i]);
+                                     forward();
+                                     for (int i = 0; i < tiling.slice; ++i)
+                                       winograd.get_output(i, output[i]);
+                                   });
 
     winograd.begin_backward(inputs, outputs, filters);
     const auto backward = [&] { winograd.backward(tiling.slice, none); };
     rates["backward products"] = 2 * flops * calls_per_second(seconds, backward);
     rates["backward convolution"] = 2 * flops * calls_per_second(seconds, [&] {
-      for (int i = 0; i < tiling.slice; ++i) {
-        winograd.set_output_gradient(i, output[i]);
-        winograd.set_input(i, input[i]);
-      }
-      backward();
-      for (int i = 0; i < tiling.slice; ++i) winograd.get_input_gradient(i, input[i]);
-    });
+                                      for (int i = 0; i < tiling.slice; ++i) {
+                                        winograd.set_output_gradient(i, output[i]);
+                                        winograd.set_input(i, input[i]);
+                                      }
+                                      backward();
+                                      for (int i = 0; i < tiling.slice; ++i)
+                                        winograd.get_input_gradient(i, input[i]);
+                                    });
   });
   return rates;
 }

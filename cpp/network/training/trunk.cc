@@ -9,7 +9,7 @@
 namespace polygames::network::training {
 namespace {
 
-const std::vector<int>& checked(const std::vector<int>& heads, const Shape& shape) {
+std::vector<int> checked(const std::vector<int>& heads, const Shape& shape) {
   for (const int outputs : heads) shape.check_channels(outputs);
   shape.check_channels(std::accumulate(heads.begin(), heads.end(), int64_t{0}));
   return heads;

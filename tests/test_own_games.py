@@ -65,8 +65,8 @@ def test_the_tutorial_runs_as_it_is_written(cli, capsys, monkeypatch):
     out = converse(cli, monkeypatch, moves, *human, "--num_rollouts=20")
     assert "not a legal move" in out and re.search("The game is (won|drawn)", out)
     exec(api.replace('game="square.py"', 'game="square.py", num_game_eval=2'), {})
-    loss, verdict = capsys.readouterr().out.splitlines()
-    assert float(loss) > 0 and verdict.split()[1] in ("runs/square@50", "mcts:50", "random")
+    loss, result = capsys.readouterr().out.splitlines()
+    assert float(loss) > 0 and result.split()[1] in ("runs/square@50", "mcts:50", "random")
 
 
 def test_connect_four_in_python_is_short_and_has_the_built_in_rules(cli):
@@ -144,7 +144,7 @@ def test_a_dense_policy_over_a_board_runs_natively(blocks, channels):
 )
 def test_each_fault_is_explained(cli, old, new, explanation):
     cli("check_game", variant(old, new), "--num_games=200", status=2)
-    assert re.search(explanation, cli.err) and "rules_host" not in cli.err
+    assert re.search(explanation, cli.err) and "rules_adapter" not in cli.err
 
 
 @pytest.mark.parametrize(

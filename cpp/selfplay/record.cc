@@ -39,10 +39,10 @@ void append_value(const RecordShape& shape, const Value& value, std::vector<floa
   values.push_back(value.draw);
 }
 
-Value stored_value(const RecordShape& shape, std::span<const float> values, size_t index) {
-  const float* stored = &values[index * shape.value_length()];
-  Value value{.draw = stored[shape.players]};
-  std::copy_n(stored, shape.players, value.returns.begin());
+Value stored_value(int players, std::span<const float> values, size_t index) {
+  const float* stored = &values[index * (players + 1)];
+  Value value{.draw = stored[players]};
+  std::copy_n(stored, players, value.returns.begin());
   return value;
 }
 
@@ -52,21 +52,22 @@ void append_packed(const Planes& planes, std::vector<uint8_t>& bytes) {
   planes.pack(&bytes[end]);
 }
 
-void GameRecord::add_step(const RecordShape& shape, Player mover, const NetworkInput& input,
+void GameRecord::add_step(const RecordShape& shape, const NetworkInput& input,
                           const SearchResult& result) {
   for (size_t i = 0; i < input.legal.size(); ++i) {
-    policy.push_back(
-        {input.legal[i], static_cast<uint16_t>(std::lrint(result.policy[i] * UINT16_MAX))});
+    policy.push_back({input.legal[i],
+                      static_cast<uint16_t>(std::lrint(result.candidates[i].policy * UINT16_MAX))});
   }
   steps.push_back({static_cast<uint32_t>(policy.size()), static_cast<uint16_t>(moves.size()),
-                   static_cast<uint16_t>(mover)});
+                   static_cast<uint16_t>(result.mover)});
   append_value(shape, result.value, values);
   append_packed(input.planes, planes);
 }
 
 void GameRecord::reinforce(const RecordShape& shape, size_t step, int choice) {
   const Player mover = steps[step].mover;
-  const double advantage = (returns[mover] - stored_value(shape, values, step).returns[mover]) / 2;
+  const double advantage =
+      (returns[mover] - stored_value(shape.players, values, step).returns[mover]) / 2;
   const std::span entries =
       std::span(policy).first(steps[step].policy_end).last(policy_at(step).size());
   double others = 0;

@@ -28,14 +28,16 @@ struct GameInfo {
   int version = 1;   // of the rules and of the numbering of actions
   int players = 2;
   bool zero_sum = true;
-  int max_actions = 0;  // the most moves or listed outcomes in any position
-  int max_plies = 0;    // the longest game, chance outcomes included
-  bool cyclic = false;  // play could go on past max_plies, where it is cut off with zero returns
-  bool hosted = false;  // its rules run in Python, where a move costs as much as an evaluation
+  int max_actions = 0;     // the most moves or listed outcomes in any position
+  int max_plies = 0;       // the longest game, chance outcomes included
+  bool cyclic = false;     // play could go on past max_plies, where it is cut off with zero returns
+  bool in_python = false;  // its rules run in Python, where a move costs as much as an evaluation
   Origin origin{};
 
   // One player's gain is the other's loss, so a value is a win, a draw or a loss.
-  bool is_duel() const { return players == 2 && zero_sum; }
+  bool is_two_player_zero_sum() const { return players == 2 && zero_sum; }
+  // For games that were written against the first release.
+  [[deprecated]] bool is_duel() const { return is_two_player_zero_sum(); }
 };
 
 // All that is fixed about a game. Shared between threads.

@@ -7,9 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pypolygames import _core
-from pypolygames.params.model import ModelSettings
-
 Layer = TypeVar("Layer", bound=nn.Module)
 
 # A layer's inputs or outputs, as runs laid end to end. Each run is a shape, in which a length may
@@ -18,28 +15,30 @@ Axis = list[tuple[int | str, ...]]
 PLANES, MOVES, VALUES = "planes", "moves", "values"
 
 # Of the learning rate, for layers that read pooled features. These are all positive, so a step
-# moves a unit's weights all one way, and at the full rate most units soon stop firing for good.
-POOL_RATE_SHARE = 0.1
+# moves a unit's weights all one way, and without this most units soon stop firing for good.
+POOLED_LR_SCALE = 0.1
 
 
 @dataclasses.dataclass(frozen=True)
-class Wiring:
+class LayerAxes:
+    """What a layer's rows and columns stand for."""
+
     inputs: Axis | None = None  # by default one plain run
     outputs: Axis | None = None
     ends_branch: bool = False  # with zero weights here, its block changes nothing
 
 
-def wired(layer: Layer, wiring: Wiring) -> Layer:
-    vars(layer)["wiring"] = vars(wiring)  # plain values, which TorchScript passes over
+def with_axes(layer: Layer, axes: LayerAxes) -> Layer:
+    vars(layer)["axes"] = vars(axes)  # plain values, which TorchScript passes over
     return layer
 
 
-def wiring_of(layer: nn.Module) -> Wiring:
-    return Wiring(**vars(layer).get("wiring", {}))
+def axes_of(layer: nn.Module) -> LayerAxes:
+    return LayerAxes(**vars(layer).get("axes", {}))
 
 
-def rate_share_of(layer: nn.Module) -> float:
-    return float(vars(layer).get("rate_share", 1))
+def lr_scale_of(layer: nn.Module) -> float:
+    return float(vars(layer).get("lr_scale", 1))
 
 
 def pool(features: Tensor) -> Tensor:
@@ -53,8 +52,8 @@ def pool(features: Tensor) -> Tensor:
 
 def from_pool(channels: int, outputs: int, axis: Axis | None = None) -> nn.Linear:
     layer = nn.Linear(2 * channels, outputs)
-    vars(layer)["rate_share"] = POOL_RATE_SHARE
-    return wired(layer, Wiring([(channels,), (channels,)], axis))
+    vars(layer)["lr_scale"] = POOLED_LR_SCALE
+    return with_axes(layer, LayerAxes([(channels,), (channels,)], axis))
 
 
 class ConvNorm(nn.Module):
@@ -66,31 +65,3 @@ class ConvNorm(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         normalized: Tensor = self.norm(self.conv(features))
         return normalized
-
-
-class Foresight(nn.Module):
-    """The auxiliary heads. Each gives logits of the bit and field planes of later positions."""
-
-    def __init__(
-        self, encoder: _core.Encoder, settings: ModelSettings, channels: int, *, flat: bool = False
-    ) -> None:
-        """A `flat` trunk has one set of features for the whole board."""
-        super().__init__()
-        self.planes = encoder.bit_planes + encoder.field_planes
-        self.board = [encoder.height, encoder.width] if flat else [1, 1]
-        each = self.planes * self.board[0] * self.board[1]
-        counts = {"end_state": settings.predict_end_state, "next_states": settings.predict_n_states}
-        self.heads = nn.ModuleDict(
-            {name: nn.Linear(channels, n * each) for name, n in counts.items() if n}
-        )
-
-    def forward(self, trunk: Tensor) -> dict[str, Tensor]:
-        """Each is [N, positions, H, W, planes]. There are none outside training."""
-        outputs: dict[str, Tensor] = {}
-        if self.training:
-            for name, head in self.heads.items():
-                height, width = trunk.shape[2] * self.board[0], trunk.shape[3] * self.board[1]
-                guess = head(trunk.permute(0, 2, 3, 1))
-                guess = guess.reshape(len(trunk), height, width, -1, self.planes)
-                outputs[name] = guess.permute(0, 3, 1, 2, 4)
-        return outputs

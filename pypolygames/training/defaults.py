@@ -58,11 +58,11 @@ def is_wide(game: _core.Game) -> bool:
     That costs games, of which long games, large boards and rules in Python have too few already.
     """
     encoder = game.encoders[0]
-    if game.is_hosted or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
+    if game.in_python or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
         return False
     survey = game.survey()
     short = survey.decisions <= MOST_WIDE_DECISIONS
-    return game.is_duel and short and survey.choices >= LEAST_WIDE_CHOICES
+    return game.is_two_player_zero_sum and short and survey.choices >= LEAST_WIDE_CHOICES
 
 
 def least_simulations(game: _core.Game) -> int:

@@ -47,7 +47,7 @@ def actor_params(
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts
     params.self_play.random_plies = settings.random_plies
-    params.self_play.sampled_plies = settings.sample_before_step_idx
+    params.self_play.sampled_plies = settings.sample_before_step_idx * (settings.search == "puct")
     return params
 
 
@@ -95,11 +95,10 @@ def _restore(assembler: _core.ChannelAssembler, games: bytes, part: int, parts: 
 def _learner_params(plan: Plan, backend: Backend) -> _core.AssemblerParams:
     settings = plan.settings
     params = actor_params(settings, plan.resources, backend, plan.league_share)
-    if plan.start.spec.game.is_hosted:
+    if plan.start.spec.game.in_python:
         params.actors = 0 if plan.local_workers else 1
     params.lockstep = settings.deterministic
-    params.foresight.end_state = settings.predict_end_state
-    params.foresight.next_states = settings.predict_n_states
+    params.targets = {target.name: target.count() for target in plan.start.spec.targets}
     # No rank may play another's games, nor a resumed run its first ones over again.
     stream = plan.start.counters.num_add + (plan.team.rank << 20)
     params.seed = settings.seed + (stream << 32) % 2**64

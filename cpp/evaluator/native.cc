@@ -13,21 +13,13 @@ using network::Precision;
 // Stand-ins for replay positions, when there are none: in a match, or at the start of a run.
 constexpr size_t kRandomSamples = 256;
 
-std::vector<float> expanded(const Planes& planes) {
-  std::vector<float> floats(planes.shape().cells() * planes.shape().channels());
-  planes.expand(floats.data());
-  return floats;
-}
-
 class Runner {
  public:
-  explicit Runner(const Model& model)
-      : game_(model.game()->info()), floats_(expanded(Planes(model.encoder()->info().planes))) {}
+  explicit Runner(const Model& model) : game_(model.game()->info()) {}
 
   Value run(const Network& network, Precision precision, const NetworkInput& input,
             std::vector<float>& logits) {
-    input.planes.expand(floats_.data());
-    network.forward(floats_.data(), precision, workspace_);
+    network.forward(input.planes, precision, workspace_);
     logits.clear();
     for (const Logit logit : input.legal) logits.push_back(network.logit(logit, workspace_));
     return value_from_outputs(game_, workspace_.values.data());
@@ -35,7 +27,6 @@ class Runner {
 
  private:
   const GameInfo& game_;
-  std::vector<float> floats_;
   network::Workspace workspace_;
 };
 
@@ -95,7 +86,7 @@ NativeModel::NativeModel(std::shared_ptr<const Game> game, std::shared_ptr<const
                          const network::Kernels& kernels, Precision precision, float tolerance)
     : Model(std::move(game), std::move(encoder)),
       kernels_(kernels),
-      wants_integers_(precision == Precision::kInt8 && kernels.convolve_bytes != nullptr),
+      wants_integers_(precision == Precision::kInt8 && kernels.direct_bytes != nullptr),
       tolerance_(tolerance) {}
 
 std::unique_ptr<Evaluator> NativeModel::new_evaluator() {
@@ -111,8 +102,7 @@ void NativeModel::load(network::Weights weights, std::span<const NetworkInput> s
   const EncoderInfo& info = encoder()->info();
   const auto network = std::make_shared<Network>(
       weights,
-      network::Shape{info.planes.width, info.planes.height, info.planes.channels(),
-                     info.policy_planes, info.extra_logits, value_outputs(game()->info())},
+      network::Shape{info.planes, info.policy_planes, info.extra_logits, value_outputs(game()->info())},
       kernels_);
   Loaded loaded{.network = network, .drift = {}};
   if (wants_integers_) {
@@ -121,9 +111,9 @@ void NativeModel::load(network::Weights weights, std::span<const NetworkInput> s
       samples = stand_ins = random_inputs(*game(), *encoder(), kRandomSamples);
     // The drift is measured on positions that calibration has not seen.
     const size_t held_out = samples.size() / 4;
-    std::vector<std::vector<float>> inputs;
+    std::vector<Planes> inputs;
     for (const NetworkInput& sample : samples.subspan(held_out)) {
-      inputs.push_back(expanded(sample.planes));
+      inputs.push_back(sample.planes);
     }
     network->quantize(inputs);
     loaded.drift = measure_drift(*this, *network, samples.first(held_out));

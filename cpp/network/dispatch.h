@@ -1,4 +1,4 @@
-// Chooses among the builds of simd.cc at run time.
+// Chooses among the builds of simd/ at run time.
 #pragma once
 
 #include <string>

@@ -1,7 +1,7 @@
 // The arithmetic of the native network. simd/ is compiled once for each instruction set, so this
 // header holds plain data only: an inline function here could be linked in its AVX-512 form.
 //
-// Activations are channels-last, on a board with a border of zeros one cell wide.
+// Activations are [channels / 16][cells][16], so that neighbouring cells lie a constant apart.
 #pragma once
 
 #include <cstdint>
@@ -13,58 +13,96 @@ inline constexpr int kBlock = 16;
 
 // Integer activations run from 0 to this, so that they are valid as signed or unsigned bytes.
 inline constexpr int kMaxActivation = 127;
-// Without a dot-product instruction, the products of a block of inputs are summed in two 16-bit
-// halves. Keeping each half's positive weights, and its negative ones, within this cannot overflow.
-inline constexpr int kMaxWeightSum = INT16_MAX / kMaxActivation;
+// Integer Winograd holds 64 times each sum in 32 bits. An output whose weights' magnitudes add up
+// to no more than this cannot overflow.
+inline constexpr int kMaxWeightSum = INT32_MAX / 64 / kMaxActivation;
 
-// Cells whose 3x3 windows have the same part off the board. Its zeros need not be multiplied, which
-// saves a sixth of the work on a small board.
-struct Region {
-  const int* cells;
-  int cell_count;
-  int first_row, rows;        // of the window, from 0
-  int first_column, columns;  // likewise
+// The most points on a side of a Winograd tile: F(4, 3) has 6, and F(3, 3) has 5.
+inline constexpr int kMostPoints = 6;
+
+// The Winograd tiles along one side of the board. The last may hang over the edge.
+struct Tiling {
+  int size;  // in cells: 3 or 4
+  int count;
 };
 
-struct Layout {
-  int cell_count;
-  const int* cells;  // where each real cell lies on the bordered board
-  int row_stride;    // in cells
-  int region_count;
-  const Region* regions;  // together they hold each cell once
+struct Board {
+  int width;
+  int height;
+  int cells;
+  Tiling across;
+  Tiling down;
 };
 
-// A 3x3 convolution, then `* scale + bias + residual`, then ReLU.
+// Working memory for the kernels. ScratchBuffers gives the sizes.
+struct Scratch {
+  void* sums;  // of two blocks of outputs, before their epilogue
+  // The stages of a Winograd convolution.
+  void* lines;
+  void* tiles;
+  void* products;
+  const void* zeros;  // a row of the board
+};
+
+// What becomes of a layer's sums: `* scale + bias + residual`, then ReLU.
+struct Epilogue {
+  const float* scale = nullptr;  // for integer sums only
+  const float* bias = nullptr;
+  const float* residual = nullptr;  // optional, and may be the same as `floats`
+  float* floats = nullptr;  // optional
+  uint8_t* bytes = nullptr;  // optional: the output times byte_scale, rounded and capped
+  const float* byte_scale = nullptr;
+};
+
+// A 3x3 convolution. packing.h gives the order of the weights.
+template <class Input, class Weight>
 struct Convolution {
-  Layout layout;
-  int inputs;   // a multiple of kBlock, if they are integers
-  int outputs;  // a multiple of kBlock
-  // Either floats, with weights [outputs / 16][9 * inputs][16] ...
-  const float* float_input;
-  const float* float_weights;
-  // ... or integers, with weights [outputs / 16][9 * inputs / 4][16][4] and a scale per output.
-  const uint8_t* byte_input;
-  const int8_t* byte_weights;
-  const float* scale;
+  Board board;
+  int inputs;   // a multiple of kBlock
+  int outputs;  // likewise
+  const Input* input;
+  const Weight* weights;
+  Epilogue epilogue;
+  Scratch scratch;
+};
 
-  const float* bias;
-  const float* residual;  // may be null, or the same as float_output
-  float* float_output;    // may be null
-  uint8_t* byte_output;   // may be null; the output times byte_scale, rounded and capped
-  const float* byte_scale;
+template <class Input, class Weight>
+using Convolve = void (*)(const Convolution<Input, Weight>&);
+
+// A 3x3 convolution of bit planes. A cell's bits in a group of planes select an entry of `table`,
+// which holds all that they add to the nine cells around.
+struct LookUp {
+  Board board;
+  int groups;
+  int outputs;
+  const float* table;  // entries of [outputs / 16][9][16]
+  // Where each cell's entry begins: [groups][height + 2][width + 2], bordered by an entry of zeros.
+  const int* entries;
+  // What each cell starts from: [first, middle or last row][likewise the column][outputs].
+  const float* initial;
+  Epilogue epilogue;
+  Scratch scratch;
 };
 
 struct Kernels {
   const char* name;
-  void (*convolve_floats)(const Convolution&);
-  void (*convolve_bytes)(const Convolution&);  // null where integers would be no faster
+  Convolve<float, float> direct_floats;
+  // These three are null where they would be no faster. Both integer ones give the exact sums.
+  Convolve<uint8_t, int8_t> direct_bytes = nullptr;
+  Convolve<float, float> winograd_floats = nullptr;
+  Convolve<uint8_t, int16_t> winograd_bytes = nullptr;
+  void (*look_up)(const LookUp&);
   // Writes each channel's mean over the board, then each channel's maximum.
-  void (*pool)(const Layout&, int channels, const float* input, float* output);
+  void (*pool)(int cells, int channels, const float* input, float* output);
   // output = weights * input + bias, with weights [outputs / 16][inputs][16].
   void (*dense)(int inputs, int outputs, const float* weights, const float* bias,
                 const float* input, float* output);
-  // Of two vectors whose length is a multiple of kBlock.
-  float (*dot)(int length, const float* a, const float* b);
+  // Of two vectors whose length is a multiple of kBlock. The blocks of `a` lie `stride` apart.
+  float (*dot)(int length, const float* a, int stride, const float* b);
+  // For measuring the core's peak: independent multiply-adds on registers. They return how many
+  // products they made, and may be null.
+  int64_t (*peak_floats)(int rounds) = nullptr;
+  int64_t (*peak_bytes)(int rounds) = nullptr;
 };
 
 }  // namespace polygames::network

@@ -1,59 +1,39 @@
 #include "cpp/network/layers.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 namespace polygames::network {
 namespace {
 
 constexpr float kBatchNormEpsilon = 1e-5f;  // torch's default
 
-// The smallest step between integer weights at which one output's `column` fits the kernels'
-// limits.
-float weight_step(std::span<const float> column) {
-  // Rounding may add half a step to each of the eight weights in a sum.
-  constexpr float kSumLimit = kMaxWeightSum - 4;
-  float step = 1e-20f;
-  for (size_t block = 0; block < column.size(); block += kBlock) {
-    std::array<float, 2> positive{};
-    std::array<float, 2> negative{};
-    for (int i = 0; i < kBlock; ++i) {
-      const float weight = column[block + i];
-      positive[i / 2 % 2] += std::max(weight, 0.0f);
-      negative[i / 2 % 2] -= std::min(weight, 0.0f);
-      step = std::max(step, std::abs(weight) * (1.0f / INT8_MAX));
+bool winograd_pays(const Board& board, const Filters& filters) {
+  if (const char* e = getenv("WINO")) return *e == '1';
+  return direct_products(board) >= 2 * winograd_products(board) && filters.inputs <= 128;
+}
+
+// For each output, the smallest step between integer weights at which they fit the kernels' limits.
+Buffer<float> weight_steps(const Filters& filters) {
+  Buffer<float> steps(filters.outputs, 1e-20f);
+  std::vector<float> sums(filters.outputs);
+  for (size_t row = 0; row < filters.weights.size(); row += filters.outputs) {
+    for (int out = 0; out < filters.outputs; ++out) {
+      const float size = std::abs(filters.weights[row + out]);
+      steps[out] = std::max(steps[out], size * (1.0f / INT8_MAX));
+      sums[out] += size;
     }
-    step =
-        std::max(step, std::max({positive[0], positive[1], negative[0], negative[1]}) / kSumLimit);
   }
-  return step;
+  // Rounding at most doubles a weight.
+  for (int out = 0; out < filters.outputs; ++out) {
+    steps[out] = std::max(steps[out], 2 * sums[out] / kMaxWeightSum);
+  }
+  return steps;
 }
 
 }  // namespace
-
-BorderedBoard::BorderedBoard(int width, int height)
-    : stride_(width + 1), size_((height + 2) * stride_ + 1) {
-  // One column of zeros serves as the right border of a row and the left border of the next.
-  for (int row = 1; row <= height; ++row) {
-    for (int column = 1; column <= width; ++column) {
-      cells_.push_back(row * stride_ + column);
-      const std::array belongs{column == 1, column == width, row == 1, row == height, true};
-      region_cells_[std::ranges::find(belongs, true) - belongs.begin()].push_back(cells_.back());
-    }
-  }
-  const auto region = [&](int index, int first_row, int rows, int first_column, int columns) {
-    const std::vector<int>& cells = region_cells_[index];
-    // Across a board one cell thick, both sides of the window are off it.
-    if (height == 1) first_row = rows = 1;
-    if (width == 1) first_column = columns = 1;
-    return Region{cells.data(), static_cast<int>(cells.size()), first_row, rows, first_column,
-                  columns};
-  };
-  regions_ = {region(0, 0, 3, 1, 2), region(1, 0, 3, 0, 2), region(2, 1, 2, 0, 3),
-              region(3, 0, 2, 0, 3), region(4, 0, 3, 0, 3)};
-}
 
 const Tensor& find_tensor(const Weights& weights, const std::string& name,
                           const std::vector<int32_t>& shape) {
@@ -67,52 +47,81 @@ const Tensor& find_tensor(const Weights& weights, const std::string& name,
   return found->second;
 }
 
-ConvLayer::ConvLayer(const Weights& tensors, const std::string& name, int real_inputs,
-                     int input_stride, int real_outputs)
-    : inputs(input_stride), outputs(padded(real_outputs)) {
+Filters read_filters(const Weights& tensors, const std::string& name, int inputs, int outputs) {
   const auto norm = [&](const char* part) -> const std::vector<float>& {
-    return find_tensor(tensors, name + ".norm." + part, {real_outputs}).values;
+    return find_tensor(tensors, name + ".norm." + part, {outputs}).values;
   };
   const int side =
       find_tensor(tensors, name + ".conv.weight", {-1, -1, -1, -1}).shape.back() == 1 ? 1 : 3;
   const float* kernel =
-      find_tensor(tensors, name + ".conv.weight", {real_outputs, real_inputs, side, side})
-          .values.data();
+      find_tensor(tensors, name + ".conv.weight", {outputs, inputs, side, side}).values.data();
   const int first_tap = side == 1 ? 4 : 0;
   const auto &gain = norm("weight"), &shift = norm("bias");
   const auto &mean = norm("running_mean"), &variance = norm("running_var");
-  weights.resize(9 * inputs * outputs);
-  bias.resize(outputs);
-  for (int out = 0; out < real_outputs; ++out) {
+  Filters filters(inputs, outputs);
+  for (int out = 0; out < outputs; ++out) {
     const float scale = gain[out] / std::sqrt(variance[out] + kBatchNormEpsilon);
-    bias[out] = shift[out] - mean[out] * scale;
-    for (int in = 0; in < real_inputs; ++in) {
+    filters.bias[out] = shift[out] - mean[out] * scale;
+    for (int in = 0; in < inputs; ++in) {
       for (int tap = first_tap; tap < 9 - first_tap; ++tap) {
-        weights[float_index(tap * inputs + in, out, 9 * inputs)] = *kernel++ * scale;
+        filters.row(tap, in)[out] = *kernel++ * scale;
       }
     }
   }
+  return filters;
 }
 
+ConvLayer::ConvLayer(Filters filters, const Board& board, const Kernels& kernels)
+    : filters_(std::move(filters)),
+      board_(board),
+      kernels_(&kernels),
+      winograd_floats_(kernels.winograd_floats != nullptr && winograd_pays(board, filters_)),
+      winograd_bytes_(kernels.winograd_bytes != nullptr && winograd_pays(board, filters_)),
+      float_weights_(winograd_floats_ ? pack_winograd<float>(filters_, board)
+                                      : pack_direct<float>(filters_)) {}
+
 void ConvLayer::quantize(std::span<const float> ranges) {
-  const int rows = 9 * inputs;
-  input_scale.resize(inputs);
-  for (int in = 0; in < inputs; ++in) input_scale[in] = kMaxActivation / ranges[in];
-  byte_weights.resize(weights.size());
-  output_scale.resize(outputs);
-  std::vector<float> column(rows);
-  for (int out = 0; out < outputs; ++out) {
-    for (int tap = 0, row = 0; tap < 9; ++tap) {
-      for (int in = 0; in < inputs; ++in, ++row) {
-        column[row] = weights[float_index(row, out, rows)] * ranges[in] * (1.0f / kMaxActivation);
-      }
+  Filters whole = filters_;
+  input_scale_.resize(whole.inputs);
+  for (int in = 0; in < whole.inputs; ++in) {
+    input_scale_[in] = kMaxActivation / ranges[in];
+    const float step = ranges[in] / kMaxActivation;
+    for (int tap = 0; tap < 9; ++tap) {
+      for (float& weight : std::span(whole.row(tap, in), whole.outputs)) weight *= step;
     }
-    output_scale[out] = weight_step(column);
-    const float inverse = 1 / output_scale[out];
-    for (int row = 0; row < rows; ++row) {
-      byte_weights[byte_index(row, out, rows)] =
-          static_cast<int8_t>(std::lrint(column[row] * inverse));
+  }
+  output_scale_ = weight_steps(whole);
+  for (size_t row = 0; row < whole.weights.size(); row += whole.outputs) {
+    for (int out = 0; out < whole.outputs; ++out) {
+      float& weight = whole.weights[row + out];
+      weight = std::rint(weight / output_scale_[out]);
     }
+  }
+  if (winograd_bytes_) {
+    short_weights_ = pack_winograd<int16_t>(whole, board_);
+  } else {
+    byte_weights_ = pack_direct<int8_t>(whole);
+  }
+}
+
+template <class Input, class Weight>
+void ConvLayer::run(Convolve<Input, Weight> kernel, const Input* input,
+                    const Buffer<Weight>& weights, Epilogue epilogue, const Scratch& scratch) const {
+  if (epilogue.bias == nullptr) epilogue.bias = bias();
+  kernel({board_, filters_.inputs, filters_.outputs, input, weights.data(), epilogue, scratch});
+}
+
+void ConvLayer::apply(const float* input, Epilogue epilogue, const Scratch& scratch) const {
+  run(winograd_floats_ ? kernels_->winograd_floats : kernels_->direct_floats, input, float_weights_,
+      epilogue, scratch);
+}
+
+void ConvLayer::apply(const uint8_t* input, Epilogue epilogue, const Scratch& scratch) const {
+  epilogue.scale = output_scale_.data();
+  if (winograd_bytes_) {
+    run(kernels_->winograd_bytes, input, short_weights_, epilogue, scratch);
+  } else {
+    run(kernels_->direct_bytes, input, byte_weights_, epilogue, scratch);
   }
 }
 
@@ -128,7 +137,7 @@ DenseLayer::DenseLayer(const Weights& tensors, const std::string& name, int grou
   for (int out = 0; out < real_outputs; ++out) {
     for (int group = 0; group < groups; ++group) {
       for (int in = 0; in < real_inputs; ++in) {
-        weights[float_index(group * padded(real_inputs) + in, out, inputs)] = *matrix++;
+        weights[dense_index(group * padded(real_inputs) + in, out, inputs)] = *matrix++;
       }
     }
   }

@@ -19,9 +19,9 @@ int outputs_of(const Weights& weights, const std::string& name, size_t dimension
 Network::Network(const Weights& weights, const Shape& shape, const Kernels& kernels)
     : shape_(shape),
       kernels_(kernels),
-      board_(shape.width, shape.height),
+      board_(tiled_board(shape.planes.width, shape.planes.height)),
       channels_(outputs_of(weights, "stem.conv.weight", 4)),
-      stem_(weights, "stem", shape.inputs, shape.inputs, channels_),
+      stem_(read_filters(weights, "stem", shape.planes.channels(), channels_), shape.planes, kernels),
       value_hidden_(weights, "value_hidden", 2, channels_,
                     outputs_of(weights, "value_hidden.weight", 2)),
       value_(weights, "value", 1, outputs_of(weights, "value_hidden.weight", 2), shape.values),
@@ -29,13 +29,15 @@ Network::Network(const Weights& weights, const Shape& shape, const Kernels& kern
       policy_(shape.policy_planes > 0
                   ? RowLayer(weights, "policy", channels_, shape.policy_planes)
                   : RowLayer(weights, "dense_policy",
-                             shape.width * shape.height * features_per_cell_, shape.extra_logits)) {
-  const int stride = padded(channels_);
+                             board_.cells * features_per_cell_, shape.extra_logits)) {
+  const auto convolution = [&](const std::string& name) {
+    return ConvLayer(read_filters(weights, name, channels_, channels_), board_, kernels);
+  };
   for (int i = 0;; ++i) {
     const std::string name = "blocks." + std::to_string(i);
     if (!weights.contains(name + ".first.conv.weight")) break;
-    blocks_.push_back({{weights, name + ".first", channels_, stride, channels_},
-                       {weights, name + ".second", channels_, stride, channels_},
+    blocks_.push_back({convolution(name + ".first"),
+                       convolution(name + ".second"),
                        std::nullopt});
     if (weights.contains(name + ".pool.weight")) {
       blocks_.back().pool.emplace(weights, name + ".pool", 2, channels_, channels_);
@@ -48,12 +50,10 @@ Network::Network(const Weights& weights, const Shape& shape, const Kernels& kern
   }
 }
 
-void Network::quantize(std::span<const std::vector<float>> samples) {
-  Ranges ranges(2 * blocks_.size(), std::vector<float>(stem_.outputs));
+void Network::quantize(std::span<const Planes> samples) {
+  Ranges ranges(2 * blocks_.size(), std::vector<float>(padded(channels_)));
   Workspace workspace;
-  for (const std::vector<float>& sample : samples) {
-    run(sample.data(), Precision::kFloat32, workspace, &ranges);
-  }
+  for (const Planes& sample : samples) run(sample, Precision::kFloat32, workspace, &ranges);
   for (std::vector<float>& layer : ranges) {
     const float least = std::max(std::ranges::max(layer) * kLeastRangeShare, 1e-6f);
     for (float& range : layer) range = std::max(range * kRangeMargin, least);
@@ -65,58 +65,44 @@ void Network::quantize(std::span<const std::vector<float>> samples) {
 }
 
 void Network::note_range(const Buffer<float>& activations, std::vector<float>& range) const {
-  for (const int cell : board_.cells()) {
-    const float* channels = &activations[cell * range.size()];
-    for (size_t i = 0; i < range.size(); ++i) range[i] = std::max(range[i], channels[i]);
-  }
+  const int channels = padded(channels_);
+  std::vector<float> pooled(2 * channels);
+  kernels_.pool(board_.cells, channels, activations.data(), pooled.data());
+  for (int i = 0; i < channels; ++i) range[i] = std::max(range[i], pooled[channels + i]);
 }
 
 void Network::prepare(Workspace& workspace) const {
-  const size_t size = static_cast<size_t>(board_.size()) * stem_.outputs;
+  const int channels = padded(channels_);
+  const size_t size = static_cast<size_t>(board_.cells) * channels;
   workspace.hidden.resize(value_hidden_.outputs);
   if (features_) workspace.board_features.resize(policy_.inputs + features_->outputs);
   if (workspace.trunk.size() == size) return;
-  // The borders are cleared here, and never written.
-  workspace.input.assign(board_.size() * shape_.inputs, 0);
-  workspace.trunk.assign(size, 0);
-  workspace.inner.assign(size, 0);
-  workspace.byte_trunk.assign(size, 0);
-  workspace.byte_inner.assign(size, 0);
-  workspace.pooled.resize(2 * stem_.outputs);
-  workspace.bias.resize(stem_.outputs);
+  workspace.trunk.resize(size);
+  workspace.inner.resize(size);
+  workspace.byte_trunk.resize(size);
+  workspace.byte_inner.resize(size);
+  workspace.pooled.resize(2 * channels);
+  workspace.bias.resize(channels);
+  workspace.cell.resize(channels);
   workspace.values.resize(value_.outputs);
   workspace.extra_logits.resize(padded(shape_.extra_logits));
+  workspace.scratch.resize(board_, std::max(channels, padded(shape_.planes.channels())));
 }
 
-Convolution Network::task_for(const ConvLayer& layer) const {
-  Convolution task{};
-  task.layout = board_.layout();
-  task.inputs = layer.inputs;
-  task.outputs = layer.outputs;
-  task.float_weights = layer.weights.data();
-  task.byte_weights = layer.byte_weights.data();
-  task.scale = layer.output_scale.data();
-  task.bias = layer.bias.data();
-  return task;
+// The trunk itself stays in floats, so rounding errors do not pile up along the skip connections.
+Epilogue Network::to_trunk(size_t next_block, Precision precision, Workspace& workspace) const {
+  Epilogue epilogue{.floats = workspace.trunk.data()};
+  if (precision == Precision::kInt8 && next_block < blocks_.size()) {
+    epilogue.bytes = workspace.byte_trunk.data();
+    epilogue.byte_scale = blocks_[next_block].first.input_scale();
+  }
+  return epilogue;
 }
 
-void Network::run(const float* input, Precision precision, Workspace& workspace,
+void Network::run(const Planes& input, Precision precision, Workspace& workspace,
                   Ranges* ranges) const {
   prepare(workspace);
-  const int row_length = shape_.width * shape_.inputs;
-  for (int row = 0; row < shape_.height; ++row) {
-    std::copy_n(input + row * row_length, row_length,
-                &workspace.input[board_.cells()[row * shape_.width] * shape_.inputs]);
-  }
-  Convolution stem = task_for(stem_);
-  stem.float_input = workspace.input.data();
-  stem.float_output = workspace.trunk.data();
-  if (precision == Precision::kInt8 && !blocks_.empty()) {
-    stem.byte_output = workspace.byte_trunk.data();
-    stem.byte_scale = blocks_.front().first.input_scale.data();
-  }
-  kernels_.convolve_floats(stem);
-
+  stem_.apply(input, to_trunk(0, precision, workspace), workspace.scratch.get(), workspace.stem);
   for (size_t i = 0; i < blocks_.size(); ++i) {
     if (ranges != nullptr) note_range(workspace.trunk, (*ranges)[2 * i]);
     run_block(i, precision, workspace);
@@ -125,39 +111,35 @@ void Network::run(const float* input, Precision precision, Workspace& workspace,
   run_heads(workspace);
 }
 
-// The trunk itself stays in floats, so rounding errors do not pile up along the skip connections.
 void Network::run_block(size_t index, Precision precision, Workspace& workspace) const {
   const Block& block = blocks_[index];
-  Convolution first = task_for(block.first);
-  Convolution second = task_for(block.second);
-  second.residual = second.float_output = workspace.trunk.data();
+  const Scratch scratch = workspace.scratch.get();
+  Epilogue inner;
+  Epilogue outer = to_trunk(index + 1, precision, workspace);
+  outer.residual = workspace.trunk.data();
   if (block.pool) {
-    kernels_.pool(first.layout, first.inputs, workspace.trunk.data(), workspace.pooled.data());
+    const int channels = padded(channels_);
+    kernels_.pool(board_.cells, channels, workspace.trunk.data(), workspace.pooled.data());
     block.pool->apply(kernels_, workspace.pooled.data(), workspace.bias.data());
-    for (int i = 0; i < first.outputs; ++i) workspace.bias[i] += first.bias[i];
-    first.bias = workspace.bias.data();
+    for (int i = 0; i < channels; ++i) workspace.bias[i] += block.first.bias()[i];
+    inner.bias = workspace.bias.data();
   }
   if (precision == Precision::kFloat32) {
-    first.float_input = workspace.trunk.data();
-    second.float_input = first.float_output = workspace.inner.data();
-    kernels_.convolve_floats(first);
-    kernels_.convolve_floats(second);
-    return;
+    inner.floats = workspace.inner.data();
+    block.first.apply(workspace.trunk.data(), inner, scratch);
+    block.second.apply(workspace.inner.data(), outer, scratch);
+  } else {
+    inner.bytes = workspace.byte_inner.data();
+    inner.byte_scale = block.second.input_scale();
+    block.first.apply(workspace.byte_trunk.data(), inner, scratch);
+    block.second.apply(workspace.byte_inner.data(), outer, scratch);
   }
-  first.byte_input = workspace.byte_trunk.data();
-  second.byte_input = first.byte_output = workspace.byte_inner.data();
-  first.byte_scale = block.second.input_scale.data();
-  if (index + 1 < blocks_.size()) {
-    second.byte_output = workspace.byte_trunk.data();
-    second.byte_scale = blocks_[index + 1].first.input_scale.data();
-  }
-  kernels_.convolve_bytes(first);
-  kernels_.convolve_bytes(second);
 }
 
 void Network::run_heads(Workspace& workspace) const {
+  const int channels = padded(channels_);
   const float* pooled = workspace.pooled.data();
-  kernels_.pool(board_.layout(), stem_.outputs, workspace.trunk.data(), workspace.pooled.data());
+  kernels_.pool(board_.cells, channels, workspace.trunk.data(), workspace.pooled.data());
   value_hidden_.apply(kernels_, pooled, workspace.hidden.data());
   for (float& unit : workspace.hidden) unit = std::max(unit, 0.0f);
   value_.apply(kernels_, workspace.hidden.data(), workspace.values.data());
@@ -165,22 +147,24 @@ void Network::run_heads(Workspace& workspace) const {
   if (!features_) return;
   // Each cell's padding is written over by the next cell, and the last one's is zero.
   float* features = workspace.board_features.data();
-  for (const int cell : board_.cells()) {
-    features_->apply(kernels_, &workspace.trunk[cell * stem_.outputs], features);
-    features += features_per_cell_;
+  for (int cell = 0; cell < board_.cells; ++cell, features += features_per_cell_) {
+    for (int channel = 0; channel < channels; channel += kBlock) {
+      std::copy_n(&workspace.trunk[activation_index(cell, channel, board_.cells)], kBlock,
+                  &workspace.cell[channel]);
+    }
+    features_->apply(kernels_, workspace.cell.data(), features);
   }
   for (float& feature : workspace.board_features) feature = std::max(feature, 0.0f);
 }
 
 float Network::logit(int index, const Workspace& workspace) const {
-  if (features_) return policy_.apply(kernels_, workspace.board_features.data(), index);
-  const int cells = shape_.width * shape_.height;
+  if (features_) return policy_.apply(kernels_, workspace.board_features.data(), kBlock, index);
+  const int cells = board_.cells;
   const int plane = index / cells;
   if (plane >= shape_.policy_planes) {
     return workspace.extra_logits[index - shape_.policy_planes * cells];
   }
-  return policy_.apply(kernels_, &workspace.trunk[board_.cells()[index % cells] * stem_.outputs],
-                       plane);
+  return policy_.apply(kernels_, &workspace.trunk[index % cells * kBlock], cells * kBlock, plane);
 }
 
 }  // namespace polygames::network

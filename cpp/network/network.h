@@ -8,13 +8,12 @@
 #include <vector>
 
 #include "cpp/network/layers.h"
+#include "cpp/network/stem.h"
 
 namespace polygames::network {
 
 struct Shape {
-  int width;
-  int height;
-  int inputs;
+  PlaneShape planes;
   int policy_planes;
   int extra_logits;
   int values;
@@ -24,8 +23,10 @@ enum class Precision : uint8_t { kFloat32, kInt8 };
 
 // One thread's activations. It serves any network of the same game.
 struct Workspace {
-  Buffer<float> input, trunk, inner, pooled, hidden, bias, values, extra_logits, board_features;
+  Buffer<float> trunk, inner, pooled, hidden, bias, values, extra_logits, cell, board_features;
   Buffer<uint8_t> byte_trunk, byte_inner;
+  Stem::Workspace stem;
+  ScratchBuffers scratch;
 };
 
 // Immutable once quantised, and then shared between threads.
@@ -34,11 +35,11 @@ class Network {
   // Throws std::invalid_argument if the weights are not this network's, for this shape.
   Network(const Weights& weights, const Shape& shape, const Kernels& kernels);
 
-  // Enables kInt8, with each channel's range taken from `samples`: inputs as for forward.
-  void quantize(std::span<const std::vector<float>> samples);
+  // Enables kInt8, with each channel's range taken from `samples`.
+  void quantize(std::span<const Planes> samples);
 
-  // `input` is cells x channels. The results stay in the workspace: its `values`, and logit().
-  void forward(const float* input, Precision precision, Workspace& workspace) const {
+  // The results stay in the workspace: its `values`, and logit().
+  void forward(const Planes& input, Precision precision, Workspace& workspace) const {
     run(input, precision, workspace, nullptr);
   }
   // Only the logits of legal moves are ever computed.
@@ -54,18 +55,18 @@ class Network {
   // The highest input of each channel, for each of the blocks' layers in turn.
   using Ranges = std::vector<std::vector<float>>;
 
-  void run(const float* input, Precision precision, Workspace& workspace, Ranges* ranges) const;
+  void run(const Planes& input, Precision precision, Workspace& workspace, Ranges* ranges) const;
   void run_block(size_t index, Precision precision, Workspace& workspace) const;
   void run_heads(Workspace& workspace) const;
   void prepare(Workspace& workspace) const;
-  Convolution task_for(const ConvLayer& layer) const;
+  Epilogue to_trunk(size_t next_block, Precision precision, Workspace& workspace) const;
   void note_range(const Buffer<float>& activations, std::vector<float>& range) const;
 
   Shape shape_;
   const Kernels& kernels_;
-  BorderedBoard board_;
+  Board board_;
   int channels_;  // before padding
-  ConvLayer stem_;
+  Stem stem_;
   std::vector<Block> blocks_;
   DenseLayer value_hidden_;
   DenseLayer value_;

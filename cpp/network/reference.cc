@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <random>
 #include <vector>
 
@@ -11,53 +10,68 @@
 namespace polygames::network {
 namespace {
 
-// `product(input index, weight row, output)` is one term of an output's sum.
-template <class Product>
-void convolve(const Convolution& task, const float* scale, Product product) {
-  for (int c = 0; c < task.layout.cell_count; ++c) {
-    const int cell = task.layout.cells[c];
+void finish(const Epilogue& epilogue, int cell, int out, int cells, double sum) {
+  const int at = activation_index(cell, out, cells);
+  if (epilogue.scale != nullptr) sum *= epilogue.scale[out];
+  if (epilogue.bias != nullptr) sum += epilogue.bias[out];
+  if (epilogue.residual != nullptr) sum += epilogue.residual[at];
+  sum = std::max(sum, 0.0);
+  if (epilogue.floats != nullptr) epilogue.floats[at] = static_cast<float>(sum);
+  if (epilogue.bytes != nullptr) {
+    epilogue.bytes[at] =
+        std::lround(std::min<double>(sum * epilogue.byte_scale[out], kMaxActivation));
+  }
+}
+
+template <class Input, class Weight>
+void convolve(const Convolution<Input, Weight>& task) {
+  constexpr int kGroup = 4 / sizeof(Weight);
+  const Board& board = task.board;
+  for (int cell = 0; cell < board.cells; ++cell) {
     for (int out = 0; out < task.outputs; ++out) {
       double sum = 0;
       for (int tap = 0; tap < 9; ++tap) {
-        const int source = cell + (tap / 3 - 1) * task.layout.row_stride + tap % 3 - 1;
+        const int row = cell / board.width + tap / 3 - 1, column = cell % board.width + tap % 3 - 1;
+        if (row < 0 || row >= board.height || column < 0 || column >= board.width) continue;
         for (int in = 0; in < task.inputs; ++in) {
-          sum += product(source * task.inputs + in, tap * task.inputs + in, out);
+          sum += task.input[activation_index(row * board.width + column, in, board.cells)] *
+                 task.weights[direct_index(tap, in, out, task.inputs, kGroup)];
         }
       }
-      const int at = cell * task.outputs + out;
-      if (scale != nullptr) sum *= scale[out];
-      if (task.residual != nullptr) sum += task.residual[at];
-      sum = std::max(sum + task.bias[out], 0.0);
-      if (task.float_output != nullptr) task.float_output[at] = static_cast<float>(sum);
-      if (task.byte_output != nullptr) {
-        task.byte_output[at] =
-            std::lround(std::min<double>(sum * task.byte_scale[out], kMaxActivation));
-      }
+      finish(task.epilogue, cell, out, board.cells, sum);
     }
   }
 }
 
-void convolve_floats(const Convolution& task) {
-  convolve(task, nullptr, [&](int input, int row, int out) {
-    return task.float_input[input] * task.float_weights[float_index(row, out, 9 * task.inputs)];
-  });
+void look_up(const LookUp& task) {
+  const Board& board = task.board;
+  const auto part = [](int index, int count) { return index == 0 ? 0 : index + 1 < count ? 1 : 2; };
+  for (int cell = 0; cell < board.cells; ++cell) {
+    const int row = cell / board.width, column = cell % board.width;
+    const int place = 3 * part(row, board.height) + part(column, board.width);
+    for (int out = 0; out < task.outputs; ++out) {
+      double sum = task.initial[place * task.outputs + out];
+      for (int group = 0; group < task.groups; ++group) {
+        for (int tap = 0; tap < 9; ++tap) {
+          const int line = group * (board.height + 2) + row + tap / 3;
+          const int entry = task.entries[line * (board.width + 2) + column + tap % 3];
+          sum += task.table[entry + dense_index(tap, out, 9)];
+        }
+      }
+      finish(task.epilogue, cell, out, board.cells, sum);
+    }
+  }
 }
 
-void convolve_bytes(const Convolution& task) {
-  convolve(task, task.scale, [&](int input, int row, int out) {
-    return task.byte_input[input] * task.byte_weights[byte_index(row, out, 9 * task.inputs)];
-  });
-}
-
-void pool(const Layout& layout, int channels, const float* input, float* output) {
+void pool(int cells, int channels, const float* input, float* output) {
   for (int channel = 0; channel < channels; ++channel) {
     double sum = 0;
     float highest = -INFINITY;
-    for (int c = 0; c < layout.cell_count; ++c) {
-      sum += input[layout.cells[c] * channels + channel];
-      highest = std::max(highest, input[layout.cells[c] * channels + channel]);
+    for (int cell = 0; cell < cells; ++cell) {
+      sum += input[activation_index(cell, channel, cells)];
+      highest = std::max(highest, input[activation_index(cell, channel, cells)]);
     }
-    output[channel] = static_cast<float>(sum / layout.cell_count);
+    output[channel] = static_cast<float>(sum / cells);
     output[channels + channel] = highest;
   }
 }
@@ -67,97 +81,154 @@ void dense(int inputs, int outputs, const float* weights, const float* bias, con
   for (int out = 0; out < outputs; ++out) {
     output[out] = bias[out];
     for (int in = 0; in < inputs; ++in) {
-      output[out] += input[in] * weights[float_index(in, out, inputs)];
+      output[out] += input[in] * weights[dense_index(in, out, inputs)];
     }
   }
 }
 
-float dot(int length, const float* a, const float* b) {
-  return std::inner_product(a, a + length, b, 0.0f);
+float dot(int length, const float* a, int stride, const float* b) {
+  float sum = 0;
+  for (int i = 0; i < length; ++i) sum += a[i / kBlock * stride + i % kBlock] * b[i];
+  return sum;
 }
 
 // Random operands for every kernel.
-struct Trial {
-  Trial(int width, int height, int channels) : board(width, height), channels(channels) {
-    std::minstd_rand rng(channels);  // NOLINT(bugprone-random-generator-seed): it must repeat
-    const auto draw = [&](size_t count, float low, float high) {
-      std::vector<float> values(count);
-      for (float& value : values) value = std::uniform_real_distribution(low, high)(rng);
-      return values;
-    };
-    floats.resize(board.size() * channels);
-    for (const int cell : board.cells()) {
-      std::ranges::copy(draw(channels, 0, 1), &floats[cell * channels]);
-    }
-    residual = draw(floats.size(), 0, 1);
-    weights = draw(9 * channels * channels, -0.1f, 0.1f);
-    bias = draw(channels, -1, 1);
-    scale = draw(channels, 1e-5f, 2e-5f);
-    byte_scale = draw(channels, 20, 60);
-    for (const float value : floats) {
-      bytes.push_back(static_cast<uint8_t>(std::min<float>(value * 400, kMaxActivation)));
-    }
-    // Eight weights share a 16-bit sum. The first two outputs take that sum to each of its limits.
-    constexpr int kLargest = kMaxWeightSum / 8;
-    for (const float value : draw(weights.size(), -kLargest, kLargest)) {
-      byte_weights.push_back(static_cast<int8_t>(value));
-    }
-    for (int row = 0; row < 9 * channels; ++row) {
-      byte_weights[byte_index(row, 0, 9 * channels)] = kLargest;
-      byte_weights[byte_index(row, 1, 9 * channels)] = -kLargest;
-    }
-    bias[1] = 100;  // keeps the negative sums clear of the ReLU
+class Trial {
+ public:
+  Trial(int width, int height, int channels)
+      : board_(tiled_board(width, height)),
+        channels_(channels),
+        rng_(channels),  // NOLINT(bugprone-random-generator-seed): it must repeat
+        floats_(draw(board_.cells * channels, 0, 1)),
+        residual_(draw(floats_.size(), 0, 1)),
+        bias_(draw(channels, -1, 1)),
+        scale_(draw(channels, 2e-6f, 4e-6f)),
+        byte_scale_(draw(channels, 20, 60)),
+        filters_(channels, channels) {
+    filters_.weights = draw(filters_.weights.size(), -0.1f, 0.1f);
+    scratch_.resize(board_, channels);
   }
 
-  // All that the kernels compute, with bytes scaled so that one step of rounding is tolerated.
-  std::vector<float> run(const Kernels& kernels, bool integers) const {
-    std::vector<float> results(floats.size());
-    std::vector<uint8_t> byte_results(floats.size());
-    (integers ? kernels.convolve_bytes : kernels.convolve_floats)({
-        .layout = board.layout(),
-        .inputs = channels,
-        .outputs = channels,
-        .float_input = floats.data(),
-        .float_weights = weights.data(),
-        .byte_input = bytes.data(),
-        .byte_weights = byte_weights.data(),
-        .scale = scale.data(),
-        .bias = bias.data(),
-        .residual = residual.data(),
-        .float_output = results.data(),
-        .byte_output = byte_results.data(),
-        .byte_scale = byte_scale.data(),
-    });
-    std::vector<float> heads(3 * channels);
-    kernels.pool(board.layout(), channels, floats.data(), heads.data());
-    kernels.dense(2 * channels, channels, weights.data(), bias.data(), heads.data(),
-                  &heads[2 * channels]);
-    results.insert(results.end(), heads.begin(), heads.end());
-    results.push_back(kernels.dot(channels, floats.data(), weights.data()));
-    for (const uint8_t byte : byte_results) results.push_back(byte * 0.9f * kTolerance);
+  bool floats_match(const Kernels& kernels) {
+    const auto weights = pack_direct<float>(filters_);
+    const Results expected = convolved(kReferenceKernels.direct_floats, floats_, weights);
+    return close(convolved(kernels.direct_floats, floats_, weights), expected) &&
+           (kernels.winograd_floats == nullptr ||
+            close(convolved(kernels.winograd_floats, floats_,
+                            pack_winograd<float>(filters_, board_)),
+                  expected));
+  }
+
+  bool bytes_match(const Kernels& kernels) {
+    if (kernels.direct_bytes == nullptr) return true;
+    std::vector<uint8_t> bytes;
+    for (const float value : floats_) {
+      bytes.push_back(static_cast<uint8_t>(std::min<float>(value * 400, kMaxActivation)));
+    }
+    Filters whole = filters_;
+    for (float& weight : whole.weights) weight = std::round(weight * 10 * INT8_MAX);
+    // The first two outputs take the transformed weights and the sums to their limits.
+    for (size_t row = 0; row < whole.weights.size(); row += channels_) {
+      whole.weights[row] = INT8_MAX;
+      whole.weights[row + 1] = -INT8_MAX;
+    }
+    bias_[1] = 40;  // keeps the negative sums clear of the ReLU
+    const auto weights = pack_direct<int8_t>(whole);
+    const Results direct = convolved(kernels.direct_bytes, bytes, weights);
+    return close(direct, convolved(kReferenceKernels.direct_bytes, bytes, weights)) &&
+           (kernels.winograd_bytes == nullptr ||
+            convolved(kernels.winograd_bytes, bytes, pack_winograd<int16_t>(whole, board_)) == direct);
+  }
+
+  bool look_ups_match(const Kernels& kernels) {
+    constexpr int kGroups = 2;
+    std::vector<int> entries(kGroups * (board_.width + 2) * (board_.height + 2));
+    for (int& entry : entries) entry = static_cast<int>(rng_() % kBlock) * 9 * channels_;
+    const std::vector<float> initial = draw(9 * channels_, -1, 1);
+    const auto results = [&](const Kernels& of) {
+      return results_of([&](const Epilogue& epilogue) {
+        of.look_up({board_, kGroups, channels_, filters_.weights.data(), entries.data(),
+                    initial.data(), epilogue, scratch_.get()});
+      });
+    };
+    return close(results(kernels), results(kReferenceKernels));
+  }
+
+  bool heads_match(const Kernels& kernels) const {
+    const auto results = [&](const Kernels& of) {
+      Results heads(3 * channels_);
+      const float* weights = filters_.weights.data();
+      of.pool(board_.cells, channels_, floats_.data(), heads.data());
+      of.dense(2 * channels_ - 1, channels_, weights, bias_.data(), heads.data(),
+               &heads[2 * channels_]);
+      heads.push_back(of.dot(channels_, floats_.data(), board_.cells * kBlock, weights));
+      return heads;
+    };
+    return close(results(kernels), results(kReferenceKernels));
+  }
+
+ private:
+  using Results = std::vector<float>;
+  static constexpr float kTolerance = 1e-4f;
+
+  static bool close(const Results& first, const Results& second) {
+    return std::ranges::equal(first, second,
+                              [](float a, float b) { return std::abs(a - b) <= kTolerance; });
+  }
+
+  std::vector<float> draw(size_t count, float low, float high) {
+    std::vector<float> values(count);
+    for (float& value : values) value = std::uniform_real_distribution(low, high)(rng_);
+    return values;
+  }
+
+  // The floats that `run` writes, then its bytes, scaled so that one step of rounding is tolerated.
+  template <class Run>
+  Results results_of(Run run) {
+    Results results(floats_.size());
+    std::vector<uint8_t> bytes(floats_.size());
+    run(Epilogue{.bias = bias_.data(),
+                 .residual = residual_.data(),
+                 .floats = results.data(),
+                 .bytes = bytes.data(),
+                 .byte_scale = byte_scale_.data()});
+    for (const uint8_t byte : bytes) results.push_back(byte * 0.9f * kTolerance);
     return results;
   }
 
-  static constexpr float kTolerance = 1e-4f;
-  BorderedBoard board;
-  int channels;
-  std::vector<float> floats, residual, weights, bias, scale, byte_scale;
-  std::vector<uint8_t> bytes;
-  std::vector<int8_t> byte_weights;
+  template <class Input, class Weight>
+  Results convolved(Convolve<Input, Weight> kernel, const std::vector<Input>& input,
+                    const Buffer<Weight>& weights) {
+    return results_of([&](Epilogue epilogue) {
+      if (std::is_integral_v<Input>) epilogue.scale = scale_.data();
+      kernel({board_, channels_, channels_, input.data(), weights.data(), epilogue, scratch_.get()});
+    });
+  }
+
+  Board board_;
+  int channels_;
+  std::minstd_rand rng_;
+  std::vector<float> floats_, residual_, bias_, scale_, byte_scale_;
+  Filters filters_;
+  ScratchBuffers scratch_;
 };
 
 }  // namespace
 
-const Kernels kReferenceKernels = {"reference", convolve_floats, convolve_bytes, pool, dense, dot};
+const Kernels kReferenceKernels = {
+    .name = "reference",
+    .direct_floats = convolve,
+    .direct_bytes = convolve,
+    .look_up = look_up,
+    .pool = pool,
+    .dense = dense,
+    .dot = dot,
+};
 
 bool matches_reference(const Kernels& kernels, int width, int height, int channels) {
-  const Trial trial(width, height, channels);
-  const auto agrees = [&](bool integers) {
-    return std::ranges::equal(
-        trial.run(kernels, integers), trial.run(kReferenceKernels, integers),
-        [](float a, float b) { return std::abs(a - b) <= Trial::kTolerance; });
-  };
-  return agrees(false) && (kernels.convolve_bytes == nullptr || agrees(true));
+  Trial trial(width, height, channels);
+  return trial.floats_match(kernels) && trial.look_ups_match(kernels) &&
+         trial.heads_match(kernels) && trial.bytes_match(kernels);
 }
 
 }  // namespace polygames::network

@@ -31,10 +31,10 @@ TEST(the_fastest_kernels_are_chosen) {
 TEST(kernels_that_differ_from_the_reference_are_passed_over) {
   Kernels broken = kReferenceKernels;
   broken.name = "broken";
-  broken.convolve_bytes = [](const Convolution& task) {
-    Convolution forgetful = task;
-    forgetful.residual = nullptr;
-    kReferenceKernels.convolve_bytes(forgetful);
+  broken.direct_bytes = [](const Convolution<uint8_t, int8_t>& task) {
+    auto forgetful = task;
+    forgetful.epilogue.residual = nullptr;
+    kReferenceKernels.direct_bytes(forgetful);
   };
   const KernelChoice choice = choose_kernels({&broken, supported_kernels().back()});
   CHECK(choice.kernels == supported_kernels().back());

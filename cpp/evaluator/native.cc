@@ -4,14 +4,21 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "cpp/evaluator/sample_inputs.h"
+
 namespace polygames {
 namespace {
 
 using network::Network;
 using network::Precision;
 
-// Stand-ins for replay positions, when there are none: in a match, or at the start of a run.
-constexpr size_t kRandomSamples = 256;
+// With no replay positions, as in a match, int8 is calibrated on the network's own play, and on
+// random play for the odd lines that a search tries.
+constexpr size_t kOwnPositions = 384;
+constexpr size_t kRandomPositions = 128;
+constexpr size_t kHeldOutPeriod = 15;  // odd, so that both players' turns are among them
+// A few positions can show a drift by chance, so it is confirmed on this many.
+constexpr size_t kConfirmingPositions = 256;
 
 class Runner {
  public:
@@ -20,12 +27,21 @@ class Runner {
   Value run(const Network& network, Precision precision, const NetworkInput& input,
             std::vector<float>& logits) {
     network.forward(input.planes, precision, workspace_);
+    return read(network, input, logits);
+  }
+
+  void calibrate(Network& network, const NetworkInput& input, std::vector<float>& logits) {
+    network.calibrate(input.planes, workspace_);
+    read(network, input, logits);
+  }
+
+ private:
+  Value read(const Network& network, const NetworkInput& input, std::vector<float>& logits) const {
     logits.clear();
     for (const Logit logit : input.legal) logits.push_back(network.logit(logit, workspace_));
     return value_from_outputs(game_, workspace_.values.data());
   }
 
- private:
   const GameInfo& game_;
   network::Workspace workspace_;
 };
@@ -53,31 +69,80 @@ class NativeEvaluator final : public Evaluator {
   uint64_t version_ = 0;
 };
 
-void softmax(std::vector<float>& logits) {
+std::span<const float> softmax(std::vector<float>& logits) {
   const float highest = std::ranges::max(logits);
   float total = 0;
   for (float& logit : logits) total += logit = std::exp(logit - highest);
   for (float& share : logits) share /= total;
+  return logits;
 }
 
-Drift measure_drift(const Model& model, const Network& network,
-                    std::span<const NetworkInput> samples) {
-  Runner runner(model);
-  std::vector<float> exact;
-  std::vector<float> rough;
-  Drift drift;
-  const float weight = 1 / static_cast<float>(samples.size());
-  for (const NetworkInput& sample : samples) {
-    const Value exact_value = runner.run(network, Precision::kFloat32, sample, exact);
-    const Value rough_value = runner.run(network, Precision::kInt8, sample, rough);
-    drift.value += weight * std::abs(exact_value.returns[0] - rough_value.returns[0]);
-    softmax(exact);
-    softmax(rough);
-    for (size_t i = 0; i < exact.size(); ++i) {
-      drift.policy += weight * std::abs(exact[i] - rough[i]) / 2;
-    }
+// Both of these return the positions that calibration has not seen, for measuring the drift.
+std::vector<NetworkInput> calibrate_on(std::span<const NetworkInput> samples, Network& network) {
+  const std::span<const NetworkInput> held_out = samples.first(samples.size() / 4);
+  network::Workspace workspace;
+  for (const NetworkInput& sample : samples.subspan(held_out.size())) {
+    network.calibrate(sample.planes, workspace);
   }
-  return drift;
+  return {held_out.begin(), held_out.end()};
+}
+
+std::vector<NetworkInput> calibrate_in_play(const Model& model, Network& network) {
+  Runner runner(model);
+  std::vector<NetworkInput> held_out;
+  std::vector<float> logits;
+  size_t seen = 0;
+  const auto visit = [&](const NetworkInput& input) {
+    if (++seen % kHeldOutPeriod == 0) {
+      runner.run(network, Precision::kFloat32, held_out.emplace_back(input), logits);
+    } else {
+      runner.calibrate(network, input, logits);
+    }
+    return softmax(logits);
+  };
+  follow_policy(*model.game(), *model.encoder(), kOwnPositions, visit);
+  std::ranges::for_each(random_inputs(*model.game(), *model.encoder(), kRandomPositions), visit);
+  return held_out;
+}
+
+class DriftMeter {
+ public:
+  DriftMeter(const Model& model, const Network& network) : network_(network), runner_(model) {}
+
+  // Returns the float network's policy.
+  std::span<const float> add(const NetworkInput& input) {
+    const Value exact_value = runner_.run(network_, Precision::kFloat32, input, exact_);
+    const Value rough_value = runner_.run(network_, Precision::kInt8, input, rough_);
+    total_.value += std::abs(exact_value.returns[0] - rough_value.returns[0]);
+    softmax(exact_);
+    softmax(rough_);
+    for (size_t i = 0; i < exact_.size(); ++i) total_.policy += std::abs(exact_[i] - rough_[i]) / 2;
+    ++count_;
+    return exact_;
+  }
+
+  Drift mean() const { return {total_.policy / count_, total_.value / count_}; }
+
+ private:
+  const Network& network_;
+  Runner runner_;
+  std::vector<float> exact_;
+  std::vector<float> rough_;
+  Drift total_;
+  int count_ = 0;
+};
+
+Drift drift_on(std::span<const NetworkInput> inputs, const Model& model, const Network& network) {
+  DriftMeter meter(model, network);
+  for (const NetworkInput& input : inputs) meter.add(input);
+  return meter.mean();
+}
+
+Drift drift_in_play(const Model& model, const Network& network) {
+  DriftMeter meter(model, network);
+  follow_policy(*model.game(), *model.encoder(), kConfirmingPositions,
+                [&](const NetworkInput& input) { return meter.add(input); });
+  return meter.mean();
 }
 
 }  // namespace
@@ -104,43 +169,21 @@ void NativeModel::load(network::Weights weights, std::span<const NetworkInput> s
       weights,
       network::Shape{info.planes, info.policy_planes, info.extra_logits, value_outputs(game()->info())},
       kernels_);
-  Loaded loaded{.network = network, .drift = {}};
+  Loaded next{.network = network, .drift = {}};
   if (wants_integers_) {
-    std::vector<NetworkInput> stand_ins;
-    if (samples.size() < 4)
-      samples = stand_ins = random_inputs(*game(), *encoder(), kRandomSamples);
-    // The drift is measured on positions that calibration has not seen.
-    const size_t held_out = samples.size() / 4;
-    std::vector<Planes> inputs;
-    for (const NetworkInput& sample : samples.subspan(held_out)) {
-      inputs.push_back(sample.planes);
+    const std::vector<NetworkInput> held_out =
+        samples.size() < 4 ? calibrate_in_play(*this, *network) : calibrate_on(samples, *network);
+    network->quantize();
+    next.drift = drift_on(held_out, *this, *network);
+    // A drift that lasts is confirmed only once, which keeps each push cheap.
+    if (!next.drift.is_within(tolerance_) && !loaded().fell_back) {
+      next.drift = drift_in_play(*this, *network);
     }
-    network->quantize(inputs);
-    loaded.drift = measure_drift(*this, *network, samples.first(held_out));
-    loaded.fell_back = !(loaded.drift.policy <= tolerance_ && loaded.drift.value <= tolerance_);
-    if (!loaded.fell_back) loaded.precision = Precision::kInt8;
+    next.fell_back = !next.drift.is_within(tolerance_);
+    if (!next.fell_back) next.precision = Precision::kInt8;
   }
   const std::scoped_lock lock(mutex_);
-  loaded_ = std::move(loaded);
-}
-
-std::vector<NetworkInput> random_inputs(const Game& game, const Encoder& encoder, size_t count) {
-  constexpr int kPliesPerSample = 8;  // neighbouring positions are much alike
-  const Position start(game.start(), encoder.info().history);
-  Position position(game.start(), encoder.info().history);
-  std::vector<NetworkInput> inputs;
-  Actions actions;
-  Rng rng(count);
-  while (inputs.size() < count) {
-    if (position.state().is_over()) position.assign(start);
-    if (position.state().player() != kChance && rng.below(kPliesPerSample) == 0) {
-      position.state().legal_actions(actions);
-      inputs.push_back({Planes(encoder.info().planes), {}});
-      inputs.back().encode(encoder, position, actions);
-    }
-    position.apply(random_action(position.state(), rng, actions));
-  }
-  return inputs;
+  loaded_ = std::move(next);
 }
 
 }  // namespace polygames

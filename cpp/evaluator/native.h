@@ -11,6 +11,8 @@ namespace polygames {
 struct Drift {
   float policy = 0;  // the share of the probability that lies on other moves
   float value = 0;
+
+  bool is_within(float tolerance) const { return policy <= tolerance && value <= tolerance; }
 };
 
 // The default network, run inside the asking thread.
@@ -42,8 +44,5 @@ class NativeModel final : public Model {
   mutable std::mutex mutex_;
   Loaded loaded_;
 };
-
-// Positions from seeded random games, in which a player is to move.
-std::vector<NetworkInput> random_inputs(const Game& game, const Encoder& encoder, size_t count);
 
 }  // namespace polygames

@@ -3,7 +3,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "cpp/evaluator/native.h"
+#include "cpp/evaluator/sample_inputs.h"
 
 namespace polygames {
 

@@ -43,6 +43,7 @@ Network::Network(const Weights& weights, const Shape& shape, const Kernels& kern
       blocks_.back().pool.emplace(weights, name + ".pool", 2, channels_, channels_);
     }
   }
+  ranges_.assign(2 * blocks_.size(), std::vector<float>(padded(channels_)));
   if (shape.policy_planes == 0) {
     features_.emplace(weights, "policy", 1, channels_, features_per_cell_);
   } else if (shape.extra_logits > 0) {
@@ -50,10 +51,8 @@ Network::Network(const Weights& weights, const Shape& shape, const Kernels& kern
   }
 }
 
-void Network::quantize(std::span<const Planes> samples) {
-  Ranges ranges(2 * blocks_.size(), std::vector<float>(padded(channels_)));
-  Workspace workspace;
-  for (const Planes& sample : samples) run(sample, Precision::kFloat32, workspace, &ranges);
+void Network::quantize() {
+  Ranges ranges = ranges_;
   for (std::vector<float>& layer : ranges) {
     const float least = std::max(std::ranges::max(layer) * kLeastRangeShare, 1e-6f);
     for (float& range : layer) range = std::max(range * kRangeMargin, least);

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "cpp/network/layers.h"
@@ -35,15 +34,19 @@ class Network {
   // Throws std::invalid_argument if the weights are not this network's, for this shape.
   Network(const Weights& weights, const Shape& shape, const Kernels& kernels);
 
-  // Enables kInt8, with each channel's range taken from `samples`.
-  void quantize(std::span<const Planes> samples);
-
   // The results stay in the workspace: its `values`, and logit().
   void forward(const Planes& input, Precision precision, Workspace& workspace) const {
     run(input, precision, workspace, nullptr);
   }
   // Only the logits of legal moves are ever computed.
   float logit(int index, const Workspace& workspace) const;
+
+  // A forward pass in floats that also notes how high each channel reaches.
+  void calibrate(const Planes& input, Workspace& workspace) {
+    run(input, Precision::kFloat32, workspace, &ranges_);
+  }
+  // Enables kInt8, for the ranges that calibration has seen.
+  void quantize();
 
  private:
   struct Block {
@@ -68,6 +71,7 @@ class Network {
   int channels_;  // before padding
   Stem stem_;
   std::vector<Block> blocks_;
+  Ranges ranges_;
   DenseLayer value_hidden_;
   DenseLayer value_;
   std::optional<DenseLayer> extra_logits_;

@@ -106,7 +106,8 @@ void bind_models(py::module_& module) {
   py::classh<RolloutModel, Model>(module, "RolloutModel")
       .def(py::init<std::shared_ptr<const Game>>(), "game"_a.none(false));
   py::classh<CachedModel, Model>(module, "CachedModel")
-      .def(py::init<std::shared_ptr<Model>, size_t>(), "inner"_a.none(false), "bytes"_a);
+      .def(py::init<std::shared_ptr<Model>, size_t, uint32_t>(), "inner"_a.none(false), "bytes"_a,
+           "max_age"_a = 0);
   py::class_<EvaluationLoop>(module, "EvaluationLoop")
       .def(py::init<std::shared_ptr<Model>>(), "model"_a.none(false))
       .def("run_once", &EvaluationLoop::run_once, WithoutGil());

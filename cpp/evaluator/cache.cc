@@ -29,7 +29,7 @@ class CachedEvaluator final : public Evaluator {
         action_of_logit_(cache.encoder()->info().logits()) {}
 
   void evaluate(std::span<Query* const> queries) override {
-    const uint64_t version = cache_.version();
+    version_ = static_cast<uint32_t>(cache_.version());
     misses_.clear();
     keys_.clear();
     for (Query* query : queries) {
@@ -39,7 +39,7 @@ class CachedEvaluator final : public Evaluator {
         logit = static_cast<Logit>(symmetry->logits[logit]);
         legal_hash += mix(logit + kGoldenGamma);
       }
-      const uint64_t key = mix(combine(combine(hash, legal_hash), version));
+      const uint64_t key = mix(combine(hash, legal_hash));
       query->cached = find(key, *query);
       if (query->cached) continue;
       if (symmetry != symmetries_.data()) {
@@ -81,7 +81,7 @@ class CachedEvaluator final : public Evaluator {
 
   bool find(uint64_t key, Query& query) {
     return with_entry(key, query, [&](CachedModel::Entry& entry, float* logits) {
-      if (entry.key != key) return false;
+      if (entry.key != key || version_ - entry.version > cache_.max_age_) return false;
       query.value = entry.value;
       query.logits.resize(query.input.legal.size());
       in_logit_order(query, [&](int action) { query.logits[action] = *logits++; });
@@ -92,6 +92,7 @@ class CachedEvaluator final : public Evaluator {
   void store(uint64_t key, const Query& query) {
     with_entry(key, query, [&](CachedModel::Entry& entry, float* logits) {
       entry.key = key;
+      entry.version = version_;
       entry.value = query.value;
       in_logit_order(query, [&](int action) { *logits++ = query.logits[action]; });
       return true;
@@ -126,6 +127,7 @@ class CachedEvaluator final : public Evaluator {
   CachedModel& cache_;
   std::unique_ptr<Evaluator> inner_;
   const std::vector<Symmetry>& symmetries_;
+  uint32_t version_ = 0;  // as it was before the inner model was asked
   Planes turned_;
   std::vector<uint64_t> hashes_;
   std::vector<uint64_t> plane_hashes_;
@@ -135,9 +137,10 @@ class CachedEvaluator final : public Evaluator {
   std::vector<uint64_t> keys_;
 };
 
-CachedModel::CachedModel(std::shared_ptr<Model> inner, size_t bytes)
+CachedModel::CachedModel(std::shared_ptr<Model> inner, size_t bytes, uint32_t max_age)
     : Model(*inner),
       inner_(std::move(inner)),
+      max_age_(max_age),
       most_moves_(std::min(
           {game()->info().max_actions, encoder_of(*inner_).info().logits(), kMostMovesCached})),
       entries_(

@@ -19,9 +19,9 @@ template <int Count>
 // Packing saturates at 127, but works within each 16 bytes: a permutation restores the order.
 #if defined(__AVX512F__)
 [[gnu::always_inline]] inline void store_bytes(uint8_t* target, const Floats (&values)[4]) {
-  const auto shorts = [&](int i) {
-    return _mm512_packs_epi32(_mm512_cvtps_epi32(values[i]), _mm512_cvtps_epi32(values[i + 1]));
-  };
+  // GCC 12 warns about its own header unless the conversion has a mask.
+  const auto ints = [&](int i) { return _mm512_maskz_cvtps_epi32(0xffff, values[i]); };
+  const auto shorts = [&](int i) { return _mm512_packs_epi32(ints(i), ints(i + 1)); };
   const auto bytes = Ints(_mm512_max_epi8(_mm512_packs_epi16(shorts(0), shorts(2)), __m512i{}));
   store(target, Ints{bytes[0], bytes[4], bytes[8], bytes[12], bytes[1], bytes[5], bytes[9],
                      bytes[13], bytes[2], bytes[6], bytes[10], bytes[14], bytes[3], bytes[7],

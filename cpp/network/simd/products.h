@@ -21,15 +21,14 @@ constexpr int kVectorsPerBlock = kBlock / kLanes;
 // Unsigned, so that sums may wrap around.
 using Words = uint32_t __attribute__((vector_size(4 * kLanes)));
 
-// Hides a value from the optimiser. GCC would reorder integer additions, and run out of registers.
+// Keeps a value in a register, hidden from the optimiser. GCC would load an operand again for each
+// use, and reorder integer additions until it runs out of registers.
 template <class Vector>
 Vector opaque(Vector vector) {
 #if defined(__x86_64__)
   asm volatile("" : "+v"(vector));
 #elif defined(__aarch64__)
   asm volatile("" : "+w"(vector));
-#else
-  asm volatile("" : "+m"(vector));
 #endif
   return vector;
 }

@@ -101,6 +101,8 @@ struct Winograd {
   static constexpr int kValueLanes = sizeof(Values) / sizeof(Input);
   static constexpr int kLine = kMostPoints * kBlock;
   static constexpr int kTile = kMostPoints * kLine;
+  // Each weight serves only a few tiles, and most networks' weights outgrow the second-level cache.
+  static constexpr int kPrefetchDistance = 4096 / sizeof(Weight);
 
   static void convolve(const Task& task) {
     with_size(task.board.across, [&]<int Across>() {
@@ -179,7 +181,7 @@ struct Winograd {
   [[gnu::always_inline]] static void transform_rows(const Input* lines, Input* tile) {
     _Pragma("GCC unroll 6") for (int lane = 0; lane < Rows * kBlock; lane += kValueLanes) {
       Values cells[Points], points[Points];
-      UNROLL for (int i = 0; i < Points; ++i) cells[i] = load<Values>(lines + i * kLine + lane);
+      UNROLL for (int i = 0; i < Points; ++i) cells[i] = opaque(load<Values>(lines + i * kLine + lane));
       transform_inputs(cells, points);
       UNROLL for (int i = 0; i < Points; ++i) store(tile + i * kLine + lane, points[i]);
     }
@@ -188,7 +190,7 @@ struct Winograd {
   // From scratch.tiles to scratch.products, for one point across: a product of matrices at each
   // point down. Their weights stay in the nearest cache from one run of tiles to the next.
   template <int Blocks>
-  [[gnu::noinline]] static void multiply(const Task& task, int block, int point, int tiles) {
+  [[gnu::always_inline]] static void multiply(const Task& task, int block, int point, int tiles) {
     constexpr int kVectors = Blocks * kVectorsPerBlock;
     constexpr int kMostTiles = kMostSums / kVectors < 10 ? kMostSums / kVectors : 10;
     const int size = (task.board.down.size + 2) * task.inputs * kBlock;
@@ -209,17 +211,12 @@ struct Winograd {
     for (int down = 0; down < points; ++down, tiles += kBlock, products += kBlock) {
       Sums sums[Tiles][Vectors] = {};
       const Input* block = tiles;
-#ifndef NOPEEL
+      // The first block is apart from the loop, so that its products need not be added to zeros.
       add_block(sums, block, weights, weight_stride);
       weights += kBlock * kBlock;
       for (int in = kBlock; in < inputs; in += kBlock, weights += kBlock * kBlock) {
         add_block(sums, block += block_stride, weights, weight_stride);
       }
-#else
-      for (int in = 0; in < inputs; in += kBlock, weights += kBlock * kBlock, block += block_stride) {
-        add_block(sums, block, weights, weight_stride);
-      }
-#endif
       UNROLL for (int t = 0; t < Tiles; ++t) {
         UNROLL for (int v = 0; v < Vectors; ++v) {
           store(products + vector_offset(v, block_stride) + t * kTile, sums[t][v]);
@@ -235,9 +232,7 @@ struct Winograd {
       Sums columns[Vectors];
       UNROLL for (int v = 0; v < Vectors; ++v) {
         const Weight* column = weights + i * kBlock + vector_offset(v, weight_stride, kGroup);
-#ifdef PF
-        if (v % kVectorsPerBlock == 0) __builtin_prefetch(column + PF / sizeof(Weight), 0, PL);
-#endif
+        if (v % kVectorsPerBlock == 0) __builtin_prefetch(column + kPrefetchDistance, 0, 2);
         columns[v] = load<Sums>(column);
       }
       UNROLL for (int t = 0; t < Tiles; ++t) {
@@ -270,7 +265,7 @@ struct Winograd {
     Sums rows[Down][Across + 2];
     UNROLL for (int x = 0; x < Across + 2; ++x) {
       Sums points[Down + 2], cells[Down];
-      UNROLL for (int y = 0; y < Down + 2; ++y) points[y] = load<Sums>(tile + x * kLine + y * kBlock);
+      UNROLL for (int y = 0; y < Down + 2; ++y) points[y] = opaque(load<Sums>(tile + x * kLine + y * kBlock));
       transform_products(points, cells);
       UNROLL for (int y = 0; y < Down; ++y) rows[y][x] = opaque(cells[y]);
     }

@@ -83,11 +83,11 @@ struct ShortWinograd : ShortProducts {
 };
 #endif
 
-// Each transform runs down the board, and then across. Scratch memory has constant strides,
-// whatever the size of the tiles:
+// Each transform runs down the board, and then across. In scratch memory, tiles of every size lie
+// the same distance apart:
 //   lines     [column][6 points down][16]
-//   tiles     [input block][tile across][tile down][6 points across][6 down][16]
-//   products  [output block][tile across][tile down][6 points across][6 down][16]
+//   tiles     [input block][tile across][tile down][point across][point down][16]
+//   products  [output block][tile across][tile down][point across][point down][16]
 template <class Arithmetic>
 struct Winograd {
   using Activation = typename Arithmetic::Activation;
@@ -116,12 +116,12 @@ struct Winograd {
     const Board& board = task.board;
     const int tiles = board.across.count * board.down.count;
     // The point at infinity serves only a tile's last column, which may be off the board.
-    const int last_tiles = board.width % Across == 0 ? tiles : tiles - board.down.count;
+    const int whole_tiles = board.width / Across * board.down.count;
     transform_board<Across, Down>(task);
     for_blocks<kBlocksAtOnce>(task.outputs, [&]<int Blocks>(int block) {
-      for (int point = 0; point < Across + 2; ++point) {
-        multiply<Blocks>(task, block, point, point <= Across ? tiles : last_tiles);
-      }
+      constexpr int kFinitePoints = (Across + 1) * (Down + 2);
+      multiply<Blocks>(task, block, 0, kFinitePoints, tiles);
+      multiply<Blocks>(task, block, kFinitePoints, Down + 2, whole_tiles);
       for (int i = 0; i < Blocks; ++i) {
         restore_board<Across, Down>(task, i);
         finish<typename Arithmetic::Result>(task.epilogue, board.cells, block + i,
@@ -183,32 +183,31 @@ struct Winograd {
       Values cells[Points], points[Points];
       UNROLL for (int i = 0; i < Points; ++i) cells[i] = opaque(load<Values>(lines + i * kLine + lane));
       transform_inputs(cells, points);
-      UNROLL for (int i = 0; i < Points; ++i) store(tile + i * kLine + lane, points[i]);
+      UNROLL for (int i = 0; i < Points; ++i) store(tile + i * Rows * kBlock + lane, points[i]);
     }
   }
 
-  // From scratch.tiles to scratch.products, for one point across: a product of matrices at each
-  // point down. Their weights stay in the nearest cache from one run of tiles to the next.
+  // From scratch.tiles to scratch.products, by a product of matrices at each of some points.
   template <int Blocks>
-  [[gnu::always_inline]] static void multiply(const Task& task, int block, int point, int tiles) {
+  static void multiply(const Task& task, int block, int first_point, int points, int tiles) {
     constexpr int kVectors = Blocks * kVectorsPerBlock;
     constexpr int kMostTiles = kMostSums / kVectors < 10 ? kMostSums / kVectors : 10;
-    const int size = (task.board.down.size + 2) * task.inputs * kBlock;
-    const int stride = (task.board.across.size + 2) * size;
-    const Weight* weights = task.weights + block * stride + point * size;
+    const int size = task.inputs * kBlock;
+    const int stride = (task.board.across.size + 2) * (task.board.down.size + 2) * size;
+    const Weight* weights = task.weights + block * stride + first_point * size;
     for_runs<kMostTiles>(tiles, [&]<int Tiles>(int first) {
-      multiply_run<Tiles, kVectors>(task, first * kTile + point * kLine, weights, stride);
+      multiply_run<Tiles, kVectors>(task, first * kTile + first_point * kBlock, points, weights, stride);
     });
   }
 
   template <int Tiles, int Vectors>
-  [[gnu::noinline]] static void multiply_run(const Task& task, int offset, const Weight* weights,
-                                             int weight_stride) {
+  [[gnu::noinline]] static void multiply_run(const Task& task, int offset, int points,
+                                             const Weight* weights, int weight_stride) {
     const int block_stride = task.board.across.count * task.board.down.count * kTile;
-    const int points = task.board.down.size + 2, inputs = task.inputs;
+    const int inputs = task.inputs;
     const Input* tiles = static_cast<const Input*>(task.scratch.tiles) + offset;
     float* products = static_cast<float*>(task.scratch.products) + offset;
-    for (int down = 0; down < points; ++down, tiles += kBlock, products += kBlock) {
+    for (int point = 0; point < points; ++point, tiles += kBlock, products += kBlock) {
       Sums sums[Tiles][Vectors] = {};
       const Input* block = tiles;
       // The first block is apart from the loop, so that its products need not be added to zeros.
@@ -253,26 +252,31 @@ struct Winograd {
       for (int y = 0; y < board.down.count; ++y) {
         const float* tile = products + (x * board.down.count + y) * kTile;
         float* corner = sums + (y * Down * board.width + x * Across) * kBlock;
-        _Pragma("GCC unroll 1") for (int lane = 0; lane < kBlock; lane += kLanes) {
-          restore_tile<Across, Down>(tile + lane, corner + lane, board.width * kBlock);
+        for (int lane = 0; lane < kBlock; lane += kLanes) {
+          if ((x + 1) * Across <= board.width) {
+            restore_tile<Across, Down, Across>(tile + lane, corner + lane, board.width * kBlock);
+          } else {
+            restore_tile<Across, Down, Across - 1>(tile + lane, corner + lane, board.width * kBlock);
+          }
         }
       }
     }
   }
 
-  template <int Across, int Down>
+  // Writes the tile's first `Columns`, which need two more points than that.
+  template <int Across, int Down, int Columns>
   [[gnu::always_inline]] static void restore_tile(const float* tile, float* corner, int row_stride) {
-    Sums rows[Down][Across + 2];
-    UNROLL for (int x = 0; x < Across + 2; ++x) {
+    Sums rows[Down][Across + 2] = {};
+    UNROLL for (int x = 0; x < Columns + 2; ++x) {
       Sums points[Down + 2], cells[Down];
-      UNROLL for (int y = 0; y < Down + 2; ++y) points[y] = opaque(load<Sums>(tile + x * kLine + y * kBlock));
+      UNROLL for (int y = 0; y < Down + 2; ++y) points[y] = opaque(load<Sums>(tile + (x * (Down + 2) + y) * kBlock));
       transform_products(points, cells);
       UNROLL for (int y = 0; y < Down; ++y) rows[y][x] = opaque(cells[y]);
     }
     UNROLL for (int y = 0; y < Down; ++y) {
       Sums cells[Across];
       transform_products(rows[y], cells);
-      UNROLL for (int x = 0; x < Across; ++x) {
+      UNROLL for (int x = 0; x < Columns; ++x) {
         store(corner + y * row_stride + x * kBlock, Arithmetic::ninth(cells[x]));
       }
     }

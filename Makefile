@@ -43,6 +43,7 @@ docs: build
 # The table of docs/performance.md, in about six minutes. Run nothing beside it.
 bench: build
 	$(BIN)/python -m benchmarks.speed $(if $(CHECKPOINT),--checkpoint $(CHECKPOINT))
+	$(BIN)/python -m benchmarks.kernels
 
 check-deep: sanitize-address sanitize-thread check-arm
 

@@ -165,10 +165,11 @@ NativeModel::Loaded NativeModel::loaded() const {
 
 void NativeModel::load(network::Weights weights, std::span<const NetworkInput> samples) {
   const EncoderInfo& info = encoder()->info();
-  const auto network = std::make_shared<Network>(
-      weights,
-      network::Shape{info.planes, info.policy_planes, info.extra_logits, value_outputs(game()->info())},
-      kernels_);
+  const auto network =
+      std::make_shared<Network>(weights,
+                                network::Shape{info.planes, info.policy_planes, info.extra_logits,
+                                               value_outputs(game()->info())},
+                                kernels_);
   Loaded next{.network = network, .drift = {}};
   if (wants_integers_) {
     const std::vector<NetworkInput> held_out =

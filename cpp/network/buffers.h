@@ -50,7 +50,9 @@ class ScratchBuffers {
     zeros_.resize(kBlock * board.width);
   }
 
-  Scratch get() { return {sums_.data(), lines_.data(), tiles_.data(), products_.data(), zeros_.data()}; }
+  Scratch get() {
+    return {sums_.data(), lines_.data(), tiles_.data(), products_.data(), zeros_.data()};
+  }
 
  private:
   Buffer<float> sums_, lines_, tiles_, products_, zeros_;

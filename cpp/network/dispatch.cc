@@ -57,9 +57,11 @@ const std::vector<const Kernels*>& supported_kernels() {
 KernelChoice choose_kernels(const std::vector<const Kernels*>& candidates) {
   std::vector<std::string> rejected;
   for (const Kernels* candidate : candidates) {
-    // Between them, these have each size of Winograd tile along each axis, and a split row.
-    if (matches_reference(*candidate, 6, 4, 3 * kBlock) &&
-        matches_reference(*candidate, 11, 2, kBlock)) {
+    // Between them, these have each shape of Winograd tile, and a row too long for one run.
+    if (matches_reference(*candidate, 5, 4, 3 * kBlock) &&
+        matches_reference(*candidate, 11, 2, kBlock) &&
+        matches_reference(*candidate, 3, 3, kBlock) &&
+        matches_reference(*candidate, 4, 4, kBlock)) {
       return {candidate, rejected};
     }
     rejected.emplace_back(candidate->name);

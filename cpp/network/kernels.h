@@ -13,8 +13,8 @@ inline constexpr int kBlock = 16;
 
 // Integer activations run from 0 to this, so that they are valid as signed or unsigned bytes.
 inline constexpr int kMaxActivation = 127;
-// Integer Winograd holds 64 times each sum in 32 bits. An output whose weights' magnitudes add up
-// to no more than this cannot overflow.
+// Integer Winograd holds 64 times each sum in 32 bits. It cannot overflow if an output's positive
+// weights add up to no more than this, and likewise its negative ones.
 inline constexpr int kMaxWeightSum = INT32_MAX / 64 / kMaxActivation;
 
 // The most points on a side of a Winograd tile: F(4, 3) has 6, and F(3, 3) has 5.
@@ -49,8 +49,8 @@ struct Epilogue {
   const float* scale = nullptr;  // for integer sums only
   const float* bias = nullptr;
   const float* residual = nullptr;  // optional, and may be the same as `floats`
-  float* floats = nullptr;  // optional
-  uint8_t* bytes = nullptr;  // optional: the output times byte_scale, rounded and capped
+  float* floats = nullptr;          // optional
+  uint8_t* bytes = nullptr;         // optional: the output times byte_scale, rounded and capped
   const float* byte_scale = nullptr;
 };
 
@@ -84,6 +84,9 @@ struct LookUp {
   Scratch scratch;
 };
 
+// For measuring the core's peak: independent multiply-adds on registers. Returns how many it made.
+using Peak = int64_t (*)(int rounds);
+
 struct Kernels {
   const char* name;
   Convolve<float, float> direct_floats;
@@ -99,10 +102,10 @@ struct Kernels {
                 const float* input, float* output);
   // Of two vectors whose length is a multiple of kBlock. The blocks of `a` lie `stride` apart.
   float (*dot)(int length, const float* a, int stride, const float* b);
-  // For measuring the core's peak: independent multiply-adds on registers. They return how many
-  // products they made, and may be null.
-  int64_t (*peak_floats)(int rounds) = nullptr;
-  int64_t (*peak_bytes)(int rounds) = nullptr;
+  // Null for an arithmetic that the kernels do not use.
+  Peak peak_floats = nullptr;
+  Peak peak_shorts = nullptr;
+  Peak peak_bytes = nullptr;
 };
 
 }  // namespace polygames::network

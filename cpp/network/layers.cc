@@ -10,25 +10,29 @@ namespace {
 
 constexpr float kBatchNormEpsilon = 1e-5f;  // torch's default
 
+// As measured with AVX2. Winograd's weights are several times larger, and a wide layer's come from
+// main memory, which only a large board repays.
 bool winograd_pays(const Board& board, const Filters& filters) {
-  if (const char* e = getenv("WINO")) return *e == '1';
-  return direct_products(board) >= 2 * winograd_products(board) && filters.inputs <= 128;
+  const int most_inputs = board.cells >= 64 ? 256 : 128;
+  return 2 * direct_products(board) >= 3 * winograd_products(board) &&
+         filters.inputs <= most_inputs;
 }
 
 // For each output, the smallest step between integer weights at which they fit the kernels' limits.
 Buffer<float> weight_steps(const Filters& filters) {
   Buffer<float> steps(filters.outputs, 1e-20f);
-  std::vector<float> sums(filters.outputs);
+  std::vector<float> positive(filters.outputs), negative(filters.outputs);
   for (size_t row = 0; row < filters.weights.size(); row += filters.outputs) {
     for (int out = 0; out < filters.outputs; ++out) {
-      const float size = std::abs(filters.weights[row + out]);
-      steps[out] = std::max(steps[out], size * (1.0f / INT8_MAX));
-      sums[out] += size;
+      const float weight = filters.weights[row + out];
+      steps[out] = std::max(steps[out], std::abs(weight) * (1.0f / INT8_MAX));
+      positive[out] += std::max(weight, 0.0f);
+      negative[out] -= std::min(weight, 0.0f);
     }
   }
-  // Rounding at most doubles a weight.
+  const int limit = kMaxWeightSum - 9 * filters.inputs / 2;  // rounding may add half a step to each
   for (int out = 0; out < filters.outputs; ++out) {
-    steps[out] = std::max(steps[out], 2 * sums[out] / kMaxWeightSum);
+    steps[out] = std::max(steps[out], std::max(positive[out], negative[out]) / limit);
   }
   return steps;
 }
@@ -106,7 +110,8 @@ void ConvLayer::quantize(std::span<const float> ranges) {
 
 template <class Input, class Weight>
 void ConvLayer::run(Convolve<Input, Weight> kernel, const Input* input,
-                    const Buffer<Weight>& weights, Epilogue epilogue, const Scratch& scratch) const {
+                    const Buffer<Weight>& weights, Epilogue epilogue,
+                    const Scratch& scratch) const {
   if (epilogue.bias == nullptr) epilogue.bias = bias();
   kernel({board_, filters_.inputs, filters_.outputs, input, weights.data(), epilogue, scratch});
 }

@@ -21,24 +21,23 @@ Network::Network(const Weights& weights, const Shape& shape, const Kernels& kern
       kernels_(kernels),
       board_(tiled_board(shape.planes.width, shape.planes.height)),
       channels_(outputs_of(weights, "stem.conv.weight", 4)),
-      stem_(read_filters(weights, "stem", shape.planes.channels(), channels_), shape.planes, kernels),
+      stem_(read_filters(weights, "stem", shape.planes.channels(), channels_), shape.planes,
+            kernels),
       value_hidden_(weights, "value_hidden", 2, channels_,
                     outputs_of(weights, "value_hidden.weight", 2)),
       value_(weights, "value", 1, outputs_of(weights, "value_hidden.weight", 2), shape.values),
       features_per_cell_(outputs_of(weights, "policy.weight", 2)),
       policy_(shape.policy_planes > 0
                   ? RowLayer(weights, "policy", channels_, shape.policy_planes)
-                  : RowLayer(weights, "dense_policy",
-                             board_.cells * features_per_cell_, shape.extra_logits)) {
+                  : RowLayer(weights, "dense_policy", board_.cells * features_per_cell_,
+                             shape.extra_logits)) {
   const auto convolution = [&](const std::string& name) {
     return ConvLayer(read_filters(weights, name, channels_, channels_), board_, kernels);
   };
   for (int i = 0;; ++i) {
     const std::string name = "blocks." + std::to_string(i);
     if (!weights.contains(name + ".first.conv.weight")) break;
-    blocks_.push_back({convolution(name + ".first"),
-                       convolution(name + ".second"),
-                       std::nullopt});
+    blocks_.push_back({convolution(name + ".first"), convolution(name + ".second"), std::nullopt});
     if (weights.contains(name + ".pool.weight")) {
       blocks_.back().pool.emplace(weights, name + ".pool", 2, channels_, channels_);
     }

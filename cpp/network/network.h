@@ -1,5 +1,5 @@
 // The default network of pypolygames/models/resnet.py, run one position at a time. The kernels
-// reach the arithmetic limit without batching.
+// come close to the arithmetic limit without batching.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,7 @@
 #include "cpp/network/packing.h"
 
 #include <array>
+#include <span>
 
 namespace polygames::network {
 namespace {
@@ -42,7 +43,8 @@ Board tiled_board(int width, int height) {
 int direct_products(const Board& board) { return (3 * board.width - 2) * (3 * board.height - 2); }
 
 int winograd_products(const Board& board) {
-  return points_of(board.across) * points_of(board.down);
+  const int unused = board.width % board.across.size != 0 ? 1 : 0;  // the last tile's last point
+  return (points_of(board.across) - unused) * points_of(board.down);
 }
 
 template <class Weight>
@@ -72,8 +74,9 @@ Buffer<Weight> pack_winograd(const Filters& filters, const Board& board) {
     for (const Coefficients& horizontal : across) {
       for (int in = 0; in < filters.inputs; ++in) {
         for (int y = 0; y < 3; ++y) {
-          columns[in][y] = combine(horizontal, filters.row(3 * y, in) + out, filters.row(3 * y + 1, in) + out,
-                                   filters.row(3 * y + 2, in) + out);
+          columns[in][y] =
+              combine(horizontal, filters.row(3 * y, in) + out, filters.row(3 * y + 1, in) + out,
+                      filters.row(3 * y + 2, in) + out);
         }
       }
       for (const Coefficients& vertical : down) {

@@ -1,7 +1,6 @@
 // A convolution's weights, in the order that each kernel reads them.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "cpp/network/buffers.h"

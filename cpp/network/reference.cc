@@ -114,9 +114,9 @@ class Trial {
     const Results expected = convolved(kReferenceKernels.direct_floats, floats_, weights);
     return close(convolved(kernels.direct_floats, floats_, weights), expected) &&
            (kernels.winograd_floats == nullptr ||
-            close(convolved(kernels.winograd_floats, floats_,
-                            pack_winograd<float>(filters_, board_)),
-                  expected));
+            close(
+                convolved(kernels.winograd_floats, floats_, pack_winograd<float>(filters_, board_)),
+                expected));
   }
 
   bool bytes_match(const Kernels& kernels) {
@@ -137,7 +137,8 @@ class Trial {
     const Results direct = convolved(kernels.direct_bytes, bytes, weights);
     return close(direct, convolved(kReferenceKernels.direct_bytes, bytes, weights)) &&
            (kernels.winograd_bytes == nullptr ||
-            convolved(kernels.winograd_bytes, bytes, pack_winograd<int16_t>(whole, board_)) == direct);
+            convolved(kernels.winograd_bytes, bytes, pack_winograd<int16_t>(whole, board_)) ==
+                direct);
   }
 
   bool look_ups_match(const Kernels& kernels) {
@@ -201,7 +202,8 @@ class Trial {
                     const Buffer<Weight>& weights) {
     return results_of([&](Epilogue epilogue) {
       if (std::is_integral_v<Input>) epilogue.scale = scale_.data();
-      kernel({board_, channels_, channels_, input.data(), weights.data(), epilogue, scratch_.get()});
+      kernel(
+          {board_, channels_, channels_, input.data(), weights.data(), epilogue, scratch_.get()});
     });
   }
 

@@ -1,70 +1,115 @@
 #include "cpp/network/timing.h"
 
+#include <algorithm>
 #include <cmath>
+#include <memory>
 #include <stdexcept>
-#include <utility>
 
 #include "cpp/network/packing.h"
 
 namespace polygames::network {
 namespace {
 
-constexpr int kPeakRounds = 500'000;
-constexpr double kOperationsPerLoop = 5e8;
+constexpr int kPeakRounds = 10'000;
+constexpr double kOperationsPerRun = 5e7;
 
-template <class Input, class Weight>
-KernelLoop loop_of(Convolve<Input, Weight> kernel, const Board& board, int channels,
-                   Buffer<Weight> weights) {
-  const int size = board.cells * channels;
-  const double operations = 2.0 * 9 * size * channels;
-  const int repeats = static_cast<int>(std::ceil(kOperationsPerLoop / operations));
-  ScratchBuffers scratch;
-  scratch.resize(board, channels);
-  return [=, weights = std::move(weights), input = Buffer<Input>(size, 1),
-          ones = Buffer<float>(size, 1), floats = Buffer<float>(size),
-          bytes = Buffer<uint8_t>(size)]() mutable {
-    Epilogue epilogue{.bias = ones.data(), .residual = ones.data(), .floats = floats.data()};
-    if (std::is_integral_v<Input>) {
-      epilogue.scale = epilogue.byte_scale = ones.data();
-      epilogue.bytes = bytes.data();
-    }
-    for (int i = 0; i < repeats; ++i) {
-      kernel({board, channels, channels, input.data(), weights.data(), epilogue, scratch.get()});
-    }
-    return repeats * operations;
-  };
+template <class Call>
+KernelLoop loop_of(const char* name, const char* arithmetic, double operations, Call call) {
+  const int calls = static_cast<int>(std::ceil(kOperationsPerRun / operations));
+  return {name, arithmetic, operations, [=] {
+            for (int i = 0; i < calls; ++i) call();
+            return calls;
+          }};
 }
+
+// Enough for any kernel. Their values make no difference to its speed.
+struct Operands {
+  Operands(const Board& board, int channels)
+      : board(board),
+        channels(channels),
+        ones(channels * std::max(board.cells, 9 * channels), 1),
+        floats(ones.size()),
+        byte_ones(ones.size(), 1),
+        bytes(ones.size()),
+        entries((board.width + 2) * (board.height + 2)) {
+    scratch.resize(board, channels);
+  }
+
+  void convolve(Convolve<float, float> kernel, const float* weights) {
+    kernel({board, channels, channels, ones.data(), weights, to_floats(), scratch.get()});
+  }
+
+  template <class Weight>
+  void convolve(Convolve<uint8_t, Weight> kernel, const Weight* weights) {
+    Epilogue epilogue = to_floats();
+    epilogue.scale = epilogue.byte_scale = ones.data();
+    epilogue.bytes = bytes.data();
+    kernel({board, channels, channels, byte_ones.data(), weights, epilogue, scratch.get()});
+  }
+
+  Epilogue to_floats() {
+    return {.bias = ones.data(), .residual = ones.data(), .floats = floats.data()};
+  }
+
+  Board board;
+  int channels;
+  Buffer<float> ones, floats;
+  Buffer<uint8_t> byte_ones, bytes;
+  std::vector<int> entries;
+  ScratchBuffers scratch;
+};
 
 }  // namespace
 
-std::map<std::string, KernelLoop> peak_loops(const Kernels& kernels) {
-  std::map<std::string, KernelLoop> loops;
-  for (const auto& entry : {std::pair("float32", kernels.peak_floats), {"int8", kernels.peak_bytes}}) {
-    if (const auto peak = entry.second) {
-      loops[entry.first] = [peak] { return 2 * static_cast<double>(peak(kPeakRounds)); };
-    }
-  }
+std::vector<KernelLoop> peak_loops(const Kernels& kernels) {
+  std::vector<KernelLoop> loops;
+  const auto add = [&](const char* arithmetic, Peak peak) {
+    if (peak == nullptr) return;
+    loops.push_back(
+        loop_of("peak", arithmetic, 2.0 * peak(kPeakRounds), [=] { peak(kPeakRounds); }));
+  };
+  add("float32", kernels.peak_floats);
+  add("int16", kernels.peak_shorts);
+  add("int8", kernels.peak_bytes);
   return loops;
 }
 
-std::map<std::string, KernelLoop> convolution_loops(const Kernels& kernels, int width, int height,
-                                                    int channels) {
+std::vector<KernelLoop> kernel_loops(const Kernels& kernels, int width, int height, int channels) {
   const auto within = [](int value, int most) { return value >= 1 && value <= most; };
-  if (!within(width, 64) || !within(height, 64) || !within(channels, 1024)) {
-    throw std::invalid_argument("kernels are timed on up to 64x64 cells of up to 1024 channels");
+  if (!within(width, 64) || !within(height, 64) || !within(channels, 512)) {
+    throw std::invalid_argument("kernels are timed on up to 64x64 cells of up to 512 channels");
   }
   const Board board = tiled_board(width, height);
-  Filters filters(channels, channels);
-  for (int i = 0; float& weight : filters.weights) weight = static_cast<float>(i++ % 7 - 3);
+  channels = padded(channels);
+  const Filters filters(channels, channels);
+  const auto data = std::make_shared<Operands>(board, channels);
 
-  std::map<std::string, KernelLoop> loops;
-  const auto add = [&](const char* name, auto kernel, auto weights) {
-    if (kernel != nullptr) loops[name] = loop_of(kernel, board, filters.inputs, std::move(weights));
+  std::vector<KernelLoop> loops;
+  const auto add_convolution = [&](const char* name, const char* arithmetic, int products,
+                                   auto kernel, auto weights) {
+    if (kernel == nullptr) return;
+    loops.push_back(loop_of(name, arithmetic, 2.0 * products * channels * channels,
+                            [=] { data->convolve(kernel, weights.data()); }));
   };
-  add("direct float32", kernels.direct_floats, pack_direct<float>(filters));
-  add("direct int8", kernels.direct_bytes, pack_direct<int8_t>(filters));
-  add("Winograd float32", kernels.winograd_floats, pack_winograd<float>(filters, board));
-  add("Winograd int8", kernels.winograd_bytes, pack_winograd<int16_t>(filters, board));
+  add_convolution("direct", "float32", direct_products(board), kernels.direct_floats,
+                  pack_direct<float>(filters));
+  add_convolution("direct", "int8", direct_products(board), kernels.direct_bytes,
+                  pack_direct<int8_t>(filters));
+  add_convolution("Winograd", "float32", winograd_products(board), kernels.winograd_floats,
+                  pack_winograd<float>(filters, board));
+  add_convolution("Winograd", "int16", winograd_products(board), kernels.winograd_bytes,
+                  pack_winograd<int16_t>(filters, board));
+
+  const float* const ones = data->ones.data();
+  loops.push_back(loop_of("table look-up", "float32", 9.0 * board.cells * channels, [=] {
+    kernels.look_up({board, 1, channels, ones, data->entries.data(), ones, data->to_floats(),
+                     data->scratch.get()});
+  }));
+  loops.push_back(loop_of("pooling", "float32", 2.0 * board.cells * channels,
+                          [=] { kernels.pool(board.cells, channels, ones, data->floats.data()); }));
+  loops.push_back(loop_of("dense", "float32", 8.0 * channels * channels, [=] {
+    kernels.dense(2 * channels, 2 * channels, ones, ones, ones, data->floats.data());
+  }));
   return loops;
 }
 

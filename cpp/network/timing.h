@@ -2,24 +2,25 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
+#include <vector>
 
 #include "cpp/network/kernels.h"
 
 namespace polygames::network {
 
-// Runs a kernel for about a millisecond or more, and returns how many operations that counts as.
-// A multiply-add is two.
-using KernelLoop = std::function<double()>;
+struct KernelLoop {
+  std::string name;
+  std::string arithmetic;  // "float32", "int16" or "int8"
+  // In one call of the kernel. A multiply-add is two; transforms and epilogues count for nothing.
+  double operations;
+  std::function<int()> run;  // for a millisecond or so; returns how many calls that was
+};
 
-// Independent multiply-adds on registers: "float32", and "int8" if the kernels have it.
-std::map<std::string, KernelLoop> peak_loops(const Kernels& kernels);
+// Independent multiply-adds on registers, in each arithmetic that the kernels use.
+std::vector<KernelLoop> peak_loops(const Kernels& kernels);
 
-// Each convolution that the kernels have, as the second layer of a residual block, by names such as
-// "direct int8". All count as nine multiply-adds for each cell and pair of channels, so one that
-// makes fewer can pass the peak.
-std::map<std::string, KernelLoop> convolution_loops(const Kernels& kernels, int width, int height,
-                                                    int channels);
+// Each kernel at this size of network. Convolutions run as the second layer of a residual block.
+std::vector<KernelLoop> kernel_loops(const Kernels& kernels, int width, int height, int channels);
 
 }  // namespace polygames::network

@@ -20,11 +20,12 @@ struct Cached {
     return shares;
   }
 
+  uint32_t max_age = 0;
   std::shared_ptr<const Game> game = load_game("Connect4");
   std::shared_ptr<FakeModel> inner = std::make_shared<FakeModel>(game, [](Query& query) {
     for (size_t i = 0; i < query.logits.size(); ++i) query.logits[i] = 0.1f * query.input.legal[i];
   });
-  std::shared_ptr<Model> cache = std::make_shared<CachedModel>(inner, 1 << 20);
+  std::shared_ptr<Model> cache = std::make_shared<CachedModel>(inner, 1 << 20, max_age);
 };
 
 TEST(mirror_images_share_an_entry_and_get_mirrored_answers) {
@@ -51,6 +52,15 @@ TEST(the_cache_does_not_outlive_its_weights) {
   cached.cache->update({}, {});
   cached.policy({"4"});
   CHECK(cached.inner->evaluations == 2);
+}
+
+TEST(an_answer_outlives_only_as_many_updates_as_it_is_allowed) {
+  const Cached cached{.max_age = 2};
+  for (const int evaluations : {1, 1, 1, 2, 2, 2, 3}) {
+    cached.policy({"4"});
+    CHECK(cached.inner->evaluations == evaluations);
+    cached.cache->update({}, {});
+  }
 }
 
 }  // namespace

@@ -23,9 +23,9 @@ template <int Count>
   const auto ints = [&](int i) { return _mm512_maskz_cvtps_epi32(0xffff, values[i]); };
   const auto shorts = [&](int i) { return _mm512_packs_epi32(ints(i), ints(i + 1)); };
   const auto bytes = Ints(_mm512_max_epi8(_mm512_packs_epi16(shorts(0), shorts(2)), __m512i{}));
-  store(target, Ints{bytes[0], bytes[4], bytes[8], bytes[12], bytes[1], bytes[5], bytes[9],
-                     bytes[13], bytes[2], bytes[6], bytes[10], bytes[14], bytes[3], bytes[7],
-                     bytes[11], bytes[15]});
+  store(target,
+        Ints{bytes[0], bytes[4], bytes[8], bytes[12], bytes[1], bytes[5], bytes[9], bytes[13],
+             bytes[2], bytes[6], bytes[10], bytes[14], bytes[3], bytes[7], bytes[11], bytes[15]});
 }
 #elif defined(__AVX2__)
 [[gnu::always_inline]] inline void store_bytes(uint8_t* target, const Floats (&values)[4]) {

@@ -149,6 +149,9 @@ extern const Kernels KERNELS = {
     .dense = dense,
     .dot = dot,
     .peak_floats = peak<FloatProducts>,
+#ifdef HAS_SHORT_PRODUCTS
+    .peak_shorts = peak<ShortProducts>,
+#endif
 #ifdef HAS_BYTE_PRODUCTS
     .peak_bytes = peak<ByteProducts>,
 #endif

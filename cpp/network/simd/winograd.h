@@ -101,7 +101,8 @@ struct Winograd {
   static constexpr int kValueLanes = sizeof(Values) / sizeof(Input);
   static constexpr int kLine = kMostPoints * kBlock;
   static constexpr int kTile = kMostPoints * kLine;
-  // Each weight serves only a few tiles, and most networks' weights outgrow the second-level cache.
+  // Each weight serves only a few tiles. From this width on, the processor's own prefetching lags.
+  static constexpr int kPrefetchFromInputs = 64;
   static constexpr int kPrefetchDistance = 4096 / sizeof(Weight);
 
   static void convolve(const Task& task) {
@@ -164,7 +165,8 @@ struct Winograd {
   }
 
   template <int Points>
-  [[gnu::always_inline]] static void transform_columns(const Activation* (&rows)[Points], int width, Input* lines) {
+  [[gnu::always_inline]] static void transform_columns(const Activation* (&rows)[Points], int width,
+                                                       Input* lines) {
     for (int column = 0; column < width; ++column, lines += kLine) {
       UNROLL for (int lane = 0; lane < kBlock; lane += kValueLanes) {
         Values cells[Points], points[Points];
@@ -181,7 +183,8 @@ struct Winograd {
   [[gnu::always_inline]] static void transform_rows(const Input* lines, Input* tile) {
     _Pragma("GCC unroll 6") for (int lane = 0; lane < Rows * kBlock; lane += kValueLanes) {
       Values cells[Points], points[Points];
-      UNROLL for (int i = 0; i < Points; ++i) cells[i] = opaque(load<Values>(lines + i * kLine + lane));
+      UNROLL for (int i = 0; i < Points; ++i) cells[i] =
+          opaque(load<Values>(lines + i * kLine + lane));
       transform_inputs(cells, points);
       UNROLL for (int i = 0; i < Points; ++i) store(tile + i * Rows * kBlock + lane, points[i]);
     }
@@ -196,7 +199,8 @@ struct Winograd {
     const int stride = (task.board.across.size + 2) * (task.board.down.size + 2) * size;
     const Weight* weights = task.weights + block * stride + first_point * size;
     for_runs<kMostTiles>(tiles, [&]<int Tiles>(int first) {
-      multiply_run<Tiles, kVectors>(task, first * kTile + first_point * kBlock, points, weights, stride);
+      multiply_run<Tiles, kVectors>(task, first * kTile + first_point * kBlock, points, weights,
+                                    stride);
     });
   }
 
@@ -205,16 +209,17 @@ struct Winograd {
                                              const Weight* weights, int weight_stride) {
     const int block_stride = task.board.across.count * task.board.down.count * kTile;
     const int inputs = task.inputs;
+    const bool prefetches = inputs >= kPrefetchFromInputs && offset < kTile;  // in the first run
     const Input* tiles = static_cast<const Input*>(task.scratch.tiles) + offset;
     float* products = static_cast<float*>(task.scratch.products) + offset;
     for (int point = 0; point < points; ++point, tiles += kBlock, products += kBlock) {
       Sums sums[Tiles][Vectors] = {};
       const Input* block = tiles;
       // The first block is apart from the loop, so that its products need not be added to zeros.
-      add_block(sums, block, weights, weight_stride);
+      add_block(sums, block, weights, weight_stride, prefetches);
       weights += kBlock * kBlock;
       for (int in = kBlock; in < inputs; in += kBlock, weights += kBlock * kBlock) {
-        add_block(sums, block += block_stride, weights, weight_stride);
+        add_block(sums, block += block_stride, weights, weight_stride, prefetches);
       }
       UNROLL for (int t = 0; t < Tiles; ++t) {
         UNROLL for (int v = 0; v < Vectors; ++v) {
@@ -226,13 +231,19 @@ struct Winograd {
 
   template <int Tiles, int Vectors>
   [[gnu::always_inline]] static void add_block(Sums (&sums)[Tiles][Vectors], const Input* inputs,
-                                               const Weight* weights, int weight_stride) {
+                                               const Weight* weights, int weight_stride,
+                                               bool prefetches) {
+    if (prefetches) {
+      UNROLL for (int b = 0; b < Vectors / kVectorsPerBlock; ++b) {
+        UNROLL for (int i = 0; i < kBlock; i += kGroup) {
+          __builtin_prefetch(weights + b * weight_stride + i * kBlock + kPrefetchDistance, 0, 2);
+        }
+      }
+    }
     _Pragma("GCC unroll 8") for (int i = 0; i < kBlock; i += kGroup) {
       Sums columns[Vectors];
       UNROLL for (int v = 0; v < Vectors; ++v) {
-        const Weight* column = weights + i * kBlock + vector_offset(v, weight_stride, kGroup);
-        if (v % kVectorsPerBlock == 0) __builtin_prefetch(column + kPrefetchDistance, 0, 2);
-        columns[v] = load<Sums>(column);
+        columns[v] = load<Sums>(weights + i * kBlock + vector_offset(v, weight_stride, kGroup));
       }
       UNROLL for (int t = 0; t < Tiles; ++t) {
         multiply_add<Arithmetic>(sums[t], Arithmetic::broadcast(inputs + t * kTile + i), columns);
@@ -256,7 +267,8 @@ struct Winograd {
           if ((x + 1) * Across <= board.width) {
             restore_tile<Across, Down, Across>(tile + lane, corner + lane, board.width * kBlock);
           } else {
-            restore_tile<Across, Down, Across - 1>(tile + lane, corner + lane, board.width * kBlock);
+            restore_tile<Across, Down, Across - 1>(tile + lane, corner + lane,
+                                                   board.width * kBlock);
           }
         }
       }
@@ -265,11 +277,13 @@ struct Winograd {
 
   // Writes the tile's first `Columns`, which need two more points than that.
   template <int Across, int Down, int Columns>
-  [[gnu::always_inline]] static void restore_tile(const float* tile, float* corner, int row_stride) {
+  [[gnu::always_inline]] static void restore_tile(const float* tile, float* corner,
+                                                  int row_stride) {
     Sums rows[Down][Across + 2] = {};
     UNROLL for (int x = 0; x < Columns + 2; ++x) {
       Sums points[Down + 2], cells[Down];
-      UNROLL for (int y = 0; y < Down + 2; ++y) points[y] = opaque(load<Sums>(tile + (x * (Down + 2) + y) * kBlock));
+      UNROLL for (int y = 0; y < Down + 2; ++y) points[y] =
+          opaque(load<Sums>(tile + (x * (Down + 2) + y) * kBlock));
       transform_products(points, cells);
       UNROLL for (int y = 0; y < Down; ++y) rows[y][x] = opaque(cells[y]);
     }

@@ -17,6 +17,9 @@ from pypolygames.training import speed
 from tests.helpers import TINY, random_states, raw_results
 
 CPU = [torch.device("cpu")]
+needs_integers = pytest.mark.skipif(
+    _core.supported_kernels() == ["baseline"], reason="no integer kernels here"
+)
 
 
 def answers(model, states):
@@ -55,6 +58,7 @@ def test_native_matches_torchscript_on_trained_weights_at_several_sizes(cli):
         ("Chess", 2, 17),
         ("Einstein", 1, 16),
         ("Minesweeper_4_4_4", 2, 32),
+        ("Hex9", 2, 64),
     ],
 )
 def test_native_runs_any_shape_of_network(name, blocks, channels):
@@ -82,7 +86,7 @@ def test_integers_stay_close_to_floats_and_agree_among_kernels(trained):
             assert 0 < np.abs(answers(model, states) - exact).mean() < 0.01
 
 
-@pytest.mark.skipif(_core.supported_kernels() == ["baseline"], reason="no integer kernels here")
+@needs_integers
 def test_integers_that_drift_give_way_to_floats_with_a_warning(trained, monkeypatch, caplog):
     monkeypatch.setattr(backend, "DRIFT_TOLERANCE", 1e-7)
     monkeypatch.setattr(logging.getLogger("pypolygames"), "propagate", True)
@@ -91,6 +95,55 @@ def test_integers_that_drift_give_way_to_floats_with_a_warning(trained, monkeypa
         native.model.update(weights_blob(checkpoint.weights))
         native.check_drift()
         assert "float32" in str(native) and "int8 has drifted" in caplog.text
+
+
+def integer_model(checkpoint, tolerance):
+    spec = checkpoint.spec
+    model = _core.NativeModel(spec.game, spec.encoder, _core.Precision.int8, tolerance)
+    model.update(weights_blob(checkpoint.weights))
+    return model
+
+
+@needs_integers
+def test_integers_are_calibrated_on_positions_that_only_the_network_plays_into():
+    """This network piles stones up, and values a full column. Random games end too soon for one."""
+    game = _core.load_game("Connect4_12_9")
+    checkpoint = Checkpoint.untrained(ModelSpec.default(game, 1, 16), 1)
+    weights = checkpoint.weights
+    for name, tensor in weights.items():
+        tensor.fill_(1 if name.endswith(("norm.weight", "running_var")) else 0)
+    stones, landing, (below, here, above) = [0, 1], 4, range(3)
+    is_full, is_on_a_stone, copy = range(3)
+    weights["stem.conv.weight"][is_full, stones, here, 1] = 1
+    weights["stem.conv.weight"][is_full, [*stones, landing], above, 1] = -1
+    weights["stem.conv.weight"][is_on_a_stone, stones, below, 1] = 1
+    weights["blocks.0.first.conv.weight"][is_full, is_full, 1, 1] = 1
+    weights["blocks.0.second.conv.weight"][copy, is_full, 1, 1] = 1
+    weights["policy.weight"][0, is_on_a_stone] = 10
+    weights["value_hidden.weight"][0, 16 + copy] = 1  # its maximum over the board
+    weights["value.weight"][0, 0] = 3
+
+    state = _core.State(game)
+    for _ in range(9):
+        state.play("1")
+    exact = raw_results(speed.native_model(checkpoint, _core.Precision.float32), [state])[0].value
+    assert exact > 0.8
+    rough = raw_results(integer_model(checkpoint, tolerance=1), [state])[0].value
+    assert rough == pytest.approx(exact, abs=0.01)
+
+
+@needs_integers
+def test_a_drift_that_only_a_few_positions_show_is_no_reason_to_use_floats():
+    spec = ModelSpec.default(_core.load_game("Connect4"), 1, 16)
+    false_alarms = 0
+    for seed in range(16):
+        checkpoint = Checkpoint.untrained(spec, seed)
+        quick = max(integer_model(checkpoint, tolerance=1).drift)
+        confirmed = max(integer_model(checkpoint, tolerance=0).drift)
+        if confirmed < quick:
+            false_alarms += 1
+            assert not integer_model(checkpoint, tolerance=(confirmed + quick) / 2).fell_back
+    assert false_alarms > 0
 
 
 @pytest.mark.parametrize("evaluator", ["native", "channel"])

@@ -124,9 +124,9 @@ int64_t peak(int rounds) {
     UNROLL for (auto& pair : sums) {
       inputs = opaque(inputs);
       multiply_add<Products>(pair, inputs, weights);
-      UNROLL for (Sums& sum : pair) sum = opaque(sum);
     }
   }
+  UNROLL for (const auto& pair : sums) opaque(pair[0] + pair[1]);
   return int64_t{rounds} * 2 * kPairs * kLanes * Products::kGroup;
 }
 

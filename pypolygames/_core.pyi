@@ -154,7 +154,7 @@ class Model:
     def update(self, weights: bytes) -> None: ...
 
 class RolloutModel(Model):
-    def __init__(self, game: Game) -> None: ...
+    def __init__(self, game: Game, encoder: Encoder | None = None) -> None: ...
 
 class CachedModel(Model):
     def __init__(self, inner: Model, bytes: int, max_age: int = 0) -> None: ...
@@ -196,6 +196,59 @@ class KernelLoop:
 
 def peak_loops(kernels: str) -> list[KernelLoop]: ...
 def kernel_loops(kernels: str, width: int, height: int, channels: int) -> list[KernelLoop]: ...
+
+class Trunk:
+    def __init__(
+        self,
+        batch: int,
+        height: int,
+        width: int,
+        planes: int,
+        channels: int,
+        pooling: Sequence[bool],
+        heads: Sequence[int],
+        threads: int = 1,
+        kernels: str = "",
+    ) -> None: ...
+    @property
+    def output_shapes(self) -> list[list[int]]: ...
+    @property
+    def parameter_shapes(self) -> list[list[int]]: ...
+    def forward(
+        self,
+        planes: NDArray[np.float32],
+        parameters: Sequence[NDArray[np.float32]],
+        norms: Sequence[tuple[NDArray[np.float32], NDArray[np.float32], float, float]],
+        outputs: Sequence[NDArray[np.float32]],
+    ) -> None: ...
+    def backward(
+        self, outputs: Sequence[NDArray[np.float32]], parameters: Sequence[NDArray[np.float32]]
+    ) -> None: ...
+
+class Muon:
+    def __init__(
+        self,
+        rows: int,
+        columns: int,
+        coefficients: tuple[float, float, float],
+        rounds: int,
+        threads: int = 1,
+        kernels: str = "",
+    ) -> None: ...
+    def step(
+        self,
+        weights: Sequence[NDArray[np.float32]],
+        gradients: Sequence[NDArray[np.float32]],
+        momenta: Sequence[NDArray[np.float32]],
+        momentum: float,
+        shrink: float,
+        size: float,
+    ) -> None: ...
+
+def average_orbits(values: NDArray[np.float32], orbits: NDArray[np.int32]) -> None: ...
+def training_kernel_flops(
+    batch: int, height: int, width: int, channels: int, seconds: float, kernels: str = ""
+) -> dict[str, float]: ...
 
 # Searches and matches
 

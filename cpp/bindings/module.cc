@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   bind_python_game(module);
   bind_kernels(module);
   bind_models(module);
+  bind_training(module);
   bind_play(module);
   bind_assembler(module);
 }

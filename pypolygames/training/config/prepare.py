@@ -1,5 +1,6 @@
 """Works out what a `train` command means, from its flags and its folder, and writes nothing."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from pypolygames.training.config.resources import Resources, share_machine
 from pypolygames.training.config.settings import RunConfig, make_config
 from pypolygames.training.config.start import begin, find_folder, resume
 from pypolygames.training.learner.optimizers import Optimizers
+from pypolygames.training.learner.views import learns_natively
 from pypolygames.training.ranks import SINGLE_PROCESS, Ranks
 from pypolygames.training.state import RunState
 
@@ -21,10 +23,11 @@ QUICK_CHECK_GAMES = 4
 
 
 def prepare_run(
-    values: Mapping[str, Any], command: str, started: float, ranks: Ranks = SINGLE_PROCESS
+    values: Mapping[str, Any], command: str, started: float | None, ranks: Ranks = SINGLE_PROCESS
 ) -> tuple[RunConfig, Resources, RunState]:
     """What the user chose, what the machine offers, and where the run stands.
 
+    Its clock counts from `started`, or else from the end of this call.
     Raises UserError if the settings are invalid, or do not fit the run that is there.
     """
     with ranks.failing_together():
@@ -45,9 +48,10 @@ def prepare_run(
         settings, trial = config.settings, start.spec.build()
         check_memory(start.spec, trial, settings, devices[0], memory)
         Optimizers(trial, settings)  # for its refusals
+        learns_natively(trial, settings, devices[0])  # likewise
     if len(set(ranks.gather((bool(epochs), start.counters.step)))) > 1:
         raise UserError(f"the ranks find different runs in {folder.path}: it must be shared")
     resources = share_machine(
         devices, start.spec, settings, ranks, deterministic=settings.deterministic
     )
-    return config, resources, RunState(start, settings, started, epochs)
+    return config, resources, RunState(start, settings, started or time.monotonic(), epochs)

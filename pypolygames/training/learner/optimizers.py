@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import importlib
 import importlib.util
 import inspect
@@ -17,6 +18,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pypolygames.errors import UserError
+from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.layers import lr_scale_of
 from pypolygames.params.common import split_options
 from pypolygames.params.train import LearnerSettings
@@ -38,7 +40,7 @@ class Optimizers:
     def __init__(
         self, module: nn.Module, settings: LearnerSettings, *, scales_loss: bool = False
     ) -> None:
-        self._weights = list(module.parameters())
+        self._weights: list[Tensor] = list(module.parameters())
         self._by_name = _make_optimizers(module, settings)
         self._chosen = {*_chosen_options(settings), "params"}
         self._grad_clip = settings.grad_clip or float("inf")
@@ -47,15 +49,16 @@ class Optimizers:
     def backward(self, loss: Tensor) -> None:
         self._scaler.scale(loss).backward()
 
-    def step(self, lr: float) -> Tensor | None:
+    def step(self, lr: float, equivariance: Equivariance | None = None) -> Tensor | None:
         """The gradients' norm. If that is not finite it gives None, and changes no weight."""
+        if equivariance:
+            equivariance.average_gradients()
         for optimizer in self._by_name.values():
             self._scaler.unscale_(optimizer)
         norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip, foreach=True)
         finite = bool(norm.isfinite())
+        self._set_learning_rate(lr)
         for optimizer in self._by_name.values():
-            for group in optimizer.param_groups:
-                group["lr"] = lr * group.get(_LR_SCALE, 1)
             if finite:
                 self._scaler.step(optimizer)
             optimizer.zero_grad()
@@ -77,6 +80,11 @@ class Optimizers:
             self._by_name[name].load_state_dict(state[name] | {"param_groups": groups})
         if state.get("scaler"):
             self._scaler.load_state_dict(state["scaler"])
+
+    def _set_learning_rate(self, lr: float) -> None:
+        for optimizer in self._by_name.values():
+            for group in optimizer.param_groups:
+                group["lr"] = lr * group.get(_LR_SCALE, 1)
 
 
 def _make_optimizers(module: nn.Module, settings: LearnerSettings) -> dict[str, Optimizer]:
@@ -106,7 +114,9 @@ def _make_optimizers(module: nn.Module, settings: LearnerSettings) -> dict[str, 
         raise UserError(f"--optimizer {name} refuses its options: {error}") from None
     if convolutions:
         alike = [{"params": weights} for weights in convolutions.values()]
-        optimizers["convolutions"] = Muon(alike, settings.lr, options["weight_decay"])
+        optimizers["convolutions"] = _without_dynamo(Muon)(
+            alike, settings.lr, options["weight_decay"]
+        )
     return optimizers
 
 
@@ -147,7 +157,8 @@ def is_installed(name: str) -> bool:
 
 def _find(name: str) -> tuple[type[Optimizer], dict[str, Any]]:
     if name in _BUILT_IN:
-        return _BUILT_IN[name]
+        built_in, usual = _BUILT_IN[name]
+        return _without_dynamo(built_in), usual
     if not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
         raise UserError(
             f"--optimizer must be one of {', '.join(_BUILT_IN)}, or package.module:Class, "
@@ -161,6 +172,18 @@ def _find(name: str) -> tuple[type[Optimizer], dict[str, Any]]:
     if not (isinstance(kind, type) and issubclass(kind, Optimizer)):
         raise UserError(f"{module} has no subclass of torch.optim.Optimizer called {title!r}")
     return kind, {}
+
+
+@functools.cache
+def _without_dynamo(kind: type[Optimizer]) -> Any:
+    """The same optimiser, less the decorators that hide its methods from `torch.compile`.
+
+    They import `torch._dynamo`, which takes longer than all the rest of a run's start.
+    """
+    names = "add_param_group", "load_state_dict", "state_dict", "zero_grad"
+    methods = {name: inspect.unwrap(getattr(kind, name)) for name in names}
+    step = torch.no_grad()(inspect.unwrap(kind.step))
+    return type(kind.__name__, (kind,), methods | {"step": step})
 
 
 def plain_copy(state: Any) -> Any:

@@ -20,6 +20,8 @@ from pypolygames.params.common import InferenceSettings
 log = logging.getLogger(__name__)
 
 CACHE_BYTES = 8 << 20
+# The weight pushes that a cached answer outlives in self-play, where each changes the net little.
+SELF_PLAY_CACHE_AGE = 4
 # The mean gap between int8 and float32, in probability or in value, past which int8 is not used.
 DRIFT_TOLERANCE = 0.05
 # Enough games that the next batches are ready, even though the cache answers part of each.
@@ -43,8 +45,12 @@ class Backend:
         threads: int = 1,
         batch_size: int | None = None,
         cache_bytes: int = CACHE_BYTES,
+        cache_age: int = 0,
     ) -> None:
-        """`threads` and `batch_size` are the channel's. `fast` allows int8 or half precision."""
+        """`threads` and `batch_size` are the channel's. `fast` allows int8 or half precision.
+
+        A cached answer outlives `cache_age` updates.
+        """
         self._warned_of_drift = False
         self._servers: list[InferenceServer] = []
         self._must_use_channel = not spec.is_default
@@ -61,7 +67,9 @@ class Backend:
             self._servers = [InferenceServer(channel, r, i, threads) for i, r in enumerate(runners)]
             for server in self._servers:
                 server.start()
-        self.model = _core.CachedModel(self.uncached, cache_bytes) if cache_bytes else self.uncached
+        self.model = self.uncached
+        if cache_bytes:
+            self.model = _core.CachedModel(self.uncached, cache_bytes, cache_age)
         # Also at exit: a thread that is inside C++ when Python shuts down aborts the process.
         self.close = weakref.finalize(self, _stop, self.uncached, self._servers)
 

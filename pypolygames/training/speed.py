@@ -11,7 +11,7 @@ from torch import nn
 
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.inference.backend import CACHE_BYTES, DRIFT_TOLERANCE
+from pypolygames.inference.backend import CACHE_BYTES, DRIFT_TOLERANCE, SELF_PLAY_CACHE_AGE
 from pypolygames.machine import keep_freed_memory, usable_memory
 from pypolygames.models import torchscript
 from pypolygames.models.spec import ModelSpec
@@ -25,7 +25,7 @@ from pypolygames.training.stopwatch import Stopwatch
 
 SIMULATIONS = 32
 BATCH_SIZES = (1, 8, 16, 32, 64, 128, 256)
-# The cache is emptied by new weights, which training sends about this often.
+# Cached answers age with new weights, which training sends about this often.
 SIMULATIONS_PER_PUSH = 50_000
 TRAINING_BATCHES = 8
 TRAINING_LR = 1e-4  # too low to learn those by heart, which could make gradients subnormal
@@ -103,7 +103,8 @@ def self_play(checkpoint: Checkpoint, model: _core.Model, *, pushes: bool = True
     """Counts simulations. With `pushes`, weights are sent again and again, as in training."""
     params = self_play_params(checkpoint.spec.game)
     params.lockstep = True
-    assembler = _core.ChannelAssembler(_core.CachedModel(model, CACHE_BYTES), params)
+    cached = _core.CachedModel(model, CACHE_BYTES, SELF_PLAY_CACHE_AGE)
+    assembler = _core.ChannelAssembler(cached, params)
     assembler.start()
     blob = weights_blob(checkpoint.weights)
 

@@ -139,6 +139,7 @@ struct Winograd {
     auto* tiles = static_cast<Input*>(task.scratch.tiles);
     const auto* zeros = static_cast<const Activation*>(task.scratch.zeros);
     const int tile_stride = board.down.count * kTile;
+    // The columns on either side of the board stay zero.
     clear_line(lines);
     for (int column = board.width; column <= board.across.count * Across; ++column) {
       clear_line(lines + (column + 1) * kLine);
@@ -183,8 +184,9 @@ struct Winograd {
   [[gnu::always_inline]] static void transform_rows(const Input* lines, Input* tile) {
     _Pragma("GCC unroll 6") for (int lane = 0; lane < Rows * kBlock; lane += kValueLanes) {
       Values cells[Points], points[Points];
-      UNROLL for (int i = 0; i < Points; ++i) cells[i] =
-          opaque(load<Values>(lines + i * kLine + lane));
+      UNROLL for (int i = 0; i < Points; ++i) {
+        cells[i] = opaque(load<Values>(lines + i * kLine + lane));
+      }
       transform_inputs(cells, points);
       UNROLL for (int i = 0; i < Points; ++i) store(tile + i * Rows * kBlock + lane, points[i]);
     }
@@ -282,8 +284,9 @@ struct Winograd {
     Sums rows[Down][Across + 2] = {};
     UNROLL for (int x = 0; x < Columns + 2; ++x) {
       Sums points[Down + 2], cells[Down];
-      UNROLL for (int y = 0; y < Down + 2; ++y) points[y] =
-          opaque(load<Sums>(tile + (x * (Down + 2) + y) * kBlock));
+      UNROLL for (int y = 0; y < Down + 2; ++y) {
+        points[y] = opaque(load<Sums>(tile + (x * (Down + 2) + y) * kBlock));
+      }
       transform_products(points, cells);
       UNROLL for (int y = 0; y < Down; ++y) rows[y][x] = opaque(cells[y]);
     }

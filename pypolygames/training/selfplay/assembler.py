@@ -27,7 +27,12 @@ LEAGUE_SHARE = 0.5
 
 
 def make_backend(
-    spec: ModelSpec, settings: InferenceSettings, resources: Resources, *, tuned: bool
+    spec: ModelSpec,
+    settings: InferenceSettings,
+    resources: Resources,
+    *,
+    tuned: bool,
+    cache_age: int = 0,
 ) -> Backend:
     return Backend(
         spec,
@@ -36,6 +41,7 @@ def make_backend(
         fast=settings.precision != "float32",
         threads=resources.inference_threads,
         batch_size=None if tuned else FIXED_BATCH_SIZE,
+        cache_age=cache_age,
     )
 
 

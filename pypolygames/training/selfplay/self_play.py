@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from pypolygames.inference.backend import SELF_PLAY_CACHE_AGE
 from pypolygames.models.weights import weights_blob
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
@@ -36,7 +37,9 @@ class SelfPlay:
             fixed=asked is not None or settings.deterministic,
         )
         tuned = not settings.deterministic
-        self.backend = make_backend(state.spec, settings, resources, tuned=tuned)
+        self.backend = make_backend(
+            state.spec, settings, resources, tuned=tuned, cache_age=SELF_PLAY_CACHE_AGE
+        )
         self.assembler = make_assembler(config, resources, state, self.backend)
         self._added_before = self.assembler.buffer_num_add()
         self._warm_up_totals: Metrics = {}

@@ -30,7 +30,13 @@ def test_pgn_has_the_moves_that_python_chess_would_write(cli):
         assert [move.uci() for move in game.mainline_moves()] == record["moves"]
         assert [game.headers["White"], game.headers["Black"]] == record["players"]
         moves = chess.Board().variation_san(game.mainline_moves())
-        assert f"{moves} {game.headers['MatchResult']}" in " ".join(text.split())
+        assert f"{moves} {game.headers['Result']}" in " ".join(text.split())
+
+
+def test_pgn_has_the_seven_tags_that_its_standard_requires():
+    text = notation.to_pgn(_core.load_game("Chess"), ["x", "y"], _core.Outcome([], [0, 0]))
+    tags = [line[1:].split()[0] for line in text.splitlines() if line.startswith("[")]
+    assert tags == chess.pgn.TAG_ROSTER
 
 
 def test_sgf_of_go_is_read_by_sgfmill(cli):

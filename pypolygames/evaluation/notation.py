@@ -64,7 +64,7 @@ def to_sgf(game: _core.Game, names: Sequence[str], outcome: _core.Outcome) -> st
 def to_pgn(game: _core.Game, names: Sequence[str], outcome: _core.Outcome) -> str:
     result = {1: "1-0", 0: "1/2-1/2", -1: "0-1"}[round(outcome.returns[0])]
     tags = {"Event": "pypolygames", "Site": "?", "Date": "????.??.??", "Round": "-"}
-    tags |= {"White": names[0], "Black": names[1], "MatchResult": result}
+    tags |= {"White": names[0], "Black": names[1], "Result": result}
     if outcome.forfeit_seat is not None:
         tags["Termination"] = "rules infraction"
     state, words = _core.State(game), []

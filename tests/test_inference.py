@@ -121,7 +121,7 @@ def test_both_seats_play_with_new_weights_after_a_sync(evaluator):
 
 
 def test_a_runner_with_two_slots_gives_each_query_its_own_answer(trained, monkeypatch):
-    class Deferred(runners.Runner):
+    class Deferred(runners.BatchRunner):
         """Like a GPU, it reads a slot's input only later."""
 
         def launch(self, slot, count):
@@ -134,7 +134,7 @@ def test_a_runner_with_two_slots_gives_each_query_its_own_answer(trained, monkey
 
     def make_runner(spec, device, **options):
         inputs = torch.zeros(2, 7, spec.encoder.packed_bytes, dtype=torch.uint8)
-        return Deferred(runners.PackedNetwork(spec, device, torch.float32), inputs)
+        return Deferred(runners.PackedInputNetwork(spec, device, torch.float32), inputs)
 
     pending, most_pending = {}, []
     checkpoint = load_checkpoint(trained)
@@ -155,7 +155,7 @@ def test_several_devices_share_the_queries(trained):
 
 
 def test_a_failure_in_the_network_reaches_the_search(trained, monkeypatch):
-    monkeypatch.setattr(runners.Runner, "launch", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(runners.BatchRunner, "launch", lambda *arguments: 1 / 0)
     checkpoint = load_checkpoint(trained)
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         scripted_answers(checkpoint, random_states(checkpoint.spec.game, 1))

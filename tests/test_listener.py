@@ -183,7 +183,7 @@ def test_a_worker_obeys_the_throttle_serves_the_league_and_fetches_only_what_is_
         run.self_play.assembler.restore(games_of("Hex4")[0])
         run.self_play.assembler.close()
         catch_up()
-        settings = worker.WorkerOwnSettings(devices=("cpu",), num_threads=1)
+        settings = worker.WorkerCommandSettings(devices=("cpu",), num_threads=1)
         stop = threading.Event()
         helper = worker.Worker(
             settings, lambda poll: GrpcClient(run.workers.endpoint, poll), stop.is_set

@@ -8,13 +8,13 @@ from pypolygames.errors import UserError
 from pypolygames.legacy.checkpoint import rename
 from pypolygames.models.choice import choose_spec, new_module
 from pypolygames.models.layers import MOVES, PLANES
-from pypolygames.models.transfer import Change, names_of, renamed, transfer
+from pypolygames.models.transfer import TensorChange, names_of, renamed, transfer
 from pypolygames.params.convert import ConvertSettings
 
 
 def convert(
     source: Checkpoint, settings: ConvertSettings, given: Mapping[str, Any]
-) -> tuple[Checkpoint, list[Change]]:
+) -> tuple[Checkpoint, list[TensorChange]]:
     """`given` holds the settings that the user chose. The result starts a run; it resumes none."""
     game = settings.load_game(source.spec.game)
     if settings.auto_tune_nnsize:

@@ -9,8 +9,8 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
-from pypolygames.export.formats import Job, serialize
-from pypolygames.export.frozen import Frozen, other_board
+from pypolygames.export.formats import ExportJob, serialize
+from pypolygames.export.frozen import FrozenNetwork, other_board
 from pypolygames.games.loading import to_stored
 from pypolygames.models.spec import ModelSpec
 
@@ -23,7 +23,7 @@ TOLERANCE = 1e-4  # of the largest output, if that is over 1
 @torch.no_grad()
 def export(checkpoint: Checkpoint, kind: str) -> tuple[bytes, dict[str, Any]]:
     """The file, and the description that it holds."""
-    spec, frozen = checkpoint.spec, Frozen(checkpoint)
+    spec, frozen = checkpoint.spec, FrozenNetwork(checkpoint)
     states = _sample_states(spec.game)
     planes = torch.tensor(np.stack([s.planes(spec.encoder) for s in states]).transpose(0, 3, 1, 2))
     planes, other = planes.contiguous(), other_board(spec, frozen)
@@ -38,7 +38,7 @@ def export(checkpoint: Checkpoint, kind: str) -> tuple[bytes, dict[str, Any]]:
         }
         for state, inputs, policy, value in zip(states, planes, *frozen(planes), strict=True)
     ]
-    job = Job(
+    job = ExportJob(
         frozen, planes if other is None else other, other is not None, json.dumps(description)
     )
     try:

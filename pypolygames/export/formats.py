@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from pypolygames.errors import require_extra
-from pypolygames.export.frozen import Frozen
+from pypolygames.export.frozen import FrozenNetwork
 from pypolygames.models import torchscript
 
 DESCRIPTION = "pypolygames.json"  # its name inside the file
@@ -21,8 +21,8 @@ Run = Callable[[Tensor], Sequence[Tensor]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Job:
-    frozen: Frozen
+class ExportJob:
+    frozen: FrozenNetwork
     example: Tensor
     free_board: bool
     description: str
@@ -33,19 +33,19 @@ class Job:
         return {"planes": dict.fromkeys(names, torch.export.Dim.DYNAMIC)}
 
 
-def _torchscript(job: Job) -> tuple[bytes, Run]:
+def _torchscript(job: ExportJob) -> tuple[bytes, Run]:
     data = torchscript.to_bytes(torchscript.freeze(job.frozen), {DESCRIPTION: job.description})
     return data, torchscript.from_bytes(data)
 
 
-def _torch_export(job: Job) -> tuple[bytes, Run]:
+def _torch_export(job: ExportJob) -> tuple[bytes, Run]:
     program = torch.export.export(job.frozen, (job.example,), dynamic_shapes=job.free_axes)
     file = io.BytesIO()
     torch.export.save(program, file, extra_files={DESCRIPTION: job.description})
     return file.getvalue(), torch.export.load(io.BytesIO(file.getvalue())).module()
 
 
-def _onnx(job: Job) -> tuple[bytes, Run]:
+def _onnx(job: ExportJob) -> tuple[bytes, Run]:
     for module in "onnxscript", "onnxruntime":
         require_extra("onnx", module)
     import onnxruntime
@@ -67,7 +67,7 @@ def _onnx(job: Job) -> tuple[bytes, Run]:
     )
 
 
-def serialize(kind: str, job: Job) -> tuple[bytes, Run]:
+def serialize(kind: str, job: ExportJob) -> tuple[bytes, Run]:
     """The file's bytes, and the network as loaded from them."""
     writers = {"torchscript": _torchscript, "torch_export": _torch_export, "onnx": _onnx}
     with _quietly():

@@ -8,7 +8,7 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import folded
 
 
-class Frozen(nn.Module):
+class FrozenNetwork(nn.Module):
     """Maps planes [N, C, H, W] to the policy's logits, and to returns counted from the mover."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
@@ -46,7 +46,7 @@ class _Affine(nn.Module):
         return (features.transpose(1, -1) * self.scale + self.shift).transpose(1, -1)
 
 
-def other_board(spec: ModelSpec, frozen: Frozen) -> Tensor | None:
+def other_board(spec: ModelSpec, frozen: FrozenNetwork) -> Tensor | None:
     """Planes of another size, if the network takes them."""
     encoder = spec.encoder
     height, width = encoder.height + 1, encoder.width + 2

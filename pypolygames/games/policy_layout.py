@@ -25,7 +25,7 @@ Tables = tuple[list[int], list[int]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Layout:
+class PolicyLayout:
     logits: dict[Any, int]  # by move
     policy_planes: int
     extra_logits: int
@@ -44,7 +44,7 @@ def fixed_order(move: Any) -> tuple[int, Any]:
     return 4, re.sub(r" at 0x\w+", "", repr(move))
 
 
-def lay_out(moves: Collection[Any], rows: int, columns: int) -> Layout:
+def lay_out(moves: Collection[Any], rows: int, columns: int) -> PolicyLayout:
     """What follows a move's row and column chooses its plane."""
     moves = sorted(dict.fromkeys(moves), key=fixed_order)
     if not 1 <= len(moves) <= MOST_ACTIONS:
@@ -56,12 +56,14 @@ def lay_out(moves: Collection[Any], rows: int, columns: int) -> Layout:
     on_board = len(planes) * len(cells)
     too_many = len(free) > _MOST_BOARD_FREE_MOVES or on_board + len(free) > MOST_ACTIONS
     if len(cells) == 1 or not placed or too_many:
-        return Layout({move: logit for logit, move in enumerate(moves)}, 0, len(moves))
+        return PolicyLayout({move: logit for logit, move in enumerate(moves)}, 0, len(moves))
     logits = {move: planes[move[2:]] * len(cells) + cell for move, cell in placed.items()}
-    return Layout(logits | {m: on_board + i for i, m in enumerate(free)}, len(planes), len(free))
+    return PolicyLayout(
+        logits | {m: on_board + i for i, m in enumerate(free)}, len(planes), len(free)
+    )
 
 
-def symmetry_tables(rules: Rules, layout: Layout, rows: int, columns: int) -> list[Tables]:
+def symmetry_tables(rules: Rules, layout: PolicyLayout, rows: int, columns: int) -> list[Tables]:
     """Those that the rules name, and all that they combine into, but not the identity."""
     names = [rules.symmetries] if isinstance(rules.symmetries, str) else rules.symmetries
     named = [_tables(name, rules, layout, rows, columns) for name in names]
@@ -75,7 +77,7 @@ def symmetry_tables(rules: Rules, layout: Layout, rows: int, columns: int) -> li
     return found
 
 
-def _tables(name: str, rules: Rules, layout: Layout, rows: int, columns: int) -> Tables:
+def _tables(name: str, rules: Rules, layout: PolicyLayout, rows: int, columns: int) -> Tables:
     def turn(row: int, column: int) -> tuple[int, int]:
         return _TURNS[name](row, column, rows - 1, columns - 1)
 

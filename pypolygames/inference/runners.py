@@ -28,7 +28,7 @@ GRAPH_SHARES = (1 / 32, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 _NEVER = -1e4  # as a logit
 
 
-class PackedNetwork:
+class PackedInputNetwork:
     """Maps packed planes [N, bytes] to the rows that the channel takes: logits, then values."""
 
     def __init__(self, spec: ModelSpec, device: torch.device, dtype: torch.dtype) -> None:
@@ -75,10 +75,10 @@ def unpack(packed: Tensor, encoder: _core.Encoder, shifts: Tensor, dtype: torch.
     return planes.view(count, encoder.height, encoder.width, -1).permute(0, 3, 1, 2)
 
 
-class Runner:
+class BatchRunner:
     """Does the work inside `launch`. It serves a CPU, where a second slot would gain nothing."""
 
-    def __init__(self, network: PackedNetwork, inputs: Tensor) -> None:
+    def __init__(self, network: PackedInputNetwork, inputs: Tensor) -> None:
         self._network = network
         self.inputs = inputs  # [slots, batch size, packed bytes]
         self._results: dict[int, Tensor] = {}
@@ -93,10 +93,10 @@ class Runner:
         return self._results[slot].numpy()
 
 
-class CudaRunner(Runner):
+class CudaGraphRunner(BatchRunner):
     """Replays CUDA graphs on a stream of its own, between pinned buffers."""
 
-    def __init__(self, network: PackedNetwork, inputs: Tensor, device: torch.device) -> None:
+    def __init__(self, network: PackedInputNetwork, inputs: Tensor, device: torch.device) -> None:
         super().__init__(network, inputs.pin_memory())
         slots, batch_size, _ = inputs.shape
         self._sizes = graph_sizes(batch_size)
@@ -137,18 +137,18 @@ class CudaRunner(Runner):
 
 def make_runner(
     spec: ModelSpec, device: torch.device, *, fast: bool, batch_size: int | None = None
-) -> Runner:
+) -> BatchRunner:
     def inputs(slots: int, size: int) -> Tensor:
         return torch.zeros(slots, size, spec.encoder.packed_bytes, dtype=torch.uint8)
 
     if device.type != "cuda":
-        network = PackedNetwork(spec, device, torch.float32)
-        return Runner(network, inputs(1, batch_size or CPU_BATCH_SIZE))
+        network = PackedInputNetwork(spec, device, torch.float32)
+        return BatchRunner(network, inputs(1, batch_size or CPU_BATCH_SIZE))
 
-    network = PackedNetwork(spec, device, torch.float16 if fast else torch.float32)
+    network = PackedInputNetwork(spec, device, torch.float16 if fast else torch.float32)
     if batch_size is None:
         batch_size = find_batch_size(lambda n: time_batch(network, inputs(1, n)[0].to(device)))
-    return CudaRunner(network, inputs(2, batch_size), device)
+    return CudaGraphRunner(network, inputs(2, batch_size), device)
 
 
 def graph_sizes(batch_size: int) -> list[int]:
@@ -169,7 +169,7 @@ def find_batch_size(seconds_for: Callable[[int], float]) -> int:
     return size
 
 
-def time_batch(network: PackedNetwork, packed: Tensor, repeats: int = 5) -> float:
+def time_batch(network: PackedInputNetwork, packed: Tensor, repeats: int = 5) -> float:
     for _ in range(2):
         network(packed)[0, 0].item()
     start = time.perf_counter()

@@ -6,7 +6,7 @@ from collections import deque
 import torch
 
 from pypolygames import _core
-from pypolygames.inference.runners import Runner
+from pypolygames.inference.runners import BatchRunner
 
 _MOST_SLOTS = 16  # for one server; it keeps the slot numbers of different servers apart
 
@@ -14,7 +14,9 @@ _MOST_SLOTS = 16  # for one server; it keeps the slot numbers of different serve
 class InferenceServer(threading.Thread):
     """Answers a channel's queries until it is closed. A failure here closes it, with the reason."""
 
-    def __init__(self, channel: _core.Channel, runner: Runner, index: int, threads: int) -> None:
+    def __init__(
+        self, channel: _core.Channel, runner: BatchRunner, index: int, threads: int
+    ) -> None:
         super().__init__(name=f"channel server {index}", daemon=True)
         self._channel = channel
         self._runner = runner

@@ -19,7 +19,7 @@ from pypolygames.params.setting import settings_of
 from pypolygames.params.train import TrainSettings
 
 
-class _Inert:
+class _StandIn:
     """Stands in for a class that its pickles name. It keeps attributes, and does nothing."""
 
     def __init__(self, *ignored: object) -> None:
@@ -33,7 +33,7 @@ _CLASSES = [
     "pathlib.PosixPath",
 ]
 # For `torch.serialization.safe_globals`.
-STAND_INS: list[Any] = [(type("StandIn", (_Inert,), {}), name) for name in _CLASSES]
+STAND_INS: list[Any] = [(type("StandIn", (_StandIn,), {}), name) for name in _CLASSES]
 
 # Those of its flags that hold for a run that is resumed here, if the user typed them there.
 _CARRIED = {

@@ -20,13 +20,13 @@ from pypolygames.params.model import ModelSettings
 from pypolygames.user_input import harmless, user_path
 
 
-class _Code(NamedTuple):
+class _LoadedClass(NamedTuple):
     kind: type[nn.Module]
     path: Path
     digest: str
 
 
-_loaded: dict[str, _Code] = {}  # by stored name, and by the class's alone for a renamed file
+_loaded: dict[str, _LoadedClass] = {}  # by stored name, and by the class's alone for a renamed file
 
 
 def is_own(name: str | None) -> bool:
@@ -40,7 +40,7 @@ def load(name: str) -> None:
     found = getattr(_run(path, source), title, None)
     if not (isinstance(found, type) and issubclass(found, nn.Module)):
         raise UserError(f"{file} defines no subclass of torch.nn.Module called {title!r}")
-    _loaded[stored_name(name)] = _loaded[title] = _Code(found, path, digest_of(source))
+    _loaded[stored_name(name)] = _loaded[title] = _LoadedClass(found, path, digest_of(source))
 
 
 def stored_name(name: str) -> str:
@@ -114,7 +114,7 @@ def check(module: nn.Module, game: _core.Game, encoder: _core.Encoder, name: str
             raise UserError(f"{name} never uses its weight {key}, which cannot be trained")
 
 
-def _find(name: str) -> _Code:
+def _find(name: str) -> _LoadedClass:
     if code := _loaded.get(name) or _loaded.get(name.rpartition(":")[2]):
         return code
     raise UserError(f"its network has code of its own: give --model_name {harmless(name, 100)}")

@@ -21,7 +21,7 @@ Names = Mapping[str, Sequence[Hashable]]  # for PLANES, MOVES and VALUES
 
 
 @dataclasses.dataclass(frozen=True)
-class Change:
+class TensorChange:
     """What became of one tensor of parameters, counted in numbers."""
 
     name: str
@@ -40,7 +40,7 @@ def transfer(
     *,
     skip: Collection[str] = (),
     zero_shot: bool = False,
-) -> list[Change]:
+) -> list[TensorChange]:
     """Into `target`, which has new weights. Those of `skip` are left new."""
     before, parameters = source.state_dict(), dict(target.named_parameters())
     changes = []
@@ -63,9 +63,9 @@ def transfer(
         if name in parameters:
             shape, size = (None, 0) if known is None else (list(known.shape), known.numel())
             added = tensor.numel() - kept
-            changes.append(Change(name, shape, list(tensor.shape), kept, added, size - used))
+            changes.append(TensorChange(name, shape, list(tensor.shape), kept, added, size - used))
     return changes + [
-        Change(name, list(weight.shape), None, 0, 0, weight.numel())
+        TensorChange(name, list(weight.shape), None, 0, 0, weight.numel())
         for name, weight in source.named_parameters()
         if name not in parameters
     ]

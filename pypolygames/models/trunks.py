@@ -49,7 +49,7 @@ def _stem(encoder: _core.Encoder, settings: ModelSettings) -> Conv:
     return Conv(settings, encoder.channels, [(PLANES,)], pools=False)
 
 
-class Plain(nn.Module):
+class PlainTrunk(nn.Module):
     """Each convolution is followed by a ReLU and, with `skips`, added to its input."""
 
     def __init__(
@@ -71,7 +71,7 @@ class Plain(nn.Module):
         return features
 
 
-class Chain(nn.Module):
+class PreActivationBlock(nn.Module):
     """An activation before each convolution. The first also sees `pooled` channels' extremes."""
 
     def __init__(self, settings: ModelSettings, *, late_norm: bool = False) -> None:
@@ -97,12 +97,12 @@ class Chain(nn.Module):
         return features
 
 
-class Residual(nn.Module):
+class ResidualTrunk(nn.Module):
     def __init__(self, encoder: _core.Encoder, settings: ModelSettings, *, late_norm: bool) -> None:
         super().__init__()
         self.stem = _stem(encoder, settings)
         self.blocks = nn.ModuleList(
-            Chain(settings, late_norm=late_norm) for _ in range(settings.blocks)
+            PreActivationBlock(settings, late_norm=late_norm) for _ in range(settings.blocks)
         )
         self.activation = activation(settings)
         for block in self.blocks:
@@ -117,7 +117,7 @@ class Residual(nn.Module):
         return result
 
 
-class U(nn.Module):
+class UNetTrunk(nn.Module):
     """Each block after the middle one adds the output of one before it, in the same order."""
 
     def __init__(self, encoder: _core.Encoder, settings: ModelSettings) -> None:
@@ -125,7 +125,7 @@ class U(nn.Module):
         if settings.blocks % 2 == 0:
             raise UserError(f"{settings.model_name} needs an odd --blocks, not {settings.blocks}")
         self.stem = _stem(encoder, settings)
-        self.blocks = nn.ModuleList(Chain(settings) for _ in range(settings.blocks))
+        self.blocks = nn.ModuleList(PreActivationBlock(settings) for _ in range(settings.blocks))
         self.middle = settings.blocks // 2
 
     def forward(self, planes: Tensor) -> Tensor:
@@ -136,7 +136,7 @@ class U(nn.Module):
         return torch.relu(outputs[-1])
 
 
-class Dense(nn.Module):
+class MlpTrunk(nn.Module):
     """Three dense layers, whose features are a board of one cell."""
 
     def __init__(self, encoder: _core.Encoder, settings: ModelSettings) -> None:

@@ -29,14 +29,14 @@ class Design:
 _CONV = {"channels", "nnks", "bn"}
 _DEEP = _CONV | {"blocks", "pooling"}
 _CHAINS = _DEEP | {"nb_layers_per_net"}
-_generic = functools.partial(trunks.Plain, depth=3, skips=True)
-_residual = functools.partial(trunks.Residual, late_norm=True)
+_generic = functools.partial(trunks.PlainTrunk, depth=3, skips=True)
+_residual = functools.partial(trunks.ResidualTrunk, late_norm=True)
 
 _WITH_EITHER_POLICY = {
-    "Nano": Design(functools.partial(trunks.Plain, depth=0), _CONV),
-    "DeepConv": Design(lambda e, s: trunks.Plain(e, s, s.blocks), _DEEP, blocks=13),
+    "Nano": Design(functools.partial(trunks.PlainTrunk, depth=0), _CONV),
+    "DeepConv": Design(lambda e, s: trunks.PlainTrunk(e, s, s.blocks), _DEEP, blocks=13),
     "ResConv": Design(_residual, _CHAINS),
-    "UConv": Design(trunks.U, _CHAINS),
+    "UConv": Design(trunks.UNetTrunk, _CHAINS),
 }
 DESIGNS = {
     **{f"{name}FCLogitModel": design for name, design in _WITH_EITHER_POLICY.items()},
@@ -46,7 +46,7 @@ DESIGNS = {
     },
     "ResConvConvLogitPoolModel": Design(_residual, _CHAINS, "conv", pooled_value=True),
     "ResConvConvLogitPoolModelV2": Design(
-        functools.partial(trunks.Residual, late_norm=False),
+        functools.partial(trunks.ResidualTrunk, late_norm=False),
         _CHAINS | {"activation_function", "global_pooling"},
         "conv",
         pooled_value=True,
@@ -54,7 +54,7 @@ DESIGNS = {
     ),
     "GenericModel": Design(_generic, _CONV | {"fcsize"}, depth=2),
     "AmazonsModel": Design(_generic, _CONV | {"fcsize"}, "summed", depth=2, nnsize=4),
-    "Connect4BenchModel": Design(trunks.Dense, set()),
+    "Connect4BenchModel": Design(trunks.MlpTrunk, set()),
 }
 
 
@@ -68,7 +68,7 @@ class ZooModel(nn.Module):
         design = DESIGNS[str(settings.model_name)]
         self.trunk = design.trunk(encoder, settings)
         board = encoder.height, encoder.width
-        flat = design.trunk is trunks.Dense
+        flat = design.trunk is trunks.MlpTrunk
         shape = (trunks.BENCH_WIDTH, 1, 1) if flat else (settings.channels, *board)
 
         if design.policy == "dense" or not encoder.policy_planes:

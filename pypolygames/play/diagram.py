@@ -13,7 +13,7 @@ from pypolygames.games.layout import Label, coordinates, last_cells
 SEAT_STYLES = ("bold red", "bold blue", "bold green", "bold magenta", "bold yellow", "bold cyan")
 
 
-class Mark(NamedTuple):
+class StyledLabel(NamedTuple):
     """Something to write at a place on the board."""
 
     text: str
@@ -29,17 +29,17 @@ def diagram_of(game: _core.Game, state: _core.State) -> Text:
 
 def diagram(board: _core.Board, labels: Sequence[Label], last: Collection[str] = ()) -> Text:
     """The cells of the `last` move are in brackets."""
-    marks = [Mark(*label, style="italic") for label in labels]
+    marks = [StyledLabel(*label, style="italic") for label in labels]
     for cell in board.cells:
         style = SEAT_STYLES[cell.owner] if cell.owner >= 0 else "bold" if cell.piece else "dim"
-        marks.append(Mark(cell_label(cell), cell.x, cell.y, style, cell.name in last))
+        marks.append(StyledLabel(cell_label(cell), cell.x, cell.y, style, cell.name in last))
     text = arrange(marks)
     for note in [*_goals(board), *board.notes]:
         text.append(note + "\n")
     return text
 
 
-def arrange(marks: Sequence[Mark]) -> Text:
+def arrange(marks: Sequence[StyledLabel]) -> Text:
     """A cell is an even number of columns wide, so that rows can be offset by half of one."""
     width = max((len(mark.text) for mark in marks), default=0)
     half_cell = (width + 3) // 2

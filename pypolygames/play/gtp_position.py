@@ -11,7 +11,7 @@ from pypolygames.games.drawing import STONES
 from pypolygames.games.layout import coordinates
 from pypolygames.games.record import replay
 from pypolygames.games.vertices import from_vertex, to_vertex
-from pypolygames.play.diagram import Mark, arrange
+from pypolygames.play.diagram import StyledLabel, arrange
 
 BLACK, WHITE = 0, 1
 SWAP_SIDES, SWAP_PIECES = "swap-sides", "swap-pieces"
@@ -92,11 +92,13 @@ class Position:
         """X is black."""
         board = self.state.board()
         cells = {cell.name: cell for cell in board.cells}
-        marks = [Mark(to_vertex(self.game, text), x, y) for text, x, y in coordinates(self.game)]
+        marks = [
+            StyledLabel(to_vertex(self.game, text), x, y) for text, x, y in coordinates(self.game)
+        ]
         for place in board.cells:
             cell = cells[self._mirror(place.name)]
             stone = STONES[cell.owner ^ self.crossed] if cell.owner >= 0 else ""
-            marks.append(Mark(stone + cell.piece.lower() or ".", place.x, place.y))
+            marks.append(StyledLabel(stone + cell.piece.lower() or ".", place.x, place.y))
         return arrange(marks).plain + "\n".join(board.notes)
 
     def _after(self, move: str) -> Self:

@@ -10,7 +10,7 @@ from pypolygames.training.state import Progress
 from pypolygames.training.stopwatch import Stopwatch
 
 
-class Coordinator:
+class StepCoordinator:
     learning_rate = 0.0  # for the latest batch
 
     def __init__(

@@ -15,7 +15,7 @@ from pypolygames.params.train import TrainSettings
 from pypolygames.training.checkpoints import Checkpoints
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.coordinator import Coordinator
+from pypolygames.training.coordinator import StepCoordinator
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.metrics.counters import Metrics
 from pypolygames.training.metrics.tracker import MetricsTracker
@@ -36,7 +36,7 @@ OnEpoch = Callable[[Metrics], object]
 class Run:
     settings: TrainSettings
     state: RunState
-    coordinator: Coordinator
+    coordinator: StepCoordinator
     learner: Learner
     self_play: SelfPlay
     workers: WorkerServer
@@ -107,7 +107,7 @@ def _build(
     stack.enter_context(closing(metrics))
     checkpoints = Checkpoints(config, ranks, state, learner, self_play, metrics, rater)
     stack.enter_context(closing(checkpoints))
-    coordinator = Coordinator(
+    coordinator = StepCoordinator(
         settings,
         state.progress,
         ranks,

@@ -12,7 +12,7 @@ from pypolygames.machine import used_memory
 Metrics = dict[str, float]
 
 
-class Means:
+class RunningMeans:
     """Weighted means of tensors, summed where they are so that adding never waits on a device."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from torch import Tensor
 from pypolygames.checkpoint.format import Counters
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.metrics.counters import Means, Metrics, machine_totals, ratios
+from pypolygames.training.metrics.counters import Metrics, RunningMeans, machine_totals, ratios
 from pypolygames.training.metrics.terminal import TerminalDisplay
 from pypolygames.training.metrics.writers import MetricsWriter
 from pypolygames.training.state import RunState
@@ -122,7 +122,7 @@ class MetricsTracker:
                 self._on_epoch(measured)
 
     def _begin_epoch(self, totals: Metrics) -> None:
-        self._epoch_began, self._losses, self._fresh_losses = totals, Means(), Means()
+        self._epoch_began, self._losses, self._fresh_losses = totals, RunningMeans(), RunningMeans()
 
     def _epoch_so_far(self, totals: Metrics | None = None) -> Metrics:
         totals, state = totals or self._all_totals(), self._state

@@ -20,7 +20,7 @@ from pypolygames.errors import UserError
 from pypolygames.own_code import load_own_code
 from pypolygames.training.workers.client import Client
 from pypolygames.training.workers.service import WorkerService
-from pypolygames.training.workers.worker import Worker, WorkerOwnSettings
+from pypolygames.training.workers.worker import Worker, WorkerCommandSettings
 
 _FAILED = "Failed"  # in place of a call's name, before the reason
 
@@ -105,7 +105,7 @@ class PipeClient(Client):
 def main() -> None:
     logging.getLogger("pypolygames").setLevel(logging.ERROR)  # the learner has said it all
     client = PipeClient(Connection(int(sys.argv[1])))
-    settings = WorkerOwnSettings(**json.loads(sys.argv[2]), devices=("cpu",), num_threads=1)
+    settings = WorkerCommandSettings(**json.loads(sys.argv[2]), devices=("cpu",), num_threads=1)
     with contextlib.suppress(EOFError, ConnectionError, CancelledError):
         try:
             load_own_code(vars(settings))

@@ -34,7 +34,7 @@ LINE_SECONDS = 30.0
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class WorkerOwnSettings(WorkerSettings, ActorSettings, GameSettings):
+class WorkerCommandSettings(WorkerSettings, ActorSettings, GameSettings):
     """Those that a worker does not take from its learner."""
 
     max_time: float | None = setting(None, "")
@@ -44,10 +44,12 @@ def work(values: Mapping[str, Any], started: float) -> None:
     """Until a signal or `--max_time`. It outlasts its learner, which may come back."""
     if "listen" in values:
         raise UserError("give either --listen or --connect")
-    own = {name: value for name, value in values.items() if name in settings_of(WorkerOwnSettings)}
+    own = {
+        name: value for name, value in values.items() if name in settings_of(WorkerCommandSettings)
+    }
     if ignored := sorted(values.keys() - own.keys()):
         log.warning("a worker takes these from its learner: --%s", ", --".join(ignored))
-    settings = WorkerOwnSettings(**own)
+    settings = WorkerCommandSettings(**own)
     endpoint = Endpoint.parse(values["connect"], settings, serving=False)
     deadline = math.inf if settings.max_time is None else started + settings.max_time
     from pypolygames.training.workers.grpc_client import GrpcClient
@@ -62,7 +64,7 @@ def work(values: Mapping[str, Any], started: float) -> None:
 class Worker:
     def __init__(
         self,
-        settings: WorkerOwnSettings,
+        settings: WorkerCommandSettings,
         connect: Callable[[Callable[[], None]], Client],
         must_stop: Callable[[], bool] = lambda: False,
     ) -> None:

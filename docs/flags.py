@@ -40,7 +40,7 @@ def lines() -> Iterator[str]:
         command = importlib.import_module(f"pypolygames.cli.{name}")
         yield f"## {name}\n\n{command.__doc__}\n"
         shared: dict[str, list[str]] = {}
-        for title, settings in sections_of(command.SETTINGS):
+        for title, settings in sections_of(command.Settings):
             table = "\n".join(map(row, settings))
             if (home := homes.setdefault(table, name)) != name:
                 shared.setdefault(home, []).append(f'"{title}"')

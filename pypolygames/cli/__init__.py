@@ -17,7 +17,7 @@ from pypolygames.own_code import load_own_code
 from pypolygames.params.config import with_config
 from pypolygames.params.setting import check_values, settings_of
 
-# Each is a module here, with a docstring, a `SETTINGS` dataclass and `run(invocation)`. One
+# Each is a module here, with a docstring, a `Settings` dataclass and `run(invocation)`. One
 # with many flags names in `MAIN_FLAGS` those that `--help` shows.
 COMMANDS = (
     "train",
@@ -50,8 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         values = vars(make_parser(brief="--help_all" not in flags).parse_args(flags))
         command, as_json = values.pop("command"), values.pop("json")
         line = shlex.join(["pypolygames", *arguments])
-        values = original_flags.translate(values, settings_of(command.SETTINGS))
-        values = with_config(command.SETTINGS, check_values(command.SETTINGS, values))
+        values = original_flags.translate(values, settings_of(command.Settings))
+        values = with_config(command.Settings, check_values(command.Settings, values))
         with explaining_storage():
             load_own_code(values)
             command.run(Invocation(values, as_json, line, started))
@@ -86,7 +86,7 @@ def make_parser(*, brief: bool) -> argparse.ArgumentParser:
         )
         command.set_defaults(command=module)
         command.add_argument("--json", action="store_true", help="print JSON, and nothing else")
-        add_settings(command, module.SETTINGS, shown)
+        add_settings(command, module.Settings, shown)
         if name in original_flags.COMMANDS:
-            original_flags.add_flags(command, module.SETTINGS)
+            original_flags.add_flags(command, module.Settings)
     return parser

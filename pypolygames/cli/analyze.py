@@ -13,7 +13,7 @@ from pypolygames.user_input import read_text
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class AnalyzeSettings(InferenceSettings, SearchSettings, GameSettings):
+class Settings(InferenceSettings, SearchSettings, GameSettings):
     """The positions"""
 
     checkpoint: str = setting(REQUIRED, "a checkpoint, or a run's folder", metavar="PATH")
@@ -30,11 +30,8 @@ class AnalyzeSettings(InferenceSettings, SearchSettings, GameSettings):
     )
 
 
-SETTINGS = AnalyzeSettings
-
-
 def run(invocation: Invocation) -> None:
-    settings = AnalyzeSettings(**invocation.values)
+    settings = Settings(**invocation.values)
     if settings.review is not None and settings.positions is not None:
         raise UserError("give either --positions or --review")
     if settings.review is not None:
@@ -45,7 +42,7 @@ def run(invocation: Invocation) -> None:
         _analyze(invocation, settings)
 
 
-def _analyze(invocation: Invocation, settings: AnalyzeSettings) -> None:
+def _analyze(invocation: Invocation, settings: Settings) -> None:
     from pypolygames.checkpoint.folder import load_for_game
     from pypolygames.inference.agent import Agent, analysis_of
     from pypolygames.play.report import describe_position
@@ -66,7 +63,7 @@ def _analyze(invocation: Invocation, settings: AnalyzeSettings) -> None:
         invocation.report(dataclasses.asdict(analysis_of(result)), text)
 
 
-def _review(invocation: Invocation, settings: AnalyzeSettings, source: str) -> None:
+def _review(invocation: Invocation, settings: Settings, source: str) -> None:
     from pypolygames.checkpoint.folder import load_checkpoint
     from pypolygames.inference.agent import Agent
     from pypolygames.play.review import describe_review, review

@@ -20,7 +20,7 @@ class BenchSettings(GameSettings):
     seconds: float = setting(1.5, "CPU time for each figure", within=(0.01, 600))
 
 
-SETTINGS = BenchSettings
+Settings = BenchSettings
 
 
 def run(invocation: Invocation) -> None:

@@ -9,7 +9,7 @@ from pypolygames.params.setting import setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckSettings(GameSettings):
+class Settings(GameSettings):
     """The check"""
 
     name: str | None = setting(None, "the game, as for --game", positional=True, metavar="GAME")
@@ -17,13 +17,10 @@ class CheckSettings(GameSettings):
     seed: int = setting(0, "for those games", within=SEEDS)
 
 
-SETTINGS = CheckSettings
-
-
 def run(invocation: Invocation) -> None:
     from pypolygames.games.checking import check_game
 
-    settings = CheckSettings(**invocation.values)
+    settings = Settings(**invocation.values)
     if settings.name and settings.game:
         raise UserError("name the game once")
     game = GameSettings(

@@ -6,7 +6,7 @@ from pypolygames.cli.arguments import Invocation
 from pypolygames.params.convert import ConvertSettings
 from pypolygames.params.model import UNSIZED
 
-SETTINGS = ConvertSettings
+Settings = ConvertSettings
 MAIN_FLAGS = "checkpoint out game blocks channels history skip zero_shot"
 
 

@@ -9,19 +9,16 @@ from pypolygames.user_input import user_path
 
 
 @dataclass(frozen=True, kw_only=True)
-class CredentialsSettings:
+class Settings:
     """Where they go"""
 
     folder: str = setting(REQUIRED, "a folder for them", positional=True, metavar="FOLDER")
 
 
-SETTINGS = CredentialsSettings
-
-
 def run(invocation: Invocation) -> None:
     from pypolygames.training.workers.credentials import CERTIFICATE, KEY, TOKEN, make_credentials
 
-    folder = user_path(CredentialsSettings(**invocation.values).folder)
+    folder = user_path(Settings(**invocation.values).folder)
     make_credentials(folder)
     invocation.report(
         {"folder": str(folder)},

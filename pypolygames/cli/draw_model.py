@@ -10,7 +10,7 @@ from pypolygames.tables import table_lines
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class DrawSettings(NewModelSettings, GameSettings):
+class Settings(NewModelSettings, GameSettings):
     """The picture"""
 
     checkpoint: str | None = setting(
@@ -19,7 +19,6 @@ class DrawSettings(NewModelSettings, GameSettings):
     out: str = setting("model", "the file to write; .svg is added if need be", metavar="NAME")
 
 
-SETTINGS = DrawSettings
 MAIN_FLAGS = "checkpoint out game model_name blocks channels"
 
 
@@ -29,7 +28,7 @@ def run(invocation: Invocation) -> None:
     from pypolygames.export.picture import draw, trace
     from pypolygames.models.choice import choose_spec, new_module
 
-    settings = DrawSettings(**UNSIZED | invocation.values)
+    settings = Settings(**UNSIZED | invocation.values)
     if settings.checkpoint is None:
         game = settings.load_game()
         spec = choose_spec(game, game.encoders[0], invocation.values)

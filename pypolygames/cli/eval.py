@@ -4,7 +4,7 @@ from pypolygames.cli.arguments import Invocation
 from pypolygames.evaluation.text import describe_match
 from pypolygames.params.match import EvalCommandSettings
 
-SETTINGS = EvalCommandSettings
+Settings = EvalCommandSettings
 MAIN_FLAGS = """
     checkpoint checkpoint_dir checkpoint_opponent game num_game_eval num_rollouts_eval
     num_rollouts_opponent sprt openings out devices

@@ -12,7 +12,7 @@ _FORMATS = {".pt": "torchscript", ".onnx": "onnx", ".pt2": "torch_export"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportSettings(OwnModelSettings, GameSettings):
+class Settings(OwnModelSettings, GameSettings):
     """The export"""
 
     checkpoint: str = setting(REQUIRED, "a checkpoint, or a run's folder", metavar="PATH")
@@ -22,15 +22,12 @@ class ExportSettings(OwnModelSettings, GameSettings):
     )
 
 
-SETTINGS = ExportSettings
-
-
 def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.files import atomic_write, output_file
     from pypolygames.checkpoint.folder import load_for_game
     from pypolygames.export.bundle import export
 
-    settings = ExportSettings(**invocation.values)
+    settings = Settings(**invocation.values)
     if not (kind := settings.format or _FORMATS.get(Path(settings.out).suffix.lower())):
         raise UserError(f"give --format, or an --out that ends in one of {', '.join(_FORMATS)}")
     data, description = export(load_for_game(settings.checkpoint, settings), kind)

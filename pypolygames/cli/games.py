@@ -8,11 +8,8 @@ from pypolygames.cli.arguments import Invocation
 
 
 @dataclass(frozen=True)
-class GamesSettings:
+class Settings:
     """It has none."""
-
-
-SETTINGS = GamesSettings
 
 
 def run(invocation: Invocation) -> None:

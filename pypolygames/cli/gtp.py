@@ -9,13 +9,10 @@ from pypolygames.params.setting import setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class GtpSettings(EngineSettings):
+class Settings(EngineSettings):
     """The pie rule"""
 
     swap_pieces: bool = setting(False, "the engine swaps with swap-pieces, not swap-sides")
-
-
-SETTINGS = GtpSettings
 
 
 def run(invocation: Invocation) -> None:
@@ -23,6 +20,6 @@ def run(invocation: Invocation) -> None:
     from pypolygames.play.gtp import GtpSession
 
     invocation.refuse_json()
-    settings = GtpSettings(**invocation.values)
+    settings = Settings(**invocation.values)
     with contextlib.closing(open_engine(settings)) as engine:
         GtpSession(engine, settings, swap_pieces=settings.swap_pieces).run()

@@ -9,13 +9,12 @@ from pypolygames.params.setting import setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class HumanSettings(SeatSettings):
+class Settings(SeatSettings):
     """Chance"""
 
     type_chance: bool = setting(False, "you type each roll of the dice")
 
 
-SETTINGS = HumanSettings
 MAIN_FLAGS = """
     checkpoint pure_mcts game game_options num_rollouts move_time human_first total_time time_ratio
 """
@@ -26,6 +25,6 @@ def run(invocation: Invocation) -> None:
     from pypolygames.play.terminal import TerminalSession
 
     invocation.refuse_json()
-    settings = HumanSettings(**invocation.values)
+    settings = Settings(**invocation.values)
     with contextlib.closing(open_engine(settings)) as engine:
         TerminalSession(engine, settings, typed_chance=settings.type_chance).run()

@@ -10,18 +10,15 @@ from pypolygames.user_input import printable
 
 
 @dataclass(frozen=True, kw_only=True)
-class PerftSettings(GameSettings):
+class Settings(GameSettings):
     """The count"""
 
     depth: int = setting(REQUIRED, "plies in a path, chance's included", within=(0, 1000))
     position: str = setting("", "where to start: FEN, SFEN or Othello board text", metavar="TEXT")
 
 
-SETTINGS = PerftSettings
-
-
 def run(invocation: Invocation) -> None:
-    settings = PerftSettings(**invocation.values)
+    settings = Settings(**invocation.values)
     state = _core.State(settings.load_game(), printable(settings.position))
     paths, _ = state.perft(settings.depth)
     invocation.report({"depth": settings.depth, "paths": paths}, str(paths))

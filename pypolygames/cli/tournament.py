@@ -4,7 +4,7 @@ from pypolygames.cli.arguments import Invocation
 from pypolygames.evaluation.text import describe_tournament
 from pypolygames.params.match import TournamentSettings
 
-SETTINGS = TournamentSettings
+Settings = TournamentSettings
 MAIN_FLAGS = (
     "players game num_game_eval num_rollouts_eval every gauntlet anchor openings out devices"
 )

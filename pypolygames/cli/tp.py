@@ -6,7 +6,7 @@ from pypolygames.cli.arguments import Invocation
 from pypolygames.legacy import layout
 from pypolygames.params.play import SeatSettings
 
-SETTINGS = SeatSettings
+Settings = SeatSettings
 
 
 def run(invocation: Invocation) -> None:

@@ -3,7 +3,7 @@
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.train import TrainSettings
 
-SETTINGS = TrainSettings
+Settings = TrainSettings
 MAIN_FLAGS = """
     game game_options checkpoint_dir max_time num_epoch init_checkpoint config blocks channels
     num_rollouts devices seed

@@ -15,11 +15,10 @@ if TYPE_CHECKING:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class TrainEvalSettings(EvalSettings, TrainSettings):
+class Settings(EvalSettings, TrainSettings):
     """It has those of both commands."""
 
 
-SETTINGS = TrainEvalSettings
 MAIN_FLAGS = """
     game checkpoint_dir max_time num_epoch config devices real_time checkpoint_opponent
     num_game_eval num_rollouts_eval num_rollouts_opponent

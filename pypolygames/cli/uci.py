@@ -6,7 +6,7 @@ import dataclasses
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.play import EngineSettings
 
-SETTINGS = EngineSettings
+Settings = EngineSettings
 
 
 def run(invocation: Invocation) -> None:

@@ -10,6 +10,7 @@ USUAL_SECONDS = 1.0
 SEARCH_THREADS = (1, 128)
 TREE_MEGABYTES = (1, 65_536)
 CLOCK_SHARE = 0.035
+USUAL_PORT = 8765
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,3 +62,18 @@ class SeatSettings(EngineSettings):
 
     def human_seat(self, players: int) -> int:
         return 0 if self.human_first or players == 1 else 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServeSettings(ThinkingSettings, GameSettings):
+    """The server"""
+
+    checkpoint: tuple[str, ...] = setting(
+        (), "checkpoints or runs' folders, to offer beside the shipped networks", metavar="PATH"
+    )
+    port: int | None = setting(
+        None,
+        f"on loopback; by default {USUAL_PORT}, and with 0 any that is free",
+        within=(0, 65535),
+    )
+    browser: bool = setting(True, "open the page, if this is a terminal on a desktop")

@@ -93,7 +93,8 @@ def _endpoint(
 
 
 def _catalogue(service: EngineService, _: Fields) -> Fields:
-    return service.catalogue()
+    others = (_core.load_game(name).name for f in _core.families() for name in f.examples)
+    return {"first": list(service.games), "others": sorted({*others} - service.games.keys())}
 
 
 def _game(service: EngineService, fields: Fields) -> Fields:

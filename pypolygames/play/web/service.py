@@ -5,15 +5,16 @@ import dataclasses
 import functools
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pypolygames import _core
+from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.inference.player import Budget, Player
+from pypolygames.inference.player import Budget, Player, known_game, network_player
 from pypolygames.params.common import split_options
-from pypolygames.params.play import ThinkingSettings
+from pypolygames.params.play import ServeSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
 
 _ENGINES_KEPT = 4  # two players and an adviser, with one to spare; they share the tree memory
@@ -21,17 +22,20 @@ _LONGEST_QUEUE_SECONDS = 20
 
 
 class BusyError(Exception):
-    pass
+    """Other searches have kept a request waiting too long."""
 
 
 class EngineService:
-    def __init__(
-        self, opponents: Sequence[Player], first: _core.Game | None, settings: ThinkingSettings
-    ) -> None:
-        """The page opens on the `first` game, or else on that of the first opponent."""
+    def __init__(self, settings: ServeSettings) -> None:
+        """The page opens on the game that the settings name, or else on the first opponent's."""
+        names = [*settings.checkpoint, *(PRETRAINED + game for game in pretrained_games())]
+        opponents = [network_player(name, settings) for name in dict.fromkeys(names)]
         self._opponents = [*opponents, PURE_MCTS]
+        first = None
+        if settings.game is not None or settings.game_options:
+            first = settings.load_game(known_game(opponents) if settings.checkpoint else None)
         own = [first, *(o.checkpoint.spec.game for o in opponents if o.checkpoint)]
-        self._games = {label_of(game): game for game in own if game}
+        self.games = {label_of(game): game for game in own if game}
         share = max(1, settings.tree_memory // _ENGINES_KEPT)
         self._settings = dataclasses.replace(settings, tree_memory=share)
         self._engines: collections.OrderedDict[object, Engine] = collections.OrderedDict()
@@ -39,17 +43,13 @@ class EngineService:
         self.is_closing: Callable[[], bool] = lambda: False  # searches end at once if so
         self.opponents_for = functools.lru_cache(64)(self._find_opponents)
 
-    def catalogue(self) -> dict[str, list[str]]:
-        others = (_core.load_game(name).name for f in _core.families() for name in f.examples)
-        return {"first": list(self._games), "others": sorted({*others} - self._games.keys())}
-
     def game(self, label: str) -> _core.Game:
         """One that the server was started with, or a built-in one, as in `Go9 komi=6.5`."""
-        return self._games.get(label) or _built_in(label)
+        return self.games.get(label) or _built_in(label)
 
     def stored_game(self, stored: Mapping[str, Any]) -> _core.Game:
         """That of a saved record."""
-        for game in self._games.values():
+        for game in self.games.values():
             if (game.name, game.options) == (stored["name"], stored["options"]):
                 return game
         if "digest" in stored or not re.fullmatch(r"(?a)\w+", stored["name"]):

@@ -1,6 +1,5 @@
 """Positions and searches, as the page draws them."""
 
-import functools
 import random
 from typing import Any
 
@@ -49,14 +48,12 @@ def describe_moves(game: _core.Game, moves: list[str]) -> list[dict[str, Any]]:
 
 
 def describe_search(game: _core.Game, result: _core.SearchResult) -> dict[str, Any]:
-    candidate = functools.partial(
-        _fields, names="move policy prior visits value proven proof_plies"
-    )
+    shown = "move policy prior visits value proven proof_plies"
     return {
         "simulations": result.simulations,
         "returns": result.returns[: game.players],
         "candidates": [
-            candidate(own) | {"line": own.line if rank < _CANDIDATES_WITH_LINES else []}
+            _fields(own, shown) | {"line": own.line if rank < _CANDIDATES_WITH_LINES else []}
             for rank, own in enumerate(result.ranked)
         ],
     }

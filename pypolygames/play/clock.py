@@ -1,9 +1,6 @@
 """How long a move may take."""
 
-import contextlib
 import dataclasses
-import time
-from collections.abc import Iterator
 
 from pypolygames.inference.player import Budget
 from pypolygames.params.play import USUAL_SECONDS, EngineSettings, SeatSettings
@@ -43,12 +40,6 @@ class Clock:
             # What the main time cannot cover comes out of the first period.
             return max(self.left * share, 0) + allowance(self.period, 1 / self.stones)
         return allowance(self.left, share)
-
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        began = time.monotonic()
-        yield
-        self.spend(time.monotonic() - began)
 
     def spend(self, seconds: float) -> None:
         """On one move."""

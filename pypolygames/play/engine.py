@@ -1,8 +1,8 @@
 """The search that every way of playing shares: on several threads, keeping its tree."""
 
-import contextlib
 import random
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable
 
 from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
@@ -22,7 +22,7 @@ PURE_MCTS = Player("pure MCTS")
 
 
 class Engine:
-    """It searches one position at a time. Only `stop` may be called from a second thread."""
+    """It searches one position at a time. Only `search.stop` may be called from a second thread."""
 
     def __init__(self, game: _core.Game, player: Player, settings: ThinkingSettings) -> None:
         self.game = game
@@ -38,7 +38,7 @@ class Engine:
         self.threads = settings.num_actor or (1 if self.game.in_python else usual)
         backend = self.player.backend
         batched = backend is not None and backend.parallel_games > 0
-        self._search = _core.ParallelSearch(
+        self.search = _core.ParallelSearch(
             backend.model if backend else _core.RolloutModel(self.game),
             self.threads,
             max(1, _CHANNEL_LEAVES // self.threads) if batched else 1,
@@ -56,40 +56,29 @@ class Engine:
     def think(
         self, state: _core.State, budget: Budget, cut_short: Callable[[], bool] = lambda: False
     ) -> _core.SearchResult:
-        self.start(state, budget)
+        self.search.start(state, budget.simulations, budget.seconds, only=())
         try:
-            while not self.wait(_POLL_SECONDS) and not cut_short():
+            while not self.search.wait(_POLL_SECONDS) and not cut_short():
                 pass  # between waits, Ctrl-C gets through
         finally:
-            self.stop()
-        return self.result()
+            self.search.stop()
+        return self.search.result()
 
     def choose(self, state: _core.State, settings: EngineSettings, clock: Clock | None) -> str:
         """Its move, whose time comes off the clock."""
         budget = budget_for(settings, clock.allowance(settings.time_ratio) if clock else None)
-        with clock.running() if clock else contextlib.nullcontext():
-            return self.think(state, budget).best.move
-
-    def start(self, state: _core.State, budget: Budget, only: Sequence[str] = ()) -> None:
-        """In the background. If moves are given, it chooses among those `only`."""
-        self._search.start(state, budget.simulations, float(budget.seconds), only)
-
-    def wait(self, seconds: float) -> bool:
-        """True once the search is over."""
-        return self._search.wait(float(seconds))
-
-    def stop(self) -> None:
-        self._search.stop()
-
-    def result(self) -> _core.SearchResult:
-        return self._search.result()
+        began = time.monotonic()
+        move = self.think(state, budget).best.move
+        if clock:
+            clock.spend(time.monotonic() - began)
+        return move
 
     def roll(self, state: _core.State) -> str:
         """Chance's move."""
         return state.random_move(self._random.getrandbits(64))
 
     def close(self) -> None:
-        del self._search  # its threads end before the evaluator that they use
+        del self.search  # its threads end before the evaluator that they use
         self.player.close()
 
 

@@ -101,7 +101,7 @@ class GtpSession:
         self.clear_board()
 
     def clear_board(self) -> None:
-        self._line = [Position.start(self._engine.game)]
+        self._line = [Position(self._engine.game, _core.State(self._engine.game))]
         self._wind_clocks()
 
     def komi(self, points: str) -> None:

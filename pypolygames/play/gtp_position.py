@@ -28,10 +28,6 @@ class Position:
     mirrored: bool = False  # the controller's letters are the game's numbers
     swapped: bool = False
 
-    @classmethod
-    def start(cls, game: _core.Game) -> Self:
-        return cls(game, _core.State(game))
-
     @property
     def is_over(self) -> bool:
         return self.state.player == _core.NOBODY

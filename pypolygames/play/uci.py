@@ -54,8 +54,8 @@ class UciSearch:
         if not go.ponder and not go.infinite:
             self._may_answer.set()
         if self._has_move:
-            budget = dataclasses.replace(go.budget, seconds=0) if go.ponder else go.budget
-            engine.start(state, budget, go.only)
+            seconds = 0.0 if go.ponder else go.budget.seconds
+            engine.search.start(state, go.budget.simulations, seconds, go.only)
         self._ends_itself = go.budget != Budget()
         self._thread = threading.Thread(target=self._report)
         self._thread.start()
@@ -66,7 +66,7 @@ class UciSearch:
         self._may_answer.set()
 
     def stop(self) -> None:
-        self._engine.stop()
+        self._engine.search.stop()
         self._may_answer.set()
         self._thread.join()
 
@@ -89,18 +89,18 @@ class UciSearch:
 
     def _watch(self) -> None:
         told = self._began
-        while not self._engine.wait(
+        while not self._engine.search.wait(
             min(_POLL_SECONDS, max(self._deadline - time.monotonic(), 1e-3))
         ):
             if time.monotonic() >= self._deadline:
-                self._engine.stop()
+                self._engine.search.stop()
             elif time.monotonic() - told >= _INFO_SECONDS:
                 told = time.monotonic()
                 self._send_info()
 
     def _send_info(self) -> list[str]:
         """Returns the best line."""
-        result, seconds = self._engine.result(), time.monotonic() - self._began
+        result, seconds = self._engine.search.result(), time.monotonic() - self._began
         count, candidates = result.simulations, result.ranked
         depth = max(1, math.isqrt(count // _SIMULATIONS_AT_DEPTH_ONE))
         for rank, candidate in enumerate(candidates[: self._lines], 1):

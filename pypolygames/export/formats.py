@@ -1,11 +1,10 @@
 """Each kind of file: how it is written, and how it is read back."""
 
-import contextlib
 import dataclasses
 import io
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -70,17 +69,11 @@ def _onnx(job: ExportJob) -> tuple[bytes, Run]:
 def serialize(kind: str, job: ExportJob) -> tuple[bytes, Run]:
     """The file's bytes, and the network as loaded from them."""
     writers = {"torchscript": _torchscript, "torch_export": _torch_export, "onnx": _onnx}
-    with _quietly():
-        return writers[kind](job)
-
-
-@contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """The exporters warn of their own insides. The result is checked instead."""
+    # The exporters warn of their own insides. The result is checked instead.
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
-            yield
+            return writers[kind](job)
     finally:
         logging.disable(before)

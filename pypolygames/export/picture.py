@@ -3,12 +3,13 @@
 import dataclasses
 import functools
 import html
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
 
 from pypolygames.models.spec import ModelSpec
 
@@ -61,14 +62,14 @@ class _Tracer(TorchFunctionMode):
         if isinstance(layer, nn.Conv2d):
             kind += " {}x{}".format(*layer.kernel_size)
         count = sum(weight.numel() for weight in layer.parameters())
-        self.add(name, kind, next(_tensors([output])), self.sources_of(inputs), count)
+        self.add(name, kind, _tensors(output)[0], self.sources_of(inputs), count)
 
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        sources = self.sources_of([args, list((kwargs or {}).values())])
+        sources = self.sources_of([args, kwargs])
         result = function(*args, **kwargs or {})
-        for tensor in _tensors([result]) if sources else ():
+        for tensor in _tensors(result) if sources else ():
             if len(sources) > 1:
                 self.add("", function.__name__.strip("_"), tensor, sources)
             else:
@@ -76,12 +77,8 @@ class _Tracer(TorchFunctionMode):
         return result
 
 
-def _tensors(items: Sequence[Any]) -> Iterator[Tensor]:
-    for item in items:
-        if isinstance(item, Tensor):
-            yield item
-        elif isinstance(item, list | tuple):
-            yield from _tensors(item)
+def _tensors(nested: object) -> list[Tensor]:
+    return [leaf for leaf in tree_leaves(nested) if isinstance(leaf, Tensor)]
 
 
 def draw(title: str, nodes: Sequence[Node]) -> str:

@@ -1,6 +1,7 @@
 """The heads of Polygames' models. Each maps a trunk's features to numbers [N, outputs]."""
 
 import math
+from collections import OrderedDict
 
 import torch
 from torch import Tensor, nn
@@ -11,35 +12,25 @@ from pypolygames.models.trunks import activation
 from pypolygames.params.model import ModelSettings
 
 
-class Hidden(nn.Module):
-    def __init__(self, linear: nn.Linear, settings: ModelSettings, *, normed: bool) -> None:
-        super().__init__()
-        self.linear = linear
-        self.norm = nn.BatchNorm1d(linear.out_features) if normed else nn.Identity()
-        self.activation = activation(settings)
-
-    def forward(self, features: Tensor) -> Tensor:
-        result: Tensor = self.activation(self.norm(self.linear(features)))
-        return result
+def _hidden_layer(linear: nn.Linear, settings: ModelSettings, *, normed: bool) -> nn.Module:
+    norm = nn.BatchNorm1d(linear.out_features) if normed else nn.Identity()
+    return nn.Sequential(OrderedDict(linear=linear, norm=norm, activation=activation(settings)))
 
 
-class DenseHead(nn.Module):
+class DenseHead(nn.Sequential):
     """Reads features of one `shape`, flattened, through `depth` hidden layers."""
 
     def __init__(
         self, settings: ModelSettings, shape: tuple[int, ...], outputs: int, axis: Axis, depth: int
     ) -> None:
         super().__init__()
+        self.flatten = nn.Flatten()
         self.hidden = nn.Sequential()
         for _ in range(depth):
             linear = with_axes(nn.Linear(math.prod(shape), settings.fcsize), LayerAxes([shape]))
-            self.hidden.append(Hidden(linear, settings, normed=settings.bn))
+            self.hidden.append(_hidden_layer(linear, settings, normed=settings.bn))
             shape = (settings.fcsize,)
         self.out = with_axes(nn.Linear(math.prod(shape), outputs), LayerAxes([shape], axis))
-
-    def forward(self, features: Tensor) -> Tensor:
-        result: Tensor = self.out(self.hidden(features.flatten(1)))
-        return result
 
 
 class PooledHead(nn.Module):
@@ -48,9 +39,9 @@ class PooledHead(nn.Module):
     def __init__(self, settings: ModelSettings, outputs: int, axis: Axis, depth: int) -> None:
         super().__init__()
         self.width = width = settings.channels
-        self.hidden = nn.Sequential(
-            *(Hidden(from_pool(width, 2 * width), settings, normed=False) for _ in range(depth))
-        )
+        self.hidden = nn.Sequential()
+        for _ in range(depth):
+            self.hidden.append(_hidden_layer(from_pool(width, 2 * width), settings, normed=False))
         plain = with_axes(nn.Linear(2 * width, outputs), LayerAxes(None, axis))
         self.out = plain if depth else from_pool(width, outputs, axis)
 

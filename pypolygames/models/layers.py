@@ -56,12 +56,8 @@ def from_pool(channels: int, outputs: int, axis: Axis | None = None) -> nn.Linea
     return with_axes(layer, LayerAxes([(channels,), (channels,)], axis))
 
 
-class ConvNorm(nn.Module):
+class ConvNorm(nn.Sequential):
     def __init__(self, inputs: int, outputs: int, side: int) -> None:
         super().__init__()
         self.conv = nn.Conv2d(inputs, outputs, side, padding=side // 2, bias=False)
         self.norm = nn.BatchNorm2d(outputs)
-
-    def forward(self, features: Tensor) -> Tensor:
-        normalized: Tensor = self.norm(self.conv(features))
-        return normalized

@@ -17,7 +17,7 @@ def activation(settings: ModelSettings) -> nn.Module:
     return {"relu": nn.ReLU(), "gelu": nn.GELU(), "celu": nn.CELU()}[settings.activation_function]
 
 
-class Conv(nn.Module):
+class Conv(nn.Sequential):
     """A convolution, then whichever it has of a batch norm, a max-pool and a second batch norm."""
 
     def __init__(
@@ -39,10 +39,6 @@ class Conv(nn.Module):
             nn.MaxPool2d(side, 1, side // 2) if settings.pooling and pools else nn.Identity()
         )
         self.late_norm = nn.BatchNorm2d(width) if normed and late_norm else nn.Identity()
-
-    def forward(self, features: Tensor) -> Tensor:
-        result: Tensor = self.late_norm(self.pool(self.norm(self.conv(features))))
-        return result
 
 
 def _stem(encoder: _core.Encoder, settings: ModelSettings) -> Conv:

@@ -52,11 +52,6 @@ class ExternalEngine(abc.ABC):
         self._input, self._output = self._process.stdin, self._process.stdout
         os.set_blocking(self._input.fileno(), False)
 
-    @staticmethod
-    @abc.abstractmethod
-    def why_not(game: _core.Game) -> str | None:
-        """The reason that the protocol cannot carry this game, if there is one."""
-
     def new_game(self) -> None:
         self._known = _core.State(self._game)  # the game as far as the engine has been told
 
@@ -121,10 +116,6 @@ class ExternalEngine(abc.ABC):
 
 
 class GtpEngine(ExternalEngine):
-    @staticmethod
-    def why_not(game: _core.Game) -> str | None:
-        return why_not_gtp(game)
-
     def new_game(self) -> None:
         super().new_game()
         self._colours = ["black", "white"]
@@ -167,10 +158,6 @@ class GtpEngine(ExternalEngine):
 class UciEngine(ExternalEngine):
     _greeted = False
 
-    @staticmethod
-    def why_not(game: _core.Game) -> str | None:
-        return None if game.family == "Chess" else "UCI is for Chess"
-
     def new_game(self) -> None:
         super().new_game()
         if not self._greeted:
@@ -198,6 +185,13 @@ class UciEngine(ExternalEngine):
 
 
 ENGINES: dict[str, type[ExternalEngine]] = {"gtp": GtpEngine, "uci": UciEngine}
+
+
+def why_not(protocol: str, game: _core.Game) -> str | None:
+    """The reason that the protocol cannot carry this game, if there is one."""
+    if protocol == "gtp":
+        return why_not_gtp(game)
+    return None if game.family == "Chess" else "UCI is for Chess"
 
 
 @contextlib.contextmanager

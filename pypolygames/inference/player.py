@@ -26,7 +26,7 @@ from typing import TYPE_CHECKING, Self
 from pypolygames import _core
 from pypolygames.checkpoint.sources import locate
 from pypolygames.errors import UserError
-from pypolygames.inference.external_engines import ENGINES
+from pypolygames.inference.external_engines import ENGINES, why_not
 from pypolygames.params.common import MOST_SIMULATIONS, InferenceSettings
 from pypolygames.params.match import PLAYER_FORMS, SECONDS_A_MOVE, MatchSettings
 
@@ -90,7 +90,7 @@ class Player:
 
     def for_game(self, game: _core.Game) -> Self:
         """Raises UserError if it cannot play the game."""
-        if self.protocol and (reason := ENGINES[self.protocol].why_not(game)):
+        if self.protocol and (reason := why_not(self.protocol, game)):
             raise UserError(f"{self.name} cannot play {game.name}: {reason}")
         checkpoint = self.checkpoint and self.checkpoint.for_game(game, self.name)
         return dataclasses.replace(self, checkpoint=checkpoint)

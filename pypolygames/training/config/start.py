@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
+from pypolygames.checkpoint.folder import RunFolder, load_checkpoint, load_for_game
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.choice import choose_spec
@@ -53,19 +53,15 @@ def resume(folder: RunFolder, asked: GameSettings, given: Mapping[str, Any]) -> 
 
 
 def begin(asked: GameSettings, given: Mapping[str, Any], device: torch.device) -> Checkpoint:
-    if "init_checkpoint" in given:
-        return _begin_from(given["init_checkpoint"], asked, given)
+    if (path := given.get("init_checkpoint")) is not None:
+        source = load_for_game(path, asked)
+        advice = "leave that flag out, or see `pypolygames convert`"
+        _check_network(source.spec, given, path, advice)
+        return Checkpoint(spec=source.spec, weights=source.weights)
     game = asked.load_game()
     spec = choose_spec(game, game.encoders[0], given, device=device.type)
     seed = given.get("seed", TrainSettings.seed)
     return Checkpoint.untrained(spec, seed, given.get("init_method"))
-
-
-def _begin_from(path: str, asked: GameSettings, given: Mapping[str, Any]) -> Checkpoint:
-    source = load_checkpoint(path)
-    spec = source.for_game(asked.load_game(source.spec.game), path).spec
-    _check_network(spec, given, path, "leave that flag out, or see `pypolygames convert`")
-    return Checkpoint(spec=spec, weights=source.weights)
 
 
 def _check_network(spec: ModelSpec, given: Mapping[str, Any], owner: str, advice: str) -> None:

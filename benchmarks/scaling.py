@@ -26,7 +26,7 @@ from pypolygames.training import speed
 from pypolygames.training.workers import protocol
 from pypolygames.training.workers.credentials import Credentials, make_credentials
 from pypolygames.training.workers.endpoint import Endpoint
-from pypolygames.training.workers.grpc_client import GrpcClient
+from pypolygames.training.workers.remote import GrpcClient
 
 WORKERS = 100
 TRAIN = ["-m", "pypolygames", "train", "--game=Connect4", "--devices=cpu", "--num_rollouts=32"]

@@ -30,7 +30,7 @@ from pypolygames.params.common import InferenceSettings
 from pypolygames.params.config import with_config
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.workers import protocol
-from pypolygames.training.workers.grpc_client import GrpcClient
+from pypolygames.training.workers.remote import GrpcClient
 from pypolygames.user_input import read_text
 from tests.helpers import ROOT, converse, stirred
 from tests.test_listener import HELLO, first_delivery, games_of, learner

@@ -19,11 +19,11 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.training import loop, speed
 from pypolygames.training.selfplay.self_play import PushedWeights
 from pypolygames.training.setup import open_run
-from pypolygames.training.workers import protocol, registry, rpc, worker
+from pypolygames.training.workers import protocol, registry, remote, worker
 from pypolygames.training.workers.credentials import Credentials, make_credentials
 from pypolygames.training.workers.endpoint import Endpoint
-from pypolygames.training.workers.grpc_client import GrpcClient
 from pypolygames.training.workers.protocol import DisconnectedError
+from pypolygames.training.workers.remote import GrpcClient
 from tests.helpers import TINY, free_port, prepare, wait_until
 
 HELLO = protocol.JoinRequest("tester", "")
@@ -98,7 +98,7 @@ def test_bad_messages_are_refused_whole():
         with pytest.raises(UserError, match="the learner plays Hex4"):
             client.join(protocol.JoinRequest("tester", "Hex5"))
         newer = GrpcClient(run.workers.endpoint)
-        newer._metadata = [(rpc.VERSION_KEY, "2")]
+        newer._metadata = [(remote.VERSION_KEY, "2")]
         with pytest.raises(UserError, match="install the same release"):
             newer.join(HELLO)
         assert (run.workers.totals()["worker_positions"], run.workers.totals()["refusals"]) == (
@@ -163,6 +163,10 @@ def test_a_worker_obeys_the_throttle_serves_the_league_and_fetches_only_what_is_
     )
     monkeypatch.setattr(GrpcClient, "delivery_seconds", 0.05)
 
+    def poll():
+        if stop.is_set():
+            raise CancelledError
+
     def play():
         with contextlib.suppress(CancelledError):
             helper.run()
@@ -173,7 +177,7 @@ def test_a_worker_obeys_the_throttle_serves_the_league_and_fetches_only_what_is_
         run.self_play.assembler.sample(2000)
 
     def after_some_deliveries():
-        heard = run.workers._service._registry._workers
+        heard = run.workers._registry._workers
         number = max(entry.last_number for entry in heard.values())
         wait_until(lambda: max(entry.last_number for entry in heard.values()) > number + 10)
         return run.workers.totals()["worker_positions"]
@@ -185,9 +189,7 @@ def test_a_worker_obeys_the_throttle_serves_the_league_and_fetches_only_what_is_
         catch_up()
         settings = worker.WorkerCommandSettings(devices=("cpu",), num_threads=1)
         stop = threading.Event()
-        helper = worker.Worker(
-            settings, lambda poll: GrpcClient(run.workers.endpoint, poll), stop.is_set
-        )
+        helper = worker.Worker(settings, lambda: GrpcClient(run.workers.endpoint, poll), poll)
         (thread := threading.Thread(target=play)).start()
         stack.callback(thread.join)
         stack.callback(stop.set)

@@ -16,6 +16,7 @@ from pypolygames.user_input import user_path
 log = logging.getLogger(__name__)
 
 _RELEASE_BYTES = 16 << 20  # smaller steps slow the disk down
+_RUNS_OWN_FILE = re.compile(r"(checkpoint_[0-9]+|best|model)\.(pt|zip)")
 
 
 @contextlib.contextmanager
@@ -58,18 +59,15 @@ def output_file(name: str, source: str | None = None) -> Iterator[Path]:
     try:
         if path.is_dir():
             raise UserError(f"{path} is a folder; name a file")
-        if source and user_path(source).resolve() == path.resolve():
+        origin = user_path(source).resolve() if source else None
+        if origin and origin == path.resolve():
             raise UserError(f"{path} is the checkpoint itself; name another file")
-        if source and user_path(source).resolve() == path.resolve().parent and _is_a_runs(path):
+        if origin and origin == path.resolve().parent and _RUNS_OWN_FILE.match(path.name):
             raise UserError(f"{path} is the name of one of that run's own files; choose another")
         path.parent.mkdir(parents=True, exist_ok=True)
         yield path
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _is_a_runs(path: Path) -> bool:
-    return bool(re.match(r"(checkpoint_[0-9]+|best|model)\.(pt|zip)", path.name))
 
 
 @contextlib.contextmanager

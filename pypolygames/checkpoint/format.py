@@ -143,14 +143,13 @@ def _from_ours(content: dict[str, Any]) -> Checkpoint:
 
 
 def _from_original(content: dict[str, Any]) -> Checkpoint:
-    found = original.translate(content)
-    counts = {n: t for n, t in found.spec.skeleton().state_dict().items() if "num_batches" in n}
+    spec, commands = original.read_spec(content), original.read_commands(content)
     return Checkpoint(
-        spec=found.spec,
-        weights={name: torch.tensor(0) for name in counts} | found.weights,  # old ones lack these
-        counters=Counters(epoch=found.epoch),
-        given=found.given,
-        command_history=found.command_history,
+        spec=spec,
+        weights=original.read_weights(content, spec),
+        counters=Counters(epoch=int(content["epoch"])),
+        given=original.typed_flags(content, commands),
+        command_history=commands,
     )
 
 

@@ -1,6 +1,5 @@
 """Be an engine for the Go Text Protocol: Go, Hex, Othello, or any game of two."""
 
-import contextlib
 from dataclasses import dataclass
 
 from pypolygames.cli.arguments import Invocation
@@ -21,5 +20,5 @@ def run(invocation: Invocation) -> None:
 
     invocation.refuse_json()
     settings = Settings(**invocation.values)
-    with contextlib.closing(open_engine(settings)) as engine:
+    with open_engine(settings) as engine:
         GtpSession(engine, settings, swap_pieces=settings.swap_pieces).run()

@@ -1,6 +1,5 @@
 """Play in the terminal."""
 
-import contextlib
 from dataclasses import dataclass
 
 from pypolygames.cli.arguments import Invocation
@@ -26,5 +25,5 @@ def run(invocation: Invocation) -> None:
 
     invocation.refuse_json()
     settings = Settings(**invocation.values)
-    with contextlib.closing(open_engine(settings)) as engine:
+    with open_engine(settings) as engine:
         TerminalSession(engine, settings, typed_chance=settings.type_chance).run()

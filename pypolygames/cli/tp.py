@@ -1,7 +1,5 @@
 """Play one game by Polygames' text protocol."""
 
-import contextlib
-
 from pypolygames.cli.arguments import Invocation
 from pypolygames.legacy import layout
 from pypolygames.params.play import SeatSettings
@@ -15,6 +13,6 @@ def run(invocation: Invocation) -> None:
 
     invocation.refuse_json()
     settings = SeatSettings(**invocation.values)
-    with contextlib.closing(open_engine(settings)) as engine:
+    with open_engine(settings) as engine:
         original = engine.game.family in layout.FAMILIES and not engine.game.digest
         tp.play_game(engine, settings, layout.place_of if original else tp.place_in_policy)

@@ -3,15 +3,12 @@
 import dataclasses
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.match import EvalSettings
 from pypolygames.params.setting import settings_of
 from pypolygames.params.train import TrainSettings
-
-if TYPE_CHECKING:
-    from pypolygames.training.ranks import Ranks
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -26,17 +23,11 @@ MAIN_FLAGS = """
 
 
 def run(invocation: Invocation) -> None:
-    from pypolygames.training.ranks import join_ranks
-
-    with join_ranks() as ranks:
-        _run(invocation, ranks)
-
-
-def _run(invocation: Invocation, ranks: "Ranks") -> None:
     from pypolygames.evaluation import series, text
     from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
     from pypolygames.training import loop
     from pypolygames.training.config.prepare import prepare_run
+    from pypolygames.training.ranks import join_ranks
     from pypolygames.training.setup import open_run
 
     def values_for(group: type) -> dict[str, Any]:
@@ -61,19 +52,18 @@ def _run(invocation: Invocation, ranks: "Ranks") -> None:
         for summary in series.plotted(config.folder, map(gauntlet.play, players)):
             invocation.report(summary, text.describe_match(summary))
 
-    config, resources, state = prepare_run(
-        values_for(TrainSettings), invocation.command_line, invocation.started, ranks
-    )
-    settings = EvalSettings(**values_for(EvalSettings))
-    if settings.real_time:
-        # Training keeps most of the cores, and its GPU: CUDA graphs are captured at the start only.
-        threads = max(1, resources.cores // 4)
-        settings = dataclasses.replace(
-            settings, num_threads=threads, devices=("cpu",), device_eval=(), device_opponent=()
+    with join_ranks() as ranks, ThreadPoolExecutor(1, "evaluation") as thread:
+        config, resources, state = prepare_run(
+            values_for(TrainSettings), invocation.command_line, invocation.started, ranks
         )
-    gauntlet = Gauntlet(state.spec.game, load_opponent(settings), settings, poll)
-
-    with ThreadPoolExecutor(1, "evaluation") as thread:
+        settings = EvalSettings(**values_for(EvalSettings))
+        if settings.real_time:
+            # Training keeps most cores, and its GPU: CUDA graphs are captured at the start only.
+            threads = max(1, resources.cores // 4)
+            settings = dataclasses.replace(
+                settings, num_threads=threads, devices=("cpu",), device_eval=(), device_opponent=()
+            )
+        gauntlet = Gauntlet(state.spec.game, load_opponent(settings), settings, poll)
         try:
             with open_run(config, resources, state) as training:
                 evaluation = thread.submit(evaluate) if settings.real_time else None

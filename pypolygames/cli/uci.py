@@ -1,6 +1,5 @@
 """Be a Chess engine for the Universal Chess Interface."""
 
-import contextlib
 import dataclasses
 
 from pypolygames.cli.arguments import Invocation
@@ -17,5 +16,5 @@ def run(invocation: Invocation) -> None:
     settings = EngineSettings(**invocation.values)
     if settings.checkpoint is None and settings.game is None:
         settings = dataclasses.replace(settings, game="Chess")
-    with contextlib.closing(open_engine(settings)) as engine:
+    with open_engine(settings) as engine:
         UciSession(engine, settings).run()

@@ -9,7 +9,6 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.adapter import Entry
 from pypolygames.games.loading import adapter_of
-from pypolygames.games.probing import checked_step, look
 from pypolygames.games.rules_adapter import RulesAdapter
 
 log = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ def _check_rules(game: _core.Game, adapter: RulesAdapter, games: int, rng: rando
     first_planes, planes_change, movers = adapter.planes(adapter.first, 0), False, set()
     for _ in range(games):
         again = adapter_of(game) or adapter
-        if look(again, again.first) != look(adapter, adapter.first):
+        if again.look(again.first) != adapter.look(adapter.first):
             raise UserError("two new games start differently: chance belongs in chances()")
         for position, mover, _, _ in _random_game(adapter, rng):
             movers.add(mover)
@@ -44,7 +43,7 @@ def _check_rules(game: _core.Game, adapter: RulesAdapter, games: int, rng: rando
 def _random_game(adapter: RulesAdapter, rng: random.Random) -> Iterator[Entry]:
     yield (entry := adapter.start())
     for _ in range(adapter.max_plies):
-        yield (entry := checked_step(adapter, entry[0], rng.choice(entry[2])))
+        yield (entry := adapter.checked_step(entry[0], rng.choice(entry[2])))
         if entry[1] == _core.NOBODY:
             return
     if not adapter.cyclic:

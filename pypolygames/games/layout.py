@@ -32,7 +32,8 @@ def cells_of(state: _core.State, moves: Sequence[str]) -> list[list[str]]:
     before = {cell.name: (cell.owner, cell.piece) for cell in state.board().cells}
     if not before:
         return [[] for _ in moves]
-    pattern = _pattern_of(frozenset(before))
+    longest_first = sorted(filter(None, before), key=len, reverse=True)
+    pattern = re.compile("|".join(map(re.escape, longest_first)))
     named: list[list[str]] = [pattern.findall(move) for move in moves]
     if any(named) or len(moves) > _MOST_MOVES_TRIED:
         return named
@@ -109,8 +110,3 @@ def _place(
 
 def _spot(thing: Label | _core.Cell) -> tuple[int, int]:
     return round(2 * thing.x), round(2 * thing.y)
-
-
-@functools.lru_cache(maxsize=16)
-def _pattern_of(names: frozenset[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True))))

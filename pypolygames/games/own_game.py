@@ -11,7 +11,6 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import plugin
-from pypolygames.games.probing import fingerprint
 from pypolygames.games.rules import Rules
 from pypolygames.games.rules_adapter import RulesAdapter, explain
 from pypolygames.games.source import digest_of, read_source, run_source
@@ -31,7 +30,7 @@ class OwnRules:
         else:
             adapter = self.adapter(options)
             make = functools.partial(_core.make_python_game, adapter)
-            name, digest = self.rules.__name__, f"{self.digest} {fingerprint(adapter)}"
+            name, digest = self.rules.__name__, f"{self.digest} {adapter.fingerprint()}"
             options = {key: str(value) for key, value in _keywords(self.rules, options).items()}
         file = self.path.name if self.path else ""
         try:

@@ -1,6 +1,7 @@
 """Adapts a user's `Rules`. Any fault in them is reported with the moves that lead to it."""
 
 import contextlib
+import hashlib
 import random
 import traceback
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
@@ -18,6 +19,7 @@ from pypolygames.games.rules import Rules
 
 USUAL_MAX_PLIES = 1000
 MOST_OUTCOMES = 4096
+_FINGERPRINT_PLIES = 64
 _PACKAGE = str(Path(__file__).parent.parent)
 
 
@@ -148,6 +150,42 @@ class RulesAdapter(GameAdapter):
                 for move in moves:
                     (position := position.after(move)).rules.play(move)
             raise explain(error, position.where()) from None
+
+    def look(self, position: Position) -> object:
+        """All that C++ can see of it."""
+        planes = [self.planes(position, player).tobytes() for player in range(self.players)]
+        return self.entry(position)[1:], planes
+
+    def checked_step(self, position: Position, action: int) -> Entry:
+        """It finds what C++ cannot, because C++ takes positions never to change."""
+        before, following = self.look(position), self.step(position, action)
+        if self.look(position) != before:
+            fault = "a copy shares state: a move in it changed the original"
+        elif self.look(following[0]) != self.look(self.step(position, action)[0]):
+            fault = "one move has two results: chance belongs in chances()"
+        else:
+            return following
+        raise UserError(f"{fault}, {following[0].where()}")
+
+    def fingerprint(self) -> str:
+        """Of what a network sees in one fixed game. Checkpoints hold it: keep its method."""
+        seen = hashlib.sha256()
+        position, mover, actions, _ = self.start()
+        for ply in range(min(_FINGERPRINT_PLIES, self.max_plies)):
+            if mover == _core.CHANCE:
+                keys = list(map(policy_layout.fixed_order, position.rules.chances()))
+                actions = sorted(actions, key=keys.__getitem__)
+            else:
+                actions = sorted(actions)
+                # Less the last bits, in which two machines' logarithms may differ.
+                planes = self.planes(position, mover).view(np.int32) >> 12
+                seen.update(planes.tobytes() + repr(actions).encode())
+            position, mover, actions, _ = self.checked_step(
+                position, actions[ply**2 % len(actions)]
+            )
+            if mover == _core.NOBODY:
+                break
+        return seen.hexdigest()[:16]
 
     def _entry(self, position: Position) -> Entry:
         rules = position.rules

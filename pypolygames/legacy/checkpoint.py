@@ -1,6 +1,5 @@
 """Translates what Polygames saved."""
 
-import dataclasses
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -48,23 +47,11 @@ _CARRIED = {
 _KEY = re.compile(r"(conv_nets\.\d+|(?:res|u)nets\.\d+\.\d+|\w+)((?:\.\d+)*)\.(\w+)")
 
 
-@dataclasses.dataclass(frozen=True)
-class Translation:
-    spec: ModelSpec
-    weights: dict[str, Tensor]
-    epoch: int
-    given: dict[str, Any]
-    command_history: list[str]
-
-
 def is_original(content: Mapping[str, Any]) -> bool:
     return "model_state_dict" in content and "game_params" in content
 
 
-def translate(content: Mapping[str, Any]) -> Translation:
-    """Raises UserError for what cannot be used, and KeyError or the like for what is damaged."""
-    flags = {**vars(content["game_params"]), **vars(content["model_params"])}
-    spec = _spec({name: value for name, value in flags.items() if value is not None})
+def read_weights(content: Mapping[str, Any], spec: ModelSpec) -> dict[str, Tensor]:
     weights = {
         rename(key, spec.model): tensor
         for key, tensor in content["model_state_dict"].items()
@@ -74,9 +61,13 @@ def translate(content: Mapping[str, Any]) -> Translation:
         stem = weights["trunk.stem.weight"]
         inputs = spec.encoder.channels * spec.encoder.height * spec.encoder.width
         weights["trunk.stem.weight"] = torch.nn.functional.pad(stem, (0, inputs - stem.shape[1]))
+    counts = [name for name in spec.skeleton().state_dict() if "num_batches" in name]
+    return {name: torch.tensor(0) for name in counts} | weights  # old ones lack the counts
+
+
+def read_commands(content: Mapping[str, Any]) -> list[str]:
     history = getattr(content.get("command_history"), "_commands", [])
-    commands = [" ".join(map(str, command)) for command in history]
-    return Translation(spec, weights, int(content["epoch"]), _typed(content, commands), commands)
+    return [" ".join(map(str, command)) for command in history]
 
 
 def rename(key: str, model: ModelSettings) -> str:
@@ -109,7 +100,10 @@ def rename(key: str, model: ModelSettings) -> str:
     return f"{places[layer]}.{tensor}" if layer in places else key
 
 
-def _spec(flags: Mapping[str, Any]) -> ModelSpec:
+def read_spec(content: Mapping[str, Any]) -> ModelSpec:
+    """Raises UserError for what cannot be used, and KeyError or the like for what is damaged."""
+    stored = {**vars(content["game_params"]), **vars(content["model_params"])}
+    flags = {name: value for name, value in stored.items() if value is not None}
     name = str(flags["game_name"])
     known = r"Connect4|(Hex|Havannah)\d*(pie)?|Breakthrough(V2)?|(Othello|Reversi)(Opt)?\d*"
     if not re.fullmatch(known, name, re.IGNORECASE):
@@ -134,7 +128,7 @@ def _spec(flags: Mapping[str, Any]) -> ModelSpec:
     return ModelSpec(game, encoder, settled(values | {"model_name": kind}))
 
 
-def _typed(content: Mapping[str, Any], commands: list[str]) -> dict[str, Any]:
+def typed_flags(content: Mapping[str, Any], commands: list[str]) -> dict[str, Any]:
     typed, declared = set(re.findall(r"--(\w+)", " ".join(commands))), settings_of(TrainSettings)
     given = {}
     for group, names in _CARRIED.items():

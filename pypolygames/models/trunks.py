@@ -1,7 +1,5 @@
 """The trunks of Polygames' models. Each maps planes to features [N, channels, H, W]."""
 
-from collections.abc import Iterable
-
 import torch
 from torch import Tensor, nn
 
@@ -102,7 +100,7 @@ class ResidualTrunk(nn.Module):
         )
         self.activation = activation(settings)
         for block in self.blocks:
-            last = _last_with_weights(block.modules())
+            *_, last = (m for m in block.modules() if isinstance(m, nn.Conv2d | nn.BatchNorm2d))
             with_axes(last, LayerAxes(axes_of(last).inputs, ends_branch=True))
 
     def forward(self, planes: Tensor) -> Tensor:
@@ -146,7 +144,3 @@ class MlpTrunk(nn.Module):
         for block in self.blocks:
             features = torch.relu(block(features))
         return features[:, :, None, None]
-
-
-def _last_with_weights(layers: Iterable[nn.Module]) -> nn.Module:
-    return [layer for layer in layers if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)][-1]

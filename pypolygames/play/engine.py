@@ -3,12 +3,13 @@
 import random
 import time
 from collections.abc import Callable
+from contextlib import closing
 
 from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.inference.player import Budget, Player, network_player
+from pypolygames.inference.player import Budget, Player, known_game, network_player
 from pypolygames.machine import usable_cores, usable_memory
 from pypolygames.params.play import EngineSettings, ThinkingSettings
 from pypolygames.play.clock import Clock, budget_for
@@ -82,14 +83,13 @@ class Engine:
         self.player.close()
 
 
-def open_engine(settings: EngineSettings) -> Engine:
+def open_engine(settings: EngineSettings) -> closing[Engine]:
     if settings.pure_mcts and settings.checkpoint is not None:
         raise UserError("give either --checkpoint or --pure_mcts")
     if settings.pure_mcts:
-        return Engine(settings.load_game(), PURE_MCTS, settings)
+        return closing(Engine(settings.load_game(), PURE_MCTS, settings))
     player = network_player(settings.checkpoint or _shipped_for(settings), settings)
-    assert player.checkpoint
-    return Engine(settings.load_game(player.checkpoint.spec.game), player, settings)
+    return closing(Engine(settings.load_game(known_game([player])), player, settings))
 
 
 def _shipped_for(settings: EngineSettings) -> str:

@@ -19,7 +19,7 @@ from typing import Any
 from pypolygames.errors import UserError
 from pypolygames.own_code import load_own_code
 from pypolygames.training.workers.client import Client
-from pypolygames.training.workers.service import WorkerService
+from pypolygames.training.workers.protocol import Answer
 from pypolygames.training.workers.worker import Worker, WorkerCommandSettings
 
 _FAILED = "Failed"  # in place of a call's name, before the reason
@@ -28,7 +28,7 @@ _FAILED = "Failed"  # in place of a call's name, before the reason
 class LocalWorker:
     """The learner's end."""
 
-    def __init__(self, flags: Mapping[str, Any], service: WorkerService) -> None:
+    def __init__(self, flags: Mapping[str, Any], answer: Answer) -> None:
         self.failure: str | None = None
         values = {name: flags[name] for name in ("game", "game_options", "precision", "model_name")}
         near, far = socket.socketpair()
@@ -42,7 +42,7 @@ class LocalWorker:
                 start_new_session=True,  # Ctrl-C is for the learner
             )
         self._thread = threading.Thread(
-            target=self._serve, args=[Connection(near.detach()), service]
+            target=self._serve, args=[Connection(near.detach()), answer]
         )
         self._thread.start()
 
@@ -50,21 +50,15 @@ class LocalWorker:
         self._process.kill()
         self._thread.join()
 
-    def _serve(self, connection: Connection, service: WorkerService) -> None:
+    def _serve(self, connection: Connection, answer: Answer) -> None:
         failure = ""
         try:
             with connection:
                 while (name := connection.recv_bytes().decode()) != _FAILED:
-                    message = connection.recv_bytes()
+                    for reply in answer(name, connection.recv_bytes()):
+                        connection.send_bytes(reply)
                     if name == "Fetch":
-                        for piece in *service.fetch(message), b"":
-                            connection.send_bytes(piece)
-                    else:
-                        joins = name == "Join"
-                        answer = (
-                            service.join(message, local=True) if joins else service.deliver(message)
-                        )
-                        connection.send_bytes(answer)
+                        connection.send_bytes(b"")  # the end of the stream
                 failure = connection.recv_bytes().decode()
         except ValueError as error:
             failure = f"a self-play process was refused: {error}"
@@ -109,7 +103,7 @@ def main() -> None:
     with contextlib.suppress(EOFError, ConnectionError, CancelledError):
         try:
             load_own_code(vars(settings))
-            Worker(settings, lambda poll: client).run()
+            Worker(settings, lambda: client).run()
         except UserError as error:
             client.send(_FAILED, str(error).encode(errors="replace"))
 

@@ -8,6 +8,7 @@ Fetch     FetchRequest           -> a stream: WeightsHeader, then a weights blob
 import dataclasses
 import json
 import typing
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 VERSION = 1
@@ -21,6 +22,8 @@ WORK_COUNTS = ("simulations", "queries", "cache_hits")  # the fields of a Delive
 
 DELIVERY_SECONDS = 0.5  # between a worker's deliveries, even empty ones
 JOIN_SECONDS = 20.0  # between its joins, which let rank 0 keep the ranks even
+
+Answer = Callable[[str, bytes], Iterator[bytes]]  # from a call's name and message, to the replies
 
 
 class DisconnectedError(Exception):

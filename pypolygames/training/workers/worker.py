@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import itertools
 import logging
 import math
@@ -52,24 +51,25 @@ def work(values: Mapping[str, Any], started: float) -> None:
     settings = WorkerCommandSettings(**own)
     endpoint = Endpoint.parse(values["connect"], settings, serving=False)
     deadline = math.inf if settings.max_time is None else started + settings.max_time
-    from pypolygames.training.workers.grpc_client import GrpcClient
+    from pypolygames.training.workers.remote import GrpcClient
 
-    def must_stop() -> bool:
-        return signals.received is not None or time.monotonic() >= deadline
+    def poll() -> None:
+        if signals.received is not None or time.monotonic() >= deadline:
+            raise CancelledError
 
     with StopSignals() as signals, contextlib.suppress(CancelledError):
-        Worker(settings, functools.partial(GrpcClient, endpoint), must_stop).run()
+        Worker(settings, lambda: GrpcClient(endpoint, poll), poll).run()
 
 
 class Worker:
     def __init__(
         self,
         settings: WorkerCommandSettings,
-        connect: Callable[[Callable[[], None]], Client],
-        must_stop: Callable[[], bool] = lambda: False,
+        connect: Callable[[], Client],
+        poll: Callable[[], None] = lambda: None,
     ) -> None:
-        """`connect` is given something to call while it waits, which raises once it must stop."""
-        self._settings, self._connect, self._must_stop = settings, connect, must_stop
+        """`poll` is called often. It may raise, to stop the worker."""
+        self._settings, self._connect, self._poll = settings, connect, poll
         self._devices = find_devices(settings.devices)
         name = f"{socket.gethostname()[:40]}-{os.getpid()}-{secrets.token_hex(2)}"
         game = settings.load_game() if settings.game else None
@@ -99,7 +99,7 @@ class Worker:
 
     def _serve(self) -> None:
         """Asks where to work, and works there until it is time to ask again."""
-        with contextlib.closing(self._connect(self._check_stop)) as front:
+        with contextlib.closing(self._connect()) as front:
             job = front.join(self._request)
         route = job.route
         with contextlib.closing(front.routed(route["host"], route["port"])) as client:
@@ -178,11 +178,7 @@ class Worker:
 
     def _rest(self, seconds: float) -> None:
         until = time.monotonic() + seconds
-        self._check_stop()
+        self._poll()
         while (left := until - time.monotonic()) > 0:
             time.sleep(min(left, 0.25))
-            self._check_stop()
-
-    def _check_stop(self) -> None:
-        if self._must_stop():
-            raise CancelledError
+            self._poll()

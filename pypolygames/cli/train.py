@@ -4,7 +4,7 @@ from pypolygames.cli.arguments import Invocation
 from pypolygames.machine import importing_quickly
 from pypolygames.params.train import TrainSettings
 
-SETTINGS = TrainSettings
+Settings = TrainSettings
 MAIN_FLAGS = """
     game game_options checkpoint_dir max_time num_epoch init_checkpoint config blocks channels
     num_rollouts devices seed

@@ -1,18 +1,17 @@
 """Each kind of file: how it is written, and how it is read back."""
 
-import contextlib
 import dataclasses
 import io
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from pypolygames.errors import require_extra
-from pypolygames.export.frozen import Frozen
+from pypolygames.export.frozen import FrozenNetwork
 from pypolygames.models import torchscript
 
 DESCRIPTION = "pypolygames.json"  # its name inside the file
@@ -21,8 +20,8 @@ Run = Callable[[Tensor], Sequence[Tensor]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Job:
-    frozen: Frozen
+class ExportJob:
+    frozen: FrozenNetwork
     example: Tensor
     free_board: bool
     description: str
@@ -33,19 +32,19 @@ class Job:
         return {"planes": dict.fromkeys(names, torch.export.Dim.DYNAMIC)}
 
 
-def _torchscript(job: Job) -> tuple[bytes, Run]:
+def _torchscript(job: ExportJob) -> tuple[bytes, Run]:
     data = torchscript.to_bytes(torchscript.freeze(job.frozen), {DESCRIPTION: job.description})
     return data, torchscript.from_bytes(data)
 
 
-def _torch_export(job: Job) -> tuple[bytes, Run]:
+def _torch_export(job: ExportJob) -> tuple[bytes, Run]:
     program = torch.export.export(job.frozen, (job.example,), dynamic_shapes=job.free_axes)
     file = io.BytesIO()
     torch.export.save(program, file, extra_files={DESCRIPTION: job.description})
     return file.getvalue(), torch.export.load(io.BytesIO(file.getvalue())).module()
 
 
-def _onnx(job: Job) -> tuple[bytes, Run]:
+def _onnx(job: ExportJob) -> tuple[bytes, Run]:
     for module in "onnxscript", "onnxruntime":
         require_extra("onnx", module)
     import onnxruntime
@@ -67,20 +66,14 @@ def _onnx(job: Job) -> tuple[bytes, Run]:
     )
 
 
-def serialize(kind: str, job: Job) -> tuple[bytes, Run]:
+def serialize(kind: str, job: ExportJob) -> tuple[bytes, Run]:
     """The file's bytes, and the network as loaded from them."""
     writers = {"torchscript": _torchscript, "torch_export": _torch_export, "onnx": _onnx}
-    with _quietly():
-        return writers[kind](job)
-
-
-@contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """The exporters warn of their own insides. The result is checked instead."""
+    # The exporters warn of their own insides. The result is checked instead.
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
-            yield
+            return writers[kind](job)
     finally:
         logging.disable(before)

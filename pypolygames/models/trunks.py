@@ -1,7 +1,5 @@
 """The trunks of Polygames' models. Each maps planes to features [N, channels, H, W]."""
 
-from collections.abc import Iterable
-
 import torch
 from torch import Tensor, nn
 
@@ -17,7 +15,7 @@ def activation(settings: ModelSettings) -> nn.Module:
     return {"relu": nn.ReLU(), "gelu": nn.GELU(), "celu": nn.CELU()}[settings.activation_function]
 
 
-class Conv(nn.Module):
+class Conv(nn.Sequential):
     """A convolution, then whichever it has of a batch norm, a max-pool and a second batch norm."""
 
     def __init__(
@@ -40,16 +38,12 @@ class Conv(nn.Module):
         )
         self.late_norm = nn.BatchNorm2d(width) if normed and late_norm else nn.Identity()
 
-    def forward(self, features: Tensor) -> Tensor:
-        result: Tensor = self.late_norm(self.pool(self.norm(self.conv(features))))
-        return result
-
 
 def _stem(encoder: _core.Encoder, settings: ModelSettings) -> Conv:
     return Conv(settings, encoder.channels, [(PLANES,)], pools=False)
 
 
-class Plain(nn.Module):
+class PlainTrunk(nn.Module):
     """Each convolution is followed by a ReLU and, with `skips`, added to its input."""
 
     def __init__(
@@ -71,7 +65,7 @@ class Plain(nn.Module):
         return features
 
 
-class Chain(nn.Module):
+class PreActivationBlock(nn.Module):
     """An activation before each convolution. The first also sees `pooled` channels' extremes."""
 
     def __init__(self, settings: ModelSettings, *, late_norm: bool = False) -> None:
@@ -97,16 +91,16 @@ class Chain(nn.Module):
         return features
 
 
-class Residual(nn.Module):
+class ResidualTrunk(nn.Module):
     def __init__(self, encoder: _core.Encoder, settings: ModelSettings, *, late_norm: bool) -> None:
         super().__init__()
         self.stem = _stem(encoder, settings)
         self.blocks = nn.ModuleList(
-            Chain(settings, late_norm=late_norm) for _ in range(settings.blocks)
+            PreActivationBlock(settings, late_norm=late_norm) for _ in range(settings.blocks)
         )
         self.activation = activation(settings)
         for block in self.blocks:
-            last = _last_with_weights(block.modules())
+            *_, last = (m for m in block.modules() if isinstance(m, nn.Conv2d | nn.BatchNorm2d))
             with_axes(last, LayerAxes(axes_of(last).inputs, ends_branch=True))
 
     def forward(self, planes: Tensor) -> Tensor:
@@ -117,7 +111,7 @@ class Residual(nn.Module):
         return result
 
 
-class U(nn.Module):
+class UNetTrunk(nn.Module):
     """Each block after the middle one adds the output of one before it, in the same order."""
 
     def __init__(self, encoder: _core.Encoder, settings: ModelSettings) -> None:
@@ -125,7 +119,7 @@ class U(nn.Module):
         if settings.blocks % 2 == 0:
             raise UserError(f"{settings.model_name} needs an odd --blocks, not {settings.blocks}")
         self.stem = _stem(encoder, settings)
-        self.blocks = nn.ModuleList(Chain(settings) for _ in range(settings.blocks))
+        self.blocks = nn.ModuleList(PreActivationBlock(settings) for _ in range(settings.blocks))
         self.middle = settings.blocks // 2
 
     def forward(self, planes: Tensor) -> Tensor:
@@ -136,7 +130,7 @@ class U(nn.Module):
         return torch.relu(outputs[-1])
 
 
-class Dense(nn.Module):
+class MlpTrunk(nn.Module):
     """Three dense layers, whose features are a board of one cell."""
 
     def __init__(self, encoder: _core.Encoder, settings: ModelSettings) -> None:
@@ -150,7 +144,3 @@ class Dense(nn.Module):
         for block in self.blocks:
             features = torch.relu(block(features))
         return features[:, :, None, None]
-
-
-def _last_with_weights(layers: Iterable[nn.Module]) -> nn.Module:
-    return [layer for layer in layers if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)][-1]

@@ -15,7 +15,7 @@ from pypolygames.params.train import TrainSettings
 from pypolygames.training.checkpoints import Checkpoints
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.coordinator import Coordinator
+from pypolygames.training.coordinator import StepCoordinator
 from pypolygames.training.core_division import CoreDivision, Usage
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.metrics.counters import Metrics
@@ -38,7 +38,7 @@ OnEpoch = Callable[[Metrics], object]
 class Run:
     settings: TrainSettings
     state: RunState
-    coordinator: Coordinator
+    coordinator: StepCoordinator
     learner: Learner
     self_play: SelfPlay
     workers: WorkerServer
@@ -117,7 +117,7 @@ def _build(
     checkpoints = Checkpoints(config, ranks, state, learner, self_play, metrics, rater)
     stack.enter_context(closing(checkpoints))
     divide_cores = _core_division(settings, resources, state, learner, self_play, stopwatch)
-    coordinator = Coordinator(
+    coordinator = StepCoordinator(
         settings,
         state.progress,
         ranks,

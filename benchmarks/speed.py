@@ -82,9 +82,12 @@ def print_table(connect4: Checkpoint) -> None:
     scripted = [best_of("TorchScript", speed.torchscript_evaluations(n)) for n in networks]
     for network, native, torchscript in zip(networks, natives, scripted, strict=True):
         spec, ours = network.spec, timed(speed.evaluations(native))
-        title = f"evaluations, {spec.game.name} {spec.model.blocks}x{spec.model.channels}"
+        size = f"{spec.game.name} {spec.model.blocks}x{spec.model.channels}"
+        title = f"evaluations, {size}"
         compare(title, ours, *torchscript)
         compare(title, ours, *best_of("ONNX Runtime", baselines.onnx_evaluations(network)))
+        learners = [timed(speed.training(network, kind), 1) for kind in ("native", "torch")]
+        compare(f"training samples, {size}", learners[0], "the torch learner", learners[1])
 
     for title, pushes in ("weights fixed", False), ("new weights as in training", True):
         model = speed.native_model(connect4, _core.Precision.int8)

@@ -1,6 +1,8 @@
 #include "cpp/bindings/bindings.h"
 #include "cpp/network/dispatch.h"
 #include "cpp/network/timing.h"
+#include "cpp/network/training/dispatch.h"
+#include "cpp/network/training/timing.h"
 
 namespace polygames::bindings {
 
@@ -19,10 +21,15 @@ void bind_kernels(py::module_& module) {
       "kernels"_a);
   module.def(
       "kernel_loops",
-      [](const std::string& kernels, int width, int height, int channels) {
-        return network::kernel_loops(network::kernels_named(kernels), width, height, channels);
+      [](const std::string& kernels, int width, int height, int channels, int batch) {
+        auto loops =
+            network::kernel_loops(network::kernels_named(kernels), width, height, channels);
+        const auto training = network::training::kernel_loops(
+            network::training::find_kernels(kernels), {batch, height, width, channels, channels});
+        loops.insert(loops.end(), training.begin(), training.end());
+        return loops;
       },
-      "kernels"_a, "width"_a, "height"_a, "channels"_a);
+      "kernels"_a, "width"_a, "height"_a, "channels"_a, "batch"_a);
 }
 
 }  // namespace polygames::bindings

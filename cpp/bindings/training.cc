@@ -4,7 +4,6 @@
 #include "cpp/network/training/dispatch.h"
 #include "cpp/network/training/muon.h"
 #include "cpp/network/training/orbits.h"
-#include "cpp/network/training/timing.h"
 #include "cpp/network/training/trunk.h"
 
 namespace polygames::bindings {
@@ -118,13 +117,6 @@ void bind_training(py::module_& module) {
            "momenta"_a.noconvert(), "momentum"_a, "shrink"_a, "size"_a);
 
   module.def("average_orbits", &tie, "values"_a.noconvert(), "orbits"_a.noconvert());
-  module.def(
-      "training_kernel_flops",
-      [](int batch, int height, int width, int channels, double seconds, const std::string& name) {
-        return time_kernels({batch, height, width, channels, channels}, find_kernels(name),
-                            seconds);
-      },
-      "batch"_a, "height"_a, "width"_a, "channels"_a, "seconds"_a, "kernels"_a = "", WithoutGil());
 }
 
 }  // namespace polygames::bindings

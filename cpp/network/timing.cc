@@ -13,15 +13,6 @@ namespace {
 constexpr int kPeakRounds = 10'000;
 constexpr double kOperationsPerRun = 5e7;
 
-template <class Call>
-KernelLoop loop_of(const char* name, const char* arithmetic, double operations, Call call) {
-  const int calls = static_cast<int>(std::ceil(kOperationsPerRun / operations));
-  return {name, arithmetic, operations, [=] {
-            for (int i = 0; i < calls; ++i) call();
-            return calls;
-          }};
-}
-
 // Enough for any kernel. Their values make no difference to its speed.
 struct Operands {
   Operands(const Board& board, int channels)
@@ -60,6 +51,15 @@ struct Operands {
 };
 
 }  // namespace
+
+KernelLoop loop_of(std::string name, std::string arithmetic, double operations,
+                   const std::function<void()>& call) {
+  const int calls = static_cast<int>(std::ceil(kOperationsPerRun / operations));
+  return {std::move(name), std::move(arithmetic), operations, [=] {
+            for (int i = 0; i < calls; ++i) call();
+            return calls;
+          }};
+}
 
 std::vector<KernelLoop> peak_loops(const Kernels& kernels) {
   std::vector<KernelLoop> loops;

@@ -17,6 +17,9 @@ struct KernelLoop {
   std::function<int()> run;  // for a millisecond or so; returns how many calls that was
 };
 
+KernelLoop loop_of(std::string name, std::string arithmetic, double operations,
+                   const std::function<void()>& call);
+
 // Independent multiply-adds on registers, in each arithmetic that the kernels use.
 std::vector<KernelLoop> peak_loops(const Kernels& kernels);
 

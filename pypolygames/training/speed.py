@@ -153,9 +153,3 @@ def training(checkpoint: Checkpoint, learner: str) -> Work:
         return settings.batchsize
 
     return work
-
-
-def training_kernels(spec: ModelSpec, seconds: float, kernels: str = "") -> dict[str, float]:
-    """FLOP/s in a block's convolution, by kernel: see cpp/network/training/timing.h."""
-    sizes = spec.encoder.height, spec.encoder.width, spec.model.channels
-    return _core.training_kernel_flops(training_settings(spec).batchsize, *sizes, seconds, kernels)

@@ -272,10 +272,14 @@ TEST(each_orbit_takes_its_mean) {
   CHECK_THROWS(average_orbits(values, std::array{0, 4}, 2), "out of range");
 }
 
-TEST(each_training_kernel_is_timed) {
-  const auto rates = time_kernels({5, 4, 11, 3, 20}, find_kernels(""), 0);
-  CHECK(rates.size() == 4);
-  for (const auto& [name, rate] : rates) CHECK_THAT(rate > 0 && std::isfinite(rate), name);
+TEST(each_kernel_can_be_timed) {
+  for (const network::Kernels* kernels : supported_kernels()) {
+    const auto training = kernel_loops(find_kernels(kernels->name), {5, 4, 11, 3, 20});
+    CHECK(training.size() == 4 && training[2].operations == 2 * training[0].operations);
+    for (const auto& loops : {training, kernel_loops(*kernels, 4, 11, 20), peak_loops(*kernels)}) {
+      for (const KernelLoop& loop : loops) CHECK_THAT(loop.operations * loop.run() > 0, loop.name);
+    }
+  }
 }
 
 }  // namespace

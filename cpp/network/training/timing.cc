@@ -1,67 +1,77 @@
 #include "cpp/network/training/timing.h"
 
-#include <ctime>
+#include <memory>
 
 namespace polygames::network::training {
 namespace {
 
-double thread_seconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-}
-
-template <class Work>
-double calls_per_second(double seconds, const Work& work) {
-  work();
-  const double start = thread_seconds();
-  for (double calls = 1;; ++calls) {
-    work();
-    if (const double spent = thread_seconds() - start; spent > seconds) return calls / spent;
+// All is zero, and stays so, which takes as long as any other number.
+class SliceOfZeros {
+ public:
+  SliceOfZeros(const Kernels& kernels, const Shape& shape, bool backward)
+      : context_(shape, kernels, 1),
+        winograd_(kernels, context_.arena, context_.tiling, shape.planes, shape.channels),
+        input_(context_.boards(shape.planes)),
+        output_(context_.boards(shape.channels)),
+        backward_(backward) {
+    const float* filters =
+        context_.arena.allocate(padded(shape.planes) * kTaps * kTaps * padded(shape.channels));
+    if (backward) {
+      winograd_.begin_backward(shape.planes, shape.channels, filters);
+    } else {
+      winograd_.begin_forward(shape.planes, shape.channels, filters);
+    }
   }
-}
+
+  double operations() const {
+    const Tiling& tiling = context_.tiling;
+    const double products = tiling.slice * tiling.tiles() * tiling.points();
+    return (backward_ ? 4 : 2) * products * context_.shape.planes * context_.shape.channels;
+  }
+
+  void multiply() {
+    Prefetches none{};
+    if (backward_) {
+      winograd_.backward(context_.tiling.slice, none);
+    } else {
+      winograd_.forward(context_.tiling.slice, none);
+    }
+  }
+
+  void convolve() {
+    for (int i = 0; i < context_.tiling.slice; ++i) {
+      if (backward_) winograd_.set_output_gradient(i, output_[i]);
+      winograd_.set_input(i, input_[i]);
+    }
+    multiply();
+    for (int i = 0; i < context_.tiling.slice; ++i) {
+      if (backward_) {
+        winograd_.get_input_gradient(i, input_[i]);
+      } else {
+        winograd_.get_output(i, output_[i]);
+      }
+    }
+  }
+
+ private:
+  Context context_;
+  Winograd winograd_;
+  Rows input_, output_;
+  bool backward_;
+};
 
 }  // namespace
 
-std::map<std::string, double> time_kernels(const Shape& shape, const Kernels& kernels,
-                                           double seconds) {
-  const int inputs = shape.planes, outputs = shape.channels;
-  Context context(shape, kernels, 1);
-  const Tiling& tiling = context.tiling;
-  // All is zero, and stays so, which takes as long as any other number.
-  const float* filters = context.arena.allocate(padded(inputs) * kTaps * kTaps * padded(outputs));
-  const Rows input = context.boards(inputs), output = context.boards(outputs);
-  const double flops = 2.0 * tiling.slice * tiling.tiles() * tiling.points() * inputs * outputs;
-
-  std::map<std::string, double> rates;
-  context.on_each_thread([&](Worker& worker) {
-    Winograd& winograd = worker.winograd;
-    Prefetches none{};
-    winograd.begin_forward(inputs, outputs, filters);
-    const auto forward = [&] { winograd.forward(tiling.slice, none); };
-    rates["forward products"] = flops * calls_per_second(seconds, forward);
-    rates["forward convolution"] = flops * calls_per_second(seconds, [&] {
-                                     for (int i = 0; i < tiling.slice; ++i)
-                                       winograd.set_input(i, input[i]);
-                                     forward();
-                                     for (int i = 0; i < tiling.slice; ++i)
-                                       winograd.get_output(i, output[i]);
-                                   });
-
-    winograd.begin_backward(inputs, outputs, filters);
-    const auto backward = [&] { winograd.backward(tiling.slice, none); };
-    rates["backward products"] = 2 * flops * calls_per_second(seconds, backward);
-    rates["backward convolution"] = 2 * flops * calls_per_second(seconds, [&] {
-                                      for (int i = 0; i < tiling.slice; ++i) {
-                                        winograd.set_output_gradient(i, output[i]);
-                                        winograd.set_input(i, input[i]);
-                                      }
-                                      backward();
-                                      for (int i = 0; i < tiling.slice; ++i)
-                                        winograd.get_input_gradient(i, input[i]);
-                                    });
-  });
-  return rates;
+std::vector<KernelLoop> kernel_loops(const Kernels& kernels, const Shape& shape) {
+  std::vector<KernelLoop> loops;
+  for (const bool backward : {false, true}) {
+    const auto slice = std::make_shared<SliceOfZeros>(kernels, shape, backward);
+    const std::string name = backward ? "training, backward" : "training, forward";
+    loops.push_back(loop_of(name, "float32", slice->operations(), [=] { slice->convolve(); }));
+    loops.push_back(loop_of(name + ", products alone", "float32", slice->operations(),
+                            [=] { slice->multiply(); }));
+  }
+  return loops;
 }
 
 }  // namespace polygames::network::training

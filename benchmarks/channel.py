@@ -11,7 +11,7 @@ import torch
 from benchmarks.common import print_header, print_row
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.inference.backend import Backend
+from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.inference.devices import describe_device, find_devices
 from pypolygames.inference.runners import make_runner
 from pypolygames.machine import usable_cores
@@ -45,7 +45,7 @@ def self_play_rates(
 ) -> tuple[float, float]:
     """Per second: the evaluations that reach the device, and simulations."""
     devices, threads = resources.inference_devices, resources.inference_threads
-    with Backend(
+    with EvaluatorBackend(
         spec, devices, evaluator="channel", threads=threads, batch_size=batch_size
     ) as backend:
         params = speed.self_play_params(spec.game)

@@ -11,7 +11,7 @@ from benchmarks.common import print_header, print_row, read_metrics
 from benchmarks.pons import best_moves, pons_error, read_solved
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.evaluation.match import MatchRunner
-from pypolygames.inference.player import Budget, Player
+from pypolygames.inference.player import Budget, PlayerSpec
 from pypolygames.params.match import MatchSettings
 
 PRECISIONS = ("fast", "float32")
@@ -36,7 +36,7 @@ def main() -> None:
         MatchSettings(devices=("cpu",), precision=precision, num_game_eval=options.games)
         for precision in PRECISIONS
     ]
-    players = [Player(s.precision, Budget(32), checkpoint, "gumbel", s) for s in settings]
+    players = [PlayerSpec(s.precision, Budget(32), checkpoint, "gumbel", s) for s in settings]
     match = MatchRunner(checkpoint.spec.game, settings[0]).play(players).summary()
     elo = "{elo:+.0f} Elo (95% interval {elo_low:+.0f} to {elo_high:+.0f})".format(**match)
     print_row([f"{options.games:,} games at 32 simulations", elo])

@@ -25,7 +25,7 @@ from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
 from pypolygames.training.workers import protocol
 from pypolygames.training.workers.credentials import Credentials, make_credentials
-from pypolygames.training.workers.endpoint import Endpoint
+from pypolygames.training.workers.endpoint import ServerAddress
 from pypolygames.training.workers.remote import GrpcClient
 
 WORKERS = 100
@@ -56,12 +56,12 @@ def play(game: _core.Game, positions: int) -> tuple[bytes, int, int]:
 
 
 @contextlib.contextmanager
-def listening_learner(folder: Path) -> Iterator[Endpoint]:
+def listening_learner(folder: Path) -> Iterator[ServerAddress]:
     """With TLS and no throttle. It trains and plays all the while, on the same cores."""
     make_credentials(folder / "keys")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    endpoint = Endpoint("127.0.0.1", port, Credentials.read(folder / "keys", with_key=False))
+    endpoint = ServerAddress("127.0.0.1", port, Credentials.read(folder / "keys", with_key=False))
     flags = [f"--listen={endpoint.target}", f"--credentials={folder / 'keys'}", "--sample_ratio=0"]
     command = [sys.executable, *TRAIN, *flags, f"--checkpoint_dir={folder / 'run'}"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as learner:
@@ -97,7 +97,7 @@ def measure_listener(folder: Path, seconds: float) -> None:
         sessions = [
             client.join(protocol.JoinRequest("bench", "")).route["session"] for client in clients
         ]
-        header = protocol.Delivery("", sessions[0], 0, 0, count, 0, 0, 0)
+        header = protocol.GamesDelivery("", sessions[0], 0, 0, count, 0, 0, 0)
 
         def sender(index: int, body: bytes) -> Callable[[], object]:
             own = dataclasses.replace(header, worker=f"worker-{index}")

@@ -9,14 +9,14 @@ import time
 
 from benchmarks.common import compare, print_header
 from pypolygames import _core
-from pypolygames.inference.player import Budget, Player, network_player
+from pypolygames.inference.player import Budget, PlayerSpec, network_player
 from pypolygames.params.play import ThinkingSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
 
 SECONDS = 0.5
 
 
-def simulations_per_second(opponent: Player, threads: int) -> float:
+def simulations_per_second(opponent: PlayerSpec, threads: int) -> float:
     """By the wall clock, and with a new engine, so that its cache is empty."""
     game = _core.load_game("Hex9")
     engine = Engine(game, opponent, ThinkingSettings(num_actor=threads))

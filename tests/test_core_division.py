@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from pypolygames.training.core_division import CoreDivision, Usage
+from pypolygames.training.core_division import CoreDivision, WaitTotals
 
 
 class Machine:
@@ -15,7 +15,7 @@ class Machine:
         self.cores, self.step, self.playing, self.serial = cores, step, playing, serial
         self.fixed_search, self.surplus = fixed_search, 1.0
         self.threads = max(1, cores // 2)
-        self.usage, self.rng = Usage(0, 0, 0, 0), random.Random(0)
+        self.usage, self.rng = WaitTotals(0, 0, 0, 0), random.Random(0)
         self.division = CoreDivision(
             cores, self.threads, lambda: self.usage, lambda: self.surplus, self.use_threads
         )
@@ -43,7 +43,7 @@ class Machine:
             playing = self.playing * self.surplus
             steps = min(1 / step, self.cores / (self.threads * step + playing))
             second = steps, 1, 1 - steps * step, max(0, 1 - steps * playing / max(spare, 1))
-            self.usage = Usage(*map(sum, zip(self.usage, second, strict=True)))
+            self.usage = WaitTotals(*map(sum, zip(self.usage, second, strict=True)))
             self.division.poll()
             speeds.append(self.speed(self.threads))
         best = max(map(self.speed, range(1, max(self.cores, 2))))

@@ -7,7 +7,7 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.inference.backend import Backend
+from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 def test_graphs_of_every_size_follow_the_weights(name, fast):
     game = _core.load_game(name)
     spec = ModelSpec.default(game, 3, 32)
-    with Backend(spec, [torch.device("cuda", 0)], fast=fast, batch_size=64) as gpu:
+    with EvaluatorBackend(spec, [torch.device("cuda", 0)], fast=fast, batch_size=64) as gpu:
         for seed, count in enumerate([1, 7, 64, 300]):
             checkpoint, states = Checkpoint.untrained(spec, seed), random_states(game, count, seed)
             gpu.model.update(weights_blob(checkpoint.weights))

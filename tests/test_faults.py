@@ -18,7 +18,7 @@ from pypolygames.checkpoint import files
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.training.learner import learner, recovery
-from pypolygames.training.signals import StopAtOnce, StopSignals
+from pypolygames.training.signals import ForcedStop, StopSignals
 from tests.helpers import TINY, latest, process, read_lines, torchrun, wait_until
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY]
@@ -192,7 +192,7 @@ def test_a_signal_breaks_in_though_it_arrives_where_python_ignores_exceptions():
         def __del__(self):
             signal.raise_signal(signal.SIGINT)
 
-    with StopSignals() as signals, pytest.raises(StopAtOnce), signals.breaking_in():
+    with StopSignals() as signals, pytest.raises(ForcedStop), signals.breaking_in():
         Finalised()
         for _ in range(1000):
             time.sleep(0.01)

@@ -188,7 +188,7 @@ def test_workers_messages():
         calls = {
             "Join": (client.call, protocol.encode(HELLO)),
             "Deliver": (client.call, protocol.encode(delivery, games)),
-            "Fetch": (client.stream, protocol.encode(protocol.FetchRequest(""))),
+            "Fetch": (client.stream, protocol.encode(protocol.WeightsRequest(""))),
         }
         for name, (call, valid) in calls.items():
             for message in mutants([valid], 200):

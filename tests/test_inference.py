@@ -10,7 +10,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference import backend, runners
-from pypolygames.inference.backend import Backend
+from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
@@ -30,7 +30,7 @@ def answers(model, states):
 
 
 def scripted_answers(checkpoint, states):
-    with Backend(checkpoint.spec, CPU, evaluator="channel", cache_bytes=0) as channel:
+    with EvaluatorBackend(checkpoint.spec, CPU, evaluator="channel", cache_bytes=0) as channel:
         channel.model.update(weights_blob(checkpoint.weights))
         return answers(channel.model, states)
 
@@ -91,7 +91,7 @@ def test_integers_that_drift_give_way_to_floats_with_a_warning(trained, monkeypa
     monkeypatch.setattr(backend, "DRIFT_TOLERANCE", 1e-7)
     monkeypatch.setattr(logging.getLogger("pypolygames"), "propagate", True)
     checkpoint = load_checkpoint(trained)
-    with Backend(checkpoint.spec, CPU) as native:
+    with EvaluatorBackend(checkpoint.spec, CPU) as native:
         native.model.update(weights_blob(checkpoint.weights))
         native.check_drift()
         assert "float32" in str(native) and "int8 has drifted" in caplog.text
@@ -158,7 +158,7 @@ def test_both_seats_play_with_new_weights_after_a_sync(evaluator):
     params = _core.AssemblerParams()
     params.lockstep, params.simulations, params.warmup, params.slack = True, 1, 100, 0
     params.replay.capacity, params.replay.value_lambda = 100, 0  # targets are the search's values
-    with Backend(checkpoint.spec, CPU, evaluator=evaluator, batch_size=1) as evaluation:
+    with EvaluatorBackend(checkpoint.spec, CPU, evaluator=evaluator, batch_size=1) as evaluation:
         assembler = _core.ChannelAssembler(evaluation.model, params)
         assembler.start()
         for result, draw_chance in ("draw", 1), ("win", 0), ("draw", 1):
@@ -201,7 +201,7 @@ def test_a_runner_with_two_slots_gives_each_query_its_own_answer(trained, monkey
 def test_several_devices_share_the_queries(trained):
     checkpoint = load_checkpoint(trained)
     states = random_states(checkpoint.spec.game, 200)
-    with Backend(checkpoint.spec, CPU * 2, evaluator="channel", batch_size=5) as both:
+    with EvaluatorBackend(checkpoint.spec, CPU * 2, evaluator="channel", batch_size=5) as both:
         both.model.update(weights_blob(checkpoint.weights))
         found = answers(both.uncached, states)
     np.testing.assert_allclose(found, scripted_answers(checkpoint, states), atol=1e-5)

@@ -17,11 +17,11 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import loop, speed
-from pypolygames.training.selfplay.self_play import PushedWeights
+from pypolygames.training.selfplay.self_play import WeightSnapshot
 from pypolygames.training.setup import open_run
 from pypolygames.training.workers import protocol, registry, remote, worker
 from pypolygames.training.workers.credentials import Credentials, make_credentials
-from pypolygames.training.workers.endpoint import Endpoint
+from pypolygames.training.workers.endpoint import ServerAddress
 from pypolygames.training.workers.protocol import DisconnectedError
 from pypolygames.training.workers.remote import GrpcClient
 from tests.helpers import TINY, free_port, prepare, wait_until
@@ -53,7 +53,9 @@ def games_of(name):
 
 
 def first_delivery(client, count):
-    return protocol.Delivery("tester", client.join(HELLO).route["session"], 0, 0, count, 0, 0, 0)
+    return protocol.GamesDelivery(
+        "tester", client.join(HELLO).route["session"], 0, 0, count, 0, 0, 0
+    )
 
 
 def test_a_delivery_counts_once_and_stale_games_not_at_all():
@@ -65,7 +67,7 @@ def test_a_delivery_counts_once_and_stale_games_not_at_all():
             client.deliver(dataclasses.replace(delivery, number=number), games)
         assert run.workers.totals()["worker_positions"] == 2 * positions
 
-        run.self_play.newest, run.self_play.budget.level = PushedWeights(b"weights", 100), 7
+        run.self_play.newest, run.self_play.budget.level = WeightSnapshot(b"weights", 100), 7
         reply = client.deliver(dataclasses.replace(delivery, number=2), games)
         assert (reply.step, reply.simulations, client.fetch()) == (100, 7, (b"weights", 100))
         assert (run.workers.totals()["worker_positions"], run.workers.totals()["stale_games"]) == (
@@ -141,11 +143,11 @@ def test_credentials_keep_strangers_out_and_the_token_secret(cli):
 
 def test_only_loopback_goes_without_credentials():
     for host in "127.0.0.1", "localhost", "[::1]":
-        assert Endpoint(host, 1).host == host
+        assert ServerAddress(host, 1).host == host
     for host in "0.0.0.0", "[::]", "192.0.2.1", "localhost.invalid":
         with pytest.raises(UserError, match="not loopback"):
-            Endpoint(host, 1)
-        assert Endpoint(host, 1, insecure=True).host == host
+            ServerAddress(host, 1)
+        assert ServerAddress(host, 1, insecure=True).host == host
 
 
 def test_a_port_in_use_is_refused(cli):

@@ -15,7 +15,7 @@ from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.training import loop
 from pypolygames.training.learner import learner
 from pypolygames.training.selfplay import sampler, search_budget
-from pypolygames.training.selfplay.warm_up import WarmUp
+from pypolygames.training.selfplay.prefill import ReplayPrefill
 from pypolygames.training.setup import open_run
 from tests.helpers import (
     TINY,
@@ -71,7 +71,7 @@ def test_the_throttle_holds_the_ratio_and_fresh_positions_are_measured(cli):
 
 def test_games_that_were_played_before_torch_was_ready_are_the_warm_up():
     values = {"game": "Hex4", "devices": ["cpu"], "num_threads": 2, "replay_warmup": 500}
-    warm_up = WarmUp(values)
+    warm_up = ReplayPrefill(values)
     wait_until(warm_up._assembler.is_holding)
     played = warm_up._assembler.buffer_num_add()
     assert 500 < played <= 500 + 16
@@ -87,7 +87,7 @@ def test_games_that_were_played_before_torch_was_ready_are_the_warm_up():
     "flags", [{"history": 1}, {"deterministic": True}, {"init_checkpoint": "a"}, {"game": None}]
 )
 def test_no_games_are_played_early_that_the_run_would_not_play(flags):
-    assert WarmUp({"game": "Hex4"} | flags).finish() is None
+    assert ReplayPrefill({"game": "Hex4"} | flags).finish() is None
 
 
 def test_a_default_run_imports_no_compiler():
@@ -160,16 +160,16 @@ def test_an_exception_in_an_actor_stops_the_run_with_its_message():
         loop.train(run)
 
 
-@pytest.mark.parametrize("flag", ["--amp", "--predict_end_state", "--compile"])
+@pytest.mark.parametrize("flag", ["--amp --learner=torch", "--predict_end_state", "--compile"])
 def test_options_of_the_learner_train(cli, flag):
-    cli(*TRAIN, "--num_epoch=2", "--epoch_len=40", "--deterministic", flag)
+    cli(*TRAIN, "--num_epoch=2", "--epoch_len=40", "--deterministic", *flag.split())
     first, last = read_lines("run/metrics.jsonl")
     assert last["loss"] < first["loss"]
 
 
 def test_half_precision_scales_its_loss_and_keeps_the_scale(cli, monkeypatch):
     monkeypatch.setattr(learner, "amp_dtype", lambda device: torch.float16)
-    cli(*TRAIN, "--num_epoch=2", "--amp")
+    cli(*TRAIN, "--num_epoch=2", "--amp", "--learner=torch")
     assert load_checkpoint("run").optimizer["scaler"]["scale"] > 1
     assert not same_weights("run", "run/checkpoint_0.pt.gz")
 

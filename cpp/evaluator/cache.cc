@@ -81,7 +81,7 @@ class CachedEvaluator final : public Evaluator {
 
   bool find(uint64_t key, Query& query) {
     return with_entry(key, query, [&](CachedModel::Entry& entry, float* logits) {
-      if (entry.key != key || version_ - entry.version > cache_.max_age_) return false;
+      if (entry.key != key || version_ - entry.version > cache_.max_age(version_)) return false;
       query.value = entry.value;
       query.logits.resize(query.input.legal.size());
       in_logit_order(query, [&](int action) { query.logits[action] = *logits++; });

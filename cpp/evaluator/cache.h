@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <vector>
 
@@ -14,7 +15,8 @@ namespace polygames {
 // They then share an entry, and an answer does not depend on which of them came first.
 class CachedModel final : public Model {
  public:
-  // From now on, update `inner` only through this model. An answer outlives `max_age` updates.
+  // From now on, update `inner` only through this model. An answer outlives up to `max_age`
+  // updates.
   CachedModel(std::shared_ptr<Model> inner, size_t bytes, uint32_t max_age = 0);
 
   std::unique_ptr<Evaluator> new_evaluator() override;
@@ -31,6 +33,8 @@ class CachedModel final : public Model {
   };
 
   void load(network::Weights weights, std::span<const NetworkInput> samples) override;
+  // Early weights are soon outdone, so an answer is no older than a tenth of the updates so far.
+  uint32_t max_age(uint32_t version) const { return std::min(max_age_, version / 10); }
 
   std::shared_ptr<Model> inner_;
   uint32_t max_age_;

@@ -18,9 +18,9 @@ def run(invocation: Invocation) -> None:
         work(invocation.values, invocation.started)
         return
 
-    from pypolygames.training.selfplay.warm_up import WarmUp
+    from pypolygames.training.selfplay.prefill import ReplayPrefill
 
-    warm_up = WarmUp(invocation.values)
+    prefill = ReplayPrefill(invocation.values)
     with importing_quickly():
         from pypolygames.training import loop
         from pypolygames.training.config.prepare import prepare_run
@@ -29,5 +29,5 @@ def run(invocation: Invocation) -> None:
 
     with join_ranks() as ranks:
         parts = prepare_run(invocation.values, invocation.command_line, invocation.started, ranks)
-        with open_run(*parts, warm_up=warm_up) as training:
+        with open_run(*parts, prefill=prefill) as training:
             loop.train(training)

@@ -12,7 +12,7 @@ from pypolygames.errors import UserError
 from pypolygames.evaluation import notation, records, report, tournament
 from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
 from pypolygames.evaluation.match import MatchRunner
-from pypolygames.inference.player import Player, known_game, load_player
+from pypolygames.inference.player import PlayerSpec, known_game, load_player
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
 from pypolygames.user_input import user_path
@@ -73,7 +73,7 @@ def run_tournament(settings: TournamentSettings) -> dict[str, Any]:
     return summary
 
 
-def _players(settings: EvalCommandSettings) -> Iterator[Player]:
+def _players(settings: EvalCommandSettings) -> Iterator[PlayerSpec]:
     if not settings.checkpoint_dir:
         simulations, own = settings.num_rollouts_eval, settings.on(settings.device_eval)
         name = f"mcts:{simulations}" if settings.pure_mcts else settings.checkpoint

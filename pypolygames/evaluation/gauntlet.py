@@ -6,13 +6,13 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchResult, MatchRunner, Poll
-from pypolygames.inference.player import MCTS_SIMULATIONS, Player, load_player
+from pypolygames.inference.player import MCTS_SIMULATIONS, PlayerSpec, load_player
 from pypolygames.params.match import SPRT_GAMES, EvalSettings
 
 _LEAST_SPRT_GAP = 0.01
 
 
-def load_opponent(settings: EvalSettings) -> Player:
+def load_opponent(settings: EvalSettings) -> PlayerSpec:
     simulations = settings.num_rollouts_opponent
     return load_player(
         settings.checkpoint_opponent,
@@ -24,7 +24,11 @@ def load_opponent(settings: EvalSettings) -> Player:
 
 class Gauntlet:
     def __init__(
-        self, game: _core.Game, opponent: Player, settings: EvalSettings, poll: Poll = lambda: None
+        self,
+        game: _core.Game,
+        opponent: PlayerSpec,
+        settings: EvalSettings,
+        poll: Poll = lambda: None,
     ) -> None:
         """Raises UserError for settings that cannot be used, before any game is played."""
         self._sprt = sprt = settings.sprt
@@ -38,10 +42,10 @@ class Gauntlet:
         self.runner = MatchRunner(game, settings, poll)
         self.results: list[MatchResult] = []
 
-    def play(self, player: Player) -> dict[str, Any]:
+    def play(self, player: PlayerSpec) -> dict[str, Any]:
         result = self.runner.play([player.for_game(self.runner.game), *self._opponents], self._sprt)
         if self.runner.store is not None:
-            names = [Player(own.name, own.budget) for own in result.players]  # with no weights
+            names = [PlayerSpec(own.name, own.budget) for own in result.players]  # with no weights
             self.results.append(dataclasses.replace(result, players=names))
         summary = result.summary()
         if self._sprt:

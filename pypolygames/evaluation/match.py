@@ -17,7 +17,7 @@ from pypolygames.evaluation import ratings
 from pypolygames.evaluation.openings import file_openings, random_openings
 from pypolygames.evaluation.records import GameStore
 from pypolygames.inference.external_engines import engine_agent
-from pypolygames.inference.player import Player
+from pypolygames.inference.player import PlayerSpec
 from pypolygames.machine import usable_cores
 from pypolygames.params.match import MOST_GAMES, USUAL_GAMES, MatchSettings
 
@@ -66,7 +66,7 @@ class PlayedGame:
 
 @dataclasses.dataclass
 class MatchResult:
-    players: Sequence[Player]
+    players: Sequence[PlayerSpec]
     games: list[PlayedGame] = dataclasses.field(default_factory=list)
     tally: ratings.ScoreTally = dataclasses.field(default_factory=ratings.ScoreTally)
     _seen: collections.Counter[object] = dataclasses.field(default_factory=collections.Counter)
@@ -137,7 +137,7 @@ class MatchRunner:
         self._quiet, self._verbose = quiet, settings.eval_verbosity > 0
         self._poll = poll
 
-    def play(self, players: Sequence[Player], sprt: Sequence[float] = ()) -> MatchResult:
+    def play(self, players: Sequence[PlayerSpec], sprt: Sequence[float] = ()) -> MatchResult:
         """`sprt` is two Elo differences: the match ends once it is clear which is nearer."""
         result, shown = MatchResult(players), time.monotonic()
         # In the schedule's order: the games that end first are the short ones.
@@ -155,7 +155,7 @@ class MatchRunner:
                     log.info("%d of %d games played", len(result.games), len(self._schedule))
         return result
 
-    def _outcomes(self, players: Sequence[Player]) -> Generator[_core.Outcome, None, None]:
+    def _outcomes(self, players: Sequence[PlayerSpec]) -> Generator[_core.Outcome, None, None]:
         store = self.store
         known = {
             i: o for i, f in enumerate(self._schedule) if store and (o := store.find(players, f))
@@ -172,7 +172,7 @@ class MatchRunner:
                 yield known.pop(index)
 
     def _play_games(
-        self, players: Sequence[Player], schedule: Sequence[_core.ScheduledGame]
+        self, players: Sequence[PlayerSpec], schedule: Sequence[_core.ScheduledGame]
     ) -> Generator[tuple[int, _core.Outcome], None, None]:
         """Each game's index and outcome, as it ends. Closing the generator ends the games."""
         threads, abandoned = min(self._threads, self._most_at_once), threading.Event()

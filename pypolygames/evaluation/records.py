@@ -13,7 +13,7 @@ from pypolygames.checkpoint.files import claim_folder
 from pypolygames.errors import UserError
 from pypolygames.games.loading import to_stored
 from pypolygames.games.record import FORMAT_VERSION, describe
-from pypolygames.inference.player import Player
+from pypolygames.inference.player import PlayerSpec
 
 log = logging.getLogger(__name__)
 
@@ -45,14 +45,14 @@ class GameStore:
                     file.write(b"\n")
 
     def find(
-        self, players: Sequence[Player], scheduled: _core.ScheduledGame
+        self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame
     ) -> _core.Outcome | None:
         outcome = self._outcomes.get(self._key(players, scheduled))
         self.reused += outcome is not None
         return outcome
 
     def add(
-        self, players: Sequence[Player], scheduled: _core.ScheduledGame, outcome: _core.Outcome
+        self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame, outcome: _core.Outcome
     ) -> None:
         names = [players[index].name for index in scheduled.seats]
         record = describe(self._game, names, outcome.moves, outcome.returns) | {
@@ -74,7 +74,7 @@ class GameStore:
             outcome = _core.Outcome(record["moves"], record["returns"], None, record["remark"])
             self._outcomes[record["key"]] = outcome
 
-    def _key(self, players: Sequence[Player], scheduled: _core.ScheduledGame) -> str:
+    def _key(self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame) -> str:
         seats = [players[index].identity for index in scheduled.seats]
         facts = json.dumps(
             [to_stored(self._game), seats, scheduled.opening.moves(), scheduled.seed]

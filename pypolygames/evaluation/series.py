@@ -10,7 +10,7 @@ from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import Poll
-from pypolygames.inference.player import Budget, Player
+from pypolygames.inference.player import Budget, PlayerSpec
 from pypolygames.params.match import EvalSettings
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def checkpoints(
     first_epoch: int = 0,
     more_to_come: Callable[[], bool] = lambda: False,
     poll: Poll = lambda: None,
-) -> Iterator[Player]:
+) -> Iterator[PlayerSpec]:
     """Oldest first. Those that are damaged, or that the run has thinned out, are passed over."""
     while True:
         waiting = more_to_come()  # before looking, so that the last save is not missed
@@ -43,7 +43,7 @@ def checkpoints(
                     raise
                 continue
             budget = Budget(settings.num_rollouts_eval)
-            yield Player(
+            yield PlayerSpec(
                 str(path),
                 budget,
                 checkpoint,

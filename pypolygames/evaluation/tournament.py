@@ -10,7 +10,7 @@ from typing import Any
 from pypolygames.errors import UserError
 from pypolygames.evaluation import ratings
 from pypolygames.evaluation.match import MatchResult, MatchRunner, compare_returns
-from pypolygames.inference.player import Player, split_budget
+from pypolygames.inference.player import PlayerSpec, split_budget
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ MOST_PLAYERS = 500
 
 @dataclasses.dataclass
 class Standings:
-    players: Sequence[Player]
+    players: Sequence[PlayerSpec]
     anchor: str
     results: list[MatchResult] = dataclasses.field(default_factory=list)
     # The first player's of each pair.
@@ -78,7 +78,7 @@ def check_entries(names: Sequence[str], anchor: str | None) -> str:
 
 
 def play_tournament(
-    runner: MatchRunner, players: Sequence[Player], anchor: str, *, gauntlet: bool
+    runner: MatchRunner, players: Sequence[PlayerSpec], anchor: str, *, gauntlet: bool
 ) -> Standings:
     standings = Standings(players, anchor)
     pairs = [p for p in itertools.combinations(players, 2) if not gauntlet or p[0] is players[0]]

@@ -10,7 +10,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games import Game, GameName, State, load_game
-from pypolygames.inference.player import Budget, Player
+from pypolygames.inference.player import Budget, PlayerSpec
 from pypolygames.machine import usable_cores
 from pypolygames.own_code import load_own_code
 from pypolygames.params.common import InferenceSettings, SearchSettings
@@ -34,7 +34,7 @@ class Agent:
         self._game = Game(checkpoint.spec.game)
         self._threads = settings.num_threads or usable_cores()
         settings = dataclasses.replace(settings, precision=settings.precision or "float32")
-        self._player = Player("", checkpoint=checkpoint, inference=settings).load()
+        self._player = PlayerSpec("", checkpoint=checkpoint, inference=settings).load()
 
     @property
     def game(self) -> Game:

@@ -28,7 +28,7 @@ DRIFT_TOLERANCE = 0.05
 GAMES_PER_BATCH_ROW = 3
 
 
-class Backend:
+class EvaluatorBackend:
     """Gives the search a `model`. It has no weights until that model is updated."""
 
     model: _core.Model  # cached, unless the cache was given no memory
@@ -106,8 +106,8 @@ class Backend:
         self.close()
 
 
-def load_backend(checkpoint: Checkpoint, settings: InferenceSettings) -> Backend:
-    backend = Backend(
+def load_backend(checkpoint: Checkpoint, settings: InferenceSettings) -> EvaluatorBackend:
+    backend = EvaluatorBackend(
         checkpoint.spec,
         find_devices(settings.devices),
         evaluator=settings.evaluator,

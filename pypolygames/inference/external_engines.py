@@ -18,7 +18,7 @@ from pypolygames.errors import UserError
 from pypolygames.games.vertices import from_vertex, sized_name, to_vertex, why_not_gtp
 
 if TYPE_CHECKING:
-    from pypolygames.inference.player import Player
+    from pypolygames.inference.player import PlayerSpec
 
 _LONGEST_LINE = 1 << 16
 _POLL_SECONDS = 0.1
@@ -30,7 +30,7 @@ class EngineError(Exception):
 
 class ExternalEngine(abc.ABC):
     def __init__(
-        self, player: "Player", game: _core.Game, timeout: float, abandoned: threading.Event
+        self, player: "PlayerSpec", game: _core.Game, timeout: float, abandoned: threading.Event
     ) -> None:
         self._game, self._budget, self._abandoned = game, player.budget, abandoned
         self._timeout = timeout + player.budget.seconds
@@ -196,7 +196,7 @@ def why_not(protocol: str, game: _core.Game) -> str | None:
 
 @contextlib.contextmanager
 def engine_agent(
-    player: "Player", game: _core.Game, timeout: float, abandoned: threading.Event
+    player: "PlayerSpec", game: _core.Game, timeout: float, abandoned: threading.Event
 ) -> Iterator[_core.Agent]:
     """Each thread keeps its own process from game to game, and replaces one that forfeits."""
     engines: dict[int, ExternalEngine] = {}

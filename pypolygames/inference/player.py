@@ -32,7 +32,7 @@ from pypolygames.params.match import PLAYER_FORMS, SECONDS_A_MOVE, MatchSettings
 
 if TYPE_CHECKING:  # they bring torch, which only networks need
     from pypolygames.checkpoint.format import Checkpoint
-    from pypolygames.inference.backend import Backend
+    from pypolygames.inference.backend import EvaluatorBackend
 
 MCTS_SIMULATIONS = 2000
 
@@ -61,7 +61,7 @@ class Budget:
 
 
 @dataclasses.dataclass(frozen=True)
-class Player:
+class PlayerSpec:
     """A network, an outside engine, or pure MCTS, which with no simulations moves at random."""
 
     name: str  # as it was typed
@@ -71,7 +71,7 @@ class Player:
     search: str = "puct"
     inference: InferenceSettings = InferenceSettings()  # noqa: RUF009
     run: str = ""  # the folder that it came from, to group checkpoints in a plot
-    backend: "Backend | None" = None  # once it is loaded
+    backend: "EvaluatorBackend | None" = None  # once it is loaded
     # Of an outside engine.
     protocol: str = ""
     command: tuple[str, ...] = ()
@@ -127,18 +127,20 @@ def load_player(
     settings: MatchSettings,
     *,
     mcts_simulations: int = MCTS_SIMULATIONS,
-) -> Player:
+) -> PlayerSpec:
     """The budgets given are for a name that has none. Raises UserError if it names no player."""
     body, budget = split_budget(name)
     kind, _, rest = body.partition(":")
     kind = kind.lower()
     if body.lower() == "random":
-        return Player(name, Budget(0))
+        return PlayerSpec(name, Budget(0))
     if kind == "mcts":
-        return Player(name, budget or (Budget.parse(rest) if rest else Budget(mcts_simulations)))
+        return PlayerSpec(
+            name, budget or (Budget.parse(rest) if rest else Budget(mcts_simulations))
+        )
     budget = budget or Budget(simulations)
     if kind in ENGINES:
-        return Player(name, budget, protocol=kind, command=_parse_command(name, rest))
+        return PlayerSpec(name, budget, protocol=kind, command=_parse_command(name, rest))
 
     path = locate(body)
     if not body or not _exists(path):
@@ -150,15 +152,15 @@ def load_player(
     )
 
 
-def network_player(source: str | Path, settings: InferenceSettings) -> Player:
+def network_player(source: str | Path, settings: InferenceSettings) -> PlayerSpec:
     """From a checkpoint, or a run's folder."""
     from pypolygames.checkpoint.folder import load_checkpoint
 
     checkpoint = dataclasses.replace(load_checkpoint(source), optimizer={})
-    return Player(str(source), checkpoint=checkpoint, inference=settings)
+    return PlayerSpec(str(source), checkpoint=checkpoint, inference=settings)
 
 
-def known_game(players: Iterable[Player]) -> _core.Game | None:
+def known_game(players: Iterable[PlayerSpec]) -> _core.Game | None:
     """That of the first checkpoint among them."""
     return next((p.checkpoint.spec.game for p in players if p.checkpoint), None)
 

@@ -9,7 +9,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.inference.player import Budget, Player, known_game, network_player
+from pypolygames.inference.player import Budget, PlayerSpec, known_game, network_player
 from pypolygames.machine import usable_cores, usable_memory
 from pypolygames.params.play import EngineSettings, ThinkingSettings
 from pypolygames.play.clock import Clock, budget_for
@@ -19,13 +19,13 @@ _USUAL_MOST_THREADS = 8
 _CHANNEL_LEAVES = 32
 _POLL_SECONDS = 0.05
 
-PURE_MCTS = Player("pure MCTS")
+PURE_MCTS = PlayerSpec("pure MCTS")
 
 
 class Engine:
     """It searches one position at a time. Only `search.stop` may be called from a second thread."""
 
-    def __init__(self, game: _core.Game, player: Player, settings: ThinkingSettings) -> None:
+    def __init__(self, game: _core.Game, player: PlayerSpec, settings: ThinkingSettings) -> None:
         self.game = game
         self.player = player.for_game(game).load()
         self._random = random.Random(settings.seed)

@@ -12,7 +12,7 @@ LEAST_GAIN = 1.05  # in steps a second, that more threads must bring
 REMEMBERED_DECISIONS = 60  # after so many, a number of threads is worth timing again
 
 
-class Usage(NamedTuple):
+class WaitTotals(NamedTuple):
     """Totals for this invocation."""
 
     steps: float
@@ -26,7 +26,7 @@ class CoreDivision:
         self,
         cores: int,
         threads: int,
-        usage: Callable[[], Usage],
+        usage: Callable[[], WaitTotals],
         search_surplus: Callable[[], float],
         use_threads: Callable[[int], None],
     ) -> None:
@@ -43,7 +43,7 @@ class CoreDivision:
         usage = self._usage()
         if self._last.steps == 0:  # the warm-up and the first step say nothing of the others
             self._last = usage
-        spent = Usage(*(now - before for now, before in zip(usage, self._last, strict=True)))
+        spent = WaitTotals(*(now - before for now, before in zip(usage, self._last, strict=True)))
         if spent.seconds < LEAST_SECONDS or not spent.steps:
             return
         self._last = usage

@@ -8,16 +8,16 @@ Sampling waits on the throttle, which holds the samples drawn for each position 
 `sample_ratio`: see cpp/selfplay/throttle.h.
 """
 
-from pypolygames.training.setup import Run
+from pypolygames.training.setup import RunComponents
 
 
-def train(run: Run) -> None:
+def train(run: RunComponents) -> None:
     """Until a limit or a signal. Every rank takes the same path through it."""
-    settings, state, coordinator = run.settings, run.state, run.coordinator
+    settings, state, controller = run.settings, run.state, run.controller
     learner, self_play, metrics = run.learner, run.self_play, run.metrics
 
-    while batch := coordinator.next_batch():
-        losses = learner.step(batch, coordinator.learning_rate)
+    while batch := controller.next_batch():
+        losses = learner.step(batch, controller.learning_rate)
         state.count_step()
         metrics.add_step(losses)
 
@@ -25,7 +25,7 @@ def train(run: Run) -> None:
             self_play.push_weights(learner.synchronize(), state.step)
             metrics.synchronize()
 
-        if state.steps_in_epoch == settings.epoch_len and not coordinator.is_stopping():
+        if state.steps_in_epoch == settings.epoch_len and not controller.is_stopping():
             metrics.end_epoch()
             if run.checkpoints.is_due():
                 run.checkpoints.save()

@@ -22,7 +22,7 @@ from pypolygames.machine import usable_cores
 Item = TypeVar("Item")
 
 
-class StepDecision(NamedTuple):
+class RankVote(NamedTuple):
     """What the loop does next. Each rank proposes one, and `agree` makes them one."""
 
     stop: bool  # if any rank wants to
@@ -59,13 +59,13 @@ class Ranks:
             raise UserError(f"{self.local_size} ranks cannot share {len(devices)} devices equally")
         return devices[each * self.local_rank :][:each]
 
-    def agree(self, own: StepDecision) -> StepDecision:
+    def agree(self, own: RankVote) -> RankVote:
         if self.size == 1:
             return own
         votes = torch.tensor([own.stop, own.wait, own.lr * self.is_rank_zero], dtype=torch.float64)
         distributed.all_reduce(votes)
         stop, wait, lr = votes.tolist()
-        return StepDecision(stop > 0, wait > 0, lr)
+        return RankVote(stop > 0, wait > 0, lr)
 
     def gather(self, item: Item) -> list[Item]:
         """Every rank's, in order."""

@@ -20,7 +20,7 @@ from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchRunner, compare_returns
 from pypolygames.evaluation.openings import usual_plies
 from pypolygames.evaluation.ratings import ScoreTally, rating_from
-from pypolygames.inference.player import Budget, Player
+from pypolygames.inference.player import Budget, PlayerSpec
 from pypolygames.params.common import describe_game
 from pypolygames.params.match import MatchSettings
 from pypolygames.params.train import StrengthSettings
@@ -172,7 +172,7 @@ class CheckpointRater:
                 self.best_epoch,
             )
 
-    def _match(self, network: Player, opponent: Player, allowance: float) -> ScoreTally:
+    def _match(self, network: PlayerSpec, opponent: PlayerSpec, allowance: float) -> ScoreTally:
         """Rests between openings for as long as the share requires."""
         tally, limit = ScoreTally(), self._spent + allowance
         while tally.openings < OPENINGS[self._spent < limit]:
@@ -181,7 +181,7 @@ class CheckpointRater:
             tally += self._play_openings(network, opponent)
         return tally
 
-    def _play_openings(self, network: Player, opponent: Player) -> ScoreTally:
+    def _play_openings(self, network: PlayerSpec, opponent: PlayerSpec) -> ScoreTally:
         """One for each thread."""
         threads = self._settings.num_threads
         settings = dataclasses.replace(
@@ -194,8 +194,8 @@ class CheckpointRater:
             return runner.play([network, opponent]).tally
 
     @contextlib.contextmanager
-    def _loaded(self, checkpoint: Checkpoint) -> Iterator[Player]:
-        player = Player("", Budget(SIMULATIONS), checkpoint, "gumbel", self._settings)
+    def _loaded(self, checkpoint: Checkpoint) -> Iterator[PlayerSpec]:
+        player = PlayerSpec("", Budget(SIMULATIONS), checkpoint, "gumbel", self._settings)
         with self._charging(1):
             player = player.load()
         with contextlib.closing(player):
@@ -249,5 +249,5 @@ class CheckpointRater:
         return None
 
 
-def _mcts(simulations: int) -> Player:
-    return Player(f"mcts:{simulations}", Budget(simulations))
+def _mcts(simulations: int) -> PlayerSpec:
+    return PlayerSpec(f"mcts:{simulations}", Budget(simulations))

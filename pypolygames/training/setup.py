@@ -15,16 +15,16 @@ from pypolygames.params.train import TrainSettings
 from pypolygames.training.checkpoints import Checkpoints
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.coordinator import StepCoordinator
-from pypolygames.training.core_division import CoreDivision, Usage
+from pypolygames.training.controller import LoopController
+from pypolygames.training.core_division import CoreDivision, WaitTotals
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.metrics.counters import Metrics
 from pypolygames.training.metrics.tracker import MetricsTracker
 from pypolygames.training.rating import CheckpointRater
+from pypolygames.training.selfplay.prefill import ReplayPrefill
 from pypolygames.training.selfplay.sampler import Sampler
 from pypolygames.training.selfplay.self_play import SelfPlay
-from pypolygames.training.selfplay.warm_up import WarmUp
-from pypolygames.training.signals import StopAtOnce, StopSignals
+from pypolygames.training.signals import ForcedStop, StopSignals
 from pypolygames.training.state import RunState
 from pypolygames.training.stopwatch import Stopwatch
 from pypolygames.training.workers.server import WorkerServer
@@ -35,10 +35,10 @@ OnEpoch = Callable[[Metrics], object]
 
 
 @dataclasses.dataclass(frozen=True)
-class Run:
+class RunComponents:
     settings: TrainSettings
     state: RunState
-    coordinator: StepCoordinator
+    controller: LoopController
     learner: Learner
     self_play: SelfPlay
     workers: WorkerServer
@@ -54,17 +54,17 @@ def open_run(
     resources: Resources,
     state: RunState,
     on_epoch: OnEpoch | None = None,
-    warm_up: WarmUp | None = None,
-) -> Iterator[Run]:
+    prefill: ReplayPrefill | None = None,
+) -> Iterator[RunComponents]:
     with explaining_storage(config.folder.path), ExitStack() as stack:
-        run, ended_well = _build(config, resources, state, on_epoch, warm_up, stack), False
+        run, ended_well = _build(config, resources, state, on_epoch, prefill, stack), False
         try:
             yield run
             _stop_playing(run)
             run.learner.synchronize()
             run.metrics.synchronize()
             ended_well = True
-        except StopAtOnce:
+        except ForcedStop:
             pass
         finally:
             _finish(run, ended_well=ended_well and resources.ranks.is_rank_zero)
@@ -75,9 +75,9 @@ def _build(
     resources: Resources,
     state: RunState,
     on_epoch: OnEpoch | None,
-    warm_up: WarmUp | None,
+    prefill: ReplayPrefill | None,
     stack: ExitStack,
-) -> Run:
+) -> RunComponents:
     settings, ranks, stopwatch = config.settings, resources.ranks, Stopwatch()
     signals = stack.enter_context(StopSignals())
     keep_freed_memory()
@@ -92,7 +92,7 @@ def _build(
         if ranks.is_rank_zero:
             _claim_folder(config, state, stack)
     _announce(config, resources, state, self_play, workers)
-    first_games = warm_up.finish() if warm_up else None
+    first_games = prefill.finish() if prefill else None
     self_play.start(None if state.resumed else first_games)
     workers.start()
 
@@ -117,7 +117,7 @@ def _build(
     checkpoints = Checkpoints(config, ranks, state, learner, self_play, metrics, rater)
     stack.enter_context(closing(checkpoints))
     divide_cores = _core_division(settings, resources, state, learner, self_play, stopwatch)
-    coordinator = StepCoordinator(
+    controller = LoopController(
         settings,
         state.progress,
         ranks,
@@ -126,10 +126,10 @@ def _build(
         stop_if=[lambda: signals.received, rater.has_lost_patience],
         polls=[workers.raise_failure, rater.poll, metrics.refresh, *divide_cores],
     )
-    return Run(
+    return RunComponents(
         settings,
         state,
-        coordinator,
+        controller,
         learner,
         self_play,
         workers,
@@ -156,10 +156,10 @@ def _core_division(
     ):
         return []
 
-    def usage() -> Usage:
+    def usage() -> WaitTotals:
         waited = stopwatch.totals["waiting"] + stopwatch.totals["agreeing"]
         held = self_play.assembler.stats().actors_held_seconds
-        return Usage(state.progress.steps_done, state.progress.seconds, waited, held)
+        return WaitTotals(state.progress.steps_done, state.progress.seconds, waited, held)
 
     cores, threads = resources.cores, resources.learner_threads
     return [CoreDivision(cores, threads, usage, self_play.budget.surplus, learner.use_threads).poll]
@@ -175,12 +175,12 @@ def _claim_folder(config: RunConfig, state: RunState, stack: ExitStack) -> None:
     folder.rewind(state.epoch)
 
 
-def _stop_playing(run: Run) -> None:
+def _stop_playing(run: RunComponents) -> None:
     run.workers.close()
     run.self_play.stop()
 
 
-def _finish(run: Run, *, ended_well: bool) -> None:
+def _finish(run: RunComponents, *, ended_well: bool) -> None:
     """It needs no other rank, so it also saves when one has failed."""
     _stop_playing(run)
     try:

@@ -13,7 +13,7 @@ from typing import Any, Self
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-class StopAtOnce(KeyboardInterrupt):
+class ForcedStop(KeyboardInterrupt):
     """Raised within work that would take too long to finish."""
 
 
@@ -36,11 +36,11 @@ class StopSignals:
 
     @contextlib.contextmanager
     def breaking_in(self) -> Iterator[None]:
-        """Within it, a signal raises StopAtOnce."""
+        """Within it, a signal raises ForcedStop."""
         report = sys.unraisablehook
 
         def raise_again(ignored: "sys.UnraisableHookArgs") -> None:
-            if ignored.exc_type is StopAtOnce:  # it was raised in a finaliser
+            if ignored.exc_type is ForcedStop:  # it was raised in a finaliser
                 threading.Timer(0.01, self._repeat).start()
             else:
                 report(ignored)
@@ -63,4 +63,4 @@ class StopSignals:
         if self._breaks_in:
             # Autograd would report it as an error of the backward pass, with a traceback.
             warnings.filterwarnings("ignore", r"Error detected in \w+Backward")
-            raise StopAtOnce
+            raise ForcedStop

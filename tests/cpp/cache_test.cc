@@ -56,11 +56,17 @@ TEST(the_cache_does_not_outlive_its_weights) {
 
 TEST(an_answer_outlives_only_as_many_updates_as_it_is_allowed) {
   const Cached cached{.max_age = 2};
-  for (const int evaluations : {1, 1, 1, 2, 2, 2, 3}) {
-    cached.policy({"4"});
-    CHECK(cached.inner->evaluations == evaluations);
-    cached.cache->update({}, {});
-  }
+  const auto misses_in = [&](int updates) {
+    const int before = cached.inner->evaluations;
+    for (int i = 0; i < updates; ++i) {
+      cached.policy({"4"});
+      cached.cache->update({}, {});
+    }
+    return cached.inner->evaluations - before;
+  };
+  CHECK(misses_in(10) == 10);  // while the weights are new
+  CHECK(misses_in(10) == 5);
+  CHECK(misses_in(30) == 10);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.inference.player import Budget, Player, known_game, network_player
+from pypolygames.inference.player import Budget, PlayerSpec, known_game, network_player
 from pypolygames.params.common import split_options
 from pypolygames.params.play import ServeSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
@@ -82,7 +82,7 @@ class EngineService:
             while self._engines:
                 self._engines.popitem()[1].close()
 
-    def _find_opponents(self, label: str) -> dict[int, Player]:
+    def _find_opponents(self, label: str) -> dict[int, PlayerSpec]:
         """By their numbers. Those trained on this very game come first."""
         game, found = self.game(label), {}
         for number, opponent in enumerate(self._opponents):

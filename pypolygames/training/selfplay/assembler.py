@@ -7,7 +7,7 @@ from pathlib import Path
 from pypolygames import _core
 from pypolygames.checkpoint import replay
 from pypolygames.checkpoint.folder import RunFolder
-from pypolygames.inference.backend import Backend
+from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import InferenceSettings
 from pypolygames.params.train import SelfPlaySettings, StrengthSettings, TrainSettings
@@ -33,8 +33,8 @@ def make_backend(
     *,
     tuned: bool,
     cache_age: int = 0,
-) -> Backend:
-    return Backend(
+) -> EvaluatorBackend:
+    return EvaluatorBackend(
         spec,
         resources.inference_devices,
         evaluator=settings.evaluator,
@@ -51,7 +51,7 @@ def league_share(settings: StrengthSettings) -> float:
 
 
 def actor_params(
-    settings: SelfPlaySettings, resources: Resources, backend: Backend, league_share: float
+    settings: SelfPlaySettings, resources: Resources, backend: EvaluatorBackend, league_share: float
 ) -> _core.AssemblerParams:
     """All that decides how games are played, for learners and workers alike."""
     params = _core.AssemblerParams()
@@ -67,7 +67,7 @@ def actor_params(
 
 
 def make_assembler(
-    config: RunConfig, resources: Resources, state: RunState, backend: Backend
+    config: RunConfig, resources: Resources, state: RunState, backend: EvaluatorBackend
 ) -> _core.ChannelAssembler:
     """With this rank's share of the run's replay data in its buffer, and not yet started."""
     params = _learner_params(config.settings, resources, state, backend)
@@ -110,7 +110,7 @@ def _restore(assembler: _core.ChannelAssembler, games: bytes, part: int, parts: 
 
 
 def _learner_params(
-    settings: TrainSettings, resources: Resources, state: RunState, backend: Backend
+    settings: TrainSettings, resources: Resources, state: RunState, backend: EvaluatorBackend
 ) -> _core.AssemblerParams:
     params = actor_params(settings, resources, backend, league_share(settings))
     if state.spec.game.in_python:

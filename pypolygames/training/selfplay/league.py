@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.errors import UserError
-from pypolygames.inference.backend import Backend
+from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.weights import weights_blob
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
@@ -24,11 +24,13 @@ class OpponentPool:
     It is given all of its evaluators at the start: a GPU's cannot safely be set up during a run.
     """
 
-    def __init__(self, assembler: _core.ChannelAssembler, backends: Iterable[Backend]) -> None:
+    def __init__(
+        self, assembler: _core.ChannelAssembler, backends: Iterable[EvaluatorBackend]
+    ) -> None:
         self.weights: dict[str, bytes] = {}
         self._assembler = assembler
         self._spare = list(backends)
-        self._backends: dict[str, Backend] = {}
+        self._backends: dict[str, EvaluatorBackend] = {}
         self.size = len(self._spare)
 
     def add(self, name: str, weights: bytes, elo: float, keep: Collection[str] = ()) -> None:

@@ -13,13 +13,13 @@ from pypolygames.training.config.traits import FIRST_SIMULATIONS, least_simulati
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
 from pypolygames.training.selfplay.assembler import make_assembler, make_backend
 from pypolygames.training.selfplay.league import League
+from pypolygames.training.selfplay.prefill import PrefillGames
 from pypolygames.training.selfplay.search_budget import AdaptiveSimulations
-from pypolygames.training.selfplay.warm_up import WarmUpGames
 from pypolygames.training.state import RunState
 from pypolygames.training.stopwatch import Stopwatch
 
 
-class PushedWeights(NamedTuple):
+class WeightSnapshot(NamedTuple):
     blob: bytes
     step: int
 
@@ -42,14 +42,14 @@ class SelfPlay:
         )
         self.assembler = make_assembler(config, resources, state, self.backend)
         self._added_before = self.assembler.buffer_num_add()
-        self._warm_up_totals: Metrics = {}
+        self._prefill_totals: Metrics = {}
         self.league = League(config, resources, state.start, self.assembler)
-        self.newest = PushedWeights(weights_blob(state.start.weights), state.step)
+        self.newest = WeightSnapshot(weights_blob(state.start.weights), state.step)
 
-    def start(self, warm_up: WarmUpGames | None = None) -> None:
-        if warm_up:
-            self.assembler.restore(warm_up.records)
-            self._warm_up_totals = self_play_totals(warm_up.stats, self._players)
+    def start(self, prefill: PrefillGames | None = None) -> None:
+        if prefill:
+            self.assembler.restore(prefill.records)
+            self._prefill_totals = self_play_totals(prefill.stats, self._players)
         self._update_actors()
         self.assembler.start()
 
@@ -57,7 +57,7 @@ class SelfPlay:
         actors_waited = self.assembler.stats().actors_held_seconds
         self.budget.update(actors_waited, self._stopwatch.totals["waiting"])
         with self._stopwatch("sync"):
-            self.newest = PushedWeights(weights_blob(weights), step)
+            self.newest = WeightSnapshot(weights_blob(weights), step)
             self._update_actors()
         self.backend.check_drift()
 
@@ -73,7 +73,7 @@ class SelfPlay:
             "num_sample": assembler.buffer_num_sample(),
             "buffer_size": assembler.buffer_size(),
             "time_actors_waiting": stats.actors_held_seconds,
-            **{name: total + self._warm_up_totals.get(name, 0) for name, total in played.items()},
+            **{name: total + self._prefill_totals.get(name, 0) for name, total in played.items()},
         }
 
     def gauges(self) -> Metrics:

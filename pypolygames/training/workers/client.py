@@ -28,14 +28,14 @@ class Client(abc.ABC):
     def join(self, request: protocol.JoinRequest) -> protocol.Job:
         return self._decode(protocol.Job, self.call("Join", protocol.encode(request)))
 
-    def deliver(self, delivery: protocol.Delivery, games: bytes) -> protocol.DeliveryReply:
+    def deliver(self, delivery: protocol.GamesDelivery, games: bytes) -> protocol.DeliveryReply:
         return self._decode(
             protocol.DeliveryReply, self.call("Deliver", protocol.encode(delivery, games))
         )
 
     def fetch(self, member: str = "") -> tuple[bytes, int]:
         """Weights, and the learner's step. They are empty if the member has left the league."""
-        pieces = self.stream("Fetch", protocol.encode(protocol.FetchRequest(member)))
+        pieces = self.stream("Fetch", protocol.encode(protocol.WeightsRequest(member)))
         header, weights = self._decode(protocol.WeightsHeader, next(pieces, b"")), bytearray()
         for piece in pieces:
             weights += piece

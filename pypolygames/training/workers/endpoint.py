@@ -15,7 +15,7 @@ _PORTS = range(1, 65536)
 
 
 @dataclasses.dataclass(frozen=True)
-class Endpoint:
+class ServerAddress:
     host: str  # an IPv6 address is in brackets
     port: int
     credentials: Credentials | None = None

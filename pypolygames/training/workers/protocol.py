@@ -1,8 +1,8 @@
 """What learners and workers say. A message is a line of JSON, and then any raw bytes.
 
 Join      JoinRequest            -> Job: the game, the settings, and which rank to serve
-Deliver   Delivery, game records -> DeliveryReply
-Fetch     FetchRequest           -> a stream: WeightsHeader, then a weights blob in pieces
+Deliver   GamesDelivery, game records -> DeliveryReply
+Fetch     WeightsRequest           -> a stream: WeightsHeader, then a weights blob in pieces
 """
 
 import dataclasses
@@ -18,7 +18,11 @@ MOST_HEADER_BYTES = 16 << 10
 MOST_WEIGHTS_BYTES = 2 << 30
 PIECE_BYTES = 1 << 20  # of weights, and of games unless one is larger
 LONGEST_NAME = 300
-WORK_COUNTS = ("simulations", "queries", "cache_hits")  # the fields of a Delivery that are summed
+WORK_COUNTS = (
+    "simulations",
+    "queries",
+    "cache_hits",
+)  # the fields of a delivery that are summed
 
 DELIVERY_SECONDS = 0.5  # between a worker's deliveries, even empty ones
 JOIN_SECONDS = 20.0  # between its joins, which let rank 0 keep the ranks even
@@ -51,7 +55,7 @@ class Job:
 
 
 @dataclasses.dataclass(frozen=True)
-class Delivery:
+class GamesDelivery:
     worker: str
     session: str  # new for each start of each rank; any other's deliveries are refused
     number: int  # rises with each, so that one sent twice is known
@@ -71,7 +75,7 @@ class DeliveryReply:
 
 
 @dataclasses.dataclass(frozen=True)
-class FetchRequest:
+class WeightsRequest:
     member: str  # of the league; empty for the learner's own weights
 
 
@@ -81,7 +85,9 @@ class WeightsHeader:
     size: int
 
 
-Header = TypeVar("Header", JoinRequest, Job, Delivery, DeliveryReply, FetchRequest, WeightsHeader)
+Header = TypeVar(
+    "Header", JoinRequest, Job, GamesDelivery, DeliveryReply, WeightsRequest, WeightsHeader
+)
 
 
 def encode(header: Header, body: bytes = b"") -> bytes:

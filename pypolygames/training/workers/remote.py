@@ -12,7 +12,7 @@ from pypolygames.errors import UserError, require_extra
 from pypolygames.training.workers import protocol
 from pypolygames.training.workers.client import Client
 from pypolygames.training.workers.credentials import SERVER_NAME
-from pypolygames.training.workers.endpoint import Endpoint
+from pypolygames.training.workers.endpoint import ServerAddress
 from pypolygames.user_input import harmless
 
 require_extra("workers", "grpc")
@@ -55,7 +55,10 @@ class GrpcServer(grpc.GenericRpcHandler):
     """The learner's end. Whatever a caller sends, the worst that follows is a refusal."""
 
     def __init__(
-        self, endpoint: Endpoint, answer: protocol.Answer, on_refusal: Callable[[str, str], None]
+        self,
+        endpoint: ServerAddress,
+        answer: protocol.Answer,
+        on_refusal: Callable[[str, str], None],
     ) -> None:
         """Takes the port, or raises UserError. Calls wait until `start`."""
         self._credentials, self._answer, self._on_refusal = endpoint.credentials, answer, on_refusal
@@ -120,7 +123,7 @@ class GrpcServer(grpc.GenericRpcHandler):
 class GrpcClient(Client):
     """The worker's end."""
 
-    def __init__(self, endpoint: Endpoint, poll: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, endpoint: ServerAddress, poll: Callable[[], None] = lambda: None) -> None:
         """`poll` is called while an answer is awaited. It may raise, to give up."""
         self._endpoint = endpoint
         self._poll = poll

@@ -21,7 +21,7 @@ from pypolygames.training.selfplay.assembler import league_share
 from pypolygames.training.selfplay.self_play import SelfPlay
 from pypolygames.training.state import RunState
 from pypolygames.training.workers import protocol
-from pypolygames.training.workers.endpoint import Endpoint
+from pypolygames.training.workers.endpoint import ServerAddress
 from pypolygames.training.workers.local import LocalWorker
 from pypolygames.training.workers.registry import LoadBalancer, WorkerRegistry
 
@@ -48,7 +48,7 @@ class WorkerServer:
         self._local: list[LocalWorker] = []
         self.endpoint, self._grpc, self._port = None, None, 0
         if settings.listen is not None:
-            self.endpoint = Endpoint.parse(settings.listen, settings, serving=True)
+            self.endpoint = ServerAddress.parse(settings.listen, settings, serving=True)
             from pypolygames.training.workers.remote import GrpcServer
 
             self._port = self.endpoint.port + ranks.local_rank
@@ -119,7 +119,7 @@ class WorkerServer:
 
     def _deliver(self, message: bytes) -> bytes:
         """Raises DisconnectedError if the worker must join again."""
-        delivery, games = protocol.decode(protocol.Delivery, message)
+        delivery, games = protocol.decode(protocol.GamesDelivery, message)
         if delivery.session != self._session:
             raise protocol.DisconnectedError("the learner has restarted")
         with self._lock:
@@ -133,7 +133,7 @@ class WorkerServer:
         )
 
     def _fetch(self, message: bytes) -> Iterator[bytes]:
-        request, _ = protocol.decode(protocol.FetchRequest, message)
+        request, _ = protocol.decode(protocol.WeightsRequest, message)
         weights, step = self._self_play.newest
         if request.member:
             weights = self._league.weights.get(request.member, b"")  # it may just have left
@@ -147,7 +147,7 @@ class WorkerServer:
         if count <= 8 or count.bit_count() == 1:  # a flood must not fill the log
             log.warning("refused a call from %s: %s (refusal %d)", caller, reason, count)
 
-    def _take(self, delivery: protocol.Delivery, games: bytes) -> None:
+    def _take(self, delivery: protocol.GamesDelivery, games: bytes) -> None:
         # Weights may also be from after the checkpoint that a restarted learner went back to.
         stale = abs(self._self_play.newest.step - delivery.step) >= self._settings.max_weights_age
         positions = 0 if stale else self._assembler.add_games(games)

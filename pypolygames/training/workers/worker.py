@@ -23,7 +23,7 @@ from pypolygames.training.signals import StopSignals
 from pypolygames.training.workers import protocol
 from pypolygames.training.workers.actors import WorkerActors
 from pypolygames.training.workers.client import Client
-from pypolygames.training.workers.endpoint import Endpoint
+from pypolygames.training.workers.endpoint import ServerAddress
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def work(values: Mapping[str, Any], started: float) -> None:
     if ignored := sorted(values.keys() - own.keys()):
         log.warning("a worker takes these from its learner: --%s", ", --".join(ignored))
     settings = WorkerCommandSettings(**own)
-    endpoint = Endpoint.parse(values["connect"], settings, serving=False)
+    endpoint = ServerAddress.parse(values["connect"], settings, serving=False)
     deadline = math.inf if settings.max_time is None else started + settings.max_time
     from pypolygames.training.workers.remote import GrpcClient
 
@@ -80,7 +80,7 @@ class Worker:
         self._actors: WorkerActors | None = None
         self._session = ""
         self._numbers = itertools.count()
-        self._unconfirmed: tuple[protocol.Delivery, bytes] | None = None
+        self._unconfirmed: tuple[protocol.GamesDelivery, bytes] | None = None
         self._next_fetch = 0.0
         self._backoff = BACKOFF_SECONDS[0]
         self._shown, self._games_sent = time.monotonic(), 0
@@ -134,7 +134,9 @@ class Worker:
         if self._unconfirmed is None:
             games, count = actors.assembler.take_games(protocol.PIECE_BYTES)
             name, number, counts = self._request.worker, next(self._numbers), actors.take_counts()
-            delivery = protocol.Delivery(name, self._session, number, actors.step, count, **counts)
+            delivery = protocol.GamesDelivery(
+                name, self._session, number, actors.step, count, **counts
+            )
             self._unconfirmed = delivery, games
         delivery, games = self._unconfirmed
         reply = client.deliver(delivery, games)

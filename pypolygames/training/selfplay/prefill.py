@@ -19,12 +19,12 @@ _CHANGE_THE_GAMES = {
 }
 
 
-class WarmUpGames(NamedTuple):
+class PrefillGames(NamedTuple):
     records: bytes
     stats: _core.SelfPlayStats
 
 
-class WarmUp:
+class ReplayPrefill:
     """An untrained network knows no more than random playouts do, so those take its place."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
@@ -48,10 +48,10 @@ class WarmUp:
         self._assembler = _core.ChannelAssembler(_core.RolloutModel(game, game.encoders[0]), params)
         self._assembler.start()
 
-    def finish(self) -> WarmUpGames | None:
+    def finish(self) -> PrefillGames | None:
         """Games that are not over yet are dropped."""
         assembler, self._assembler = self._assembler, None
         if assembler is None:
             return None
         assembler.close()
-        return WarmUpGames(assembler.take_games(2**32)[0], assembler.stats())
+        return PrefillGames(assembler.take_games(2**32)[0], assembler.stats())

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.schedule import learning_rate
-from pypolygames.training.ranks import Ranks, StepDecision
+from pypolygames.training.ranks import Ranks, RankVote
 from pypolygames.training.selfplay.sampler import Batch, Sampler
 from pypolygames.training.state import Progress
 from pypolygames.training.stopwatch import Stopwatch
 
 
-class StepCoordinator:
+class LoopController:
     learning_rate = 0.0  # for the latest batch
 
     def __init__(
@@ -40,7 +40,7 @@ class StepCoordinator:
                 poll()
             if not (stop := self._wants_to_stop()):
                 batch = batch or self._sampler.sample()
-            own = StepDecision(stop, batch is None, learning_rate(self._settings, self._progress))
+            own = RankVote(stop, batch is None, learning_rate(self._settings, self._progress))
             with self._stopwatch("agreeing"):
                 stop, wait, self.learning_rate = self._ranks.agree(own)
             if stop or not wait:

@@ -121,10 +121,10 @@ class Trial {
 
   bool bytes_match(const Kernels& kernels) {
     if (kernels.direct_bytes == nullptr) return true;
-    std::vector<uint8_t> bytes;
-    for (const float value : floats_) {
-      bytes.push_back(static_cast<uint8_t>(std::min<float>(value * 400, kMaxActivation)));
-    }
+    std::vector<uint8_t> bytes(floats_.size());
+    std::ranges::transform(floats_, bytes.begin(), [](float value) {
+      return static_cast<uint8_t>(std::min<float>(value * 400, kMaxActivation));
+    });
     Filters whole = filters_;
     for (float& weight : whole.weights) weight = std::round(weight * 10 * INT8_MAX);
     // The first two outputs take the transformed weights and the sums to their limits.

@@ -86,7 +86,7 @@ std::vector<KernelLoop> kernel_loops(const Kernels& kernels, int width, int heig
 
   std::vector<KernelLoop> loops;
   const auto add_convolution = [&](const char* name, const char* arithmetic, int products,
-                                   auto kernel, auto weights) {
+                                   auto kernel, const auto& weights) {
     if (kernel == nullptr) return;
     loops.push_back(loop_of(name, arithmetic, 2.0 * products * channels * channels,
                             [=] { data->convolve(kernel, weights.data()); }));

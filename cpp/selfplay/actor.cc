@@ -85,8 +85,8 @@ class Actor::GameSlot {
   GameSlot(Actor& actor, uint64_t seed) : actor_(actor), start_(actor.model_.game()), rng_(seed) {}
 
   void advance() {
-    if (!game_) begin_game();
-    if (game_->advance(actor_.batcher_)) return;
+    GameLoop& game = game_ ? *game_ : begin_game();
+    if (game.advance(actor_.batcher_)) return;
     game_.reset();
     if (record_.steps.empty()) return;  // it ended within its random opening
     learner_->complete_record();
@@ -95,14 +95,14 @@ class Actor::GameSlot {
   }
 
  private:
-  void begin_game() {
+  GameLoop& begin_game() {
     const std::optional<Actions> opening = rewinds_left_-- > 0 ? find_rewind() : std::nullopt;
     record_ = {};
     record_.weights_version = actor_.model_.version();
     GameLoop& game = game_.emplace(start_, take_seats(), rng_);
     if (opening) {
       for (const Action action : *opening) game.apply(action);
-      return;
+      return game;
     }
     rewinds_left_ = actor_.params_.rewinds;
     const State& state = game.game().state();
@@ -110,6 +110,7 @@ class Actor::GameSlot {
       if (state.player() != kChance) --left;
       game.apply(random_action(state, rng_, scratch_));
     }
+    return game;
   }
 
   std::vector<Bot*> take_seats() {

@@ -3,18 +3,28 @@
 import sys
 import time
 
-import chess
+GREETING = """id name mock
+option name Move Order type combo default first var first var last
+option name UCI_Variant type combo default chess var amazons var breakthrough var flipello
+uciok"""
 
 
 def uci():
-    for words in map(str.split, sys.stdin):
-        if words[0] == "position":
-            board = chess.Board()
-            for move in words[3:]:
-                board.push_uci(move)
-        elif words[0] == "go":
-            print(f"info depth 1\nbestmove {next(iter(board.legal_moves))} ponder 0000", flush=True)
-        elif answer := {"uci": "id name mock\nuciok", "isready": "readyok"}.get(words[0]):
+    import pyffish  # slow to import
+
+    options = {"UCI_Variant": "chess", "Move Order": "first"}
+    for line in sys.stdin:
+        command, *words = line.split()
+        if command == "setoption":
+            options[" ".join(words[1:-2])] = words[-1]
+        elif command == "position":
+            variant = options["UCI_Variant"]
+            legal = pyffish.legal_moves(variant, pyffish.start_fen(variant), words[2:])
+        elif command == "go":
+            allowed = set(legal).intersection(line.partition("searchmoves")[2].split() or legal)
+            move = (min if options["Move Order"] == "first" else max)(allowed)
+            print(f"info depth 1\nbestmove {move} ponder 0000", flush=True)
+        elif answer := {"uci": GREETING, "isready": "readyok"}.get(command):
             print(answer, flush=True)
 
 

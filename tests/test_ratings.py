@@ -51,6 +51,21 @@ def test_a_tournament_recovers_ratings_with_honest_intervals(gauntlet):
         assert statistics.fmean(elo.value for elo in found) == pytest.approx(truth[name], abs=6)
 
 
+@pytest.mark.parametrize(("seeds", "spread"), [(1, 0), (2, 150), (3, 0), (3, 150), (5, 150)])
+def test_an_arms_interval_covers_the_spread_between_seeds(seeds, spread):
+    rng, found = random.Random(5), []
+    for _ in range(600):
+        truth = {f"{arm} {s}": rng.gauss(arm, spread) for arm in (0, 80) for s in range(seeds)}
+        pairs = itertools.combinations(truth, 2)
+        tallies = {(a, b): simulate(rng, truth[a] - truth[b], 60 // seeds) for a, b in pairs}
+        fitted = list(map(ratings.fit_ratings(tallies, "0 0").get, truth))
+        found.append(ratings.lead(fitted[seeds:], fitted[:seeds]))
+    # With no spread, the floor on the variance makes the interval wider than it need be.
+    most = 1 if seeds > 1 and not spread else 0.98
+    assert 0.92 <= statistics.fmean(lead.low <= 80 <= lead.high for lead in found) <= most
+    assert statistics.fmean(lead.value for lead in found) == pytest.approx(80, abs=15)
+
+
 def test_lopsided_openings_narrow_the_interval():
     paired, independent = ratings.ScoreTally(), ratings.ScoreTally()
     for opening in range(50):

@@ -23,6 +23,7 @@ COMMANDS = (
     "train",
     "eval",
     "tournament",
+    "compare",
     "traineval",
     "human",
     "serve",

@@ -3,11 +3,10 @@
 import dataclasses
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.match import EvalSettings
-from pypolygames.params.setting import settings_of
+from pypolygames.params.setting import values_for
 from pypolygames.params.train import TrainSettings
 
 
@@ -30,9 +29,6 @@ def run(invocation: Invocation) -> None:
     from pypolygames.training.ranks import join_ranks
     from pypolygames.training.setup import open_run
 
-    def values_for(group: type) -> dict[str, Any]:
-        return {name: v for name, v in invocation.values.items() if name in settings_of(group)}
-
     trained, abandoned = threading.Event(), threading.Event()
 
     def poll() -> None:
@@ -54,9 +50,12 @@ def run(invocation: Invocation) -> None:
 
     with join_ranks() as ranks, ThreadPoolExecutor(1, "evaluation") as thread:
         config, resources, state = prepare_run(
-            values_for(TrainSettings), invocation.command_line, invocation.started, ranks
+            values_for(TrainSettings, invocation.values),
+            invocation.command_line,
+            invocation.started,
+            ranks,
         )
-        settings = EvalSettings(**values_for(EvalSettings))
+        settings = EvalSettings(**values_for(EvalSettings, invocation.values))
         if settings.real_time:
             # Training keeps most cores, and its GPU: CUDA graphs are captured at the start only.
             threads = max(1, resources.cores // 4)

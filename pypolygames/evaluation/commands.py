@@ -2,12 +2,11 @@
 
 import contextlib
 import itertools
-import json
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from pypolygames.checkpoint.files import atomic_write, is_claimed
+from pypolygames.checkpoint.files import is_claimed
 from pypolygames.errors import UserError
 from pypolygames.evaluation import notation, records, report, tournament
 from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
@@ -61,15 +60,13 @@ def run_tournament(settings: TournamentSettings) -> dict[str, Any]:
 
     out = user_path(settings.out or f"runs/tournaments/{folder_name(game)}")
     with records.open_store(out, game) as runner.store:
-        standings = tournament.play_tournament(runner, players, anchor, gauntlet=settings.gauntlet)
+        pairs = itertools.combinations(players, 2)
+        chosen = [pair for pair in pairs if not settings.gauntlet or pair[0] is players[0]]
+        standings = tournament.play_tournament(runner, chosen, anchor)
         summary = standings.summary()
-        stored = {"format_version": RATINGS_FORMAT_VERSION, "game": describe_game(game), **summary}
-        page = report.render(f"{describe_game(game)} tournament", standings, summary)
-        for name, content in ("ratings.json", json.dumps(stored, indent=1)), ("report.html", page):
-            with atomic_write(out / name) as file:
-                file.write(content.encode(errors="replace"))
+        page = report.render_tournament(f"{describe_game(game)} tournament", standings, summary)
         notation.write_games(out, game, standings.results)
-    log.info("The report is %s", out / "report.html")
+        report.write(out, "ratings.json", RATINGS_FORMAT_VERSION, game, summary, page)
     return summary
 
 

@@ -122,6 +122,26 @@ def rating_from(matches: Sequence[tuple[float, ScoreTally]]) -> float:
     )
 
 
+def lead(own: Sequence[Estimate], other: Sequence[Estimate]) -> Estimate:
+    """Of one recipe's runs over as many of another's, by Student's t on their ratings.
+
+    The ratings are of one fit. A few can agree by chance, so their variance is taken to be at least
+    what the games alone give.
+    """
+    groups = [[rating.value for rating in group] for group in (own, other)]
+    # An interval is of a difference from the anchor, and so holds two players' noise.
+    reaches = [
+        rating.high - rating.value for rating in [*own, *other] if rating.high > rating.value
+    ]
+    variance, quantile = statistics.fmean((reach / Z_95) ** 2 for reach in reaches) / 2, Z_95
+    if degrees := 2 * (len(own) - 1):
+        variance = max(variance, statistics.fmean(map(statistics.variance, groups)))
+        quantile += 2.4 / (degrees - 0.98)  # Student's, to within 1%
+    difference = statistics.fmean(groups[0]) - statistics.fmean(groups[1])
+    reach = quantile * math.sqrt(2 * variance / len(own))
+    return Estimate(difference, difference - reach, difference + reach)
+
+
 def fit_ratings(tallies: Mapping[tuple[str, str], ScoreTally], anchor: str) -> dict[str, Estimate]:
     """The maximum-likelihood ratings of players who are all linked by games, with `anchor` at 0.
 

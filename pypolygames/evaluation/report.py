@@ -1,12 +1,20 @@
-"""A tournament as one HTML page, with no script and nothing to fetch."""
+"""A tournament or a comparison as one HTML page, with no script and nothing to fetch."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+import json
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
+from pypolygames import _core
+from pypolygames.checkpoint.files import atomic_write
 from pypolygames.evaluation import text
+from pypolygames.evaluation.chart import COLOURS, elo_chart
 from pypolygames.evaluation.tournament import Standings
+from pypolygames.params.common import describe_game
+
+log = logging.getLogger(__name__)
 
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
@@ -21,36 +29,59 @@ th:first-child { text-align: left; white-space: normal; overflow-wrap: anywhere;
 tbody th { font-weight: normal; }
 svg { width: 100%; min-width: 36rem; font-size: 13px; fill: currentColor; }
 """
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's
-_LEFT, _RIGHT, _TOP, _BOTTOM = 60, 880, 15, 340
-_TIME_UNITS = (("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 Row = Mapping[str, Any]
 
 
-def render(title: str, standings: Standings, summary: Row) -> str:
-    header, *rows = text.rating_rows(summary)
+def write(out: Path, name: str, version: int, game: _core.Game, summary: Row, page: str) -> None:
+    """The summary as JSON under that name, and its page as report.html."""
+    stored = {"format_version": version, "game": describe_game(game), **summary}
+    for path, content in (out / name, json.dumps(stored, indent=1)), (out / "report.html", page):
+        with atomic_write(path) as file:
+            file.write(content.encode(errors="replace"))
+    log.info("The report is %s", path)
+
+
+def render_tournament(title: str, standings: Standings, summary: Row) -> str:
     names = [row["name"] for row in summary["ratings"]]
-    return "\n".join(
-        [
-            '<!doctype html><html lang="en"><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>",
-            "<h2>Ratings</h2><p>A maximum-likelihood fit, relative to the anchor.</p>",
-            _table(header, [(row[0], [f"<td>{cell}</td>" for cell in row[1:]]) for row in rows]),
-            *(f"<p>{escape(line)}</p>" for line in text.describe_forfeits(summary)),
-            *_progress(standings, {row["name"]: row for row in summary["ratings"]}),
-            "<h2>Cross table</h2><p>Each row's share of the points against each column.</p>",
-            _table(
-                ["player", *map(str, range(1, len(names) + 1))],
-                [
-                    (name, [_score_cell(standings.score(name, other)) for other in names])
-                    for name in names
-                ],
-            ),
-            "</html>\n",
-        ]
+    scores = [(a, [_score_cell(standings.score(a, b)) for b in names]) for a in names]
+    return _page(
+        title,
+        "<h2>Ratings</h2><p>A maximum-likelihood fit, relative to the anchor.</p>",
+        _figures(text.rating_rows(summary)),
+        *(f"<p>{escape(line)}</p>" for line in text.describe_forfeits(summary)),
+        *_progress(standings, {row["name"]: row for row in summary["ratings"]}),
+        "<h2>Cross table</h2><p>Each row's share of the points against each column.</p>",
+        _table(["player", *map(str, range(1, len(names) + 1))], scores),
     )
+
+
+def render_comparison(title: str, summary: Row) -> str:
+    curves = [(arm["name"], arm["runs"]) for arm in summary["arms"]]
+    return _page(
+        title,
+        "<h2>Arms</h2><p>The mean Elo of each arm's runs, less that of the first arm's. The "
+        "intervals cover the spread between seeds, if there are several.</p>",
+        _figures(text.arm_rows(summary)),
+        "<h2>Elo against training time</h2><p>There is a line for each seed.</p>",
+        *elo_chart(curves, "seconds"),
+        "<h2>Elo against training steps</h2>",
+        *elo_chart(curves, "step"),
+    )
+
+
+def _page(title: str, *parts: str) -> str:
+    head = (
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>",
+    )
+    return "\n".join([*head, *parts, "</html>\n"])
+
+
+def _figures(table: Iterable[Sequence[str]]) -> str:
+    header, *rows = table
+    return _table(header, [(name, [f"<td>{c}</td>" for c in cells]) for name, *cells in rows])
 
 
 def _table(header: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]) -> str:
@@ -68,67 +99,18 @@ def _score_cell(score: tuple[float, int] | None) -> str:
         return "<td></td>"
     points, games = score
     share = points / games
-    colour = _COLOURS[share < 0.5] + f"{round(220 * abs(share - 0.5)):02x}"
+    colour = COLOURS[share < 0.5] + f"{round(220 * abs(share - 0.5)):02x}"
     return f'<td style="background: {colour}" title="{points:g} of {games}">{share:.0%}</td>'
 
 
 def _progress(standings: Standings, rows: Mapping[str, Row]) -> Iterator[str]:
     """A line for each run, and a level for each player that was not trained."""
-    runs: dict[str, list[tuple[float, Row]]] = {}
-    levels = []
+    runs: dict[str, list[Row]] = {}
     for player in standings.players:
         if player.checkpoint:
-            point = player.checkpoint.counters.seconds, rows[player.name]
+            point = {**rows[player.name], "seconds": player.checkpoint.counters.seconds}
             runs.setdefault(player.run, []).append(point)
-        else:
-            levels.append(rows[player.name])
-    if not runs:
-        return
-    longest = max(seconds for points in runs.values() for seconds, _ in points)
-    unit, scale = next((u for u in _TIME_UNITS if longest >= 3 * u[1]), _TIME_UNITS[-1])
-    times = _ticks(0, longest / scale)
-    elos = _ticks(
-        min(r["elo_low"] for r in rows.values()), max(r["elo_high"] for r in rows.values())
-    )
-
-    def x(seconds: float) -> float:
-        return round(_LEFT + (_RIGHT - _LEFT) * seconds / scale / times[-1], 1)
-
-    def y(elo: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * (elo - elos[0]) / (elos[-1] - elos[0]), 1)
-
-    yield "<h2>Elo against training time</h2><p>Bars are 95% intervals.</p>"
-    yield f'<div><svg viewBox="0 0 900 {_BOTTOM + 55 + 20 * len(runs)}" role="img">'
-    for elo in elos:
-        yield f'<path d="M{_LEFT} {y(elo)}H{_RIGHT}" stroke="#8884"/>'
-        yield _label(_LEFT - 8, y(elo) + 4, f"{elo:g}", "end")
-    yield from (_label(x(time * scale), _BOTTOM + 20, f"{time:g}", "middle") for time in times)
-    yield _label((_LEFT + _RIGHT) / 2, _BOTTOM + 40, f"{unit} of training", "middle")
-    for row in levels:
-        yield f'<path d="M{_LEFT} {y(row["elo"])}H{_RIGHT}" stroke="#888" stroke-dasharray="6"/>'
-        yield _label(_RIGHT, y(row["elo"]) - 5, row["name"], "end")
-    for index, (run, points) in enumerate(runs.items()):
-        points.sort(key=lambda point: point[0])
-        line = " ".join(f"{x(seconds)},{y(row['elo'])}" for seconds, row in points)
-        yield f'<g color="{_COLOURS[index % len(_COLOURS)]}" fill="currentColor">'
-        yield f'<polyline points="{line}" fill="none" stroke="currentColor" stroke-width="2"/>'
-        for seconds, row in points:
-            bar = f"M{x(seconds)} {y(row['elo_low'])}V{y(row['elo_high'])}"
-            yield f'<path d="{bar}" stroke="currentColor"/>'
-            yield f'<circle cx="{x(seconds)}" cy="{y(row["elo"])}" r="4">'
-            yield f"<title>{escape(row['name'])}: {row['elo']:+.0f}</title></circle>"
-        yield _label(_LEFT, _BOTTOM + 62 + 20 * index, f"\N{BLACK CIRCLE} {run}", "start") + "</g>"
-    yield "</svg></div>"
-
-
-def _label(x: float, y: float, words: str, anchor: str) -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>'
-
-
-def _ticks(low: float, high: float) -> list[float]:
-    """A few round numbers that span the range."""
-    high = max(high, low + 1)
-    rough = (high - low) / 8
-    power = 10 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    return [step * i for i in range(math.floor(low / step), math.ceil(high / step) + 1)]
+    if runs:
+        levels = [rows[player.name] for player in standings.players if not player.checkpoint]
+        yield "<h2>Elo against training time</h2><p>Bars are 95% intervals.</p>"
+        yield from elo_chart([(run, [curve]) for run, curve in runs.items()], "seconds", levels)

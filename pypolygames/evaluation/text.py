@@ -55,6 +55,22 @@ def describe_tournament(summary: Summary) -> str:
     )
 
 
+def arm_rows(summary: Summary) -> list[list[str]]:
+    """A header, then a row for each arm."""
+    rows = [["arm", "Elo", "95% interval", "by seed", "mean steps"]]
+    for arm in summary["arms"]:
+        lasts = [run[-1] for run in arm["runs"]]
+        spread = "anchor" if arm is summary["arms"][0] else interval(arm, "elo")
+        seeds = ", ".join(f"{last['elo']:+.0f}" for last in lasts)
+        steps = sum(last["step"] for last in lasts) / len(lasts)
+        rows.append([arm["name"], f"{arm['elo']:+.0f}", spread, seeds, f"{steps:,.0f}"])
+    return rows
+
+
+def describe_comparison(summary: Summary) -> str:
+    return "\n".join(table_lines(arm_rows(summary), "<>>>>"))
+
+
 def describe_forfeits(summary: Summary) -> list[str]:
     return [
         f"{row['player']} forfeited {row['games']} game{'s' * (row['games'] > 1)}: "

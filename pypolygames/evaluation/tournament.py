@@ -1,7 +1,6 @@
 """Many players, rated together."""
 
 import dataclasses
-import itertools
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -78,10 +77,10 @@ def check_entries(names: Sequence[str], anchor: str | None) -> str:
 
 
 def play_tournament(
-    runner: MatchRunner, players: Sequence[PlayerSpec], anchor: str, *, gauntlet: bool
+    runner: MatchRunner, pairs: Sequence[tuple[PlayerSpec, PlayerSpec]], anchor: str
 ) -> Standings:
+    players = list({player.name: player for pair in pairs for player in pair}.values())
     standings = Standings(players, anchor)
-    pairs = [p for p in itertools.combinations(players, 2) if not gauntlet or p[0] is players[0]]
     if runner.game.players == 1:
         alone = {player.name: runner.play([player]) for player in players}
         standings.results += alone.values()

@@ -4,6 +4,7 @@ import abc
 import contextlib
 import math
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.games.uci_variants import UCI_VARIANTS
 from pypolygames.games.vertices import from_vertex, sized_name, to_vertex, why_not_gtp
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class ExternalEngine(abc.ABC):
         self, player: "PlayerSpec", game: _core.Game, timeout: float, abandoned: threading.Event
     ) -> None:
         self._game, self._budget, self._abandoned = game, player.budget, abandoned
+        self._name, self._options = player.name, player.options
         self._timeout = timeout + player.budget.seconds
         self._deadline = 0.0
         self._unread = b""
@@ -160,28 +163,66 @@ class UciEngine(ExternalEngine):
 
     def new_game(self) -> None:
         super().new_game()
+        self._variant = UCI_VARIANTS[self._game.name]
+        self._moves: list[str] = []  # as the engine names them
+        self._begun: list[str] = []  # the plies of a move that is not yet whole
+        self._planned: list[str] = []  # the rest of them, if the engine has chosen it
         if not self._greeted:
-            self._ask("uci", "uciok")
+            self._greet()
             self._greeted = True
         self._send("ucinewgame")
         self._ask("isready", "readyok")
 
+    def _greet(self) -> None:
+        lines = map(re.compile(r"option name (.+?) type (.*)").match, self._ask("uci", "uciok"))
+        offered = {found[1].lower(): found[2].split() for found in lines if found}
+        options = dict(self._options)
+        if (variant := self._variant.name) != "chess":
+            if variant not in offered.get("uci_variant", ()):
+                raise UserError(f"{self._name} has no UCI_Variant called {variant}")
+            options["UCI_Variant"] = variant
+        for name, value in options.items():
+            if name.lower() not in offered:
+                raise UserError(f"{self._name} has no option called {name!r}")
+            self._send(f"setoption name {name} value {value}")
+
     def _tell(self, state: _core.State, move: str) -> None:
-        """Nothing: each `go` follows the whole game."""
+        if not self._begun:
+            self._before = state.copy()
+        self._begun.append(move)
+        if len(self._begun) == self._variant.plies:
+            # A pass is written as a move of a piece that the engine picks.
+            name = self._search("depth 1") if move == "pass" else None
+            self._moves.append(name or self._variant.spell(self._before, self._begun))
+            self._begun = []
 
     def _choose(self, state: _core.State) -> str:
-        moves = state.moves()
-        self._send("position startpos" + " moves " * bool(moves) + " ".join(moves))
+        self._planned = self._planned or (["pass"] if _must_pass(state) else self._plan(state))
+        self._tell(state, move := self._planned.pop(0))
+        return move
+
+    def _plan(self, state: _core.State) -> list[str]:
+        legal = self._variant.legal_moves(self._before if self._begun else state, self._begun)
         limit = f"nodes {max(self._budget.simulations, 1)}"
         if self._budget.seconds:
             limit = f"movetime {round(1000 * self._budget.seconds)}"
-        return "".join(self._ask(f"go {limit}", "bestmove")[:1])
+        if self._begun:  # an opening has ended within a move
+            limit += f" searchmoves {' '.join(legal)}"
+        if (move := self._search(limit)) not in legal:
+            raise EngineError(f"played the illegal move {move[:20]!r}")
+        return legal[move][len(self._begun) :]
+
+    def _search(self, limit: str) -> str:
+        self._send("position startpos" + " moves " * bool(self._moves) + " ".join(self._moves))
+        return "".join(self._ask(f"go {limit}", "bestmove")[-1].split()[1:2])
 
     def _ask(self, command: str, answer: str) -> list[str]:
+        """The options that the engine lists meanwhile, and then the line with the answer."""
         self._send(command)
-        while (words := self._read_line().split())[:1] != [answer]:
-            pass
-        return words[1:]
+        lines = []
+        while (line := self._read_line()).split()[:1] != [answer]:
+            lines += [line] * line.startswith("option")
+        return [*lines, line]
 
 
 ENGINES: dict[str, type[ExternalEngine]] = {"gtp": GtpEngine, "uci": UciEngine}
@@ -191,7 +232,8 @@ def why_not(protocol: str, game: _core.Game) -> str | None:
     """The reason that the protocol cannot carry this game, if there is one."""
     if protocol == "gtp":
         return why_not_gtp(game)
-    return None if game.family == "Chess" else "UCI is for Chess"
+    shared = game.name in UCI_VARIANTS and not game.digest
+    return None if shared else f"UCI is for {', '.join(UCI_VARIANTS)}"
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ PATH                a checkpoint, or the newest in a run's folder
 pretrained:GAME     one that the package ships
 URL#sha256=DIGEST   one to download
 gtp:COMMAND         an outside engine
-uci:COMMAND
+uci:COMMAND         likewise; words such as option.Hash=64 set its options
 
 Any name may end in a budget: `@800` for simulations, or `@0.5s` for seconds a move.
 """
@@ -35,6 +35,7 @@ if TYPE_CHECKING:  # they bring torch, which only networks need
     from pypolygames.inference.backend import EvaluatorBackend
 
 MCTS_SIMULATIONS = 2000
+_UCI_OPTION = re.compile(r"option\.([^=\r\n]+)=([^\r\n]*)")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,12 +76,14 @@ class PlayerSpec:
     # Of an outside engine.
     protocol: str = ""
     command: tuple[str, ...] = ()
+    options: tuple[tuple[str, str], ...] = ()  # UCI's, each with its value
 
     @functools.cached_property
     def identity(self) -> str:
         """Equal for players that play alike, whatever they are called."""
         if self.protocol:
-            return f"{self.protocol} {shlex.join(self.command)} {self.budget}"
+            words = [*self.command, *map("=".join, self.options)]
+            return f"{self.protocol} {shlex.join(words)} {self.budget}"
         if self.checkpoint is None:
             return f"mcts {self.budget}"
         from pypolygames.models.weights import weights_blob
@@ -140,7 +143,11 @@ def load_player(
         )
     budget = budget or Budget(simulations)
     if kind in ENGINES:
-        return PlayerSpec(name, budget, protocol=kind, command=_parse_command(name, rest))
+        words = _parse_command(name, rest)
+        found = {word: kind == "uci" and _UCI_OPTION.fullmatch(word) for word in words}
+        command = tuple(word for word in words if not found[word])
+        options = tuple((option[1], option[2]) for option in found.values() if option)
+        return PlayerSpec(name, budget, protocol=kind, command=command, options=options)
 
     path = locate(body)
     if not body or not _exists(path):

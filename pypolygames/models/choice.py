@@ -22,7 +22,7 @@ from pypolygames.params.model import (
     PlaneSettings,
     ZooSettings,
 )
-from pypolygames.params.setting import settings_of
+from pypolygames.params.setting import settings_of, values_for
 
 log = logging.getLogger(__name__)
 
@@ -41,14 +41,14 @@ def choose_spec(
     device: str = "cpu",
 ) -> ModelSpec:
     """What is not given comes from `inherited`, or else suits the game and the kind of device."""
-    asked = {name: given[name] for name in settings_of(ModelSettings) if name in given}
+    asked = values_for(ModelSettings, given)
     values = (dataclasses.asdict(inherited) if inherited else {}) | asked
     name = standard_name(values["model_name"]) if "model_name" in values else _kind_for(asked)
     for flag in sorted(asked.keys() & unread_settings(name)):
         if name != DEFAULT_MODEL or asked[flag] != _DEFAULT_AS_ZOO[flag]:
             log.warning("--%s has no effect on the network %s", flag, name)
 
-    planes = PlaneSettings(**{n: values[n] for n in settings_of(PlaneSettings) if n in values})
+    planes = PlaneSettings(**values_for(PlaneSettings, values))
     inputs = extend(game, encoder, planes).channels
     size = default_size(game, device)
     if name == DEFAULT_MODEL:

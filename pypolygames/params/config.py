@@ -1,6 +1,5 @@
 """Settings in a TOML file."""
 
-import difflib
 import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import tomli_w
 
 from pypolygames.errors import UserError
-from pypolygames.params.setting import Setting, settings_of
+from pypolygames.params.setting import find_setting, settings_of
 from pypolygames.user_input import printable, read_text
 
 FORMAT_VERSION = 1
@@ -25,10 +24,8 @@ def with_config(group: type, values: Mapping[str, Any]) -> dict[str, Any]:
         table = tomllib.loads(text)
         if table.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
             raise UserError("its format is from a newer release")
-        known = {n: s for s in settings_of(group).values() for n in (s.name, *s.aliases)}
-        del known["config"]
         found: dict[str, Any] = {}
-        for name, value in _entries(table, known):
+        for name, value in _entries(table, group):
             if found.setdefault(name, value) != value:
                 raise UserError(f"it sets {name} twice")
     except (ValueError, RecursionError) as error:  # UserError and TOMLDecodeError among them
@@ -42,15 +39,14 @@ def to_toml(values: Mapping[str, Any]) -> str:
     return printable(tomli_w.dumps({"format_version": FORMAT_VERSION, **given}))
 
 
-def _entries(table: Mapping[str, Any], known: Mapping[str, Setting]) -> Iterator[tuple[str, Any]]:
+def _entries(table: Mapping[str, Any], group: type) -> Iterator[tuple[str, Any]]:
     """A table is either a setting's KEY=VALUE pairs, or a heading that means nothing."""
+    of_pairs = [name for name, own in settings_of(group).items() if own.metavar == "KEY=VALUE"]
     for key, value in table.items():
-        setting = known.get(key.lower().replace("-", "_"))
-        if isinstance(value, dict) and not (setting and setting.metavar == "KEY=VALUE"):
-            yield from _entries(value, known)
-        elif setting is None:
-            hints = [f"; did you mean {name}?" for name in difflib.get_close_matches(key, known, 1)]
-            raise UserError(f"there is no setting {key[:60]!r}" + "".join(hints))
+        if isinstance(value, dict) and key.lower().replace("-", "_") not in of_pairs:
+            yield from _entries(value, group)
+        elif (setting := find_setting(group, key)).name == "config":
+            raise UserError("it cannot name another config")
         elif isinstance(value, dict):
             yield setting.name, setting.check([f"{name}={value[name]}" for name in value])
         else:

@@ -5,6 +5,7 @@ Python API and checkpoints all go through this module, so a range is stated and 
 """
 
 import dataclasses
+import difflib
 import math
 import types
 import typing
@@ -83,6 +84,20 @@ def settings_of(group: type) -> dict[str, Setting]:
         kind = typing.get_args(kind)[0] if many else kind
         found[field.name] = Setting(name=field.name, kind=kind, many=many, **field.metadata)
     return found
+
+
+def find_setting(group: type, key: str) -> Setting:
+    """By any spelling of its flag."""
+    known = {name: own for own in settings_of(group).values() for name in (own.name, *own.aliases)}
+    if found := known.get(key.lower().replace("-", "_")):
+        return found
+    hints = [f"; did you mean {name}?" for name in difflib.get_close_matches(key, known, 1)]
+    raise UserError(f"there is no setting {key[:60]!r}" + "".join(hints))
+
+
+def values_for(group: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are the group's."""
+    return {name: values[name] for name in settings_of(group) if name in values}
 
 
 def check_values(group: type, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pypolygames.errors import UserError
 from pypolygames.games.checking import check_game
 from pypolygames.machine import usable_memory
 from pypolygames.params.common import GameSettings
-from pypolygames.params.setting import check_values
+from pypolygames.params.setting import check_values, values_for
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.config.memory import check_memory
 from pypolygames.training.config.resources import Resources, share_machine
@@ -34,7 +34,7 @@ def prepare_run(
         given = check_values(TrainSettings, values)
         if ranks.was_restarted:
             given.pop("init_epoch", None)  # the first start has gone back already
-        game = GameSettings(game=given.get("game"), game_options=given.get("game_options", ()))
+        game = GameSettings(**values_for(GameSettings, given))
         devices = ranks.own_devices(given.get("devices", ()))
         memory = usable_memory() // ranks.local_size
 

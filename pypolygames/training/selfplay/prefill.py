@@ -8,7 +8,7 @@ from pypolygames import _core
 from pypolygames.machine import usable_cores
 from pypolygames.params.common import GameSettings
 from pypolygames.params.model import PlaneSettings
-from pypolygames.params.setting import settings_of
+from pypolygames.params.setting import settings_of, values_for
 from pypolygames.training.config.traits import FIRST_SIMULATIONS, random_plies
 
 MOST_POSITIONS = 4096  # the longest warm-up of the defaults
@@ -32,8 +32,7 @@ class ReplayPrefill:
         self._assembler = None
         if not values.get("game") or values.keys() & _CHANGE_THE_GAMES:
             return
-        asked = GameSettings(game=values["game"], game_options=values.get("game_options", ()))
-        game = asked.load_game()
+        game = GameSettings(**values_for(GameSettings, values)).load_game()
         if game.in_python or game.digest:  # they would hold the GIL, or have not been checked yet
             return
         params = _core.AssemblerParams()

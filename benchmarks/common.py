@@ -29,6 +29,14 @@ def run(*arguments: object, stdin: str | None = None) -> list[Any]:
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
+def match_score(simulations: int, opponent: str, games: int, checkpoint: Path | str) -> float:
+    players = ["--checkpoint", f"{checkpoint}@{simulations}", "--opponent", opponent]
+    (match,) = run("eval", *players, "--num_game_eval", games)
+    if match["forfeits"]:
+        raise SystemExit(f"games were forfeited: {match['forfeits']}")
+    return statistics.fmean([1, 0.5, 0], [match[name] for name in ("wins", "draws", "losses")])
+
+
 def read_metrics(folder: Path) -> list[dict[str, float]]:
     return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
 

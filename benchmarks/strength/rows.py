@@ -3,12 +3,11 @@
 import dataclasses
 import functools
 import json
-import statistics
 from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import pons
-from benchmarks.common import reference_path, run
+from benchmarks.common import match_score, reference_path, run
 
 RHINO = "gtp:gtp-rhino -m 3 -e 3 -w 3 -b 0"
 GNU_GO = "gtp:gnugo --mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
@@ -51,14 +50,6 @@ def hex_openings_judged(checkpoint: Path) -> float:
     flags = ["--checkpoint", checkpoint, "--positions=-", "--num_rollouts=800"]
     replies = run("analyze", *flags, stdin="\n".join(moves))
     return sum((r["value"] < 0) == (move in truth) for move, r in zip(moves, replies, strict=True))
-
-
-def match_score(simulations: int, opponent: str, games: int, checkpoint: Path) -> float:
-    players = ["--checkpoint", f"{checkpoint}@{simulations}", "--opponent", opponent]
-    (match,) = run("eval", *players, "--num_game_eval", games)
-    if match["forfeits"]:
-        raise SystemExit(f"games were forfeited: {match['forfeits']}")
-    return statistics.fmean([1, 0.5, 0], [match[name] for name in ("wins", "draws", "losses")])
 
 
 def against(simulations: int, name: str, opponent: str, games: int) -> Measure:

@@ -81,7 +81,7 @@ def compare(values: Mapping[str, Any], command: str) -> dict[str, Any]:
     game = GameSettings(**values_for(GameSettings, values)).load_game()
     out = user_path(settings.out or f"runs/comparisons/{folder_name(game)}")
     shared, first_seed = values_for(TrainSettings, values), values.get("seed", RunSettings.seed)
-    names, changes = zip(*_arms(settings), strict=True)
+    names, changes = zip(*arms_of(settings), strict=True)
 
     planned: list[list[PlannedRun]] = []
     for index, (name, change) in enumerate(zip(names, changes, strict=True)):
@@ -106,7 +106,7 @@ def compare(values: Mapping[str, Any], command: str) -> dict[str, Any]:
     return rate_arms(game, arms, settings, values_for(InferenceSettings, values), out)
 
 
-def _arms(settings: ComparisonSettings) -> list[tuple[str, dict[str, Any]]]:
+def arms_of(settings: ComparisonSettings) -> list[tuple[str, dict[str, Any]]]:
     """Each one's name, and its own flags. A flag that it leaves out is None."""
     choices: dict[str, list[str]] = {}
     for typed in settings.vary:

@@ -97,6 +97,7 @@ if(POLYGAMES_TESTS)
     COMPILE_DEFINITIONS TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
   target_link_libraries(cpp_tests PRIVATE engine games)
   # The kernels' tests alone, which are quick to build for another processor.
-  add_executable(kernel_tests EXCLUDE_FROM_ALL tests/cpp/main.cc tests/cpp/kernels_test.cc)
+  add_executable(kernel_tests EXCLUDE_FROM_ALL tests/cpp/main.cc tests/cpp/kernels_test.cc
+    tests/cpp/training_test.cc)
   target_link_libraries(kernel_tests PRIVATE network)
 endif()

@@ -40,7 +40,7 @@ format: $(VENV)/installed
 docs: build
 	$(BIN)/python docs/flags.py >docs/flags.md
 
-# The table of docs/performance.md, in about six minutes. Run nothing beside it.
+# The speed tables of docs/performance.md, in about seven minutes. Run nothing beside it.
 bench: build
 	$(BIN)/python -m benchmarks.speed $(if $(CHECKPOINT),--checkpoint $(CHECKPOINT))
 	$(BIN)/python -m benchmarks.kernels

@@ -18,11 +18,7 @@ MOST_HEADER_BYTES = 16 << 10
 MOST_WEIGHTS_BYTES = 2 << 30
 PIECE_BYTES = 1 << 20  # of weights, and of games unless one is larger
 LONGEST_NAME = 300
-WORK_COUNTS = (
-    "simulations",
-    "queries",
-    "cache_hits",
-)  # the fields of a delivery that are summed
+WORK_COUNTS = ("simulations", "queries", "cache_hits")  # a delivery's fields that are summed
 
 DELIVERY_SECONDS = 0.5  # between a worker's deliveries, even empty ones
 JOIN_SECONDS = 20.0  # between its joins, which let rank 0 keep the ranks even

@@ -17,7 +17,7 @@ from typing import Any
 from pypolygames.errors import UserError
 from pypolygames.inference.devices import find_devices
 from pypolygames.params.common import GameSettings, describe_game
-from pypolygames.params.setting import setting, settings_of
+from pypolygames.params.setting import setting, values_for
 from pypolygames.params.train import ActorSettings, WorkerSettings
 from pypolygames.training.signals import StopSignals
 from pypolygames.training.workers import protocol
@@ -43,9 +43,7 @@ def work(values: Mapping[str, Any], started: float) -> None:
     """Until a signal or `--max_time`. It outlasts its learner, which may come back."""
     if "listen" in values:
         raise UserError("give either --listen or --connect")
-    own = {
-        name: value for name, value in values.items() if name in settings_of(WorkerCommandSettings)
-    }
+    own = values_for(WorkerCommandSettings, values)
     if ignored := sorted(values.keys() - own.keys()):
         log.warning("a worker takes these from its learner: --%s", ", --".join(ignored))
     settings = WorkerCommandSettings(**own)

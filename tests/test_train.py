@@ -71,11 +71,11 @@ def test_the_throttle_holds_the_ratio_and_fresh_positions_are_measured(cli):
 
 def test_games_that_were_played_before_torch_was_ready_are_the_warm_up():
     values = {"game": "Hex4", "devices": ["cpu"], "num_threads": 2, "replay_warmup": 500}
-    warm_up = ReplayPrefill(values)
-    wait_until(warm_up._assembler.is_holding)
-    played = warm_up._assembler.buffer_num_add()
+    prefill = ReplayPrefill(values)
+    wait_until(prefill._assembler.is_holding)
+    played = prefill._assembler.buffer_num_add()
     assert 500 < played <= 500 + 16
-    with open_run(*prepare(values | {"num_epoch": 1, "epoch_len": 5}), warm_up=warm_up) as run:
+    with open_run(*prepare(values | {"num_epoch": 1, "epoch_len": 5}), prefill=prefill) as run:
         assert run.self_play.assembler.wait_for_batch(16, 0.0)
         totals = run.self_play.totals()
         assert totals["num_add"] >= played and totals["simulations"] > played

@@ -60,6 +60,13 @@ def count_positions(path: Path, spec: ModelSpec) -> int:
     return positions
 
 
+def is_of(path: Path, spec: ModelSpec) -> bool:
+    try:
+        return count_positions(path, spec) >= 0
+    except (DamagedReplayError, OSError):
+        return False
+
+
 def read_chunks(path: Path) -> Iterator[bytes]:
     """Each is for `ChannelAssembler.restore`."""
     size = path.stat().st_size

@@ -16,6 +16,8 @@ from pypolygames.models import torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import RunSettings
 
+Replay = tuple[ModelSpec, _core.ReplaySnapshot]  # the games, after what they were played on
+
 
 class Saver:
     """One save is under way at a time. A failed one is raised by the next `save`, or by `close`."""
@@ -33,7 +35,7 @@ class Saver:
     def save(
         self,
         checkpoint: Checkpoint,
-        replay: _core.ReplaySnapshot,
+        replay: Replay,
         surplus: Sequence[int],
         with_model: bool,
     ) -> None:
@@ -57,7 +59,7 @@ class Saver:
     def _write(
         self,
         checkpoint: Checkpoint,
-        replay: _core.ReplaySnapshot,
+        replay: Replay,
         surplus: Sequence[int],
         with_model: bool,
     ) -> None:
@@ -74,7 +76,7 @@ class Saver:
                 folder.checkpoint(epoch).unlink(missing_ok=True)
         if self._settings.do_not_save_replay_buffer:
             return
-        write_replay(folder.replay(self._rank, self._ranks), checkpoint.spec, replay)
+        write_replay(folder.replay(self._rank, self._ranks), *replay)
         # The files of another number of ranks go once all of these have taken their games over.
         others = folder.replays()
         if len(others.pop(self._ranks)) == self._ranks:

@@ -51,9 +51,8 @@ class EvaluatorBackend:
 
         A cached answer outlives `cache_age` updates.
         """
-        self._warned_of_drift = False
+        self.spec, self._warned_of_drift = spec, False
         self._servers: list[InferenceServer] = []
-        self._must_use_channel = not spec.is_default
         if choose_evaluator(evaluator, devices, spec) == "native":
             precision = _core.Precision.int8 if fast else _core.Precision.float32
             self.uncached = _core.NativeModel(spec.game, spec.encoder, precision, DRIFT_TOLERANCE)
@@ -96,7 +95,7 @@ class EvaluatorBackend:
         if isinstance(self.uncached, _core.NativeModel):
             return f"native, {self.uncached.precision.name}, {self.uncached.kernels} kernels"
         rows = self.parallel_games // GAMES_PER_BATCH_ROW // len(self._servers)
-        reason = ", as native runs only the default network" * self._must_use_channel
+        reason = ", as native runs only the default network" * (not self.spec.is_default)
         return f"channel, TorchScript in batches of up to {rows}{reason}"
 
     def __enter__(self) -> Self:

@@ -42,6 +42,9 @@ class RunSettings:
     init_checkpoint: str | None = setting(
         None, "start a new run from these weights", metavar="CHECKPOINT"
     )
+    small_boards: bool = setting(
+        True, "begin self-play on smaller boards, if the game has them and the run is on a CPU"
+    )
     init_epoch: int | None = setting(
         None, "resume from this epoch, not the newest", within=(0, 10**9), kept=False
     )

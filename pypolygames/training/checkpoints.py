@@ -99,7 +99,7 @@ class Checkpoints:
             surplus = retention.surplus(checkpoint.written, int(most), needed)
         self._written = [epoch for epoch in checkpoint.written if epoch not in surplus]
         self._saved = checkpoint
-        self._saver.save(checkpoint, replay, surplus, with_model)
+        self._saver.save(checkpoint, (self._self_play.backend.spec, replay), surplus, with_model)
 
     def _gather(self) -> Checkpoint:
         (weights, optimizer), state = self._learner.snapshot(), self._state

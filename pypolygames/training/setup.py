@@ -22,7 +22,6 @@ from pypolygames.training.metrics.counters import Metrics
 from pypolygames.training.metrics.tracker import MetricsTracker
 from pypolygames.training.rating import CheckpointRater
 from pypolygames.training.selfplay.prefill import ReplayPrefill
-from pypolygames.training.selfplay.sampler import Sampler
 from pypolygames.training.selfplay.self_play import SelfPlay
 from pypolygames.training.signals import ForcedStop, StopSignals
 from pypolygames.training.state import RunState
@@ -99,9 +98,6 @@ def _build(
     device = resources.learner_device
     learner = Learner(state.start, settings, device, stopwatch, ranks, signals.breaking_in)
     learner.use_threads(resources.learner_threads)
-    sampler = stack.enter_context(
-        closing(Sampler(self_play.assembler, settings, device, stopwatch))
-    )
     rater = stack.enter_context(closing(CheckpointRater(settings, config.folder, resources, state)))
     metrics = MetricsTracker(
         config,
@@ -110,7 +106,7 @@ def _build(
         totals=[self_play.totals, workers.totals, stopwatch.metrics],
         gauges=[learner.gauges, self_play.gauges, rater.gauges],
         worker_speeds=workers.speeds,
-        measure_fresh=lambda count: learner.measure(sampler.sample_fresh(count)),
+        measure_fresh=lambda count: learner.measure(self_play.sampler.sample_fresh(count)),
         on_epoch=on_epoch,
     )
     stack.enter_context(closing(metrics))
@@ -121,7 +117,7 @@ def _build(
         settings,
         state.progress,
         ranks,
-        sampler,
+        self_play.sampler,
         stopwatch,
         stop_if=[lambda: signals.received, rater.has_lost_patience],
         polls=[workers.raise_failure, rater.poll, metrics.refresh, *divide_cores],
@@ -158,7 +154,7 @@ def _core_division(
 
     def usage() -> WaitTotals:
         waited = stopwatch.totals["waiting"] + stopwatch.totals["agreeing"]
-        held = self_play.assembler.stats().actors_held_seconds
+        held = self_play.totals()["time_actors_waiting"]
         return WaitTotals(state.progress.steps_done, state.progress.seconds, waited, held)
 
     cores, threads = resources.cores, resources.learner_threads
@@ -213,6 +209,8 @@ def _announce(
     log.info("evaluator  %s", self_play.backend)
     log.info("network    %s, %s parameters", state.spec, f"{parameters:,}")
     log.info("folder     %s (%s)", config.folder.path, resuming if state.resumed else "a new run")
+    if (board := self_play.backend.spec.game) is not state.spec.game:
+        log.info("self-play  on smaller boards first, from %s", board.name)
     if resources.local_workers:
         log.info("self-play  in %d processes, on the CPU", resources.local_workers)
     if workers.endpoint:

@@ -1,6 +1,10 @@
 """The defaults of self-play that follow from a game's measured traits, and need no torch."""
 
+import contextlib
+
 from pypolygames import _core
+from pypolygames.errors import UserError
+from pypolygames.games.vertices import sized_name
 
 FIRST_SIMULATIONS = 32
 MOST_RANDOM_PLIES = 12
@@ -8,6 +12,9 @@ MOST_SMALL_BOARD_CELLS = 121
 # A game is wide if, in random play, it has so many moves to choose from, and ends so soon.
 LEAST_WIDE_CHOICES = 25
 MOST_WIDE_DECISIONS = 100
+# Each board of a curriculum is at most this share of the next one's width, and at least this wide.
+BOARD_WIDTH_RATIO = 0.8
+LEAST_BOARD_WIDTH = 5
 
 
 def is_wide(game: _core.Game) -> bool:
@@ -30,3 +37,17 @@ def least_simulations(game: _core.Game) -> int:
 def random_plies(game: _core.Game) -> int:
     """Enough to vary the openings, and few enough that most games outlast them."""
     return min(round(0.6 * game.survey().decisions), MOST_RANDOM_PLIES)
+
+
+def smaller_boards(game: _core.Game) -> list[_core.Game]:
+    """Of a family with one size in its name, those to play first, smallest first."""
+    if game.digest or not (sized := sized_name(game)):
+        return []
+    boards = [game]
+    for size in reversed(range(int(sized[2]))):
+        with contextlib.suppress(UserError):  # a family need not have every size
+            smaller = _core.load_game(f"{sized[1]}{size}{sized[3]}", game.options)
+            most = BOARD_WIDTH_RATIO * boards[0].encoders[0].width
+            if LEAST_BOARD_WIDTH <= smaller.encoders[0].width <= most:
+                boards.insert(0, smaller)
+    return boards[:-1]

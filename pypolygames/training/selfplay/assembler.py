@@ -70,14 +70,14 @@ def make_assembler(
     config: RunConfig, resources: Resources, state: RunState, backend: EvaluatorBackend
 ) -> _core.ChannelAssembler:
     """With this rank's share of the run's replay data in its buffer, and not yet started."""
-    params = _learner_params(config.settings, resources, state, backend)
+    params = learner_params(config.settings, resources, state, backend)
     played = state.start.counters.num_add // resources.ranks.size
     files, part, parts = (
-        _replay_files(config.folder, resources.ranks) if state.resumed else ([], 0, 1)
+        replay_files(config.folder, resources.ranks) if state.resumed else ([], 0, 1)
     )
     try:
         # The restored positions are among those that the checkpoint has counted.
-        restored = sum(replay.count_positions(path, state.spec) for path in files) // parts
+        restored = sum(replay.count_positions(path, backend.spec) for path in files) // parts
         params.added_before = max(0, played - restored)
         assembler = _core.ChannelAssembler(backend.model, params)
         # In turn, so that the oldest games of every file come first.
@@ -91,7 +91,7 @@ def make_assembler(
     return _core.ChannelAssembler(backend.model, params)
 
 
-def _replay_files(folder: RunFolder, ranks: Ranks) -> tuple[list[Path], int, int]:
+def replay_files(folder: RunFolder, ranks: Ranks) -> tuple[list[Path], int, int]:
     """Those to read, and which part of how many to take from them."""
     if not (sets := folder.replays()):
         return [], 0, 1
@@ -109,7 +109,7 @@ def _restore(assembler: _core.ChannelAssembler, games: bytes, part: int, parts: 
         raise replay.DamagedReplayError(error) from None
 
 
-def _learner_params(
+def learner_params(
     settings: TrainSettings, resources: Resources, state: RunState, backend: EvaluatorBackend
 ) -> _core.AssemblerParams:
     params = actor_params(settings, resources, backend, league_share(settings))
@@ -133,6 +133,6 @@ def _learner_params(
         * settings.batchsize
         * (WORKERS_SLACK_FACTOR if settings.listen else 1),
         settings.sample_ratio
-        * max(state.spec.game.max_plies, params.actors * params.self_play.games_per_actor),
+        * max(backend.spec.game.max_plies, params.actors * params.self_play.games_per_actor),
     )
     return params

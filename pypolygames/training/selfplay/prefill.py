@@ -9,7 +9,7 @@ from pypolygames.machine import usable_cores
 from pypolygames.params.common import GameSettings
 from pypolygames.params.model import PlaneSettings
 from pypolygames.params.setting import settings_of, values_for
-from pypolygames.training.config.traits import FIRST_SIMULATIONS, random_plies
+from pypolygames.training.config.traits import FIRST_SIMULATIONS, random_plies, smaller_boards
 
 MOST_POSITIONS = 4096  # the longest warm-up of the defaults
 # With any of these flags, the run's own first games would be of another kind.
@@ -20,6 +20,7 @@ _CHANGE_THE_GAMES = {
 
 
 class PrefillGames(NamedTuple):
+    game: str  # its name
     records: bytes
     stats: _core.SelfPlayStats
 
@@ -35,7 +36,8 @@ class ReplayPrefill:
         game = GameSettings(**values_for(GameSettings, values)).load_game()
         if game.in_python or game.digest:  # they would hold the GIL, or have not been checked yet
             return
-        params = _core.AssemblerParams()
+        game = [*smaller_boards(game), game][0] if values.get("small_boards", True) else game
+        self._game, params = game.name, _core.AssemblerParams()
         params.actors = max(1, values.get("num_threads", 0) or usable_cores()) - 1
         params.simulations = FIRST_SIMULATIONS
         params.self_play.random_plies = values.get("random_plies", random_plies(game))
@@ -53,4 +55,4 @@ class ReplayPrefill:
         if assembler is None:
             return None
         assembler.close()
-        return PrefillGames(assembler.take_games(2**32)[0], assembler.stats())
+        return PrefillGames(self._game, assembler.take_games(2**32)[0], assembler.stats())

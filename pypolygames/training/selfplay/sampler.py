@@ -29,7 +29,7 @@ class Sampler:
         device: torch.device,
         stopwatch: Stopwatch,
     ) -> None:
-        self._assembler = assembler
+        self.assembler = assembler
         self._size = settings.batchsize
         self._device = device
         self._stopwatch = stopwatch
@@ -48,7 +48,7 @@ class Sampler:
 
     def sample_fresh(self, size: int) -> Batch | None:
         """Up to `size` positions that have not been trained on, if there are any."""
-        arrays = self._assembler.sample_fresh(size)
+        arrays = self.assembler.sample_fresh(size)
         return self._to_device(self._to_host(arrays)) if len(arrays["planes"]) else None
 
     def close(self) -> None:
@@ -57,10 +57,10 @@ class Sampler:
 
     def _fetch(self) -> Batch | None:
         with self._stopwatch("waiting"):
-            if not self._assembler.wait_for_batch(self._size, _PATIENCE_SECONDS):
+            if not self.assembler.wait_for_batch(self._size, _PATIENCE_SECONDS):
                 return None
         with self._stopwatch("sampling"):
-            return self._to_host(self._assembler.sample(self._size))
+            return self._to_host(self.assembler.sample(self._size))
 
     def _to_host(self, arrays: Mapping[str, NDArray[Any]]) -> Batch:
         batch = {name: torch.from_numpy(array) for name, array in arrays.items()}

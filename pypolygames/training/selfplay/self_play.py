@@ -1,22 +1,29 @@
 """A rank's self-play: actors that fill the replay buffer, with the weights that they are sent."""
 
+import collections
+import logging
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from torch import Tensor
 
-from pypolygames.inference.backend import SELF_PLAY_CACHE_AGE
+from pypolygames import _core
+from pypolygames.inference.backend import SELF_PLAY_CACHE_AGE, EvaluatorBackend
 from pypolygames.models.weights import weights_blob
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
 from pypolygames.training.config.traits import FIRST_SIMULATIONS, least_simulations
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
-from pypolygames.training.selfplay.assembler import make_assembler, make_backend
+from pypolygames.training.selfplay.assembler import learner_params, make_assembler, make_backend
+from pypolygames.training.selfplay.curriculum import BoardCurriculum
 from pypolygames.training.selfplay.league import League
 from pypolygames.training.selfplay.prefill import PrefillGames
+from pypolygames.training.selfplay.sampler import Sampler
 from pypolygames.training.selfplay.search_budget import AdaptiveSimulations
 from pypolygames.training.state import RunState
 from pypolygames.training.stopwatch import Stopwatch
+
+log = logging.getLogger(__name__)
 
 
 class WeightSnapshot(NamedTuple):
@@ -29,6 +36,7 @@ class SelfPlay:
         self, config: RunConfig, resources: Resources, state: RunState, stopwatch: Stopwatch
     ) -> None:
         settings, least = config.settings, least_simulations(state.spec.game)
+        self._config, self._resources, self._state = config, resources, state
         self._stopwatch, self._players = stopwatch, state.spec.game.players
         asked = settings.num_rollouts
         self.budget = AdaptiveSimulations(
@@ -36,49 +44,69 @@ class SelfPlay:
             least,
             fixed=asked is not None or settings.deterministic,
         )
-        tuned = not settings.deterministic
-        self.backend = make_backend(
-            state.spec, settings, resources, tuned=tuned, cache_age=SELF_PLAY_CACHE_AGE
-        )
+        self._curriculum = BoardCurriculum(config, resources, state)
+        self.backend = self._make_backend()
         self.assembler = make_assembler(config, resources, state, self.backend)
-        self._added_before = self.assembler.buffer_num_add()
-        self._prefill_totals: Metrics = {}
+        self.sampler = Sampler(self.assembler, settings, resources.learner_device, stopwatch)
+        # What the assembler's own counts must be added to.
+        self._earlier = collections.Counter(num_add=-self.assembler.buffer_num_add())
         self.league = League(config, resources, state.start, self.assembler)
         self.newest = WeightSnapshot(weights_blob(state.start.weights), state.step)
 
     def start(self, prefill: PrefillGames | None = None) -> None:
-        if prefill:
+        if prefill and prefill.game == self.backend.spec.game.name:
             self.assembler.restore(prefill.records)
-            self._prefill_totals = self_play_totals(prefill.stats, self._players)
+            self._earlier.update(self_play_totals(prefill.stats, self._players))
         self._update_actors()
         self.assembler.start()
 
     def push_weights(self, weights: Mapping[str, Tensor], step: int) -> None:
-        actors_waited = self.assembler.stats().actors_held_seconds
-        self.budget.update(actors_waited, self._stopwatch.totals["waiting"])
+        self.budget.update(self.totals()["time_actors_waiting"], self._stopwatch.totals["waiting"])
         with self._stopwatch("sync"):
             self.newest = WeightSnapshot(weights_blob(weights), step)
             self._update_actors()
         self.backend.check_drift()
+        if self._curriculum.advance():
+            self._change_board()
 
     def _update_actors(self) -> None:
         self.assembler.update_model(self.newest.blob)
         self.assembler.set_simulations(self.budget.simulations)
 
+    def _make_backend(self) -> EvaluatorBackend:
+        spec, settings = self._curriculum.spec, self._config.settings
+        tuned, age = not settings.deterministic, SELF_PLAY_CACHE_AGE
+        return make_backend(spec, settings, self._resources, tuned=tuned, cache_age=age)
+
+    def _change_board(self) -> None:
+        """The replay buffer starts again, with a warm-up."""
+        self.stop()
+        self.backend.close()
+        self._earlier, self.backend = collections.Counter(self.totals()), self._make_backend()
+        del self._earlier["buffer_size"]
+        params = learner_params(self._config.settings, self._resources, self._state, self.backend)
+        self.assembler = self.sampler.assembler = _core.ChannelAssembler(self.backend.model, params)
+        log.info("Self-play moves on to %s.", self.backend.spec.game.name)
+        self.start()
+
     def totals(self) -> Metrics:
         assembler, stats = self.assembler, self.assembler.stats()
-        played = self_play_totals(stats, self._players)
-        return {
-            "num_add": assembler.buffer_num_add() - self._added_before,
+        own = {
+            "num_add": assembler.buffer_num_add(),
             "num_sample": assembler.buffer_num_sample(),
             "buffer_size": assembler.buffer_size(),
             "time_actors_waiting": stats.actors_held_seconds,
-            **{name: total + self._prefill_totals.get(name, 0) for name, total in played.items()},
+            **self_play_totals(stats, self._players),
         }
+        return {name: total + self._earlier[name] for name, total in own.items()}
 
     def gauges(self) -> Metrics:
         drift = self.backend.check_drift()
-        return {"num_rollouts": self.budget.simulations, **drift, **self.league.gauges()}
+        own = {
+            "num_rollouts": self.budget.simulations,
+            "board_width": self.backend.spec.encoder.width,
+        }
+        return own | drift | self.league.gauges()
 
     def stop(self) -> None:
         """Games that are not finished are lost."""
@@ -86,5 +114,6 @@ class SelfPlay:
 
     def close(self) -> None:
         self.stop()
+        self.sampler.close()
         self.league.close()
         self.backend.close()

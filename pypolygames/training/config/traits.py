@@ -12,9 +12,9 @@ MOST_SMALL_BOARD_CELLS = 121
 # A game is wide if, in random play, it has so many moves to choose from, and ends so soon.
 LEAST_WIDE_CHOICES = 25
 MOST_WIDE_DECISIONS = 100
-# Each board of a curriculum is at most this share of the next one's width, and at least this wide.
-BOARD_WIDTH_RATIO = 0.8
-LEAST_BOARD_WIDTH = 5
+# The side of each board of a curriculum is at most this share of the next one's.
+BOARD_SIDE_RATIO = 0.8
+LEAST_BOARD_SIDE = 5
 
 
 def is_wide(game: _core.Game) -> bool:
@@ -40,14 +40,23 @@ def random_plies(game: _core.Game) -> int:
 
 
 def smaller_boards(game: _core.Game) -> list[_core.Game]:
-    """Of a family with one size in its name, those to play first, smallest first."""
-    if game.digest or not (sized := sized_name(game)):
-        return []
+    """Those of its family to play first, smallest first."""
     boards = [game]
-    for size in reversed(range(int(sized[2]))):
-        with contextlib.suppress(UserError):  # a family need not have every size
-            smaller = _core.load_game(f"{sized[1]}{size}{sized[3]}", game.options)
-            most = BOARD_WIDTH_RATIO * boards[0].encoders[0].width
-            if LEAST_BOARD_WIDTH <= smaller.encoders[0].width <= most:
+    for name in _smaller_names(game) if game.is_two_player_zero_sum and not game.digest else ():
+        with contextlib.suppress(UserError):  # a family need not have every size, nor any
+            smaller = _core.load_game(name, game.options)
+            if LEAST_BOARD_SIDE <= _side(smaller) <= BOARD_SIDE_RATIO * _side(boards[0]):
                 boards.insert(0, smaller)
     return boards[:-1]
+
+
+def _smaller_names(game: _core.Game) -> list[str]:
+    """Largest first. Families name their sizes as in Hex7, or as in Breakthrough_6_6."""
+    if sized := sized_name(game):
+        return [f"{sized[1]}{size}{sized[3]}" for size in reversed(range(int(sized[2])))]
+    width, height = game.encoders[0].width, game.encoders[0].height
+    return [f"{game.family}_{width - less}_{height - less}" for less in range(_side(game))]
+
+
+def _side(game: _core.Game) -> int:
+    return min(game.encoders[0].width, game.encoders[0].height)

@@ -22,15 +22,9 @@ from pypolygames.training.learner.views import learns_natively
 from pypolygames.training.stopwatch import Stopwatch
 from tests.helpers import TINY, stirred
 
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
+
 TRAIN = ["train", *TINY, "--game=Hex3", "--checkpoint_dir=run", "--num_epoch=1", "--eval_share=0"]
-
-
-@pytest.fixture(autouse=True)
-def one_torch_thread():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
 
 
 def learner_for(start, kind, threads=1):

@@ -15,6 +15,8 @@ from pypolygames.models.native_trunk import NativeTrunk, NativeView, supports
 from pypolygames.models.resnet import ResNet
 from pypolygames.params.model import ModelSettings
 
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
+
 # The largest error in a tensor, as a share of its largest number, against torch in float64. The
 # longest tiles, of nine cells each way, set them.
 OUTPUT_TOLERANCE = 3e-4
@@ -124,14 +126,6 @@ def smooth_case(module, *sizes):
             expected = step(copy.deepcopy(module).double(), planes.double())
         if margin.least > MARGIN:
             return planes, expected
-
-
-@pytest.fixture(autouse=True)
-def one_torch_thread():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -95,6 +95,12 @@ def test_some_runs_keep_to_their_own_board(cli, flag):
     assert widths() == [9] * 6
 
 
+@pytest.mark.parametrize("flags", [{"compile": True}, {"listen": "tcp://127.0.0.1:1"}])
+def test_so_do_runs_that_compile_or_take_workers(flags):
+    parts = prepare({"game": "Hex9", "devices": ["cpu"]} | flags)
+    assert curriculum.BoardCurriculum(*parts).spec.game.name == "Hex9"
+
+
 @pytest.mark.parametrize("league", [False, True])
 def test_the_first_games_are_used_only_if_they_are_of_the_first_board(league):
     values = {"game": "Hex9", "devices": ["cpu"], "num_threads": 2, "tournament_mode": league}

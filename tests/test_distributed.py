@@ -60,6 +60,12 @@ def test_a_run_resumes_with_its_replay_under_any_number_of_ranks(cli):
         assert list(files) == [ranks] and len({path.read_bytes() for path in files[ranks]}) == ranks
 
 
+def test_ranks_move_through_the_small_boards():
+    finish(*TRAIN, "--game=Hex7", "--num_epoch=4", launcher=torchrun(2))
+    assert [epoch["board_width"] for epoch in read_lines("run/metrics.jsonl")] == [5, 7, 7, 7]
+    assert load_checkpoint("run").counters.num_sample == 2 * 20 * 16
+
+
 def test_a_killed_rank_is_restarted_and_a_signal_to_one_rank_stops_all():
     def ranks():
         children = psutil.Process(agent.pid).children()

@@ -48,9 +48,10 @@ class BoardCurriculum:
 
 
 def _may_change_boards(config: RunConfig, resources: Resources, state: RunState) -> bool:
-    """Workers and opponents are tied to one game, and a GPU's evaluator cannot be replaced."""
+    """Workers, opponents, a compiled network and a GPU's evaluator are each tied to one board."""
     settings = config.settings
-    tied = settings.listen or settings.tournament_mode or settings.opponent_model_path
-    on_cpu = all(device.type == "cpu" for device in resources.inference_devices)
+    has_opponent = settings.tournament_mode or settings.opponent_model_path
+    on_gpu = any(device.type != "cpu" for device in resources.inference_devices)
+    tied = settings.listen or has_opponent or settings.compile or on_gpu
     from_nothing = state.spec.is_default and not settings.init_checkpoint
-    return settings.small_boards and from_nothing and on_cpu and not tied
+    return settings.small_boards and from_nothing and not tied

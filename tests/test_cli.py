@@ -71,7 +71,7 @@ def test_games_and_perft(cli):
         ("eval --game=Hex5 --checkpoint=random --real_time", "give --checkpoint_dir"),
         ("eval --game=Hex5 --checkpoint=random --opening_plies=30", "do not last"),
         ("eval --game=Hex5 --checkpoint=gtp:no-such-engine", "cannot find the program"),
-        ("eval --game=Hex5 --checkpoint=uci:true", "UCI is for Chess"),
+        ("eval --game=Hex5 --checkpoint=uci:true", "UCI is for Amazons"),
         ("eval --game=WeakSchur_3_23 --checkpoint=random --opponent=random", "one player"),
         ("tournament --game=Hex5 random", "2 to 500 players"),
         ("tournament --game=Hex5 random random", "named twice"),

@@ -23,9 +23,11 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 def test_graphs_of_every_size_follow_the_weights(name, fast):
     game = _core.load_game(name)
     spec = ModelSpec.default(game, 3, 32)
+    sizes = [spec, spec, spec.resized(5, 48), spec]
     with EvaluatorBackend(spec, [torch.device("cuda", 0)], fast=fast, batch_size=64) as gpu:
         for seed, count in enumerate([1, 7, 64, 300]):
-            checkpoint, states = Checkpoint.untrained(spec, seed), random_states(game, count, seed)
+            checkpoint = Checkpoint.untrained(sizes[seed], seed)
+            states = random_states(game, count, seed)
             gpu.model.update(weights_blob(checkpoint.weights))
             exact = answers(speed.native_model(checkpoint, _core.Precision.float32), states)
             np.testing.assert_allclose(answers(gpu.uncached, states), exact, atol=5e-3)

@@ -66,6 +66,12 @@ def test_ranks_move_through_the_small_boards():
     assert load_checkpoint("run").counters.num_sample == 2 * 20 * 16
 
 
+def test_ranks_grow_their_network_together():
+    finish(*TRAIN, "--grow_after=0.002", "--num_epoch=4", launcher=torchrun(2))
+    grown = load_checkpoint("run")
+    assert grown.spec.model.channels > 8 and grown.counters.num_sample == 2 * 20 * 16
+
+
 def test_a_killed_rank_is_restarted_and_a_signal_to_one_rank_stops_all():
     def ranks():
         children = psutil.Process(agent.pid).children()

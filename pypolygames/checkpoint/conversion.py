@@ -1,13 +1,15 @@
 """Moves a checkpoint to another game, or another shape of network."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.legacy.checkpoint import rename
-from pypolygames.models.choice import choose_spec, new_module
+from pypolygames.models.choice import choose_spec, new_module, settled
 from pypolygames.models.layers import MOVES, PLANES
+from pypolygames.models.spec import ModelSpec
 from pypolygames.models.transfer import TensorChange, names_of, renamed, transfer
 from pypolygames.params.convert import ConvertSettings
 
@@ -35,3 +37,11 @@ def convert(
     before = source.spec.build(source.weights)
     changes = transfer(before, old, module, new, skip=skipped, zero_shot=settings.zero_shot)
     return Checkpoint(spec=spec, weights=dict(module.state_dict())), changes
+
+
+def enlarged(source: Checkpoint, spec: ModelSpec, seed: int) -> Checkpoint:
+    """With the same answers, and as equivariant. Raises UserError for a size past the limits."""
+    settled(dataclasses.asdict(spec.model))
+    module, names = new_module(spec, seed), names_of(spec)
+    transfer(source.spec.build(source.weights), names, module, names)
+    return Checkpoint(spec=spec, weights=dict(module.state_dict()))

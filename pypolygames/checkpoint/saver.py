@@ -22,13 +22,11 @@ Replay = tuple[ModelSpec, _core.ReplaySnapshot]  # the games, after what they we
 class Saver:
     """One save is under way at a time. A failed one is raised by the next `save`, or by `close`."""
 
-    def __init__(
-        self, folder: RunFolder, spec: ModelSpec, settings: RunSettings, rank: int, ranks: int
-    ) -> None:
+    def __init__(self, folder: RunFolder, settings: RunSettings, rank: int, ranks: int) -> None:
         """Each rank saves its own replay data, and rank 0 all else."""
         self._rank, self._ranks = rank, ranks
         self._folder, self._settings = folder, settings
-        self._spec = spec
+        self._scripted = functools.lru_cache(maxsize=1)(_scripted)
         self._thread = ThreadPoolExecutor(1, "saver")
         self._pending: Future[None] | None = None
 
@@ -52,10 +50,6 @@ class Saver:
         if pending is not None:
             pending.result()
 
-    @functools.cached_property
-    def _model(self) -> nn.Module:
-        return torchscript.script(self._spec.build().eval().requires_grad_(False))
-
     def _write(
         self,
         checkpoint: Checkpoint,
@@ -69,9 +63,10 @@ class Saver:
                 compressed = not self._settings.save_uncompressed
                 write_checkpoint(folder.checkpoint(epoch, compressed=compressed), checkpoint)
             if with_model:
-                self._model.load_state_dict(checkpoint.weights)
+                model = self._scripted(checkpoint.spec)
+                model.load_state_dict(checkpoint.weights)
                 with atomic_write(folder.model) as file:
-                    file.write(torchscript.to_bytes(self._model))
+                    file.write(torchscript.to_bytes(model))
             for epoch in surplus:
                 folder.checkpoint(epoch).unlink(missing_ok=True)
         if self._settings.do_not_save_replay_buffer:
@@ -86,3 +81,7 @@ class Saver:
     def close(self) -> None:
         self._thread.shutdown()
         self.wait()
+
+
+def _scripted(spec: ModelSpec) -> nn.Module:
+    return torchscript.script(spec.build().eval().requires_grad_(False))

@@ -5,6 +5,7 @@ and `collect` waits for it, so that a GPU can work on one batch while the next i
 """
 
 import bisect
+import threading
 import time
 from collections.abc import Callable, Mapping
 
@@ -26,6 +27,7 @@ LONGEST_BATCH_SECONDS = 0.02
 # The sizes that get a CUDA graph, as shares of the largest.
 GRAPH_SHARES = (1 / 32, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 _NEVER = -1e4  # as a logit
+_CAPTURING = threading.Lock()  # torch allows a process one capture at a time
 
 
 class PackedInputNetwork:
@@ -33,17 +35,22 @@ class PackedInputNetwork:
 
     def __init__(self, spec: ModelSpec, device: torch.device, dtype: torch.dtype) -> None:
         self._encoder = spec.encoder
-        self._dtype = dtype
+        self._device, self._dtype = device, dtype
         self._shifts = torch.arange(8, dtype=torch.uint8, device=device)
         self._two_player_zero_sum = spec.game.is_two_player_zero_sum
-        module = spec.build()
+        self._build(spec)
+
+    def _build(self, spec: ModelSpec) -> None:
+        self.spec, module = spec, spec.build()
         self._foldable = foldable(module)
-        self._module: nn.Module = folded(module).to(device, dtype)
+        self._module: nn.Module = folded(module).to(self._device, self._dtype)
         self._scripted = torchscript.script(self._module)
 
     def load(self, weights: Mapping[str, NDArray[np.float32]]) -> None:
-        """Copies in place, because CUDA graphs hold the addresses of the weights."""
+        """Copies in place, because CUDA graphs hold the addresses, unless the size has changed."""
         tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
+        if (spec := self.spec.sized_for(tensors)) != self.spec:
+            self._build(spec)
         # Whole numbers do not travel with the weights.
         own = {n: t for n, t in self._module.state_dict().items() if not t.is_floating_point()}
         self._module.load_state_dict(own | fold_weights(tensors, self._foldable))
@@ -104,23 +111,30 @@ class CudaGraphRunner(BatchRunner):
         self._done = [torch.cuda.Event() for _ in range(slots)]
         self._packed = inputs[0].to(device)
         self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
-        with torch.cuda.device(device):
+        self._capture()
+        rows = self._graphs[batch_size][1]
+        self._results = {slot: torch.empty(rows.shape).pin_memory() for slot in range(slots)}
+
+    def _capture(self) -> None:
+        with _CAPTURING, torch.cuda.device(self._packed.device):
             torch.cuda.synchronize()
             # Sharing a pool is safe, as each result is copied out before the next graph runs.
             pool = torch.cuda.graph_pool_handle()
             for size in reversed(self._sizes):
                 with torch.cuda.stream(self._stream):
                     for _ in range(3):  # lets cuDNN choose its kernels and allocate
-                        network(self._packed[:size])
+                        self._network(self._packed[:size])
                 graph = torch.cuda.CUDAGraph()
                 with torch.cuda.graph(graph, pool, self._stream, "thread_local"):
-                    self._graphs[size] = graph, network(self._packed[:size])
-        rows = self._graphs[batch_size][1]
-        self._results = {slot: torch.empty(rows.shape).pin_memory() for slot in range(slots)}
+                    self._graphs[size] = graph, self._network(self._packed[:size])
 
     def load(self, weights: Mapping[str, NDArray[np.float32]]) -> None:
-        with torch.cuda.stream(self._stream):  # so that it waits for the batch under way
+        captured = self._network.spec
+        self._stream.synchronize()  # the batch under way reads the old weights
+        with torch.cuda.stream(self._stream):
             super().load(weights)
+        if self._network.spec is not captured:
+            self._capture()
 
     def launch(self, slot: int, count: int) -> None:
         graph, rows = self._graphs[self._sizes[bisect.bisect_left(self._sizes, count)]]

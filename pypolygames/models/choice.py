@@ -17,6 +17,7 @@ from pypolygames.models.spec import ModelSpec, extend
 from pypolygames.params.common import CHANNELS
 from pypolygames.params.model import (
     DEFAULT_MODEL,
+    SIZES,
     UNSIZED,
     ModelSettings,
     PlaneSettings,
@@ -30,7 +31,6 @@ MOST_PARAMETERS = 100_000_000  # with its optimiser's state, about what a checkp
 BYTES_TO_BUILD = 12  # for each parameter: it is built, and then tried, from a copy
 # What the default network is, in the terms of Polygames' models.
 _DEFAULT_AS_ZOO = dataclasses.asdict(ZooSettings(nb_layers_per_net=2, bn=True)) | {"fcsize": None}
-_SIZES = {"blocks", "channels"}
 
 
 def choose_spec(
@@ -104,7 +104,7 @@ def _learns_from_end_state(game: _core.Game, encoder: _core.Encoder) -> bool:
 
 
 def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn.Module:
-    if (count := sum(w.numel() for w in spec.skeleton().parameters())) > MOST_PARAMETERS:
+    if (count := spec.parameter_count) > MOST_PARAMETERS:
         raise UserError(f"that network has {count:,} parameters; the most is {MOST_PARAMETERS:,}")
     if (size := BYTES_TO_BUILD * count) > (room := usable_memory() - used_memory()):
         raise UserError(
@@ -132,6 +132,6 @@ def _kind_for(asked: Mapping[str, Any]) -> str:
 
 
 def unread_settings(name: str) -> set[str]:
-    reads = zoo.DESIGNS[name].reads if name in zoo.DESIGNS else _SIZES
+    reads = zoo.DESIGNS[name].reads if name in zoo.DESIGNS else SIZES
     heads = {"predict_end_state", "predict_n_states"} if own_model.is_own(name) else set()
-    return (_SIZES | settings_of(ZooSettings).keys()) - reads | heads
+    return (SIZES | settings_of(ZooSettings).keys()) - reads | heads

@@ -17,13 +17,16 @@ from pypolygames.models.resnet import ResNet
 
 Symmetry = tuple[int, ...]  # of a 3x3 kernel: where each tap is taken from
 
-SET_SHARE = 0.75  # of the channels; each of the rest is invariant
+# Of every 32 channels the first 24 are in sets, and the rest invariant. So a channel keeps its part
+# when more are added after it.
+PERIOD, IN_SETS = 32, 24
 LEAST_SETS = 3
 _ROUNDING = 0.01  # the most that tied weights drift apart, against their size
 
 
 class Equivariance:
-    def __init__(self, module: ResNet, symmetries: Sequence[Symmetry], sets: int) -> None:
+    def __init__(self, module: ResNet, symmetries: Sequence[Symmetry], sets: Tensor) -> None:
+        """`sets` has a row of channels for each set."""
         self._weights = [*module.stem.parameters(), *module.blocks.parameters()]
         sizes = [weight.numel() for weight in self._weights]
         places = torch.arange(sum(sizes)).split(sizes)
@@ -33,8 +36,7 @@ class Equivariance:
                 [symmetries.index(_compose(symmetry, other)) for other in symmetries]
             )
             channels = torch.arange(module.stem.conv.out_channels)
-            in_sets = channels[: sets * len(symmetries)].view(sets, -1)
-            in_sets[:] = in_sets[:, members]
+            channels[sets] = sets[:, members]
             return torch.cat(
                 [
                     _transformed(
@@ -60,12 +62,16 @@ class Equivariance:
         if not isinstance(module, ResNet) or encoder.width * encoder.height == 1:
             return None
         symmetries = _symmetries_of(encoder)
-        sets = int(SET_SHARE * module.stem.conv.out_channels) // len(symmetries)
-        return cls(module, symmetries, sets) if len(symmetries) > 1 and sets >= LEAST_SETS else None
+        channels = torch.arange(module.stem.conv.out_channels)
+        channels = channels[channels % PERIOD < IN_SETS]
+        count = len(channels) // len(symmetries)
+        if len(symmetries) == 1 or count < LEAST_SETS:
+            return None
+        return cls(module, symmetries, channels[: count * len(symmetries)].view(count, -1))
 
     @torch.no_grad()
     def holds(self) -> bool:
-        """It does not once a network has been trained without it, or made wider."""
+        """It does not once a network has been trained without it."""
         tied = self._gather(self._weights)
         return bool((tied - tied[0]).norm() <= _ROUNDING * tied.norm())
 

@@ -3,6 +3,8 @@
 cpp/network/network.cc runs the same network, and finds its layers by the names given here.
 """
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 
@@ -104,3 +106,9 @@ class ResNet(nn.Module):
         if self.extra_logits is not None:
             policy = torch.cat([policy, self.extra_logits(pooled)], 1)
         return {"policy": policy, "value": self.value(torch.relu(self.value_hidden(pooled)))}
+
+
+def size_of(weights: Mapping[str, Tensor]) -> tuple[int, int]:
+    """The blocks and the channels of a `ResNet` with these weights."""
+    blocks = sum(name.endswith(".first.conv.weight") for name in weights)
+    return blocks, len(weights["stem.conv.weight"])

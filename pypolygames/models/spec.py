@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from pypolygames import _core
 from pypolygames.models import own_model, zoo
-from pypolygames.models.resnet import ResNet
+from pypolygames.models.resnet import ResNet, size_of
 from pypolygames.models.targets import Target, targets_for
 from pypolygames.params.model import DEFAULT_MODEL, ModelSettings, PlaneSettings
 
@@ -57,6 +57,18 @@ class ModelSpec:
         """With shapes, but no memory."""
         with torch.device("meta"):
             return self.build()
+
+    @functools.cached_property
+    def parameter_count(self) -> int:
+        return sum(weight.numel() for weight in self.skeleton().parameters())
+
+    def resized(self, blocks: int, channels: int) -> Self:
+        model = dataclasses.replace(self.model, blocks=blocks, channels=channels)
+        return dataclasses.replace(self, model=model)
+
+    def sized_for(self, weights: Mapping[str, Tensor]) -> Self:
+        """A run's default network may have grown since these weights, or before them."""
+        return self.resized(*size_of(weights)) if self.is_default else self
 
     def fits(self, weights: Mapping[str, Tensor]) -> bool:
         return _shapes(self.skeleton().state_dict()) == _shapes(weights)

@@ -7,6 +7,7 @@ from pypolygames.params.common import BLOCKS, CHANNELS, OwnModelSettings
 from pypolygames.params.setting import AUTO, setting
 
 DEFAULT_MODEL = "default"
+SIZES = {"blocks", "channels"}
 UNSIZED: dict[str, Any] = {"blocks": 0, "channels": 1}  # where the size is not read
 
 

@@ -45,6 +45,12 @@ class RunSettings:
     small_boards: bool = setting(
         True, "begin self-play on smaller boards, if the game has them and the run is on a CPU"
     )
+    grow_after: float = setting(
+        AUTO,
+        "the default network grows once the run has played this many positions for each parameter "
+        "of its next size; 0 for never, which is the default on a GPU or with a given size",
+        within=(0, 10**6),
+    )
     init_epoch: int | None = setting(
         None, "resume from this epoch, not the newest", within=(0, 10**9), kept=False
     )

@@ -40,7 +40,7 @@ class Checkpoints:
         self._config, self._ranks, self._state = config, ranks, state
         self._learner, self._self_play = learner, self_play
         self._metrics, self._rater = metrics, rater
-        self._saver = Saver(config.folder, state.spec, config.settings, ranks.rank, ranks.size)
+        self._saver = Saver(config.folder, config.settings, ranks.rank, ranks.size)
         self._saved = state.start
         self._written = sorted(set(state.start.written) & set(config.folder.epochs()))
         if ranks.is_rank_zero:
@@ -68,8 +68,11 @@ class Checkpoints:
         self._learner.synchronize(alone=True)
         self._write()
 
-    def finish(self, *, rate: bool) -> None:
+    def wait(self) -> None:
         self._saver.wait()
+
+    def finish(self, *, rate: bool) -> None:
+        self.wait()
         folder, last = self._config.folder, self._saved.counters
         if rate:
             self._rater.finish(self._saved)

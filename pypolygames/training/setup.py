@@ -17,6 +17,7 @@ from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
 from pypolygames.training.controller import LoopController
 from pypolygames.training.core_division import CoreDivision, WaitTotals
+from pypolygames.training.growth import NetworkGrowth
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.metrics.counters import Metrics
 from pypolygames.training.metrics.tracker import MetricsTracker
@@ -43,6 +44,7 @@ class RunComponents:
     workers: WorkerServer
     metrics: MetricsTracker
     checkpoints: Checkpoints
+    growth: NetworkGrowth
     rater: CheckpointRater
     signals: StopSignals
 
@@ -131,6 +133,7 @@ def _build(
         workers,
         metrics,
         checkpoints,
+        NetworkGrowth(settings, resources, state, learner, metrics, checkpoints),
         rater,
         signals,
     )
@@ -202,12 +205,11 @@ def _announce(
 ) -> None:
     restored = sum(resources.ranks.gather(self_play.assembler.buffer_size()))
     resuming = f"resuming from epoch {state.epoch}, with {restored:,} positions"
-    parameters = sum(weight.numel() for weight in state.spec.skeleton().parameters())
     log.debug("%s", config.command)
     log.info("game       %s", state.spec.game.name)
     log.info("device     %s", resources)
     log.info("evaluator  %s", self_play.backend)
-    log.info("network    %s, %s parameters", state.spec, f"{parameters:,}")
+    log.info("network    %s, %s parameters", state.spec, f"{state.spec.parameter_count:,}")
     log.info("folder     %s (%s)", config.folder.path, resuming if state.resumed else "a new run")
     if (board := self_play.backend.spec.game) is not state.spec.game:
         log.info("self-play  on smaller boards first, from %s", board.name)

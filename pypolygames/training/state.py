@@ -1,5 +1,6 @@
 """Where the run stands: its step, epoch and progress, and the shape of its network."""
 
+import math
 import time
 
 from pypolygames.checkpoint.format import Checkpoint
@@ -14,7 +15,7 @@ class RunState:
         self.start = start  # what this invocation began from: for a new run, its epoch 0
         self.epochs_found = epochs_found  # those that had a checkpoint in the folder then
         self.resumed = bool(epochs_found)
-        self.spec = start.spec
+        self.spec = start.spec  # until the network grows
         self.epoch, self.step, self.steps_in_epoch = start.counters.epoch, start.counters.step, 0
         self.progress = Progress(settings, start.progress, start.steps_warmed, started)
 
@@ -74,6 +75,14 @@ class Progress:
     @property
     def steps_warmed(self) -> int:
         return self._warmed_before + self.steps_done
+
+    def restart_warmup(self) -> None:
+        self._warmed_before = -self.steps_done
+
+    def extrapolate(self, count: float) -> float:
+        """What a count of this invocation's will be at its limit, if it keeps its pace."""
+        used = self._share_used(clock=self._follows_clock)
+        return count / used if used else math.inf
 
     def _share_used(self, *, clock: bool) -> float:
         spans = [(self.steps_done, self._steps), (self.seconds, self._seconds if clock else None)]

@@ -7,11 +7,13 @@ import torch
 from pypolygames import _core
 from pypolygames.machine import used_memory
 from pypolygames.models.spec import ModelSpec
+from pypolygames.params.model import SIZES
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.config.traits import MOST_SMALL_BOARD_CELLS, is_wide, random_plies
 from pypolygames.training.learner.optimizers import usual_learning_rate
 
 DETERMINISTIC_SAVING_PERIOD = 10
+POSITIONS_PER_PARAMETER = 4.0
 REPLAY_BYTES = 1 << 30
 REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
 LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
@@ -30,7 +32,10 @@ def automatic_settings(
     capacity = min(replay_bytes // position_bytes(game, encoder), MOST_REPLAY_POSITIONS)
     capacity = max(capacity, LEAST_REPLAY_POSITIONS)
     capacity = given.get("replay_capacity") or max(capacity, given.get("replay_warmup", 0))
+    sized = given.keys() & {*SIZES, "init_checkpoint"}
+    grows = spec.is_default and device.type == "cpu" and not sized
     return {
+        "grow_after": POSITIONS_PER_PARAMETER * grows,
         # Saves feed the league, so where the clock must not matter they go by steps.
         "saving_period": DETERMINISTIC_SAVING_PERIOD if given.get("deterministic") else None,
         "batchsize": batchsize,

@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 
-from pypolygames import _core
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError, require_extra
@@ -15,6 +14,7 @@ from pypolygames.games import loading
 from pypolygames.models import own_model
 from pypolygames.models.choice import unread_settings
 from pypolygames.models.spec import ModelSpec
+from pypolygames.params.model import SIZES
 from pypolygames.params.setting import check_values, settings_of
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.config import defaults
@@ -38,6 +38,9 @@ class RunConfig:
             values["model_name"] = own_model.name_elsewhere(values["model_name"])
         left_out = {"init_epoch", "reset_optimizer_state", "nnsize"}
         left_out |= unread_settings(values["model_name"])
+        if self.settings.grow_after:  # the size is then the one to start from
+            left_out |= SIZES - self.given.keys()
+            values |= {name: self.given[name] for name in SIZES - left_out}
         return {name: value for name, value in values.items() if name not in left_out}
 
 
@@ -53,9 +56,11 @@ def make_config(
     declared, spec = settings_of(TrainSettings), start.spec
     kept = {name: value for name, value in start.given.items() if name in declared}
     given = _keeping_optimizer(check_values(TrainSettings, kept), given) | dict(given)
+    if "nnsize" in given:  # which a resumed run does not keep
+        given["channels"] = spec.model.channels
     chosen: dict[str, Any] = given | dataclasses.asdict(spec.model) | {"game": spec.game.name}
-    settings = TrainSettings(**defaults.automatic_settings(spec, device, memory, chosen) | chosen)
-    _check_together(settings, spec.game)
+    settings = TrainSettings(**defaults.automatic_settings(spec, device, memory, given) | chosen)
+    _check_together(settings, spec)
     opponent = None
     if path := settings.opponent_model_path:
         opponent = load_checkpoint(path).for_game(spec.game, path)
@@ -75,7 +80,10 @@ def _keeping_optimizer(kept: dict[str, Any], given: Mapping[str, Any]) -> dict[s
     }
 
 
-def _check_together(settings: TrainSettings, game: _core.Game) -> None:
+def _check_together(settings: TrainSettings, spec: ModelSpec) -> None:
+    game = spec.game
+    if settings.grow_after and not spec.is_default:
+        raise UserError(f"--grow_after is for the default network, and {spec} cannot grow")
     if settings.wandb:
         require_extra("wandb", "wandb")
     if settings.replay_warmup > settings.replay_capacity:

@@ -13,6 +13,7 @@ from pypolygames.errors import UserError
 from pypolygames.models.choice import choose_spec
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import GameSettings, describe_game, folder_name
+from pypolygames.params.model import SIZES
 from pypolygames.params.train import TrainSettings
 
 
@@ -48,6 +49,9 @@ def resume(folder: RunFolder, asked: GameSettings, given: Mapping[str, Any]) -> 
             f"{folder.path} holds a run that did not start from {given['init_checkpoint']}; "
             + elsewhere
         )
+    # The network may have grown past the size that the same command gave it at first.
+    repeated = {name for name in SIZES if given.get(name) == start.given.get(name)}
+    given = {name: value for name, value in given.items() if name not in repeated}
     _check_network(start.spec, given, f"the run in {folder.path}", elsewhere)
     return start
 

@@ -40,13 +40,21 @@ class Learner:
         ranks: Ranks = SINGLE_PROCESS,
         while_compiling: Context = contextlib.nullcontext,
     ) -> None:
+        self._settings, self._device, self._ranks = settings, device, ranks
+        self._stopwatch, self._while_compiling = stopwatch, while_compiling
+        self._threads, self._lr = 1, 0.0
+        self.load(start)
+
+    def load(self, start: Checkpoint) -> None:
+        """Goes on from this network, of any size. All ranks call it together."""
+        settings, device, ranks = self._settings, self._device, self._ranks
         self.module = module = start.spec.build(start.weights).to(device).train()
         for layer in module.modules() if settings.batchnorm_momentum is not None else ():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
                 layer.momentum = settings.batchnorm_momentum
-        self._ranks, self._stopwatch, self._targets = ranks, stopwatch, start.spec.targets
+        self._spec, self._targets = start.spec, start.spec.targets
         native = learns_natively(module, settings, device)
-        self._native = NativeTrunk(module) if native else None
+        self._native = NativeTrunk(module, threads=self._threads) if native else None
         decay = settings.weight_averaging
         self._average = WeightAverage(module, decay, self._native) if decay else None
         view = (
@@ -55,11 +63,10 @@ class Learner:
             else torch_view(module, settings, device)
         )
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
-        self._around_step = while_compiling if settings.compile else contextlib.nullcontext
+        self._around_step = self._while_compiling if settings.compile else contextlib.nullcontext
         self._statistics = list(module.buffers())
         self._statistics_before = [buffer.clone() for buffer in self._statistics]
         self._probe: Tensor | None = None
-        self._lr = 0.0
 
         dtype = amp_dtype(device)
         self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp and not native)
@@ -107,6 +114,7 @@ class Learner:
 
     def use_threads(self, threads: int) -> None:
         """From the next step on. Sums are split among threads, so their rounding depends on it."""
+        self._threads = threads
         if self._native:
             self._native.threads = threads
         # Beside the native trunk's threads, torch's would have little to do, and would spin.
@@ -131,7 +139,7 @@ class Learner:
         return losses(self._outputs(batch["planes"]), batch, self._targets), len(batch["planes"])
 
     def gauges(self) -> dict[str, float]:
-        return {"lr": self._lr}
+        return {"lr": self._lr, "parameters": self._spec.parameter_count}
 
     def snapshot(self) -> Snapshot:
         """Copies, on the CPU, of the actors' weights and all else that the next step depends on."""

@@ -337,6 +337,7 @@ class SelfPlayParams:
     sampled_plies: int
     rewinds: int
     varies_budget: bool
+    false_resignations: float
 
 class ReplayParams:
     least_window: int
@@ -358,6 +359,12 @@ class AssemblerParams:
     added_before: int
     outbox: bool
 
+class ResignationCounts:
+    games: int
+    resigned: int
+    checked: int
+    wrong: int
+
 class SelfPlayStats:
     simulations: int
     queries: int
@@ -367,6 +374,7 @@ class SelfPlayStats:
     draws: int
     returns: list[float]
     wins: list[int]
+    resignation: ResignationCounts
     actors_held_seconds: float
 
 class ReplaySnapshot:

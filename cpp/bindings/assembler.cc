@@ -33,7 +33,8 @@ void bind_params(py::module_& module) {
       .def_readwrite("random_plies", &SelfPlayParams::random_plies)
       .def_readwrite("sampled_plies", &SelfPlayParams::sampled_plies)
       .def_readwrite("rewinds", &SelfPlayParams::rewinds)
-      .def_readwrite("varies_budget", &SelfPlayParams::varies_budget);
+      .def_readwrite("varies_budget", &SelfPlayParams::varies_budget)
+      .def_readwrite("false_resignations", &SelfPlayParams::false_resignations);
   py::class_<ReplayParams>(module, "ReplayParams")
       .def_readwrite("least_window", &ReplayParams::least_window)
       .def_readwrite("capacity", &ReplayParams::capacity)
@@ -56,6 +57,11 @@ void bind_params(py::module_& module) {
 }
 
 void bind_results(py::module_& module) {
+  py::class_<ResignationCounts>(module, "ResignationCounts")
+      .def_readonly("games", &ResignationCounts::games)
+      .def_readonly("resigned", &ResignationCounts::resigned)
+      .def_readonly("checked", &ResignationCounts::checked)
+      .def_readonly("wrong", &ResignationCounts::wrong);
   py::class_<SelfPlayStats>(module, "SelfPlayStats")
       .def_readonly("simulations", &SelfPlayStats::simulations)
       .def_readonly("queries", &SelfPlayStats::queries)
@@ -65,6 +71,7 @@ void bind_results(py::module_& module) {
       .def_readonly("draws", &SelfPlayStats::draws)
       .def_readonly("returns", &SelfPlayStats::returns)
       .def_readonly("wins", &SelfPlayStats::wins)
+      .def_readonly("resignation", &SelfPlayStats::resignation)
       .def_readonly("actors_held_seconds", &SelfPlayStats::actors_held_seconds);
   py::class_<ReplaySnapshot>(module, "ReplaySnapshot")
       .def_property_readonly("games", [](const ReplaySnapshot& self) { return self.games.size(); })

@@ -8,7 +8,8 @@
 namespace polygames {
 
 // Searches with noise at the root, and with whatever budget the learner has set. Given a record, it
-// adds its own positions to that.
+// adds its own positions to that. After a resignation it adds no more, and finishes the game by
+// the policy alone, since the last position is a training target.
 class Actor::ExploringBot final : public SearchBot {
  public:
   ExploringBot(Actor& actor, Model& model, const Playthrough& start, Rng& rng, GameRecord* record)
@@ -25,10 +26,20 @@ class Actor::ExploringBot final : public SearchBot {
     if (record_ != nullptr) record_->moves.push_back(action);
   }
 
+  void allow_resignation() { may_resign_ = true; }
+
   // Once the game is over.
   void complete_record() {
     const Position& last = driver().search().root();
-    record_->returns = last.state().returns();
+    // The search's value, unlike a certain win, does not teach the network to be too sure.
+    record_->returns =
+        resigned_ ? stored_value(shape_.players, record_->values, record_->steps.size() - 1).returns
+                  : last.state().returns();
+    if (may_resign_) {
+      actor_.resignation_.count_allowed(resigned_);
+    } else if (record_->opponent.empty()) {
+      actor_.resignation_.count_played_out(*record_);
+    }
     for (const auto& [step, choice] : unsearched_) record_->reinforce(shape_, step, choice);
     for (Player viewer = 0; viewer < shape_.players; ++viewer) {
       encoder_.encode(last, viewer, input_.planes);
@@ -38,6 +49,7 @@ class Actor::ExploringBot final : public SearchBot {
 
  private:
   Budget next_budget() override {
+    if (resigned_) return {1};
     const int usual = actor_.simulations_.load(std::memory_order_relaxed);
     const int reach = actor_.params_.varies_budget ? usual - (usual + 3) / 4 : 0;
     searched_ = usual > 0;
@@ -55,7 +67,7 @@ class Actor::ExploringBot final : public SearchBot {
       choice = rng_.weighted(static_cast<int>(result.candidates.size()),
                              [&](int i) { return result.candidates[i].policy; });
     }
-    if (record_ != nullptr) add_to_record(result, choice);
+    if (record_ != nullptr && !resigned_) add_to_record(result, choice);
     return choice;
   }
 
@@ -65,6 +77,7 @@ class Actor::ExploringBot final : public SearchBot {
     for (const Candidate& candidate : result.candidates) actions_.push_back(candidate.action);
     input_.encode(encoder_, driver().search().root(), actions_);
     record_->add_step(shape_, input_, result);
+    resigned_ = may_resign_ && actor_.resignation_.is_due(*record_);
   }
 
   Actor& actor_;
@@ -76,6 +89,8 @@ class Actor::ExploringBot final : public SearchBot {
   Actions actions_;
   std::vector<std::pair<size_t, int>> unsearched_;  // steps with no search, and the move of each
   bool searched_ = true;                            // the present move
+  bool may_resign_ = false;
+  bool resigned_ = false;
 };
 
 // One game after another. In self-play a single bot plays every seat, so all have the same weights.
@@ -122,6 +137,8 @@ class Actor::GameSlot {
       record_.opponent = member->name;
       seats.assign(players, opponent_.get());
       seats[rng_.below(players)] = learner_.get();
+    } else if (actor_.resignation_.is_allowed(rng_)) {
+      learner_->allow_resignation();
     }
     return seats;
   }
@@ -151,10 +168,11 @@ class Actor::GameSlot {
   bool first_ = true;
 };
 
-Actor::Actor(Model& model, const League& league, SelfPlayParams params,
+Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfPlayParams params,
              const std::atomic<int>& simulations, uint64_t seed, Deliver deliver)
     : model_(model),
       league_(league),
+      resignation_(resignation),
       params_(params),
       simulations_(simulations),
       deliver_(std::move(deliver)) {

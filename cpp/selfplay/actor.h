@@ -8,6 +8,7 @@
 #include "cpp/play/search_driver.h"
 #include "cpp/selfplay/league.h"
 #include "cpp/selfplay/record.h"
+#include "cpp/selfplay/resignation.h"
 
 namespace polygames {
 
@@ -18,6 +19,7 @@ struct SelfPlayParams {
   int sampled_plies = 0;       // for which moves are drawn from the search's policy
   int rewinds = 0;             // times that a game is played again from its last misjudged position
   bool varies_budget = false;  // each move gets from a quarter of the simulations to 7/4 of them
+  double false_resignations = 0;  // see Resignation
 };
 
 // Written by one actor and read by anyone, on a cache line of its own.
@@ -33,8 +35,8 @@ class Actor {
   // `first` marks the first of the games that it plays at once.
   using Deliver = std::function<void(GameRecord record, bool first)>;
 
-  // `simulations` is read at each move. It, the model and the league must outlive the actor.
-  Actor(Model& model, const League& league, SelfPlayParams params,
+  // `simulations` is read at each move. All that it is given by reference must outlive it.
+  Actor(Model& model, const League& league, Resignation& resignation, SelfPlayParams params,
         const std::atomic<int>& simulations, uint64_t seed, Deliver deliver);
   ~Actor();
 
@@ -49,6 +51,7 @@ class Actor {
 
   Model& model_;
   const League& league_;
+  Resignation& resignation_;
   SelfPlayParams params_;
   const std::atomic<int>& simulations_;
   Deliver deliver_;

@@ -40,6 +40,9 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const Assembler
       targets_(make_targets(params.targets, model_->game()->info(), model_->encoder()->info())),
       throttle_(params.sample_ratio, params.slack),
       league_(params.league_share),
+      resignation_(model_->game()->info().is_two_player_zero_sum()
+                       ? params.self_play.false_resignations
+                       : 0),
       first_games_left_(params.actors * params.self_play.games_per_actor),
       threads_([this] { throttle_.close(); }) {
   if (params.actors < 0 || params.self_play.games_per_actor < 1 ||
@@ -50,7 +53,7 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const Assembler
   Rng seeds(~params.seed);
   for (int i = 0; i < params.actors; ++i) {
     actors_.push_back(std::make_unique<Actor>(
-        *model_, league_, params.self_play, simulations_, seeds.next(),
+        *model_, league_, resignation_, params.self_play, simulations_, seeds.next(),
         [this](GameRecord record, bool first) { receive(std::move(record), first); }));
   }
 }
@@ -189,6 +192,7 @@ SelfPlayStats ChannelAssembler::stats() const {
     stats.queries += actor->counts().queries;
     stats.cache_hits += actor->counts().cache_hits;
   }
+  stats.resignation = resignation_.counts();
   stats.actors_held_seconds = throttle_.actors_held().count();
   return stats;
 }

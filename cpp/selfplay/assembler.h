@@ -44,6 +44,7 @@ struct SelfPlayStats {
   uint64_t draws = 0;
   std::array<double, kMaxPlayers> returns{};  // by seat
   std::array<uint64_t, kMaxPlayers> wins{};   // games in which the seat's return was positive
+  ResignationCounts resignation;              // of its own actors' games
   double actors_held_seconds = 0;
 };
 
@@ -102,6 +103,7 @@ class ChannelAssembler {
   Targets targets_;
   Throttle throttle_;
   League league_;
+  Resignation resignation_;
   std::atomic<int> simulations_;
   std::atomic<uint64_t> sampled_ = 0;
 

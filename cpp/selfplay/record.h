@@ -39,7 +39,7 @@ struct GameRecord {
 
   uint64_t weights_version = 0;  // when the game began
   std::string opponent;          // of the league, if one had all seats but that of the steps
-  Returns returns{};
+  Returns returns{};             // in a resigned game, the last step's value
   Actions moves;
   std::vector<Step> steps;
   std::vector<PolicyEntry> policy;

@@ -139,6 +139,11 @@ class SelfPlaySettings:
     rewind: int = setting(
         0, "times to replay a game from its last misjudged position", within=(0, 1000)
     )
+    false_resignations: float = setting(
+        0.05,
+        "the share of self-play games that may be resigned wrongly; 0 plays every game out",
+        within=(0, 0.5),
+    )
     search: str = setting("gumbel", "the kind of tree search", choices=("gumbel", "puct"))
     random_plies: int = setting(
         AUTO, "each game opens with up to this many random moves", within=(0, 10_000)

@@ -35,8 +35,10 @@ class RunningMeans:
 
 def self_play_totals(stats: _core.SelfPlayStats, players: int) -> Metrics:
     names = "simulations", "queries", "cache_hits", "games", "plies", "draws"
+    resignation = "games", "resigned", "checked", "wrong"
     return {
         **{name: getattr(stats, name) for name in names},
+        **{f"resignation_{name}": getattr(stats.resignation, name) for name in resignation},
         **{f"wins_{seat}": stats.wins[seat] for seat in range(players)},
         **{f"returns_{seat}": stats.returns[seat] for seat in range(players)},
     }
@@ -57,6 +59,8 @@ def ratios(before: Metrics, after: Metrics, players: int) -> Metrics:
         "cache_hit_rate": (gain["cache_hits"], gain["queries"]),
         "game_length": (gain["plies"], gain["games"]),
         "draw_rate": (gain["draws"], gain["games"]),
+        "resignation_rate": (gain["resignation_resigned"], gain["resignation_games"]),
+        "false_resignation_rate": (gain["resignation_wrong"], gain["resignation_checked"]),
         "cpu_percent": (100 * gain["cpu_seconds"], gain["seconds"] * after["cores"]),
     }
     for seat in range(players):

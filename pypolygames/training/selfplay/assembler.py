@@ -61,6 +61,7 @@ def actor_params(
     params.self_play.games_per_actor = resources.games or backend.games_per_thread(params.actors)
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts
+    params.self_play.false_resignations = settings.false_resignations
     params.self_play.random_plies = settings.random_plies
     params.self_play.sampled_plies = settings.sample_before_step_idx * (settings.search == "puct")
     return params

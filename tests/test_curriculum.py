@@ -8,7 +8,7 @@ from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import loop
-from pypolygames.training.config.traits import smaller_boards
+from pypolygames.training.config.traits import easier_games
 from pypolygames.training.selfplay import curriculum
 from pypolygames.training.selfplay.prefill import ReplayPrefill
 from pypolygames.training.setup import open_run
@@ -42,10 +42,32 @@ def replayed_game():
 )
 def test_one_network_fits_a_game_and_its_smaller_boards(name, boards):
     game = _core.load_game(name, {"komi": "5.5"} if name == "Go19" else {})
-    assert [board.name for board in smaller_boards(game)] == boards
+    assert [board.name for board in easier_games(game)] == boards
     weights = Checkpoint.untrained(ModelSpec.default(game, 1, 8), 0).weights
-    for board in smaller_boards(game):
+    for board in easier_games(game):
         assert board.options == game.options and ModelSpec.default(board, 1, 8).fits(weights)
+
+
+@pytest.mark.parametrize(
+    ("options", "limits"),
+    [
+        ({}, [31, 62, 125, 250, 500]),
+        ({"adjudicate": "progress", "plies": "120"}, [30, 60]),
+        ({"adjudicate": "progress", "plies": "40"}, []),
+    ],
+)
+def test_a_game_that_random_play_never_ends_is_first_cut_short_and_adjudicated(options, limits):
+    games = easier_games(_core.load_game("ChineseCheckers", options))
+    assert [game.max_plies for game in games] == limits
+    assert all(game.options["adjudicate"] == "progress" for game in games)
+
+
+def test_a_run_learns_from_the_results_of_shorter_games_and_ends_in_its_own(cli):
+    cli(*TRAIN, "--game=ChineseCheckers", "--game_options=plies=60", "--num_epoch=12")
+    epochs = [epoch for epoch in read_lines("run/metrics.jsonl") if "draw_rate" in epoch]
+    assert epochs[0]["game_length"] == 30 and epochs[0]["draw_rate"] < 0.5
+    assert epochs[-1]["game_length"] == 60 and epochs[-1]["draw_rate"] == 1
+    assert replayed_game() == "ChineseCheckers adjudicate=draw plies=60"
 
 
 def test_a_run_with_a_limit_spends_its_second_half_on_its_own_board(cli):
@@ -82,7 +104,7 @@ def test_a_run_with_no_limit_goes_by_steps_and_resumes_on_its_board(monkeypatch)
 @pytest.mark.parametrize(
     "flag",
     [
-        "--small_boards=false",
+        "--curriculum=false",
         "--tournament_mode",
         "--opponent_model_path=other.pt",
         "--init_checkpoint=other.pt",
@@ -98,7 +120,7 @@ def test_some_runs_keep_to_their_own_board(cli, flag):
 @pytest.mark.parametrize("flags", [{"compile": True}, {"listen": "tcp://127.0.0.1:1"}])
 def test_so_do_runs_that_compile_or_take_workers(flags):
     parts = prepare({"game": "Hex9", "devices": ["cpu"]} | flags)
-    assert curriculum.BoardCurriculum(*parts).spec.game.name == "Hex9"
+    assert curriculum.Curriculum(*parts).spec.game.name == "Hex9"
 
 
 @pytest.mark.parametrize("league", [False, True])

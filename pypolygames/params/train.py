@@ -42,8 +42,8 @@ class RunSettings:
     init_checkpoint: str | None = setting(
         None, "start a new run from these weights", metavar="CHECKPOINT"
     )
-    small_boards: bool = setting(
-        True, "begin self-play on smaller boards, if the game has them and the run is on a CPU"
+    curriculum: bool = setting(
+        True, "on a CPU, begin self-play on smaller boards or in shorter games, if the rules allow"
     )
     grow_after: float = setting(
         AUTO,

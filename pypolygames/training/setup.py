@@ -11,6 +11,7 @@ from pypolygames.checkpoint.files import claim_folder, drop_partial_files
 from pypolygames.errors import UserError, explaining_storage
 from pypolygames.logs import logging_to
 from pypolygames.machine import keep_freed_memory
+from pypolygames.params.common import describe_game
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.checkpoints import Checkpoints
 from pypolygames.training.config.resources import Resources
@@ -211,8 +212,8 @@ def _announce(
     log.info("evaluator  %s", self_play.backend)
     log.info("network    %s, %s parameters", state.spec, f"{state.spec.parameter_count:,}")
     log.info("folder     %s (%s)", config.folder.path, resuming if state.resumed else "a new run")
-    if (board := self_play.backend.spec.game) is not state.spec.game:
-        log.info("self-play  on smaller boards first, from %s", board.name)
+    if (easier := self_play.backend.spec.game) is not state.spec.game:
+        log.info("self-play  in easier games first, from %s", describe_game(easier))
     if resources.local_workers:
         log.info("self-play  in %d processes, on the CPU", resources.local_workers)
     if workers.endpoint:

@@ -4,6 +4,7 @@ import contextlib
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.games import loading
 from pypolygames.games.vertices import sized_name
 
 FIRST_SIMULATIONS = 32
@@ -15,6 +16,7 @@ MOST_WIDE_DECISIONS = 100
 # The side of each board of a curriculum is at most this share of the next one's.
 BOARD_SIDE_RATIO = 0.8
 LEAST_BOARD_SIDE = 5
+LEAST_PLY_LIMIT = 30
 
 
 def is_wide(game: _core.Game) -> bool:
@@ -39,8 +41,28 @@ def random_plies(game: _core.Game) -> int:
     return min(round(0.6 * game.survey().decisions), MOST_RANDOM_PLIES)
 
 
-def smaller_boards(game: _core.Game) -> list[_core.Game]:
-    """Those of its family to play first, smallest first."""
+def easier_games(game: _core.Game) -> list[_core.Game]:
+    """Those to play first, easiest first."""
+    return _shorter_games(game) or _smaller_boards(game)
+
+
+def _shorter_games(game: _core.Game) -> list[_core.Game]:
+    """If random games never end, they teach nothing, unless the rules can say who is ahead."""
+    if game.in_python or not game.options.keys() >= {"plies", "adjudicate"}:
+        return []
+    if game.survey().decisions < game.max_plies:
+        return []
+    games, plies = list[_core.Game](), game.max_plies
+    with contextlib.suppress(UserError):  # own rules may mean something else by those options
+        while plies >= LEAST_PLY_LIMIT:
+            options = game.options | {"plies": str(plies), "adjudicate": "progress"}
+            if options != game.options:
+                games.insert(0, loading.load(loading.name_here(game), options))
+            plies //= 2
+    return games
+
+
+def _smaller_boards(game: _core.Game) -> list[_core.Game]:
     boards = [game]
     for name in _smaller_names(game) if game.is_two_player_zero_sum and not game.digest else ():
         with contextlib.suppress(UserError):  # a family need not have every size, nor any

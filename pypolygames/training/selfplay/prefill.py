@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from pypolygames import _core
 from pypolygames.machine import usable_cores
-from pypolygames.params.common import GameSettings
+from pypolygames.params.common import GameSettings, describe_game
 from pypolygames.params.model import PlaneSettings
 from pypolygames.params.setting import settings_of, values_for
-from pypolygames.training.config.traits import FIRST_SIMULATIONS, random_plies, smaller_boards
+from pypolygames.training.config.traits import FIRST_SIMULATIONS, easier_games, random_plies
 
 MOST_POSITIONS = 4096  # the longest warm-up of the defaults
 # With any of these flags, the run's own first games would be of another kind.
@@ -20,7 +20,7 @@ _CHANGE_THE_GAMES = {
 
 
 class PrefillGames(NamedTuple):
-    game: str  # its name
+    game: str  # as describe_game has it
     records: bytes
     stats: _core.SelfPlayStats
 
@@ -36,8 +36,8 @@ class ReplayPrefill:
         game = GameSettings(**values_for(GameSettings, values)).load_game()
         if game.in_python or game.digest:  # they would hold the GIL, or have not been checked yet
             return
-        game = [*smaller_boards(game), game][0] if values.get("small_boards", True) else game
-        self._game, params = game.name, _core.AssemblerParams()
+        game = [*easier_games(game), game][0] if values.get("curriculum", True) else game
+        self._game, params = describe_game(game), _core.AssemblerParams()
         params.actors = max(1, values.get("num_threads", 0) or usable_cores()) - 1
         params.simulations = FIRST_SIMULATIONS
         params.self_play.random_plies = values.get("random_plies", random_plies(game))

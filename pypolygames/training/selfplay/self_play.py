@@ -10,12 +10,13 @@ from torch import Tensor
 from pypolygames import _core
 from pypolygames.inference.backend import SELF_PLAY_CACHE_AGE, EvaluatorBackend
 from pypolygames.models.weights import weights_blob
+from pypolygames.params.common import describe_game
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
 from pypolygames.training.config.traits import FIRST_SIMULATIONS, least_simulations
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
 from pypolygames.training.selfplay.assembler import learner_params, make_assembler, make_backend
-from pypolygames.training.selfplay.curriculum import BoardCurriculum
+from pypolygames.training.selfplay.curriculum import Curriculum
 from pypolygames.training.selfplay.league import League
 from pypolygames.training.selfplay.prefill import PrefillGames
 from pypolygames.training.selfplay.sampler import Sampler
@@ -44,7 +45,7 @@ class SelfPlay:
             least,
             fixed=asked is not None or settings.deterministic,
         )
-        self._curriculum = BoardCurriculum(config, resources, state)
+        self._curriculum = Curriculum(config, resources, state)
         self.backend = self._make_backend()
         self.assembler = make_assembler(config, resources, state, self.backend)
         self.sampler = Sampler(self.assembler, settings, resources.learner_device, stopwatch)
@@ -54,7 +55,7 @@ class SelfPlay:
         self.newest = WeightSnapshot(weights_blob(state.start.weights), state.step)
 
     def start(self, prefill: PrefillGames | None = None) -> None:
-        if prefill and prefill.game == self.backend.spec.game.name:
+        if prefill and prefill.game == describe_game(self.backend.spec.game):
             self.assembler.restore(prefill.records)
             self._earlier.update(self_play_totals(prefill.stats, self._players))
         self._update_actors()
@@ -67,7 +68,7 @@ class SelfPlay:
             self._update_actors()
         self.backend.check_drift()
         if self._curriculum.advance():
-            self._change_board()
+            self._change_game()
 
     def _update_actors(self) -> None:
         self.assembler.update_model(self.newest.blob)
@@ -78,7 +79,7 @@ class SelfPlay:
         tuned, age = not settings.deterministic, SELF_PLAY_CACHE_AGE
         return make_backend(spec, settings, self._resources, tuned=tuned, cache_age=age)
 
-    def _change_board(self) -> None:
+    def _change_game(self) -> None:
         """The replay buffer starts again, with a warm-up."""
         self.stop()
         self.backend.close()
@@ -86,7 +87,7 @@ class SelfPlay:
         del self._earlier["buffer_size"]
         params = learner_params(self._config.settings, self._resources, self._state, self.backend)
         self.assembler = self.sampler.assembler = _core.ChannelAssembler(self.backend.model, params)
-        log.info("Self-play moves on to %s.", self.backend.spec.game.name)
+        log.info("Self-play moves on to %s.", describe_game(self.backend.spec.game))
         self.start()
 
     def totals(self) -> Metrics:

@@ -123,6 +123,38 @@ def test_a_run_that_is_about_to_end_leaves_growing_to_the_next(cli):
     assert size_of() == (3, 8)
 
 
+def test_a_run_with_the_data_for_several_sizes_takes_them_one_at_a_time(cli):
+    flags = [*TRAIN, "--deterministic"]
+    cli(*flags, "--num_epoch=30")
+    cli(*flags, "--num_epoch=2", "--grow_after=0.1")
+    assert size_of() == (1, 8)
+    cli(*flags, "--num_epoch=24", ONCE)
+    sizes = [epoch["parameters"] for epoch in read_lines("run/metrics.jsonl")[32:]]
+    assert sizes[0] < sizes[1] == sizes[3] < sizes[-1]
+
+
+def test_a_lowered_learning_rate_outlasts_a_growth():
+    with open_run(*prepare(dict(flag[2:].split("=") for flag in [*TRAIN[1:], ONCE]))) as run:
+        run.learner._recovery.check(sound=False)
+        run.growth.grow()
+        assert run.state.spec.model.blocks == 3 and run.learner._recovery.lr_scale == 0.5
+
+
+def test_a_width_given_as_nnsize_may_be_given_again(cli):
+    flags = [flag for flag in TRAIN if "channels" not in flag]
+    for epochs in 6, 1:
+        cli(*flags, "--nnsize=1", "--grow_after=0.002", f"--num_epoch={epochs}")
+    assert "resuming" in cli.err and size_of()[1] > size_of("run/checkpoint_0.pt.gz")[1]
+
+
+def test_a_run_from_before_networks_grew_keeps_its_size(cli):
+    cli("train", "--game=Connect4", "--devices=cpu", "--num_epoch=0", "--save_uncompressed")
+    stored = torch.load(path := "runs/connect4/checkpoint_0.pt")
+    del stored["settings"]["grow_after"]
+    torch.save(stored, path)
+    assert prepare({"game": "Connect4", "devices": ["cpu"]})[0].settings.grow_after == 0
+
+
 def test_a_seed_gives_the_same_grown_weights_twice(cli):
     for folder in "run", "again":
         cli(*TRAIN, ONCE, "--deterministic", "--num_epoch=6", f"--checkpoint_dir={folder}")

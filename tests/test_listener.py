@@ -100,7 +100,7 @@ def test_bad_messages_are_refused_whole():
         with pytest.raises(UserError, match="the learner plays Hex4"):
             client.join(protocol.JoinRequest("tester", "Hex5"))
         newer = GrpcClient(run.workers.endpoint)
-        newer._metadata = [(remote.VERSION_KEY, "2")]
+        newer._metadata = [(remote.VERSION_KEY, str(protocol.VERSION + 1))]
         with pytest.raises(UserError, match="install the same release"):
             newer.join(HELLO)
         assert (run.workers.totals()["worker_positions"], run.workers.totals()["refusals"]) == (

@@ -252,3 +252,11 @@ def test_container_quotas_limit_the_cores(monkeypatch, cgroup, files, cores):
     monkeypatch.setattr(machine, "OWN_CGROUPS", Path("own"))
     monkeypatch.setattr(machine.os, "sched_getaffinity", lambda pid: set(range(8)), raising=False)
     assert machine.usable_cores() == cores
+
+
+@pytest.mark.parametrize(
+    ("flags", "share"), [({}, 0.05), ({"value_lambda": 1.0}, 0), ({"num_rollouts": 0}, 0)]
+)
+def test_a_run_that_learns_from_results_alone_plays_every_game_out(flags, share):
+    config, *_ = prepare({"game": "Connect4", "devices": ["cpu"]} | flags)
+    assert config.settings.false_resignations == share

@@ -1,6 +1,7 @@
 #include "cpp/search/puct.h"
 
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <vector>
 
@@ -8,6 +9,10 @@ namespace polygames {
 namespace {
 
 constexpr float kExploration = 0.7f;  // measured together with the temperature
+// The move played has the best lower confidence bound, among those with this share of the most
+// visits. The bound lies kDeviation / sqrt(visits) below the mean.
+constexpr float kLeastVisitShare = 0.15f;
+constexpr float kDeviation = 0.4f;
 // KataGo's settings for small boards.
 constexpr float kUnvisitedPenalty = 0.2f;
 constexpr float kNoiseWeight = 0.25f;
@@ -68,7 +73,14 @@ int Puct::select(const Node& node, std::span<const Node> children, bool /*is_roo
 
 int Puct::conclude(const Node& root, std::span<const Node> children, std::vector<float>& policy) {
   visit_counts(root, children, policy);
-  return best_open_child(root, children, [&](int i) { return policy[i]; });
+  const int most_visited = best_open_child(root, children, [&](int i) { return policy[i]; });
+  if (children[most_visited].visits == 0) return most_visited;
+  const float least = kLeastVisitShare * static_cast<float>(children[most_visited].visits);
+  return best_open_child(root, children, [&](int i) {
+    const auto visits = static_cast<float>(children[i].visits);
+    return visits < least ? std::numeric_limits<float>::lowest()
+                          : children[i].mean - kDeviation / std::sqrt(visits);
+  });
 }
 
 void visit_counts(const Node& node, std::span<const Node> children, std::vector<float>& counts) {

@@ -140,8 +140,9 @@ class SelfPlaySettings:
         0, "times to replay a game from its last misjudged position", within=(0, 1000)
     )
     false_resignations: float = setting(
-        0.05,
-        "the share of self-play games that may be resigned wrongly; 0 plays every game out",
+        AUTO,
+        "the share of self-play games that may be resigned wrongly: by default 0.05, or where the "
+        "run learns from results alone 0, which plays every game out",
         within=(0, 0.5),
     )
     search: str = setting("gumbel", "the kind of tree search", choices=("gumbel", "puct"))

@@ -24,8 +24,9 @@ log = logging.getLogger(__name__)
 
 MORE_BLOCKS, MORE_CHANNELS = 2, 16  # the kernels work on 16 channels at a time
 CHANNELS_PER_BLOCK = 8  # the shape that growth keeps to
-# A run with a limit must expect this many times the positions, or growing would only slow it.
-LEAST_EXPECTED = 1.5
+# As shares of the positions that a size needs: those that a run must expect to play with it, and
+# those since its last growth, which matter where a resumed run has the data for several sizes.
+LEAST_TO_COME, LEAST_BETWEEN = 0.5, 0.2
 
 
 def next_size(spec: ModelSpec) -> ModelSpec:
@@ -51,14 +52,16 @@ class NetworkGrowth:
         self._settings, self._resources, self._state = settings, resources, state
         self._learner, self._metrics, self._checkpoints = learner, metrics, checkpoints
         self._larger = next_size(state.spec) if settings.grow_after else None
+        self._grown_at = 0  # in positions
 
     def is_due(self) -> bool:
         if self._larger is None:
             return False
         needed = self._settings.grow_after * self._larger.parameter_count
         played, before = self._metrics.counters().num_add, self._state.start.counters.num_add
-        expected = before + self._state.progress.extrapolate(played - before)
-        due = played >= needed and expected >= LEAST_EXPECTED * needed
+        to_come = self._state.progress.extrapolate(played - before) - (played - before)
+        due = played >= max(needed, self._grown_at + LEAST_BETWEEN * needed)
+        due = due and to_come >= LEAST_TO_COME * needed
         return self._resources.ranks.gather(due)[0]
 
     def grow(self) -> None:
@@ -73,7 +76,9 @@ class NetworkGrowth:
             log.warning("the network stays at %s, as with more %s", state.spec, error)
             self._larger = None
             return
-        self._learner.load(dataclasses.replace(larger, counters=self._metrics.counters()))
+        counters = self._metrics.counters()
+        self._learner.load(dataclasses.replace(larger, counters=counters))
+        self._grown_at = counters.num_add
         state.spec, self._larger = larger.spec, next_size(larger.spec)
         state.progress.restart_warmup()
         log.info("The network grows to %s.", state.spec)

@@ -2,6 +2,7 @@
 
 #include "cpp/evaluator/rollout.h"
 #include "cpp/play/analysis.h"
+#include "cpp/search/puct.h"
 #include "tests/cpp/check.h"
 #include "tests/cpp/fake_model.h"
 
@@ -107,6 +108,19 @@ TEST(gumbel_noise_is_fresh_for_each_search_and_stays_out_of_the_target) {
     }
     CHECK(explore ? choices.size() > 4 : choices.size() == 1);
   }
+}
+
+TEST(puct_plays_the_best_lower_bound_among_the_moves_with_enough_visits) {
+  const auto choice_against_the_favourite = [](uint32_t visits, float mean) {
+    const std::array children{Node{.prior = 0.9f, .mean = 0.1f, .visits = 100},
+                              Node{.prior = 0.1f, .mean = mean, .visits = visits}};
+    std::vector<float> policy;
+    return Puct(false).conclude({.mover = 0}, children, policy);
+  };
+  // The favourite's bound is 0.1 - 0.4 / 10, and with 16 visits a bound is 0.1 below its mean.
+  CHECK(choice_against_the_favourite(16, 0.17f) == 1);
+  CHECK(choice_against_the_favourite(16, 0.15f) == 0);
+  CHECK(choice_against_the_favourite(14, 0.9f) == 0);
 }
 
 TEST(a_game_cut_off_at_its_limit_gives_nobody_anything) {

@@ -14,6 +14,7 @@ from pypolygames.training.learner.optimizers import usual_learning_rate
 
 DETERMINISTIC_SAVING_PERIOD = 10
 POSITIONS_PER_PARAMETER = 4.0
+FALSE_RESIGNATIONS = 0.05
 REPLAY_BYTES = 1 << 30
 REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
 LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
@@ -33,9 +34,11 @@ def automatic_settings(
     capacity = max(capacity, LEAST_REPLAY_POSITIONS)
     capacity = given.get("replay_capacity") or max(capacity, given.get("replay_warmup", 0))
     sized = given.keys() & {*SIZES, "init_checkpoint"}
-    grows = spec.is_default and device.type == "cpu" and not sized
+    on_cpu = {device.type, *given.get("devices", ())} == {"cpu"}
+    from_results = given.get("value_lambda") == 1 or given.get("num_rollouts") == 0
     return {
-        "grow_after": POSITIONS_PER_PARAMETER * grows,
+        "grow_after": POSITIONS_PER_PARAMETER * (spec.is_default and on_cpu and not sized),
+        "false_resignations": 0.0 if from_results else FALSE_RESIGNATIONS,
         # Saves feed the league, so where the clock must not matter they go by steps.
         "saving_period": DETERMINISTIC_SAVING_PERIOD if given.get("deterministic") else None,
         "batchsize": batchsize,

@@ -56,6 +56,8 @@ def make_config(
     declared, spec = settings_of(TrainSettings), start.spec
     kept = {name: value for name, value in start.given.items() if name in declared}
     given = _keeping_optimizer(check_values(TrainSettings, kept), given) | dict(given)
+    if start.settings and "grow_after" not in start.settings:  # it began before networks grew
+        given.setdefault("grow_after", 0.0)
     if "nnsize" in given:  # which a resumed run does not keep
         given["channels"] = spec.model.channels
     chosen: dict[str, Any] = given | dataclasses.asdict(spec.model) | {"game": spec.game.name}

@@ -13,7 +13,6 @@ from pypolygames.errors import UserError
 from pypolygames.models.choice import choose_spec
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import GameSettings, describe_game, folder_name
-from pypolygames.params.model import SIZES
 from pypolygames.params.train import TrainSettings
 
 
@@ -49,9 +48,7 @@ def resume(folder: RunFolder, asked: GameSettings, given: Mapping[str, Any]) -> 
             f"{folder.path} holds a run that did not start from {given['init_checkpoint']}; "
             + elsewhere
         )
-    # The network may have grown past the size that the same command gave it at first.
-    repeated = {name for name in SIZES if given.get(name) == start.given.get(name)}
-    given = {name: value for name, value in given.items() if name not in repeated}
+    given = _without_first_size(given, start)
     _check_network(start.spec, given, f"the run in {folder.path}", elsewhere)
     return start
 
@@ -66,6 +63,14 @@ def begin(asked: GameSettings, given: Mapping[str, Any], device: torch.device) -
     spec = choose_spec(game, game.encoders[0], given, device=device.type)
     seed = given.get("seed", TrainSettings.seed)
     return Checkpoint.untrained(spec, seed, given.get("init_method"))
+
+
+def _without_first_size(given: Mapping[str, Any], start: Checkpoint) -> dict[str, Any]:
+    """The network may have grown past the size that the same command gave it at first."""
+    asked = choose_spec(start.spec.game, start.spec.base_encoder, given, start.spec.model).model
+    flags = {"blocks": ["blocks"], "channels": ["channels", "nnsize"]}
+    repeated = [f for n in flags if getattr(asked, n) == start.given.get(n) for f in flags[n]]
+    return {name: value for name, value in given.items() if name not in repeated}
 
 
 def _check_network(spec: ModelSpec, given: Mapping[str, Any], owner: str, advice: str) -> None:

@@ -43,10 +43,15 @@ class Learner:
         self._settings, self._device, self._ranks = settings, device, ranks
         self._stopwatch, self._while_compiling = stopwatch, while_compiling
         self._threads, self._lr = 1, 0.0
-        self.load(start)
+        self._load(start)
 
     def load(self, start: Checkpoint) -> None:
         """Goes on from this network, of any size. All ranks call it together."""
+        lr_scale = self._recovery.lr_scale
+        self._load(start)
+        self._recovery.lr_scale = lr_scale
+
+    def _load(self, start: Checkpoint) -> None:
         settings, device, ranks = self._settings, self._device, self._ranks
         self.module = module = start.spec.build(start.weights).to(device).train()
         for layer in module.modules() if settings.batchnorm_momentum is not None else ():
@@ -80,7 +85,9 @@ class Learner:
         found = Equivariance.find(module, start.spec.encoder)
         self._equivariance = found if found and found.holds() else None
         self._equivariant_steps_left = settings.tied_steps - start.counters.step
-        self._recovery = DivergenceRecovery(self.snapshot, self._restore, expects_skips=scales_loss)
+        self._recovery: DivergenceRecovery[Snapshot] = DivergenceRecovery(
+            self.snapshot, self._restore, expects_skips=scales_loss
+        )
 
     def step(self, batch: Mapping[str, Tensor], lr: float) -> dict[str, Tensor] | None:
         """The losses and gradient norm. If one is not finite it gives None, and learns nothing."""

@@ -70,6 +70,17 @@ void improved_policy(const Node& node, std::span<const Node> children, float lea
   for (float& share : policy) share /= total;
 }
 
+int count_candidates(std::span<const float> noisy_logits, int simulations, bool prunes) {
+  const int most =
+      std::min({kMostCandidates, static_cast<int>(noisy_logits.size()), std::max(simulations, 1)});
+  if (!prunes) return most;
+  // The range of sigma, once a move has a quarter of the visits.
+  const float reach = (kVisitOffset + static_cast<float>(simulations) / 4) * kValueScale;
+  const float least = std::ranges::max(noisy_logits) - reach;
+  const auto near = std::ranges::count_if(noisy_logits, [&](float x) { return x > least; });
+  return std::min(most, std::max(2, std::min(static_cast<int>(near), simulations / 2)));
+}
+
 int visits_per_round(int simulations, int first_candidates, int candidates) {
   const int rounds = std::max<int>(1, std::bit_width(static_cast<unsigned>(first_candidates - 1)));
   return std::max(1, simulations / (rounds * candidates));
@@ -83,8 +94,7 @@ void SequentialHalving::begin(std::span<const Node> children, int simulations, R
   }
   last_sweep_.assign(children.size(), 0);
   simulations_ = simulations;
-  candidates_ = first_candidates_ =
-      std::min({kMostCandidates, static_cast<int>(children.size()), std::max(simulations, 1)});
+  candidates_ = first_candidates_ = count_candidates(noisy_logits_, simulations, prunes_);
   sweep_ = 1;
   sweeps_left_in_round_ = visits_per_round(simulations, candidates_, candidates_);
   visits_left_in_sweep_ = candidates_;

@@ -17,6 +17,10 @@ constexpr float least_spread(int players) { return players == 1 ? 1.0f : 0.1f; }
 void improved_policy(const Node& node, std::span<const Node> children, float least_spread,
                      std::vector<float>& policy);
 
+// How many moves sequential halving begins with. The paper takes as many as it can visit. Pruning
+// leaves out those too far behind for any value to make up, and leaves visits for a second round.
+int count_candidates(std::span<const float> noisy_logits, int simulations, bool prunes);
+
 // The visits that each candidate gets in one round of sequential halving.
 int visits_per_round(int simulations, int first_candidates, int candidates);
 
@@ -24,7 +28,8 @@ int visits_per_round(int simulations, int first_candidates, int candidates);
 // It counts its own visits, so those that a reused subtree brings do not upset the schedule.
 class SequentialHalving {
  public:
-  explicit SequentialHalving(float least_spread) : least_spread_(least_spread) {}
+  SequentialHalving(float least_spread, bool prunes)
+      : least_spread_(least_spread), prunes_(prunes) {}
 
   // With `noise`, the move chosen is a sample; without, it is the search's best.
   void begin(std::span<const Node> children, int simulations, Rng* noise);
@@ -38,6 +43,7 @@ class SequentialHalving {
   int best(const Node& root, std::span<const Node> children, bool unvisited_in_sweep);
 
   float least_spread_;
+  bool prunes_;
   int simulations_ = 0;
   int first_candidates_ = 0;
   int candidates_ = 0;
@@ -53,8 +59,10 @@ class SequentialHalving {
 
 class Gumbel final : public Strategy {
  public:
-  Gumbel(int players, bool explore)
-      : least_spread_(gumbel::least_spread(players)), explore_(explore), halving_(least_spread_) {}
+  Gumbel(int players, SearchParams params)
+      : least_spread_(gumbel::least_spread(players)),
+        explore_(params.explore),
+        halving_(least_spread_, params.prunes_candidates) {}
 
   void begin(std::span<Node> children, int simulations, Rng& rng) override;
   int select(const Node& node, std::span<const Node> children, bool is_root) override;

@@ -11,7 +11,7 @@ namespace polygames {
 std::unique_ptr<Strategy> make_strategy(SearchParams params, const GameInfo& game) {
   switch (params.algorithm) {
     case Algorithm::kGumbel:
-      return std::make_unique<Gumbel>(game.players, params.explore);
+      return std::make_unique<Gumbel>(game.players, params);
     case Algorithm::kPuct:
       return std::make_unique<Puct>(params.explore);
     case Algorithm::kUct:

@@ -14,7 +14,8 @@ enum class Algorithm : uint8_t { kGumbel, kPuct, kUct };
 
 struct SearchParams {
   Algorithm algorithm = Algorithm::kGumbel;
-  bool explore = false;  // adds noise at the root, for self-play
+  bool explore = false;           // adds noise at the root, for self-play
+  bool prunes_candidates = true;  // Gumbel's: see gumbel::count_candidates
 };
 
 // What tells one kind of tree search from another. Search does the rest: chance, proofs and

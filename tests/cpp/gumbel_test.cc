@@ -49,7 +49,8 @@ SearchResult search(int moves, int simulations, uint64_t seed) {
   const Game game({.name = "Endless", .max_actions = moves, .max_plies = 1000, .cyclic = true},
                   Endless(moves),
                   {.planes = {.width = 1, .height = 1, .bit_planes = 1}, .extra_logits = moves});
-  Search search(game, {.algorithm = Algorithm::kGumbel, .explore = true}, 0);
+  Search search(game,
+                {.algorithm = Algorithm::kGumbel, .explore = true, .prunes_candidates = false}, 0);
   search.reset({game.start(), 0}, seed);
   search.begin({simulations});
   for (Leaf leaf(game.start(), 0); search.step(leaf) == Search::Step::kLeaf; search.take(leaf)) {
@@ -83,7 +84,7 @@ TEST(a_candidate_that_is_proven_lost_is_replaced_by_the_last_one_dropped) {
   const Node root{.mover = 0};
   std::array children{Node{.prior = 0.4f}, Node{.prior = 0.3f}, Node{.prior = 0.2f},
                       Node{.prior = 0.1f}};
-  gumbel::SequentialHalving halving(gumbel::least_spread(2));
+  gumbel::SequentialHalving halving(gumbel::least_spread(2), true);
   halving.begin(children, 8, nullptr);
   for (const int child : {0, 1, 2, 3, 0, 1}) CHECK(halving.select(root, children) == child);
   children[0].proof = Proof::kLoss;
@@ -91,6 +92,18 @@ TEST(a_candidate_that_is_proven_lost_is_replaced_by_the_last_one_dropped) {
   children[2].visits = 1;
   children[2].mean = 1;
   CHECK(halving.winner(root, children) == 2);
+}
+
+TEST(pruning_leaves_out_moves_that_no_value_could_bring_to_the_top) {
+  const std::array spread{-9.0f, 1.0f, -4.0f, 0.0f, -5.0f};
+  CHECK(gumbel::count_candidates(spread, 16, false) == 5);
+  CHECK(gumbel::count_candidates(spread, 16, true) == 3);
+  CHECK(gumbel::count_candidates(spread, 400, true) == 5);
+  CHECK(gumbel::count_candidates(std::array{0.0f, -20.0f, -30.0f}, 16, true) == 2);
+  const std::vector<float> level(81);
+  for (const auto& [simulations, count] : {std::pair(0, 1), {1, 1}, {2, 2}, {16, 8}, {64, 16}}) {
+    CHECK(gumbel::count_candidates(level, simulations, true) == count);
+  }
 }
 
 TEST(halving_shares_the_budget_among_its_rounds) {

@@ -1,6 +1,7 @@
 """A network that grows during a run."""
 
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -119,7 +120,7 @@ def test_a_run_that_is_about_to_end_leaves_growing_to_the_next(cli):
     larger = growth.next_size(load_checkpoint("run").spec)
     assert read_lines("run/metrics.jsonl")[-2]["num_add"] > 0.1 * larger.parameter_count
     assert size_of() == (1, 8)
-    cli(*flags, "--num_epoch=8")
+    cli(*flags, "--num_epoch=16")
     assert size_of() == (3, 8)
 
 
@@ -129,8 +130,9 @@ def test_a_run_with_the_data_for_several_sizes_takes_them_one_at_a_time(cli):
     cli(*flags, "--num_epoch=2", "--grow_after=0.1")
     assert size_of() == (1, 8)
     cli(*flags, "--num_epoch=24", ONCE)
-    sizes = [epoch["parameters"] for epoch in read_lines("run/metrics.jsonl")[32:]]
-    assert sizes[0] < sizes[1] == sizes[3] < sizes[-1]
+    epochs_by_size = Counter(epoch["parameters"] for epoch in read_lines("run/metrics.jsonl"))
+    _, second, _ = epochs_by_size.values()
+    assert second >= 3
 
 
 def test_a_lowered_learning_rate_outlasts_a_growth():

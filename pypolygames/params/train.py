@@ -45,12 +45,6 @@ class RunSettings:
     curriculum: bool = setting(
         True, "on a CPU, begin self-play on smaller boards or in shorter games, if the rules allow"
     )
-    grow_after: float = setting(
-        AUTO,
-        "the default network grows once the run has played this many positions for each parameter "
-        "of its next size; 0 for never, which is the default on a GPU or with a given size",
-        within=(0, 10**6),
-    )
     init_epoch: int | None = setting(
         None, "resume from this epoch, not the newest", within=(0, 10**9), kept=False
     )
@@ -97,6 +91,12 @@ class LearnerSettings:
     )
     warmup_steps: int = setting(20, "over which the learning rate first rises", within=(0, 10**9))
     reset_optimizer_state: bool = setting(False, "resume with a new optimiser", kept=False)
+    grow_after: float = setting(
+        AUTO,
+        "the default network grows once the run has played this many positions for each parameter "
+        "of its next size; 0 for never, which is the default on a GPU or with a given size",
+        within=(0, 10**6),
+    )
     weight_averaging: float = setting(
         0.0,
         "play with a moving average of the weights, which keeps this share at each step; 0.99 if "

@@ -60,7 +60,11 @@ def test_a_folder_in_use_is_refused_until_its_run_dies(cli):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: data[:-20], lambda data: data[:999] + bytes(9) + data[1008:], lambda data: b""],
+    [
+        lambda data: data[:-20],
+        lambda data: data[:999] + bytes(255 - byte for byte in data[999:1008]) + data[1008:],
+        lambda data: b"",
+    ],
     ids=["cut", "corrupt", "empty"],
 )
 def test_damaged_files_cost_only_themselves(cli, connect4, damage):

@@ -74,7 +74,7 @@ def test_games_that_were_played_before_torch_was_ready_are_the_warm_up():
     prefill = ReplayPrefill(values)
     wait_until(prefill._assembler.is_holding)
     played = prefill._assembler.buffer_num_add()
-    assert 500 < played <= 500 + 16
+    assert 500 < played <= 500 + 2 * 16  # the throttle starts after one game, and stops after one
     with open_run(*prepare(values | {"num_epoch": 1, "epoch_len": 5}), prefill=prefill) as run:
         assert run.self_play.assembler.wait_for_batch(16, 0.0)
         totals = run.self_play.totals()

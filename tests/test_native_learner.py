@@ -38,7 +38,7 @@ def learner_for(start, kind, threads=1):
 def fixed_data():
     start = stirred("Connect4", blocks=2, channels=16)
     return start, speed.training_batches(
-        start, speed.training_settings(start.spec, batchsize=32), count=80, positions=300
+        start, speed.training_settings(start.spec, batchsize=32), count=130, positions=300
     )
 
 
@@ -48,7 +48,7 @@ def test_both_learn_fixed_data_to_the_same_loss(fixed_data):
         torch.stack([learner.step(batch, 0.004)["loss"] for batch in batches])
         for learner in (learner_for(start, "native"), learner_for(start, "torch"))
     )
-    assert expected[-10:].mean() < 0.9 * expected[0]
+    assert expected[-10:].mean() < 0.8 * expected[0]
     assert not native.equal(expected)
     torch.testing.assert_close(native[:3], expected[:3], rtol=1e-3, atol=0)
     torch.testing.assert_close(native[-10:].mean(), expected[-10:].mean(), rtol=0.01, atol=0)

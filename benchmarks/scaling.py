@@ -97,7 +97,7 @@ def measure_listener(folder: Path, seconds: float) -> None:
         sessions = [
             client.join(protocol.JoinRequest("bench", "")).route["session"] for client in clients
         ]
-        header = protocol.GamesDelivery("", sessions[0], 0, 0, count, 0, 0, 0)
+        header = protocol.GamesDelivery("", sessions[0], 0, 0, count, 0, 0, 0, 0)
 
         def sender(index: int, body: bytes) -> Callable[[], object]:
             own = dataclasses.replace(header, worker=f"worker-{index}")

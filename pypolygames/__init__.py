@@ -5,8 +5,8 @@ The names in `__all__` are the public API. Every module beneath this one is inte
 
 from typing import TYPE_CHECKING
 
-from pypolygames.api import evaluate, tournament, train
-from pypolygames.games import Game, Rules, State, load_game
+from pypolygames.api import evaluate, playtest, tournament, train
+from pypolygames.games import Board, Game, Rules, State, load_game
 
 if TYPE_CHECKING:
     from pypolygames.inference.agent import Agent, Analysis, load_agent
@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "Analysis",
+    "Board",
     "Game",
     "Rules",
     "State",
     "evaluate",
     "load_agent",
     "load_game",
+    "playtest",
     "tournament",
     "train",
 ]

@@ -36,6 +36,8 @@ class Board:
     shape: Literal["square", "hexagon", "point"]
     cells: list[Cell]
     lines: list[Line]
+    segments: list[Line]
+    svg: str
     notes: list[str]
     white_first: bool
     checkered: bool
@@ -106,13 +108,16 @@ class Game:
     in_python: bool
     options: dict[str, str]
     players: int
+    teams: list[int]
     is_two_player_zero_sum: bool
     max_actions: int
     max_plies: int
     value_outputs: int
     encoders: list[Encoder]
     def survey(self, games: int = 32) -> Survey: ...
-    def find_breach(self, games: int, seed: int) -> str | None: ...
+    def find_breach(
+        self, games: int, seed: int, poll: Callable[[], None] | None = None
+    ) -> str | None: ...
 
 class Family:
     name: str
@@ -125,6 +130,7 @@ class Family:
 class State:
     player: int
     hash: int
+    is_cut_off: bool
     returns: list[float]
     def __init__(self, game: Game, text: str = "") -> None: ...
     def copy(self) -> State: ...
@@ -372,6 +378,7 @@ class SelfPlayStats:
     games: int
     plies: int
     draws: int
+    cut_off: int
     returns: list[float]
     wins: list[int]
     resignation: ResignationCounts

@@ -12,6 +12,7 @@ from pypolygames.logs import log_to_stderr
 from pypolygames.own_code import load_own_code
 from pypolygames.params.config import with_config
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
+from pypolygames.params.playtest import PlaytestSettings
 from pypolygames.params.setting import check_values, settings_of
 from pypolygames.params.train import TrainSettings
 
@@ -72,6 +73,22 @@ def tournament(
 
     values = _values(TournamentSettings, game, settings, players=players)
     return run_tournament(TournamentSettings(**check_values(TournamentSettings, values)))
+
+
+def playtest(game: Game | GameName | None = None, **settings: Any) -> dict[str, Any]:
+    """Finds out what a game is like, writes the report, and returns what `playtest --json` prints.
+
+    `compare` is as its flag, or a mapping such as {"komi": [0.5, 7.5]}.
+    """
+    from pypolygames.playtesting.command import run_playtest
+
+    if isinstance(varied := settings.get("compare"), Mapping):
+        if len(varied) != 1:
+            raise UserError(f"compare takes one option, not {len(varied)}")
+        ((key, choices),) = varied.items()
+        settings["compare"] = f"{key}={','.join(map(str, choices))}"
+    values = check_values(PlaytestSettings, _values(PlaytestSettings, game, settings))
+    return run_playtest(PlaytestSettings(**values), "pypolygames.playtest()", None)[0]
 
 
 def _values(

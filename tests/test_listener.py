@@ -54,7 +54,7 @@ def games_of(name):
 
 def first_delivery(client, count):
     return protocol.GamesDelivery(
-        "tester", client.join(HELLO).route["session"], 0, 0, count, 0, 0, 0
+        "tester", client.join(HELLO).route["session"], 0, 0, count, 0, 0, 0, 0
     )
 
 

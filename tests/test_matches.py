@@ -21,7 +21,7 @@ def test_a_network_is_even_with_itself_over_distinct_games(cli, connect4):
     flags = ["--num_game_eval=200", "--num_rollouts_eval=16"]
     (match,) = cli.json("eval", "--checkpoint", connect4, "--checkpoint_opponent", connect4, *flags)
     assert match["wins"] == match["losses"] and match["distinct_games"] >= 90
-    assert match["elo_low"] < match["elo"] == 0 < match["elo_high"]
+    assert match["same_player"] and match["elo"] == 0
     assert [sum(seat.values()) for seat in match["by_seat"]] == [100, 100]
 
 

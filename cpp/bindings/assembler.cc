@@ -68,6 +68,7 @@ void bind_results(py::module_& module) {
       .def_readonly("cache_hits", &SelfPlayStats::cache_hits)
       .def_readonly("games", &SelfPlayStats::games)
       .def_readonly("plies", &SelfPlayStats::plies)
+      .def_readonly("cut_off", &SelfPlayStats::cut_off)
       .def_readonly("draws", &SelfPlayStats::draws)
       .def_readonly("returns", &SelfPlayStats::returns)
       .def_readonly("wins", &SelfPlayStats::wins)

@@ -12,11 +12,12 @@ void bind_encoder(py::module_& module) {
   py::classh<Encoder>(module, "Encoder")
       .def_property_readonly("name", info_field<Encoder>(&EncoderInfo::name))
       .def_property_readonly("about", info_field<Encoder>(&EncoderInfo::about))
+      // Those that leave each plane in its place.
       .def_property_readonly("cell_symmetries",
                              [](const Encoder& encoder) {
                                std::vector<std::vector<int>> tables;
                                for (const Symmetry& symmetry : encoder.info().symmetries) {
-                                 tables.push_back(symmetry.cells);
+                                 if (symmetry.fields.empty()) tables.push_back(symmetry.cells);
                                }
                                return tables;
                              })

@@ -34,6 +34,8 @@ void bind_board(py::module_& module) {
                              })
       .def_readonly("cells", &Board::cells)
       .def_readonly("lines", &Board::lines)
+      .def_readonly("segments", &Board::segments)
+      .def_readonly("svg", &Board::svg)
       .def_readonly("white_first", &Board::white_first)
       .def_readonly("checkered", &Board::checkered)
       .def_readonly("notes", &Board::notes);
@@ -58,6 +60,7 @@ void bind_game(py::module_& module) {
       .def_property_readonly("digest", origin_field(&Origin::digest))
       .def_property_readonly("in_python", info_field<Game>(&GameInfo::in_python))
       .def_property_readonly("players", info_field<Game>(&GameInfo::players))
+      .def_property_readonly("teams", info_field<Game>(&GameInfo::teams))
       .def_property_readonly("max_actions", info_field<Game>(&GameInfo::max_actions))
       .def_property_readonly("max_plies", info_field<Game>(&GameInfo::max_plies))
       .def_property_readonly("options", origin_field(&Origin::options))
@@ -69,10 +72,10 @@ void bind_game(py::module_& module) {
       .def("survey", &survey, "games"_a = 32, WithoutGil())
       .def(
           "find_breach",
-          [](const Game& game, int games, uint64_t seed) {
-            return find_breach(game, games, seed, check_signals);
+          [](const Game& game, int games, uint64_t seed, const std::function<void()>& poll) {
+            return find_breach(game, games, seed, poll ? poll : check_signals);
           },
-          "games"_a, "seed"_a, WithoutGil());
+          "games"_a, "seed"_a, "poll"_a = nullptr, WithoutGil());
   py::class_<Family>(module, "Family")
       .def_readonly("name", &Family::name)
       .def_readonly("forms", &Family::forms)
@@ -144,6 +147,8 @@ void bind_state(py::module_& module) {
       .def("board", [](const Playthrough& line) { return line.state().board(); })
       .def_property_readonly("player",
                              [](const Playthrough& line) { return line.state().player(); })
+      .def_property_readonly("is_cut_off",
+                             [](const Playthrough& line) { return line.state().is_cut_off(); })
       .def_property_readonly("hash", [](const Playthrough& line) { return line.state().hash(); })
       .def_property_readonly("returns",
                              [](const Playthrough& line) {

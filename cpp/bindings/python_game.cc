@@ -97,12 +97,13 @@ class GameAdapter {
   SharedNode after(const Node& node, Action action) {
     const uint64_t path = mix(combine(node.path, action + 1));
     SharedNode& slot = recent_[path % recent_.size()];
-    if (const std::scoped_lock lock(mutex_); slot && slot->path == path) return slot;
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && slot && slot->path == path) {
+      return slot;
+    }
     return with_gil([&] {
       SharedNode next = make_node(path, step_(node.position, action));
       SharedNode evicted = next;  // freed after the lock is, as that may run Python
-      const std::scoped_lock lock(mutex_);
-      slot.swap(evicted);
+      if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) slot.swap(evicted);
       return next;
     });
   }
@@ -140,7 +141,7 @@ class GameAdapter {
 
   py::object step_;
   py::object planes_;
-  std::mutex mutex_;  // never held while waiting for the GIL
+  std::mutex mutex_;  // never waited for: in a forked process, its holder may be gone
   std::vector<SharedNode> recent_{kRecentNodes};
 };
 
@@ -187,13 +188,20 @@ class PythonState final : public CopyableState<PythonState> {
   }
 
   Board board() const override {
-    using Cells = std::vector<std::tuple<std::string, float, float, int>>;
-    const auto [cells, notes] = with_gil([&] {
-      return adapter_->python.attr("board")(node_->position)
-          .cast<std::pair<Cells, std::vector<std::string>>>();
-    });
-    Board board{.notes = notes};
-    for (const auto& [name, x, y, owner] : cells) board.cells.push_back({name, x, y, owner});
+    using Cells = std::vector<std::tuple<std::string, float, float, int, std::string>>;
+    using Segments = std::vector<std::tuple<float, float, float, float, int>>;
+    using Picture = std::tuple<std::vector<std::string>, Cells, Segments, bool, std::string>;
+    const auto [notes, cells, segments, hexagonal, svg] =
+        with_gil([&] { return adapter_->python.attr("board")(node_->position).cast<Picture>(); });
+    Board board{.shape = hexagonal ? Board::Shape::kHexagon : Board::Shape::kSquare,
+                .notes = notes,
+                .svg = svg};
+    for (const auto& [name, x, y, owner, piece] : cells) {
+      board.cells.push_back({name, x, y, owner, piece});
+    }
+    for (const auto& [x1, y1, x2, y2, owner] : segments) {
+      board.segments.push_back({x1, y1, x2, y2, owner});
+    }
     return board;
   }
 
@@ -222,9 +230,10 @@ std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin o
                                  .field_planes = fields},
                       .policy_planes = number("policy_planes"),
                       .extra_logits = number("extra_logits")};
-  using Tables = std::vector<std::pair<std::vector<int>, std::vector<int>>>;
-  for (const auto& [cells, logits] : adapter.attr("symmetries").cast<Tables>()) {
-    encoder.symmetries.push_back({cells, logits});
+  using Tables = std::vector<std::tuple<std::vector<int>, std::vector<int>, std::vector<int>>>;
+  for (const auto& [cells, logits, planes] : adapter.attr("symmetries").cast<Tables>()) {
+    Symmetry& symmetry = encoder.symmetries.emplace_back(Symmetry{cells, logits});
+    if (!std::ranges::is_sorted(planes)) symmetry.fields = planes;
   }
   const GameInfo info{.name = adapter.attr("name").cast<std::string>(),
                       .players = players,
@@ -232,7 +241,8 @@ std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin o
                       .max_actions = number("max_actions"),
                       .max_plies = number("max_plies"),
                       .cyclic = adapter.attr("cyclic").cast<bool>(),
-                      .in_python = true};
+                      .in_python = true,
+                      .teams = adapter.attr("teams").cast<std::vector<int>>()};
   const PythonState start(share(new GameAdapter(adapter, encoder.planes)),
                           make_node(0, adapter.attr("start")()));
   const auto game = std::make_shared<Game>(info, start, std::move(encoder));

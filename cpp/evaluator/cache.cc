@@ -43,7 +43,7 @@ class CachedEvaluator final : public Evaluator {
       query->cached = find(key, *query);
       if (query->cached) continue;
       if (symmetry != symmetries_.data()) {
-        turned_.assign_permuted(query->input.planes, symmetry->cells);
+        turned_.assign_permuted(query->input.planes, symmetry->cells, symmetry->fields);
         std::swap(turned_, query->input.planes);
       }
       misses_.push_back(query);
@@ -70,13 +70,23 @@ class CachedEvaluator final : public Evaluator {
     }
     const int fields = planes.shape().field_planes;
     for (int cell = 0; fields > 0 && cell < planes.shape().cells(); ++cell) {
-      const uint64_t content =
-          hash_bytes(0, &planes.fields()[cell * fields], fields * sizeof(float));
+      const std::span<const float> own = planes.fields().subspan(cell * fields, fields);
+      const uint64_t content = hash_bytes(0, own.data(), own.size_bytes());
       const uint64_t* codes = &cache_.cell_codes_[cell * count];
-      for (size_t i = 0; i < count; ++i) hashes_[i] += mix(content ^ codes[i]);
+      for (size_t i = 0; i < count; ++i) {
+        const std::vector<int>& order = symmetries_[i].fields;
+        hashes_[i] += mix((order.empty() ? content : permuted_hash(own, order)) ^ codes[i]);
+      }
     }
     const auto least = std::ranges::min_element(hashes_);
     return {&symmetries_[least - hashes_.begin()], *least};
+  }
+
+  // Of one cell's fields, once each has gone to its destination.
+  uint64_t permuted_hash(std::span<const float> fields, const std::vector<int>& destination) {
+    cell_fields_.resize(fields.size());
+    for (size_t i = 0; i < fields.size(); ++i) cell_fields_[destination[i]] = fields[i];
+    return hash_bytes(0, cell_fields_.data(), fields.size_bytes());
   }
 
   bool find(uint64_t key, Query& query) {
@@ -131,6 +141,7 @@ class CachedEvaluator final : public Evaluator {
   Planes turned_;
   std::vector<uint64_t> hashes_;
   std::vector<uint64_t> plane_hashes_;
+  std::vector<float> cell_fields_;
   std::vector<uint64_t> legal_bits_;
   std::vector<int> action_of_logit_;
   std::vector<Query*> misses_;

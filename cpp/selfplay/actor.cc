@@ -35,6 +35,7 @@ class Actor::ExploringBot final : public SearchBot {
     record_->returns =
         resigned_ ? stored_value(shape_.players, record_->values, record_->steps.size() - 1).returns
                   : last.state().returns();
+    if (!resigned_ && last.state().is_cut_off()) ++actor_.counts_.cut_off;
     if (may_resign_) {
       actor_.resignation_.count_allowed(resigned_);
     } else if (record_->opponent.empty()) {
@@ -94,7 +95,7 @@ class Actor::ExploringBot final : public SearchBot {
 };
 
 // One game after another. In self-play a single bot plays every seat, so all have the same weights.
-// Against the league it plays one seat, and only its own moves are recorded.
+// Against the league it plays one team, and only its own moves are recorded.
 class Actor::GameSlot {
  public:
   GameSlot(Actor& actor, uint64_t seed) : actor_(actor), start_(actor.model_.game()), rng_(seed) {}
@@ -129,14 +130,17 @@ class Actor::GameSlot {
   }
 
   std::vector<Bot*> take_seats() {
-    const int players = start_.game().info().players;
+    const GameInfo& game = start_.game().info();
+    const int players = game.players;
     learner_ = std::make_unique<ExploringBot>(actor_, actor_.model_, start_, rng_, &record_);
     std::vector<Bot*> seats(players, learner_.get());
     if (const auto member = actor_.league_.draw(rng_)) {
       opponent_ = std::make_unique<ExploringBot>(actor_, *member->model, start_, rng_, nullptr);
       record_.opponent = member->name;
-      seats.assign(players, opponent_.get());
-      seats[rng_.below(players)] = learner_.get();
+      const int team = game.team_of(rng_.below(players));
+      for (Player seat = 0; seat < players; ++seat) {
+        if (game.team_of(seat) != team) seats[seat] = opponent_.get();
+      }
     } else if (actor_.resignation_.is_allowed(rng_)) {
       learner_->allow_resignation();
     }

@@ -27,6 +27,7 @@ struct alignas(64) ActorCounts {
   std::atomic<uint64_t> simulations = 0;
   std::atomic<uint64_t> queries = 0;
   std::atomic<uint64_t> cache_hits = 0;
+  std::atomic<uint64_t> cut_off = 0;  // games, at the ply limit
 };
 
 // Plays several games at once, so that their queries share a batch.

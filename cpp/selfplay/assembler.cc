@@ -191,6 +191,7 @@ SelfPlayStats ChannelAssembler::stats() const {
     stats.simulations += actor->counts().simulations;
     stats.queries += actor->counts().queries;
     stats.cache_hits += actor->counts().cache_hits;
+    stats.cut_off += actor->counts().cut_off;
   }
   stats.resignation = resignation_.counts();
   stats.actors_held_seconds = throttle_.actors_held().count();

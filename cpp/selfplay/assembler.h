@@ -42,6 +42,7 @@ struct SelfPlayStats {
   uint64_t games = 0;
   uint64_t plies = 0;
   uint64_t draws = 0;
+  uint64_t cut_off = 0;                       // of its own actors' games, at the ply limit
   std::array<double, kMaxPlayers> returns{};  // by seat
   std::array<uint64_t, kMaxPlayers> wins{};   // games in which the seat's return was positive
   ResignationCounts resignation;              // of its own actors' games

@@ -69,7 +69,8 @@ const Planes& SampleReader::planes(const Draw& draw, size_t step) {
   const size_t bytes = encoder.planes.packed_bytes();
   stored_.unpack(step < record.steps.size() ? &record.planes[step * bytes]
                                             : &record.final_planes[draw.mover() * bytes]);
-  turned_.assign_permuted(stored_, encoder.symmetries[draw.symmetry].cells);
+  const Symmetry& symmetry = encoder.symmetries[draw.symmetry];
+  turned_.assign_permuted(stored_, symmetry.cells, symmetry.fields);
   return turned_;
 }
 

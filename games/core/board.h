@@ -28,7 +28,7 @@ struct Board {
 
   struct Line {
     float x1, y1, x2, y2;
-    int owner = -1;  // the player whose goal it marks, or -1
+    int owner = -1;  // the player whose goal it marks, or whose wall or link it is; or -1
   };
 
   Shape shape = Shape::kSquare;
@@ -37,6 +37,8 @@ struct Board {
   std::vector<std::string> notes{};  // what the cells do not show: hands, dice, the score
   bool white_first = false;          // the colour of player 0, which is otherwise black
   bool checkered = false;
+  std::vector<Line> segments{};  // in play, as pieces are: walls and links between cells
+  std::string svg{};             // a whole picture, which pages show in place of tiles and pieces
 };
 
 }  // namespace polygames

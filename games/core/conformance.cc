@@ -89,7 +89,8 @@ void check_board(const GameInfo& info, const Board& board) {
     names.push_back(cell.name);
     places.emplace_back(cell.x, cell.y);
   }
-  require(!names.empty() || !board.notes.empty(), "the board has neither cells nor notes");
+  require(!names.empty() || !board.notes.empty() || !board.svg.empty(),
+          "the board has neither cells nor notes");
   require(all_differ(names) && all_differ(places), "two cells share a name or a place");
 }
 
@@ -101,7 +102,7 @@ class Checker {
 
   const std::vector<std::string>& moves() const { return moves_; }
 
-  void play_game(const Symmetry& symmetry) {
+  void play_game(const Symmetry& symmetry, const std::function<void()>& poll) {
     const int history = encoder_.info().history;
     const std::unique_ptr<State> image_start = game_.start().clone();
     if (!symmetry.start.empty()) image_start->load(symmetry.start);
@@ -110,6 +111,7 @@ class Checker {
     bool mirrored = true;
     moves_.clear();
     while (true) {
+      poll();
       check_board(game_.info(), position.state().board());
       check_planes(position);
       if (!position.state().is_over()) check_actions(game_.info(), position.state());
@@ -195,7 +197,7 @@ class Checker {
     Planes expected(encoder_.info().planes);
     return position.state().player() == image.state().player() &&
            std::ranges::all_of(viewers(position.state()), [&](Player viewer) {
-             expected.assign_permuted(planes_of(position, viewer), symmetry.cells);
+             expected.assign_permuted(planes_of(position, viewer), symmetry.cells, symmetry.fields);
              return expected == planes_of(image, viewer);
            });
   }
@@ -266,9 +268,8 @@ std::optional<std::string> find_breach(const Game& game, int games, uint64_t see
       return breach.what() + (moves.empty() ? ", at the start" : ", after " + moves);
     };
     for (int i = 0; i < std::max<int>(games, std::ssize(symmetries)); ++i) {
-      poll();
       try {
-        checker.play_game(symmetries[i % symmetries.size()]);
+        checker.play_game(symmetries[i % symmetries.size()], poll);
       } catch (const std::logic_error& breach) {
         return account(breach);
       } catch (const std::runtime_error& breach) {  // what a host throws to interrupt is neither

@@ -10,7 +10,7 @@
 namespace polygames {
 
 // Holds a game and each of its encoders to the contract over seeded random games. Returns the first
-// breach, with the moves that lead to it. `poll` is called before each game, and may throw.
+// breach, with the moves that lead to it. `poll` is called before each ply, and may throw.
 std::optional<std::string> find_breach(
     const Game& game, int games, uint64_t seed, const std::function<void()>& poll = [] {});
 

@@ -22,6 +22,9 @@ struct Symmetry {
   std::vector<int> logits{};
   // The image of the opening position, as text for State::load, if it is not the opening position.
   std::string start{};
+  // Where each field plane goes, as when a quarter turn makes horizontal walls vertical. If empty,
+  // each stays.
+  std::vector<int> fields{};
 };
 
 struct EncoderInfo {

@@ -61,6 +61,7 @@ std::vector<Pattern> make_patterns(const PlaneShape& shape, const ExtraPlanes& e
 }
 
 EncoderInfo extended(EncoderInfo info, int history, const std::vector<Pattern>& patterns) {
+  const int fields = info.planes.field_planes;
   info.history += history;
   info.planes.bit_planes *= history + 1;
   info.planes.number_planes *= history + 1;
@@ -73,6 +74,12 @@ EncoderInfo extended(EncoderInfo info, int history, const std::vector<Pattern>& 
                                  [&](int image) { return pattern.cells[image]; });
     });
   });
+  for (Symmetry& symmetry : info.symmetries) {
+    std::vector<int>& table = symmetry.fields;
+    for (int plane = fields; !table.empty() && plane < info.planes.field_planes; ++plane) {
+      table.push_back(plane < fields * (history + 1) ? table[plane - fields] + fields : plane);
+    }
+  }
   return info;
 }
 

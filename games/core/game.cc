@@ -18,6 +18,9 @@ Game::Game(GameInfo info, std::unique_ptr<State> start,
   require(info_.max_actions, kMost, "max_actions");
   require(info_.max_plies, kMost, "max_plies");
   require(static_cast<int>(encoders_.size()), kMost, "the number of encoders");
+  if (!info_.teams.empty() && std::ssize(info_.teams) != info_.players) {
+    throw std::logic_error(info_.name + ": teams must have a number for each seat");
+  }
   start_->ply_limit_ = info_.max_plies;
 }
 

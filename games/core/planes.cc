@@ -6,7 +6,8 @@ namespace polygames {
 
 static_assert(std::endian::native == std::endian::little, "stored formats are little-endian");
 
-void Planes::assign_permuted(const Planes& source, std::span<const int> destination) {
+void Planes::assign_permuted(const Planes& source, std::span<const int> destination,
+                             std::span<const int> field_destination) {
   std::ranges::fill(words_, 0);
   for (int plane = 0; plane < shape_.bit_planes; ++plane) {
     source.for_each(plane, [&](int cell) { set(plane, destination[cell]); });
@@ -14,8 +15,10 @@ void Planes::assign_permuted(const Planes& source, std::span<const int> destinat
   std::ranges::copy(source.numbers(), floats_.begin());
   const int fields = shape_.field_planes;
   for (int cell = 0; fields > 0 && cell < shape_.cells(); ++cell) {
-    std::copy_n(&source.fields()[cell * fields], fields,
-                &floats_[shape_.number_planes + destination[cell] * fields]);
+    for (int plane = 0; plane < fields; ++plane) {
+      set_field(field_destination.empty() ? plane : field_destination[plane], destination[cell],
+                source.fields()[cell * fields + plane]);
+    }
   }
 }
 

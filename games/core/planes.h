@@ -74,8 +74,10 @@ class Planes {
     }
   }
 
-  // Becomes `source` with each cell c moved to `destination[c]`.
-  void assign_permuted(const Planes& source, std::span<const int> destination);
+  // Becomes `source` with each cell c moved to `destination[c]` and, if any are given, each field
+  // plane f to `field_destination[f]`.
+  void assign_permuted(const Planes& source, std::span<const int> destination,
+                       std::span<const int> field_destination = {});
 
   // Writes cells x channels floats, in the order bits, fields, numbers.
   void expand(float* out) const;

@@ -72,6 +72,7 @@ class State {
 
   Player player() const { return ply_ < ply_limit_ ? mover() : kNobody; }
   bool is_over() const { return player() == kNobody; }
+  bool is_cut_off() const { return is_over() && mover() != kNobody; }
   void legal_actions(Actions& actions) const {
     actions.clear();
     if (!is_over()) add_actions(actions);

@@ -11,7 +11,7 @@ struct Survey {
   bool has_chance = false;
 };
 
-// The means over some seeded random games.
+// The means over some seeded random games. Slow rules in Python get fewer, or part of one.
 Survey survey(const Game& game, int games);
 
 }  // namespace polygames

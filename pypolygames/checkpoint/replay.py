@@ -10,6 +10,7 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write, release_cache
 from pypolygames.errors import UserError
+from pypolygames.games.loading import rules_digest
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import describe_game
 
@@ -29,6 +30,7 @@ def write_replay(path: Path, spec: ModelSpec, snapshot: _core.ReplaySnapshot) ->
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         **_identity(spec),
+        **_digests(spec),
         "games": snapshot.games,
         "positions": snapshot.positions,
     }
@@ -53,9 +55,9 @@ def count_positions(path: Path, spec: ModelSpec) -> int:
         raise DamagedReplayError("its header is damaged") from None
     if version > FORMAT_VERSION:
         raise UserError(f"cannot use {path}: it has format {version}, from a newer release")
-    if not 0 <= positions < 2**63 or any(
-        header.get(key) != value for key, value in _identity(spec).items()
-    ):
+    same_rules = any(header.get(key) == value for key, value in _digests(spec).items())
+    same_planes = all(header.get(key) == value for key, value in _identity(spec).items())
+    if not (0 <= positions < 2**63 and same_rules and same_planes):
         raise DamagedReplayError("it is not of this game, as it now is")
     return positions
 
@@ -83,11 +85,15 @@ def read_chunks(path: Path) -> Iterator[bytes]:
     raise DamagedReplayError("it is cut short or damaged")
 
 
+def _digests(spec: ModelSpec) -> dict[str, str]:
+    """One is enough: older files lack the second, and a new drawing changes only the first."""
+    return {"game_digest": spec.game.digest, "rules_digest": rules_digest(spec.game)}
+
+
 def _identity(spec: ModelSpec) -> dict[str, Any]:
     return {
         "game": describe_game(spec.game),
         "game_version": spec.game.version,
-        "game_digest": spec.game.digest,
         "encoder": spec.encoder.name,
         "encoder_version": spec.encoder.version,
         "planes": zlib.crc32(repr(spec.plane_names()).encode()),

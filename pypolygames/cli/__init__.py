@@ -21,6 +21,7 @@ from pypolygames.params.setting import check_values, settings_of
 # with many flags names in `MAIN_FLAGS` those that `--help` shows.
 COMMANDS = (
     "train",
+    "playtest",
     "eval",
     "tournament",
     "compare",

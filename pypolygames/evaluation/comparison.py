@@ -12,6 +12,7 @@ from pypolygames import _core
 from pypolygames.evaluation import ratings, records, report
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.tournament import play_tournament
+from pypolygames.games.teams import teams_of
 from pypolygames.inference.player import Budget, PlayerSpec, network_player
 from pypolygames.params.common import describe_game
 from pypolygames.params.compare import GAMES_FOR_EACH_RUN, ComparisonSettings
@@ -38,8 +39,9 @@ def rate_arms(
     out: Path,
 ) -> dict[str, Any]:
     """What `compare --json` prints. It also writes that, and the report."""
-    openings = -(-GAMES_FOR_EACH_RUN // (game.players * (len(arms) * settings.seeds - 1)))
-    games = settings.num_game_eval or game.players * openings
+    teams = len(teams_of(game))
+    openings = -(-GAMES_FOR_EACH_RUN // (teams * (len(arms) * settings.seeds - 1)))
+    games = settings.num_game_eval or teams * openings
     match = MatchSettings(num_game_eval=games, seed_eval=settings.seed_eval, **inference)
 
     def player(path: Path) -> PlayerSpec:

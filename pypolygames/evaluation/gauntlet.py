@@ -6,6 +6,7 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchResult, MatchRunner, Poll
+from pypolygames.games.teams import has_opponents
 from pypolygames.inference.player import MCTS_SIMULATIONS, PlayerSpec, load_player
 from pypolygames.params.match import SPRT_GAMES, EvalSettings
 
@@ -34,11 +35,11 @@ class Gauntlet:
         self._sprt = sprt = settings.sprt
         if sprt and (len(sprt) != 2 or sprt[1] - sprt[0] < _LEAST_SPRT_GAP):
             raise UserError("--sprt takes two Elo differences, the lower first, as in --sprt 0 20")
-        if game.players == 1 and (sprt or opponent.name != EvalSettings.checkpoint_opponent):
-            raise UserError(f"{game.name} has one player; `tournament` compares several at it")
+        if not has_opponents(game) and (sprt or opponent.name != EvalSettings.checkpoint_opponent):
+            raise UserError(f"{game.name} has one player or team; `tournament` compares at it")
         if sprt and settings.num_game_eval is None:
             settings = dataclasses.replace(settings, num_game_eval=SPRT_GAMES)
-        self._opponents = [opponent.for_game(game)] if game.players > 1 else []
+        self._opponents = [opponent.for_game(game)] if has_opponents(game) else []
         self.runner = MatchRunner(game, settings, poll)
         self.results: list[MatchResult] = []
 
@@ -47,7 +48,7 @@ class Gauntlet:
         if self.runner.store is not None:
             names = [PlayerSpec(own.name, own.budget) for own in result.players]  # with no weights
             self.results.append(dataclasses.replace(result, players=names))
-        summary = result.summary()
+        summary = result.summary() | {"openings": self.runner.openings}
         if self._sprt:
             elo0, elo1 = self._sprt
             summary["sprt"] = {

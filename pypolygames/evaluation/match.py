@@ -4,10 +4,10 @@ import collections
 import dataclasses
 import itertools
 import logging
-import statistics
+import math
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -15,7 +15,9 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation import ratings
 from pypolygames.evaluation.openings import file_openings, random_openings
+from pypolygames.evaluation.processes import in_processes, takes_processes
 from pypolygames.evaluation.records import GameStore
+from pypolygames.games.teams import score_of, team_return, team_score, teams_of
 from pypolygames.inference.external_engines import engine_agent
 from pypolygames.inference.player import PlayerSpec
 from pypolygames.machine import usable_cores
@@ -32,12 +34,12 @@ _PROGRESS_SECONDS = 15.0
 def make_schedule(
     game: _core.Game, openings: Iterable[_core.State], games: int, seed: int
 ) -> list[_core.ScheduledGame]:
-    """Player 0 takes each seat of an opening in turn, with the same dice; player 1 has the rest."""
+    """Player 0 is each team of an opening in turn, with the same dice; player 1 has the rest."""
     seats = range(game.players)
     scheduled = (
-        _core.ScheduledGame(opening, [int(seat != own) for seat in seats], (seed << 32) + number)
-        for number, opening in enumerate(openings)
-        for own in seats
+        _core.ScheduledGame(opening, [int(seat not in own) for seat in seats], (seed << 32) + i)
+        for i, opening in enumerate(openings)
+        for own in teams_of(game)
     )
     return list(itertools.islice(scheduled, games))
 
@@ -50,18 +52,16 @@ class PlayedGame:
     outcome: _core.Outcome
 
     @property
-    def seat(self) -> int:
-        return self.scheduled.seats.index(0)
+    def team(self) -> tuple[int, ...]:
+        return tuple(seat for seat, player in enumerate(self.scheduled.seats) if player == 0)
 
     @property
     def own_return(self) -> float:
-        return self.outcome.returns[self.seat]
+        return team_return(self.outcome.returns, self.team)
 
     @property
     def score(self) -> float:
-        """1 if it got more than the others did on average (alone, more than zero), 0 if less."""
-        others = [r for seat, r in enumerate(self.outcome.returns) if seat != self.seat]
-        return _score_of(self.own_return - statistics.fmean(others or [0]))
+        return team_score(self.outcome.returns, self.team)
 
 
 @dataclasses.dataclass
@@ -96,14 +96,18 @@ class MatchResult:
             **count_results(self.games),
             "distinct_games": len({tuple(played.outcome.moves) for played in self.games}),
         }
-        if len(seats) == 1:
+        if len(self.players) == 1:
             mean = self.mean_return()
             return summary | mean.fields("mean_return", 4) | dict.fromkeys(mean.fields("elo"))
+        by_seat = [[played for played in self.games if seat in played.team] for seat in seats]
+        same_player = self.players[0].identity == self.players[1].identity
         return summary | {
             "opponent": self.players[1].name,
-            "by_seat": [count_results([g for g in self.games if g.seat == s]) for s in seats],
+            "by_seat": list(map(count_results, by_seat)),
+            "seats": list(map(_seat_score, by_seat)),
             "score": round(self.tally.points / self.tally.games, 4),
-            **self.tally.elo().fields("elo"),
+            "same_player": same_player,
+            **(ratings.Estimate(0, 0, 0) if same_player else self.tally.elo()).fields("elo"),
             "forfeits": self.forfeits(),
         }
 
@@ -127,28 +131,39 @@ class MatchRunner:
         else:
             raise UserError("give either --openings or --opening_plies")
         self.game = game
+        self._from_file = settings.openings is not None
         self.store: GameStore | None = None
         games = settings.num_game_eval or USUAL_GAMES
         self._schedule = make_schedule(game, openings, games, settings.seed_eval)
         self._engine_timeout = settings.engine_timeout
-        # Threads would only queue for the GIL, under rules that run in Python.
-        self._threads = settings.num_threads or (1 if game.in_python else usable_cores())
+        self._asked_threads = settings.num_threads
         self._most_at_once = settings.num_parallel_games_eval or MOST_GAMES
         self._quiet, self._verbose = quiet, settings.eval_verbosity > 0
         self._poll = poll
 
-    def play(self, players: Sequence[PlayerSpec], sprt: Sequence[float] = ()) -> MatchResult:
-        """`sprt` is two Elo differences: the match ends once it is clear which is nearer."""
+    @property
+    def openings(self) -> str:
+        """Where they come from: `file`, `random` or `none`."""
+        varied = any(scheduled.opening.moves() for scheduled in self._schedule)
+        return "file" if self._from_file else "random" if varied else "none"
+
+    def play(
+        self, players: Sequence[PlayerSpec], sprt: Sequence[float] = (), deadline: float = math.inf
+    ) -> MatchResult:
+        """`sprt` is two Elo differences: the match ends once it is clear which is nearer.
+
+        It also ends with the first opening that is finished after the `deadline`.
+        """
         result, shown = MatchResult(players), time.monotonic()
         # In the schedule's order: the games that end first are the short ones.
         with closing(self._outcomes(players)) as outcomes:
             games = map(PlayedGame, self._schedule, outcomes)
-            while opening := list(itertools.islice(games, self.game.players)):
+            while opening := list(itertools.islice(games, len(teams_of(self.game)))):
                 result.add_opening(opening)
                 for played in opening if self._verbose else ():
                     moves = " ".join(played.outcome.moves)
-                    log.info("seat %d got %+g: %s", played.seat, played.own_return, moves)
-                if sprt and result.tally.sprt(*sprt):
+                    log.info("seat %d got %+g: %s", played.team[0], played.own_return, moves)
+                if (sprt and result.tally.sprt(*sprt)) or time.monotonic() > deadline:
                     break
                 if not self._quiet and time.monotonic() - shown > _PROGRESS_SECONDS:
                     shown = time.monotonic()
@@ -175,16 +190,44 @@ class MatchRunner:
         self, players: Sequence[PlayerSpec], schedule: Sequence[_core.ScheduledGame]
     ) -> Generator[tuple[int, _core.Outcome], None, None]:
         """Each game's index and outcome, as it ends. Closing the generator ends the games."""
-        threads, abandoned = min(self._threads, self._most_at_once), threading.Event()
         with ExitStack() as stack:
             loaded = [p if p.backend else stack.enter_context(closing(p.load())) for p in players]
+            forking = takes_processes(self.game, loaded)
+            # Threads would only queue for the GIL, under rules that run in Python.
+            usual = 1 if self.game.in_python and not forking else usable_cores()
+            cores = min(self._asked_threads or usual, self._most_at_once, len(schedule))
+            if forking:
+                yield from self._play_in_processes(loaded, schedule, cores)
+            else:
+                yield from self._play_in_threads(loaded, schedule, cores, self._poll)
+
+    def _play_in_processes(
+        self, players: Sequence[PlayerSpec], schedule: Sequence[_core.ScheduledGame], count: int
+    ) -> Generator[tuple[int, _core.Outcome], None, None]:
+        def play_share(first: int) -> Iterator[tuple[int, list[str], list[float]]]:
+            for i, outcome in self._play_in_threads(players, schedule[first::count], 1):
+                yield first + i * count, outcome.moves, outcome.returns
+
+        with closing(in_processes(play_share, count, self._poll)) as finished:
+            for index, moves, returns in finished:
+                yield index, _core.Outcome(moves, returns, None, "")
+
+    def _play_in_threads(
+        self,
+        players: Sequence[PlayerSpec],
+        schedule: Sequence[_core.ScheduledGame],
+        threads: int,
+        poll: Poll = lambda: None,
+    ) -> Generator[tuple[int, _core.Outcome], None, None]:
+        abandoned = threading.Event()
+        with ExitStack() as stack:
             agents = [
                 stack.enter_context(engine_agent(p, self.game, self._engine_timeout, abandoned))
                 if p.protocol
                 else p.search_agent(self.game)
-                for p in loaded
+                for p in players
             ]
-            at_once = max(player.games_per_thread(threads) for player in loaded)
+            at_once = max(player.games_per_thread(threads) for player in players)
             if any(player.budget.seconds or player.protocol for player in players):
                 at_once = 1  # a clock would run on, or an engine hold up its thread's other games
             match = _core.Match(
@@ -193,22 +236,24 @@ class MatchRunner:
             stack.callback(match.close)
             stack.callback(abandoned.set)
             for _ in schedule:
-                self._poll()
+                poll()
                 while (finished := match.next(_POLL_SECONDS)) is None:
-                    self._poll()
+                    poll()
                 yield finished
 
 
 def compare_returns(first: MatchResult, second: MatchResult) -> ratings.ScoreTally:
-    """Makes a contest of a game for one: each seed goes to the player with the higher return."""
+    """Makes a contest of a game with no opponent: each seed goes to the higher return."""
     tally = ratings.ScoreTally()
-    for own, other in zip(first.games, second.games, strict=True):
-        tally.add_opening([_score_of(own.own_return - other.own_return)])
+    for own, other in zip(first.games, second.games, strict=False):
+        tally.add_opening([score_of(own.own_return - other.own_return)])
     return tally
 
 
-def _score_of(lead: float) -> float:
-    return 0.5 if abs(lead) < 1e-6 else float(lead > 0)
+def _seat_score(games: Sequence[PlayedGame]) -> dict[str, float] | None:
+    lines = [tuple(played.outcome.moves) for played in games]
+    scores = [played.score for played in games]
+    return ratings.mean_score(scores, lines).bounded("score") if games else None
 
 
 def count_results(games: Sequence[PlayedGame]) -> dict[str, int]:

@@ -5,11 +5,12 @@ variance is measured between openings, and every interval and test here uses it.
 games repeat an earlier one's, move for move, is no new evidence: it joins that one.
 """
 
+import collections
 import dataclasses
 import math
 import operator
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
@@ -29,6 +30,10 @@ class Estimate:
     def fields(self, name: str, digits: int = 1) -> dict[str, float]:
         named = {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
         return {key: round(value, digits) + 0.0 for key, value in named.items()}
+
+    def bounded(self, name: str, digits: int = 4) -> dict[str, float]:
+        """As `fields`, for an object that holds nothing else."""
+        return dict(zip([name, "low", "high"], self.fields(name, digits).values(), strict=True))
 
 
 @dataclasses.dataclass
@@ -75,11 +80,14 @@ class ScoreTally:
         return (spread + doubt) / (self.games * mean * (1 - mean) + _PRIOR_VARIANCE)
 
     def elo(self, z: float = Z_95) -> Estimate:
-        """Wilson's interval, for the number of independent games that these are worth."""
+        return Estimate(*map(to_elo, dataclasses.astuple(self.interval(z))))
+
+    def interval(self, z: float = Z_95) -> Estimate:
+        """Of the score: Wilson's, for the number of independent games that these are worth."""
         score, pull = self.score, z**2 * self.variance_ratio / max(self.games, 1)
         centre = (score + pull / 2) / (1 + pull)
         reach = math.sqrt(pull * score * (1 - score) + pull**2 / 4) / (1 + pull)
-        return Estimate(to_elo(score), to_elo(centre - reach), to_elo(centre + reach))
+        return Estimate(score, centre - reach, centre + reach)
 
     def log_likelihood_ratio(self, elo0: float, elo1: float) -> float:
         """For "the difference is elo1" against "it is elo0", in the normal approximation."""
@@ -112,6 +120,16 @@ def mean_return(returns: Sequence[float]) -> Estimate:
     centre = statistics.fmean(padded)
     reach = Z_95 * statistics.stdev(padded) / math.sqrt(count + 2)
     return Estimate(mean, max(-1.0, min(centre - reach, mean)), min(1.0, max(centre + reach, mean)))
+
+
+def mean_score(scores: Sequence[float], lines: Sequence[Hashable] = ()) -> Estimate:
+    """Of single games, each from 0 to 1. With `lines` of moves, repeats add no certainty."""
+    tally, seen = ScoreTally(), collections.Counter[Hashable]()
+    for score, line in zip(scores, lines or range(len(scores)), strict=True):
+        tally.add_opening([score], seen[line])
+        seen[line] += 1
+    mean, interval = tally.points / tally.games, tally.interval()
+    return Estimate(mean, min(interval.low, mean), max(interval.high, mean))
 
 
 def rating_from(matches: Sequence[tuple[float, ScoreTally]]) -> float:

@@ -45,7 +45,7 @@ def write(out: Path, name: str, version: int, game: _core.Game, summary: Row, pa
 def render_tournament(title: str, standings: Standings, summary: Row) -> str:
     names = [row["name"] for row in summary["ratings"]]
     scores = [(a, [_score_cell(standings.score(a, b)) for b in names]) for a in names]
-    return _page(
+    return html_page(
         title,
         "<h2>Ratings</h2><p>A maximum-likelihood fit, relative to the anchor.</p>",
         _figures(text.rating_rows(summary)),
@@ -58,23 +58,23 @@ def render_tournament(title: str, standings: Standings, summary: Row) -> str:
 
 def render_comparison(title: str, summary: Row) -> str:
     curves = [(arm["name"], arm["runs"]) for arm in summary["arms"]]
-    return _page(
+    return html_page(
         title,
         "<h2>Arms</h2><p>The mean Elo of each arm's runs, less that of the first arm's. The "
         "intervals cover the spread between seeds, if there are several.</p>",
         _figures(text.arm_rows(summary)),
         "<h2>Elo against training time</h2><p>There is a line for each seed.</p>",
-        *elo_chart(curves, "seconds"),
+        elo_chart(curves, "seconds"),
         "<h2>Elo against training steps</h2>",
-        *elo_chart(curves, "step"),
+        elo_chart(curves, "step"),
     )
 
 
-def _page(title: str, *parts: str) -> str:
+def html_page(title: str, *parts: str, style: str = "") -> str:
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>",
+        f"<title>{escape(title)}</title><style>{_STYLE}{style}</style><h1>{escape(title)}</h1>",
     )
     return "\n".join([*head, *parts, "</html>\n"])
 
@@ -113,4 +113,4 @@ def _progress(standings: Standings, rows: Mapping[str, Row]) -> Iterator[str]:
     if runs:
         levels = [rows[player.name] for player in standings.players if not player.checkpoint]
         yield "<h2>Elo against training time</h2><p>Bars are 95% intervals.</p>"
-        yield from elo_chart([(run, [curve]) for run, curve in runs.items()], "seconds", levels)
+        yield elo_chart([(run, [curve]) for run, curve in runs.items()], "seconds", levels)

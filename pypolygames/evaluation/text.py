@@ -7,6 +7,10 @@ from pypolygames.tables import table_lines
 
 Summary = Mapping[str, Any]
 
+_RANDOM_OPENINGS = (
+    "The openings are random, which evens the seats out: `playtest` shows who is favoured"
+)
+
 
 def interval(row: Summary, name: str, form: str = "+.0f") -> str:
     return f"{row[f'{name}_low']:{form}} to {row[f'{name}_high']:{form}}"
@@ -19,21 +23,32 @@ def describe_match(summary: Summary) -> str:
             f"{summary['player']}: {games}\n  mean return {summary['mean_return']:+.3f} "
             f"(95% interval {interval(summary, 'mean_return', '+.3f')})"
         )
-    seats = [(f"as player {seat + 1}", row) for seat, row in enumerate(summary["by_seat"])]
     columns = ["wins", "draws", "losses"]
     rows = [
-        [title, *(str(row[c]) for c in columns)] for title, row in [*seats, ("in all", summary)]
+        [f"as player {number}", *(row[c] for c in columns), *_score_cells(score)]
+        for number, (row, score) in enumerate(
+            zip(summary["by_seat"], summary["seats"], strict=True), 1
+        )
     ]
+    rows.append(["in all", *(summary[c] for c in columns), "", ""])
+    elo = f"Elo {summary['elo']:+.0f} (95% interval {interval(summary, 'elo')})"
     lines = [
-        *table_lines([["", *columns], *rows], "<>>>"),
-        f"score {summary['score']:.1%}, Elo {summary['elo']:+.0f} "
-        f"(95% interval {interval(summary, 'elo')})",
+        *table_lines([["", *columns, "score", "95% interval"], *rows], "<>>>>>"),
+        f"score {summary['score']:.1%}, "
+        + ("and no Elo, as both sides are the same player" if summary["same_player"] else elo),
+        *[_RANDOM_OPENINGS] * (summary["openings"] == "random"),
         *describe_forfeits(summary),
     ]
     if test := summary.get("sprt"):
         answers = {"H0": f"nearer {test['elo0']:+g}", "H1": f"nearer {test['elo1']:+g}"}
         lines.append(f"SPRT: the difference is {answers.get(test['accepted'], 'not yet clear')}")
     return "\n  ".join([f"{summary['player']} against {summary['opponent']}: {games}", *lines])
+
+
+def _score_cells(seat: Summary | None) -> list[str]:
+    return (
+        [f"{seat['score']:.0%}", f"{seat['low']:.0%} to {seat['high']:.0%}"] if seat else ["", ""]
+    )
 
 
 def rating_rows(summary: Summary) -> list[list[str]]:

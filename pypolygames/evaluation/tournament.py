@@ -9,6 +9,7 @@ from typing import Any
 from pypolygames.errors import UserError
 from pypolygames.evaluation import ratings
 from pypolygames.evaluation.match import MatchResult, MatchRunner, compare_returns
+from pypolygames.games.teams import has_opponents
 from pypolygames.inference.player import PlayerSpec, split_budget
 
 log = logging.getLogger(__name__)
@@ -81,7 +82,7 @@ def play_tournament(
 ) -> Standings:
     players = list({player.name: player for pair in pairs for player in pair}.values())
     standings = Standings(players, anchor)
-    if runner.game.players == 1:
+    if not has_opponents(runner.game):
         alone = {player.name: runner.play([player]) for player in players}
         standings.results += alone.values()
         for a, b in pairs:

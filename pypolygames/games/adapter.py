@@ -6,11 +6,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from pypolygames.games.board import BoardDescription
+
 MOST_ACTIONS = MOST_PLIES = 65_535
 
 # A position, who moves, the legal actions, and their odds or, at the end, the returns.
 Entry = tuple[Any, int, Sequence[int], Sequence[float]]
-Cell = tuple[str, float, float, int]  # its name, x, y and owner
+# Where cells, logits and planes go.
+SymmetryTables = tuple[list[int], list[int], list[int]]
 
 
 class GameAdapter(abc.ABC):
@@ -25,7 +28,8 @@ class GameAdapter(abc.ABC):
     shape: tuple[int, int, int]  # planes, rows, columns; flat inputs are a board of one cell
     policy_planes: int
     extra_logits: int
-    symmetries: Sequence[tuple[list[int], list[int]]] = ()  # where cells and logits go
+    symmetries: Sequence[SymmetryTables] = ()
+    teams: Sequence[int] = ()  # each seat's, if the rules name them
 
     @abc.abstractmethod
     def start(self) -> Entry: ...
@@ -41,8 +45,7 @@ class GameAdapter(abc.ABC):
         """Of its actions, in their order."""
 
     @abc.abstractmethod
-    def board(self, position: Any) -> tuple[list[Cell], list[str]]:
-        """Cells, and lines of text."""
+    def board(self, position: Any) -> BoardDescription: ...
 
     @abc.abstractmethod
     def playout(self, position: Any, seed: int, plies: int) -> Sequence[float]:

@@ -1,30 +1,106 @@
 """Holds a game to the contract, over seeded random games."""
 
 import logging
+import math
 import random
 import textwrap
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.adapter import Entry
+from pypolygames.games.hidden_information import find_hidden_fact
 from pypolygames.games.loading import adapter_of
 from pypolygames.games.rules_adapter import RulesAdapter
 
 log = logging.getLogger(__name__)
 
+QUICK_CHECK_GAMES = 4
+QUICK_CHECK_SHARE = 0.1  # of a command's time limit
+_LEAST_QUICK_CHECK_SECONDS = 1.0
+_PROGRESS_SECONDS = 3.0
 _LONGEST_ACCOUNT = 4000
 
+Poll = Callable[[], None]
 
-def check_game(game: _core.Game, games: int, seed: int = 0) -> None:
-    """Raises UserError with the first fault, and the moves that lead to it."""
-    if adapter := adapter_of(game):
-        _check_rules(game, adapter, games, random.Random(seed))
-    if breach := game.find_breach(games, seed):
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+class _CheckClock:
+    """Shows that a slow check is alive, and ends it in time."""
+
+    def __init__(self, task: str, seconds: float) -> None:
+        self._task, self._plies, self._shown = task, 0, time.monotonic()
+        self._deadline = self._shown + seconds
+
+    def count_ply(self) -> None:
+        self._plies += 1
+        if (now := time.monotonic()) > self._deadline:
+            raise _OutOfTimeError
+        if now - self._shown > _PROGRESS_SECONDS:
+            self._shown = now
+            log.info("Checking %s: %s plies so far", self._task, f"{self._plies:,}")
+
+
+def check_game(
+    game: _core.Game, games: int, seed: int = 0, seconds: float = math.inf, *, resumed: bool = False
+) -> None:
+    """Raises UserError with the first fault, and the moves that lead to it.
+
+    A run that is `resumed` is only warned of hidden information, so that it can go on.
+    """
+    rng, adapter = random.Random(seed), adapter_of(game)
+    checks: dict[str, Callable[[Poll], None]] = {}
+    if adapter:
+        checks["the rules"] = lambda poll: _check_rules(game, adapter, games, rng, poll)
+    checks["moves and symmetries"] = lambda poll: _check_contract(game, games, seed, poll)
+    if adapter and not adapter.first.rules.hides_information:
+        checks["what the planes show"] = lambda poll: _check_planes(adapter, rng, poll, resumed)
+    finished = True
+    for task, check in checks.items():
+        try:
+            check(_CheckClock(task, seconds / len(checks)).count_ply)
+        except _OutOfTimeError:
+            finished = False
+    if not finished:
+        log.info("The check of the rules stops here, to keep to --max_time; `check_game` does all")
+
+
+def check_quickly(game: _core.Game, max_time: float | None, *, resumed: bool = False) -> None:
+    """Before a command relies on a user's own game."""
+    if game.digest:
+        share = math.inf if max_time is None else QUICK_CHECK_SHARE * max_time
+        check_game(
+            game, QUICK_CHECK_GAMES, 0, max(share, _LEAST_QUICK_CHECK_SECONDS), resumed=resumed
+        )
+
+
+def _check_contract(game: _core.Game, games: int, seed: int, poll: Poll) -> None:
+    if breach := game.find_breach(games, seed, poll):
         raise UserError(breach[:_LONGEST_ACCOUNT])
 
 
-def _check_rules(game: _core.Game, adapter: RulesAdapter, games: int, rng: random.Random) -> None:
+def _check_planes(adapter: RulesAdapter, rng: random.Random, poll: Poll, resumed: bool) -> None:
+    if (fact := find_hidden_fact(adapter, rng, poll)) is None:
+        return
+    if not fact.is_certain:
+        log.warning("planes() leaves out something that decides games: %s", fact.example)
+        return
+    message = (
+        f"{adapter.name} has hidden information, which a search would see: {fact.example}. If all "
+        "players know it, add it to planes(); to go on as it is, set hides_information = True"
+    )
+    if not resumed:
+        raise UserError(message)
+    log.warning("%s", message)
+
+
+def _check_rules(
+    game: _core.Game, adapter: RulesAdapter, games: int, rng: random.Random, poll: Poll
+) -> None:
     """It also warns of what the contract allows, but is most likely a slip."""
     first_planes, planes_change, movers = adapter.planes(adapter.first, 0), False, set()
     for _ in range(games):
@@ -32,6 +108,7 @@ def _check_rules(game: _core.Game, adapter: RulesAdapter, games: int, rng: rando
         if again.look(again.first) != adapter.look(adapter.first):
             raise UserError("two new games start differently: chance belongs in chances()")
         for position, mover, _, _ in _random_game(adapter, rng):
+            poll()
             movers.add(mover)
             planes_change = planes_change or (adapter.planes(position, 0) != first_planes).any()
     if adapter.players > 1 and len(movers - {_core.CHANCE, _core.NOBODY}) == 1:

@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pypolygames import _core
@@ -27,13 +27,17 @@ def seat_names(game: _core.Game) -> list[str]:
     return ["Player"] if game.players == 1 else [*first, *_COLOURS][: game.players]
 
 
+def cell_pattern(names: Iterable[str]) -> re.Pattern[str]:
+    """It finds cells in the name of a move."""
+    return re.compile("|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True))))
+
+
 def cells_of(state: _core.State, moves: Sequence[str]) -> list[list[str]]:
     """For each legal move, the cells that it names or, if it names none, those that it changes."""
     before = {cell.name: (cell.owner, cell.piece) for cell in state.board().cells}
     if not before:
         return [[] for _ in moves]
-    longest_first = sorted(filter(None, before), key=len, reverse=True)
-    pattern = re.compile("|".join(map(re.escape, longest_first)))
+    pattern = cell_pattern(before)
     named: list[list[str]] = [pattern.findall(move) for move in moves]
     if any(named) or len(moves) > _MOST_MOVES_TRIED:
         return named

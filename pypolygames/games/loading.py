@@ -58,6 +58,13 @@ def adapter_of(game: _core.Game) -> "RulesAdapter | None":
     return _own_rules[game.name].adapter(game.options) if game.digest and game.in_python else None
 
 
+def rules_digest(game: _core.Game) -> str:
+    """As its digest, but the same however rules in Python draw their positions."""
+    if not (game.digest and game.in_python):
+        return game.digest
+    return f"{_own_rules[game.name].rules_digest} {game.digest.partition(' ')[2]}"
+
+
 def to_stored(game: _core.Game) -> dict[str, Any]:
     stored = {"name": game.name, "version": game.version, "options": game.options}
     return stored | ({"file": game.file, "digest": game.digest} if game.digest else {})

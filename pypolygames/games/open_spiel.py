@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from pypolygames import _core
 from pypolygames.errors import UserError, require_extra
-from pypolygames.games.adapter import MOST_ACTIONS, MOST_PLIES, Cell, Entry, GameAdapter
+from pypolygames.games.adapter import MOST_ACTIONS, MOST_PLIES, Entry, GameAdapter
+from pypolygames.games.board import BoardDescription
 
 PREFIX = "openspiel:"
 _LONGEST_SIDE = 32  # a matrix with a longer one is not taken for a board
@@ -95,8 +96,8 @@ class OpenSpielAdapter(GameAdapter):
             for word, action in zip(words, actions, strict=True)
         ]
 
-    def board(self, position: Any) -> tuple[list[Cell], list[str]]:
-        return [], re.sub(r"\x1b\[[0-9;]*m", "", str(position)).splitlines() or [""]
+    def board(self, position: Any) -> BoardDescription:
+        return BoardDescription(re.sub(r"\x1b\[[0-9;]*m", "", str(position)).splitlines() or [""])
 
     def playout(self, position: Any, seed: int, plies: int) -> Sequence[float]:
         rng, state = random.Random(seed), position.clone()

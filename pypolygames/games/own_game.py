@@ -13,6 +13,7 @@ from pypolygames.errors import UserError
 from pypolygames.games import plugin
 from pypolygames.games.rules import Rules
 from pypolygames.games.rules_adapter import RulesAdapter, explain
+from pypolygames.games.rules_digest import rules_digest
 from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.params.setting import Setting
 
@@ -22,6 +23,7 @@ class OwnRules:
     rules: type[Rules] | _core.Family
     digest: str  # of the source
     path: Path | None = None
+    rules_digest: str = ""  # of rules in Python, less their drawing
 
     def make(self, options: Mapping[str, str]) -> _core.Game:
         if isinstance(self.rules, _core.Family):
@@ -52,7 +54,7 @@ def from_class(rules: type[Rules]) -> OwnRules:
     source = rules.__qualname__
     with contextlib.suppress(OSError, TypeError):  # as at an interactive prompt
         source = inspect.getsource(rules)
-    return OwnRules(rules, digest_of(source.encode(errors="replace")))
+    return OwnRules(rules, digest_of(source.encode(errors="replace")), None, _rules_digest(source))
 
 
 def from_file(path: Path) -> OwnRules:
@@ -70,7 +72,11 @@ def _from_source(path: Path, source: bytes) -> OwnRules:
     leaves = [c for c in classes if not any(c in other.__mro__[1:] for other in classes)]
     if len(leaves) != 1:
         raise UserError(f"{path} must define one subclass of pypolygames.Rules, not {len(leaves)}")
-    return OwnRules(leaves[0], digest, path)
+    return OwnRules(leaves[0], digest, path, _rules_digest(source))
+
+
+def _rules_digest(source: bytes | str) -> str:
+    return rules_digest(source, {*dir(Rules), *inspect.get_annotations(Rules)})
 
 
 def _keywords(rules: type[Rules], options: Mapping[str, str]) -> dict[str, Any]:

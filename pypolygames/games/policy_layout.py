@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from pypolygames.errors import UserError
-from pypolygames.games.adapter import MOST_ACTIONS
+from pypolygames.games.adapter import MOST_ACTIONS, SymmetryTables
 from pypolygames.games.rules import Rules
 
 # Board-free moves are read from pooled features, which cannot tell many apart.
@@ -20,8 +20,13 @@ _TURNS: dict[str, Callable[[int, int, int, int], tuple[int, int]]] = {
     "diagonal": lambda row, column, bottom, right: (column, row),
     "quarter_turn": lambda row, column, bottom, right: (column, bottom - row),
 }
-
-Tables = tuple[list[int], list[int]]
+# On axial coordinates about a hexagon's centre. The two corners of the planes that lie outside it
+# follow the square's symmetry that is named, so that all combine as the hexagon's do.
+_HEXAGON_TURNS: dict[str, tuple[Callable[[int, int], tuple[int, int]], list[str]]] = {
+    "sixth_turn": (lambda row, column: (row + column, -row), ["half_turn"]),
+    "hex_left_right": (lambda row, column: (row, -row - column), ["diagonal"]),
+    "hex_up_down": (lambda row, column: (-row, row + column), ["diagonal", "half_turn"]),
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,28 +68,30 @@ def lay_out(moves: Collection[Any], rows: int, columns: int) -> PolicyLayout:
     )
 
 
-def symmetry_tables(rules: Rules, layout: PolicyLayout, rows: int, columns: int) -> list[Tables]:
+def symmetry_tables(
+    rules: Rules, layout: PolicyLayout, shape: tuple[int, int, int]
+) -> list[SymmetryTables]:
     """Those that the rules name, and all that they combine into, but not the identity."""
     names = [rules.symmetries] if isinstance(rules.symmetries, str) else rules.symmetries
-    named = [_tables(name, rules, layout, rows, columns) for name in names]
-    found: list[Tables] = []
+    named = [_tables(name, rules, layout, shape) for name in names]
+    found: list[SymmetryTables] = []
     waiting = list(named)
     while waiting:
-        cells, logits = waiting.pop()
-        if cells != sorted(cells) and all(cells != known for known, _ in found):
-            found.append((cells, logits))
-            waiting += [([a[i] for i in cells], [b[i] for i in logits]) for a, b in named]
+        cells, logits, planes = waiting.pop()
+        if cells != sorted(cells) and all(cells != known[0] for known in found):
+            found.append((cells, logits, planes))
+            waiting += [
+                ([a[i] for i in cells], [b[i] for i in logits], [c[i] for i in planes])
+                for a, b, c in named
+            ]
     return found
 
 
-def _tables(name: str, rules: Rules, layout: PolicyLayout, rows: int, columns: int) -> Tables:
-    def turn(row: int, column: int) -> tuple[int, int]:
-        return _TURNS[name](row, column, rows - 1, columns - 1)
-
-    if name not in _TURNS:
-        raise UserError(f"there is no symmetry {name!r}; choose from {', '.join(_TURNS)}")
-    if name in ("diagonal", "quarter_turn") and rows != columns:
-        raise UserError(f"the symmetry {name} needs square planes, not {rows} by {columns}")
+def _tables(
+    name: str, rules: Rules, layout: PolicyLayout, shape: tuple[int, int, int]
+) -> SymmetryTables:
+    depth, rows, columns = shape
+    turn = _turn_named(name, rows, columns)
     cells = itertools.starmap(turn, itertools.product(range(rows), range(columns)))
     logits = list(range(layout.policy_planes * rows * columns + layout.extra_logits))
     for move, logit in layout.logits.items():
@@ -93,4 +100,31 @@ def _tables(name: str, rules: Rules, layout: PolicyLayout, rows: int, columns: i
         logits[logit] = layout.logits[image]
     if len(set(logits)) < len(logits):
         raise UserError(f"the symmetry {name} turns two moves into one")
-    return [row * columns + column for row, column in cells], logits
+    planes = [rules.turn_plane(plane, turn) for plane in range(depth)]
+    if set(planes) != set(range(depth)):
+        raise UserError(f"turn_plane must give each of the {depth} planes once, not {planes}")
+    return [row * columns + column for row, column in cells], logits, list(map(int, planes))
+
+
+def _turn_named(name: str, rows: int, columns: int) -> Callable[[int, int], tuple[int, int]]:
+    if name not in (known := [*_TURNS, *_HEXAGON_TURNS]):
+        raise UserError(f"there is no symmetry {name!r}; choose from {', '.join(known)}")
+    if name in ("diagonal", "quarter_turn") and rows != columns:
+        raise UserError(f"the symmetry {name} needs square planes, not {rows} by {columns}")
+    if name in _TURNS:
+        return lambda row, column: _TURNS[name](row, column, rows - 1, columns - 1)
+    if rows != columns or rows % 2 == 0:
+        raise UserError(
+            f"the symmetry {name} needs square planes with an odd side, not {rows} by {columns}"
+        )
+    (within, outside), centre = _HEXAGON_TURNS[name], rows // 2
+
+    def turn(row: int, column: int) -> tuple[int, int]:
+        if abs(row + column - 2 * centre) <= centre:
+            row, column = within(row - centre, column - centre)
+            return row + centre, column + centre
+        for other in outside:
+            row, column = _TURNS[other](row, column, rows - 1, columns - 1)
+        return row, column
+
+    return turn

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from pypolygames.games.board import Board, cell_name
+
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
@@ -20,11 +22,14 @@ class Rules(abc.ABC):
     players: int = 2  # from 1 to 6
     player: int = 0  # who is to move, from 0; `play` keeps it up to date
     all_moves: Collection[Any]  # every move that a player could ever make, in any order
-    # Of "left_right", "up_down", "diagonal", "half_turn" and "quarter_turn": those that change
-    # neither the rules nor the first position.
+    # Of "left_right", "up_down", "diagonal", "half_turn", "quarter_turn" and, for a hexagon,
+    # "sixth_turn", "hex_left_right" and "hex_up_down": those that change neither the rules nor the
+    # first position.
     symmetries: Sequence[str] = ()
     max_plies: int | None = None  # if play could go on for ever: where it is cut off, as a draw
     zero_sum: bool = True  # with two players: whether one's gain is the other's loss
+    teams: Collection[Collection[int]] = ()  # if players have partners, as in [(0, 2), (1, 3)]
+    hides_information: bool = False  # accepts that the search sees what `planes` hides
 
     @abc.abstractmethod
     def legal_moves(self) -> Iterable[Any]:
@@ -54,13 +59,17 @@ class Rules(abc.ABC):
         """What people type, for a legal move or outcome. By default (1, 2) is c2."""
         parts = list(move) if isinstance(move, tuple) else [move]
         if len(parts) >= 2 and parts[1] in range(26) and parts[0] in range(1000):
-            parts[:2] = [f"{chr(ord('a') + parts[1])}{parts[0] + 1}"]
+            parts[:2] = [cell_name(*parts[:2])]
         return re.sub(r"[\s,;#\"]+", "_", "-".join(map(str, parts)))
 
     def turn_move(self, move: Any, turn: Callable[[int, int], tuple[int, int]]) -> Any:
         """The move's image under a symmetry that takes each row and column to `turn` of them."""
         return (*turn(move[0], move[1]), *move[2:]) if isinstance(move, tuple) else move
 
-    def draw(self) -> str | None:
-        """The position as text. By default, the first planes are drawn as the players' stones."""
+    def turn_plane(self, plane: int, turn: Callable[[int, int], tuple[int, int]]) -> int:
+        """The plane that this one becomes under that symmetry, as when walls change direction."""
+        return plane
+
+    def draw(self) -> Board | str | None:
+        """For people. By default, the first planes are drawn as the players' stones."""
         return None

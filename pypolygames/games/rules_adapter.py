@@ -1,6 +1,7 @@
 """Adapts a user's `Rules`. Any fault in them is reported with the moves that lead to it."""
 
 import contextlib
+import functools
 import hashlib
 import random
 import traceback
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games import policy_layout
-from pypolygames.games.adapter import MOST_PLIES, Cell, Entry, GameAdapter
+from pypolygames.games import board, policy_layout
+from pypolygames.games.adapter import MOST_PLIES, Entry, GameAdapter
 from pypolygames.games.rules import Rules
+from pypolygames.logs import warn_once
 
 USUAL_MAX_PLIES = 1000
 MOST_OUTCOMES = 4096
@@ -76,8 +78,9 @@ class RulesAdapter(GameAdapter):
                 raise UserError(f"planes must be planes x rows x columns, or flat, not {shape}")
             depth, rows, columns = (*shape, 1, 1) if len(shape) == 1 else (1, *shape)[-3:]
             layout = policy_layout.lay_out(rules.all_moves, rows, columns)
-            self.symmetries = policy_layout.symmetry_tables(rules, layout, rows, columns)
-        self.shape = depth, rows, columns
+            self.shape = depth, rows, columns
+            self.symmetries = policy_layout.symmetry_tables(rules, layout, self.shape)
+        self.teams = _teams_by_seat(rules)
         self.zero_sum = bool(rules.zero_sum) and self.players == 2
         self.cyclic = rules.max_plies is not None
         self.max_plies = int(rules.max_plies or USUAL_MAX_PLIES)
@@ -118,21 +121,23 @@ class RulesAdapter(GameAdapter):
         with blaming(position):
             return [str(rules.move_name(move)) for move in rules.chances() or rules.legal_moves()]
 
-    def board(self, position: Position) -> tuple[list[Cell], list[str]]:
+    def board(self, position: Position) -> board.BoardDescription:
         with blaming(position):
-            text = position.rules.draw()
-        if text is not None:
-            return [], str(text).splitlines() or [""]
+            if isinstance(drawn := position.rules.draw(), board.Board):
+                return board.describe(drawn, self.players)
+        if drawn is not None:
+            return board.BoardDescription(str(drawn).splitlines() or [""])
         planes = self.planes(position, 0).reshape(self.shape)
         if planes[0].size == 1:
-            return [], [" ".join(f"{number:g}" for number in planes.flat)]
+            return board.BoardDescription([" ".join(f"{number:g}" for number in planes.flat)])
         stones = planes[: self.players] > 0
-        owners = np.where(stones.any(0), stones.argmax(0), -1)
-        name = Rules.move_name
-        return [
-            (name(position.rules, (row, column)), column, row, int(owner))
-            for (row, column), owner in np.ndenumerate(owners)
-        ], []
+        owners = np.where(stones.any(0), stones.argmax(0), -1).ravel().tolist()
+        cells = zip(self._cells, owners, strict=True)
+        return board.BoardDescription([], [(*cell, owner, "") for cell, owner in cells])
+
+    @functools.cached_property
+    def _cells(self) -> list[tuple[str, int, int]]:
+        return [(board.cell_name(y, x), x, y) for y, x in np.ndindex(self.shape[1:])]
 
     def playout(self, position: Position, seed: int, plies: int) -> Sequence[float]:
         rng, moves = random.Random(seed), list[Any]()
@@ -216,6 +221,16 @@ class RulesAdapter(GameAdapter):
             f"result() must be None, or a list with a number from -1 to 1 for each of the "
             f"{self.players} players, not {result!r}"
         )
+
+
+def _teams_by_seat(rules: Rules) -> list[int]:
+    """Rules that are older than `teams` may keep something else under that name."""
+    with contextlib.suppress(TypeError, ValueError):
+        seats = sorted((seat, i) for i, team in enumerate(rules.teams) for seat in team)
+        if not seats or [seat for seat, _ in seats] == list(range(rules.players)):
+            return [team for _, team in seats]
+    warn_once("teams is ignored, as it does not hold each player once, as [(0, 2), (1, 3)] does")
+    return []
 
 
 def _legal_moves(rules: Rules) -> list[Any]:

@@ -104,3 +104,8 @@ def split_options(flag: str, options: Iterable[str]) -> dict[str, str]:
             raise UserError(f"--{flag} takes KEY=VALUE, not {option[:60]!r}")
         found[key.strip()] = value.strip()
     return found
+
+
+def split_values(text: str) -> list[str]:
+    """At the commas that are not in brackets."""
+    return [word.strip() for word in re.split(r",(?![^(]*\))", text)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from pypolygames import _core
-from pypolygames.games.drawing import STONES, cell_label
+from pypolygames.games.drawing import STONES, cell_label, segment_marks
 from pypolygames.games.layout import Label, coordinates, last_cells
 
 SEAT_STYLES = ("bold red", "bold blue", "bold green", "bold magenta", "bold yellow", "bold cyan")
@@ -21,6 +21,7 @@ class StyledLabel(NamedTuple):
     y: float
     style: str = "dim"
     bracketed: bool = False
+    between_cells: bool = False
 
 
 def diagram_of(game: _core.Game, state: _core.State) -> Text:
@@ -33,6 +34,9 @@ def diagram(board: _core.Board, labels: Sequence[Label], last: Collection[str] =
     for cell in board.cells:
         style = SEAT_STYLES[cell.owner] if cell.owner >= 0 else "bold" if cell.piece else "dim"
         marks.append(StyledLabel(cell_label(cell), cell.x, cell.y, style, cell.name in last))
+    for glyph, x, y, owner in segment_marks(board):
+        style = SEAT_STYLES[owner] if owner >= 0 else "bold"
+        marks.append(StyledLabel(glyph, x, y, style, between_cells=True))
     text = arrange(marks)
     for note in [*_goals(board), *board.notes]:
         text.append(note + "\n")
@@ -42,15 +46,15 @@ def diagram(board: _core.Board, labels: Sequence[Label], last: Collection[str] =
 def arrange(marks: Sequence[StyledLabel]) -> Text:
     """A cell is an even number of columns wide, so that rows can be offset by half of one."""
     width = max((len(mark.text) for mark in marks), default=0)
-    half_cell = (width + 3) // 2
+    half_cell = width + 1 if any(mark.between_cells for mark in marks) else (width + 3) // 2
     left = min((mark.x for mark in marks), default=0)
     # Where the cells of a row are half a cell apart in y, each half has a line.
     lines_a_cell = 1 if all(abs(mark.y - round(mark.y)) < 0.1 for mark in marks) else 2
     rows: dict[int, Text] = collections.defaultdict(Text)
     for mark in sorted(marks, key=lambda mark: mark.x):
         row = rows[round(mark.y * lines_a_cell)]
-        row.pad_right(round(2 * (mark.x - left) * half_cell) - len(row))
-        opening, closing = "[]" if mark.bracketed else "  "
+        row.pad_right(round(2 * (mark.x - left) * half_cell) + mark.between_cells - len(row))
+        opening, closing = ("", "") if mark.between_cells else "[]" if mark.bracketed else "  "
         row.append(opening).append(mark.text, mark.style).append(closing)
     text = Text()
     for _, row in sorted(rows.items()):

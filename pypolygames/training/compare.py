@@ -21,7 +21,13 @@ from pypolygames.evaluation.comparison import Arm, rate_arms
 from pypolygames.evaluation.tournament import MOST_PLAYERS
 from pypolygames.games.loading import to_stored
 from pypolygames.own_code import load_own_code
-from pypolygames.params.common import GameSettings, InferenceSettings, folder_name, split_options
+from pypolygames.params.common import (
+    GameSettings,
+    InferenceSettings,
+    folder_name,
+    split_options,
+    split_values,
+)
 from pypolygames.params.compare import CompareSettings, ComparisonSettings
 from pypolygames.params.setting import check_values, find_setting, values_for
 from pypolygames.params.train import RunSettings, TrainSettings
@@ -116,7 +122,7 @@ def arms_of(settings: ComparisonSettings) -> list[tuple[str, dict[str, Any]]]:
             raise UserError(f"--vary cannot take {name}, which is the same for all arms")
         if name in choices:
             raise UserError(f"--vary names {name} twice; give its values together, as in KEY=A,B")
-        choices[name] = [w.strip() for w in re.split(r",(?![^(]*\))", text)]  # not in brackets
+        choices[name] = split_values(text)
     if (count := math.prod(map(len, choices.values()))) < 2:
         raise UserError("--vary needs two values or more, as in --vary lr=0.004,0.008")
     if count * settings.seeds > MOST_RUNS:

@@ -20,6 +20,7 @@ from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchRunner, compare_returns
 from pypolygames.evaluation.openings import usual_plies
 from pypolygames.evaluation.ratings import ScoreTally, rating_from
+from pypolygames.games.teams import has_opponents, teams_of
 from pypolygames.inference.player import Budget, PlayerSpec
 from pypolygames.params.common import describe_game
 from pypolygames.params.match import MatchSettings
@@ -34,6 +35,7 @@ BASELINE_FACTOR = 4
 STRONGEST_BASELINE = 2048
 OUTCLASSED = 0.8  # the score past which a baseline tells little
 OPENINGS = (12, 400)  # in a match: it takes more than the least if there is time to spare
+LEAST_OPENINGS_IN_PYTHON = 4  # where a playout costs as much as dozens of evaluations
 LAST_MATCH_SECONDS = 2.0
 STALE_RATINGS = 5  # with no new best, before the run says so
 _STORED_KEYS = ("elo", "rung", "rung_elo", "stale")  # of a Rating, in a checkpoint
@@ -175,21 +177,24 @@ class CheckpointRater:
     def _match(self, network: PlayerSpec, opponent: PlayerSpec, allowance: float) -> ScoreTally:
         """Rests between openings for as long as the share requires."""
         tally, limit = ScoreTally(), self._spent + allowance
-        while tally.openings < OPENINGS[self._spent < limit]:
+        least = LEAST_OPENINGS_IN_PYTHON if self._game.in_python else OPENINGS[0]
+        while tally.openings < (OPENINGS[1] if self._spent < limit else least):
             while (debt := -self._spare_credit()) > 0 and not self._woken.is_set():
                 self._woken.wait(max(debt / self._own_cores, 0.01))
             tally += self._play_openings(network, opponent)
         return tally
 
     def _play_openings(self, network: PlayerSpec, opponent: PlayerSpec) -> ScoreTally:
-        """One for each thread."""
+        """One for each thread, or a few if it takes a new process to play them."""
         threads = self._settings.num_threads
+        openings = threads * (LEAST_OPENINGS_IN_PYTHON if self._game.in_python else 1)
+        games = openings * len(teams_of(self._game))
         settings = dataclasses.replace(
-            self._settings, num_game_eval=threads * self._game.players, seed_eval=next(self._seeds)
+            self._settings, num_game_eval=games, seed_eval=next(self._seeds)
         )
         with self._charging(threads):
             runner = MatchRunner(self._game, settings, self._check_deadline, quiet=True)
-            if self._game.players == 1:
+            if not has_opponents(self._game):
                 return compare_returns(runner.play([network]), runner.play([opponent]))
             return runner.play([network, opponent]).tally
 

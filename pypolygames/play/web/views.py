@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from pypolygames import _core
-from pypolygames.games import layout
+from pypolygames.games import drawing, layout
 
 _CANDIDATES_WITH_LINES = 5
 
@@ -35,6 +35,8 @@ def describe_position(game: _core.Game, state: _core.State) -> dict[str, Any]:
             **_fields(board, "shape notes checkered"),
             "cells": [_fields(cell, "name x y owner piece symbol") for cell in board.cells],
             "lines": [_fields(line, "x1 y1 x2 y2 owner") for line in board.lines],
+            "segments": [_fields(line, "x1 y1 x2 y2 owner") for line in board.segments],
+            "picture": board.svg and drawing.svg_url(board.svg),
         },
     }
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pypolygames.errors import UserError
-from pypolygames.games.checking import check_game
+from pypolygames.games.checking import check_quickly
 from pypolygames.machine import usable_memory
 from pypolygames.params.common import GameSettings
 from pypolygames.params.setting import check_values, values_for
@@ -18,8 +18,6 @@ from pypolygames.training.learner.optimizers import Optimizers
 from pypolygames.training.learner.views import learns_natively
 from pypolygames.training.ranks import SINGLE_PROCESS, Ranks
 from pypolygames.training.state import RunState
-
-QUICK_CHECK_GAMES = 4
 
 
 def prepare_run(
@@ -41,8 +39,7 @@ def prepare_run(
         folder = find_folder(game, given)
         epochs = folder.epochs()
         start = resume(folder, game, given) or begin(game, given, devices[0])
-        if start.spec.game.digest:
-            check_game(start.spec.game, QUICK_CHECK_GAMES)
+        check_quickly(start.spec.game, given.get("max_time"), resumed=bool(epochs))
 
         config = make_config(given, command, folder, start, devices[0], memory)
         settings, trial = config.settings, start.spec.build()

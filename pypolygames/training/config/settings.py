@@ -11,6 +11,7 @@ from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError, require_extra
 from pypolygames.games import loading
+from pypolygames.games.teams import has_opponents
 from pypolygames.models import own_model
 from pypolygames.models.choice import unread_settings
 from pypolygames.models.spec import ModelSpec
@@ -99,7 +100,7 @@ def _check_together(settings: TrainSettings, spec: ModelSpec) -> None:
         raise UserError("--deterministic cannot take games from workers: leave out --listen")
     if settings.patience is not None and not settings.eval_share:
         raise UserError("--patience counts ratings, and --eval_share 0 turns them off")
-    if game.players == 1 and (settings.tournament_mode or settings.opponent_model_path):
-        raise UserError(f"{game.name} has one player, so there can be no opponent to train against")
+    if (settings.tournament_mode or settings.opponent_model_path) and not has_opponents(game):
+        raise UserError(f"{game.name} has one player or team, so there is no one to train against")
     if not re.fullmatch(r"all|[1-9][0-9]{0,8}", text := settings.keep_checkpoints.lower()):
         raise UserError(f"--keep_checkpoints must be a number from 1, or all, not {text[:60]!r}")

@@ -34,7 +34,7 @@ class RunningMeans:
 
 
 def self_play_totals(stats: _core.SelfPlayStats, players: int) -> Metrics:
-    names = "simulations", "queries", "cache_hits", "games", "plies", "draws"
+    names = "simulations", "queries", "cache_hits", "games", "plies", "draws", "cut_off"
     resignation = "games", "resigned", "checked", "wrong"
     return {
         **{name: getattr(stats, name) for name in names},
@@ -59,6 +59,7 @@ def ratios(before: Metrics, after: Metrics, players: int) -> Metrics:
         "cache_hit_rate": (gain["cache_hits"], gain["queries"]),
         "game_length": (gain["plies"], gain["games"]),
         "draw_rate": (gain["draws"], gain["games"]),
+        "cut_off_rate": (gain["cut_off"], gain["games"]),
         "resignation_rate": (gain["resignation_resigned"], gain["resignation_games"]),
         "false_resignation_rate": (gain["resignation_wrong"], gain["resignation_checked"]),
         "cpu_percent": (100 * gain["cpu_seconds"], gain["seconds"] * after["cores"]),

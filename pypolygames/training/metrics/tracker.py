@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import logging
 from collections.abc import Callable, Mapping, Sequence
 
 from torch import Tensor
@@ -14,6 +15,9 @@ from pypolygames.training.metrics.terminal import TerminalDisplay
 from pypolygames.training.metrics.writers import MetricsWriter
 from pypolygames.training.state import RunState
 
+log = logging.getLogger(__name__)
+
+MOST_CUT_OFF = 0.2  # of an epoch's games, without a warning
 FRESH_POSITIONS = 128  # whose loss is measured in each epoch, before they are trained on
 # Totals that are shown as they are, and not as ratios.
 _LEVELS = ("buffer_size", "memory_mb", "workers", "worker_positions", "stale_games", "refusals")
@@ -45,7 +49,7 @@ class MetricsTracker:
         self._measure_fresh = measure_fresh
         self._other_totals: list[Metrics] = []  # of the other ranks, as last gathered
         self._other_speeds: Metrics = {}
-        self._outputs = None
+        self._outputs, self._warned_of_ply_limit = None, False
         if self._ranks.is_rank_zero:
             wandb = config.as_flags(state.spec) if config.settings.wandb else None
             writer = MetricsWriter(config.folder, state.step, wandb)
@@ -118,8 +122,19 @@ class MetricsTracker:
             writer, display = self._outputs
             writer.write(measured)
             display.end_epoch(measured, last=last)
+            self._warn_of_ply_limit(measured)
             if self._on_epoch:
                 self._on_epoch(measured)
+
+    def _warn_of_ply_limit(self, measured: Metrics) -> None:
+        if measured.get("cut_off_rate", 0) > MOST_CUT_OFF and not self._warned_of_ply_limit:
+            self._warned_of_ply_limit = True
+            log.warning(
+                "%.0f%% of self-play's games are cut off at the limit of %s plies, and count as "
+                "draws, which teach little; cut_off_rate in the metrics shows whether that lasts",
+                100 * min(measured["cut_off_rate"], 1),
+                f"{self._state.spec.game.max_plies:,}",
+            )
 
     def _begin_epoch(self, totals: Metrics) -> None:
         self._epoch_began, self._losses, self._fresh_losses = totals, RunningMeans(), RunningMeans()

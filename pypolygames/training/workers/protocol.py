@@ -11,14 +11,15 @@ import typing
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-VERSION = 2
+VERSION = 3
 
 MOST_MESSAGE_BYTES = 32 << 20  # the longest game of any kind fits
 MOST_HEADER_BYTES = 16 << 10
 MOST_WEIGHTS_BYTES = 2 << 30
 PIECE_BYTES = 1 << 20  # of weights, and of games unless one is larger
 LONGEST_NAME = 300
-WORK_COUNTS = ("simulations", "queries", "cache_hits")  # a delivery's fields that are summed
+# A delivery's fields that are summed.
+WORK_COUNTS = ("simulations", "queries", "cache_hits", "cut_off")
 
 DELIVERY_SECONDS = 0.5  # between a worker's deliveries, even empty ones
 JOIN_SECONDS = 20.0  # between its joins, which let rank 0 keep the ranks even
@@ -60,6 +61,7 @@ class GamesDelivery:
     simulations: int
     queries: int
     cache_hits: int
+    cut_off: int  # games, at the ply limit
 
 
 @dataclasses.dataclass(frozen=True)

@@ -17,8 +17,12 @@ const MOST_ARROWS = 4;
 export function drawBoard(root, scene) {
   const { game, position, flipped } = scene;
   const { board } = position;
-  root.toggleAttribute("hidden", board.cells.length === 0);
-  if (board.cells.length === 0) return root.replaceChildren();
+  root.toggleAttribute("hidden", board.cells.length === 0 && !board.picture);
+  if (board.cells.length === 0) {
+    const box = { x: 0, y: 0, width: 9, height: 9 };
+    root.setAttribute("viewBox", viewBoxOf(box));
+    return root.replaceChildren(board.picture && svg("image", { ...box, href: board.picture }));
+  }
 
   const turn = flipped ? -1 : 1;
   const at = ({ x, y }) => [turn * x, turn * y * ROW_HEIGHT[board.shape]];
@@ -33,18 +37,24 @@ export function drawBoard(root, scene) {
   root.setAttribute("viewBox", viewBoxOf(box));
 
   const { cells: heat, arrows } = spread(scene);
-  const drawLine = (line) => {
+  const drawLine = (line, thick) => {
     const [[x1, y1], [x2, y2]] = ends(line);
-    const kind = line.owner >= 0 ? `goal ${colourOf(game, line.owner)}` : "line";
+    const kind = thick ? `thick ${colourOf(game, line.owner)}` : "line";
     return svg("line", { x1, y1, x2, y2, class: kind });
   };
   const places = new Map(board.cells.map((cell) => [cell.name, at(cell)]));
   const placed = (cell) => ({ transform: `translate(${at(cell)})` });
+  const background = board.picture
+    ? [picture(board.picture, board.cells.map(at))]
+    : [
+        ...board.cells.map((cell) => svg("g", placed(cell), tile(board, cell))),
+        ...board.lines.map((line) => drawLine(line, line.owner >= 0)),
+        ...board.segments.map((line) => drawLine(line, true)),
+      ];
   root.replaceChildren(
     shading(),
     svg("rect", { ...box, rx: 0.25, class: "wood" }),
-    ...board.cells.map((cell) => svg("g", placed(cell), tile(board, cell))),
-    ...board.lines.map(drawLine),
+    ...background,
     ...labels.map(({ text, place: [x, y] }) => svg("text", { x, y, class: "label" }, text)),
     ...board.cells.map((cell) =>
       svg(
@@ -95,6 +105,14 @@ function viewBoxOf({ x, y, width, height }) {
   return [x - extra / 2, y, width + extra, height].join(" ");
 }
 
+// The game's own, over all its cells.
+function picture(href, places) {
+  const [xs, ys] = [0, 1].map((axis) => places.map((place) => place[axis]));
+  const [x, y] = [Math.min(...xs) - 0.5, Math.min(...ys) - 0.5];
+  const [width, height] = [Math.max(...xs) + 0.5 - x, Math.max(...ys) + 0.5 - y];
+  return svg("image", { href, x, y, width, height });
+}
+
 function tile(board, cell) {
   if (board.shape === "point") return null;
   if (board.shape === "hexagon") return svg("polygon", { points: HEXAGON, class: "tile" });
@@ -112,7 +130,7 @@ function contents({ game, position, picked, targets, cursor }, cell, share) {
     position.last.includes(cell.name) && disc(0.46, "last"),
     hot && empty && disc(0.4, "heat", { opacity }),
     hot && empty && share >= 0.03 && svg("text", { class: "share" }, percent(share)),
-    ...piece(game, cell),
+    ...(position.board.picture ? [] : piece(game, cell)),
     hot && !empty && disc(0.44, "heat rim", { opacity }),
     targets.has(cell.name) && disc(empty ? 0.12 : 0.45, empty ? "target" : "target rim"),
     picked.includes(cell.name) && disc(0.46, "picked"),

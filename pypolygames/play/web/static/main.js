@@ -49,7 +49,7 @@ function render() {
     heat: new Map(candidates.map((candidate) => [candidate.move, candidate[kind]])),
   });
   byId("notes").textContent = position.board.notes.join("\n");
-  byId("notes").classList.toggle("alone", position.board.cells.length === 0);
+  byId("notes").classList.toggle("alone", byId("board").hasAttribute("hidden"));
   redraw("choices", [node, personMoves, picked], () => {
     const choice = ({ name }) => html("button", { onclick: () => table.play(name) }, name);
     byId("choices").replaceChildren(...buttons(legal, picked).map(choice));

@@ -1,0 +1,1 @@
+"""Games in, statistics out; the report only draws them."""

@@ -1,0 +1,74 @@
+"""How the games of one level of skill ended, and for whom."""
+
+import dataclasses
+import functools
+import statistics
+from collections.abc import Sequence
+
+from pypolygames import _core
+from pypolygames.evaluation.ratings import Estimate, mean_score
+from pypolygames.games.teams import Team, has_opponents, team_return, team_score, teams_of
+from pypolygames.playtesting.games import GameTrace
+
+
+@dataclasses.dataclass(frozen=True)
+class SkillLevel:
+    game: _core.Game
+    simulations: int  # 0 for random play
+    games: Sequence[GameTrace]
+
+    @property
+    def name(self) -> str:
+        return f"{self.simulations:,} simulations" if self.simulations else "random play"
+
+    @functools.cached_property
+    def scores(self) -> dict[Team, Estimate]:
+        """Without chance, a game that is played again only shows the player's habits again."""
+        lines = [] if self.has_chance else [trace.moves for trace in self.games]
+        return {
+            team: mean_score([self.score_in(trace, team) for trace in self.games], lines)
+            for team in teams_of(self.game)
+        }
+
+    def score_in(self, trace: GameTrace, team: Team) -> float:
+        if has_opponents(self.game):
+            return team_score(trace.returns, team)
+        return (1 + team_return(trace.returns, team)) / 2
+
+    @property
+    def has_chance(self) -> bool:
+        return any(len(trace.decisions) < len(trace.moves) for trace in self.games)
+
+    @property
+    def even_score(self) -> float:
+        """What each team would score in a fair game."""
+        return statistics.fmean(score.value for score in self.scores.values())
+
+    @property
+    def draws(self) -> float:
+        """The share that the rules themselves ended level."""
+        return statistics.fmean(self._is_level(own) and not own.is_cut_off for own in self.games)
+
+    @property
+    def cut_off(self) -> float:
+        return statistics.fmean(trace.is_cut_off for trace in self.games)
+
+    @property
+    def distinct_games(self) -> int:
+        return len({trace.moves for trace in self.games})
+
+    @property
+    def lengths(self) -> list[int]:
+        """In the players' moves."""
+        return [len(trace.decisions) for trace in self.games]
+
+    def choices_by_move(self) -> list[float]:
+        """The mean number of legal moves, for as long as a twentieth of the games last."""
+        longest = sorted(self.lengths)[int(0.95 * len(self.games))]
+        return [
+            statistics.fmean(g.decisions[i].choices for g in self.games if i < len(g.decisions))
+            for i in range(longest)
+        ]
+
+    def _is_level(self, trace: GameTrace) -> bool:
+        return all(self.score_in(trace, team) == 0.5 for team in teams_of(self.game))

@@ -47,6 +47,7 @@ class ByteReader {
   ByteReader(std::string_view bytes, const char* what) : bytes_(bytes), what_(what) {}
 
   bool at_end() const { return bytes_.empty(); }
+  size_t bytes_left() const { return bytes_.size(); }
 
   template <class Value>
   Value get() {

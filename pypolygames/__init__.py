@@ -5,7 +5,7 @@ The names in `__all__` are the public API. Every module beneath this one is inte
 
 from typing import TYPE_CHECKING
 
-from pypolygames.api import evaluate, playtest, tournament, train
+from pypolygames.api import evaluate, load_replay, playtest, tournament, train
 from pypolygames.games import Board, Game, Rules, State, load_game
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ __all__ = [
     "evaluate",
     "load_agent",
     "load_game",
+    "load_replay",
     "playtest",
     "tournament",
     "train",

@@ -336,8 +336,14 @@ def analyze(
 
 # Self-play
 
-class SelfPlayParams:
+class SearchParams:
     algorithm: Algorithm
+    exploration: float
+    most_candidates: int
+    value_scale: float
+
+class SelfPlayParams:
+    search: SearchParams
     games_per_actor: int
     random_plies: int
     sampled_plies: int
@@ -388,6 +394,14 @@ class ReplaySnapshot:
     games: int
     positions: int
     def serialize(self, first: int, count: int) -> bytes: ...
+
+class RecordCodec:
+    def __init__(self, game: Game, encoder: Encoder) -> None: ...
+    def encode(
+        self, state: State, returns: Sequence[float], opening_plies: int
+    ) -> tuple[bytes, int]: ...
+    def index(self, records: bytes) -> list[tuple[int, int]]: ...
+    def decode(self, record: bytes, step: int, value_lambda: float) -> dict[str, NDArray[Any]]: ...
 
 class ChannelAssembler:
     def __init__(self, model: Model, params: AssemblerParams) -> None: ...

@@ -1,22 +1,29 @@
 """The commands, as functions. Their keywords are the flags of the same names."""
 
+import dataclasses
+import itertools
 import os
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pypolygames.errors import UserError
-from pypolygames.games import Game, GameName, load_game, loading
+from pypolygames.games import Game, GameName, State, load_game, loading
 from pypolygames.logs import log_to_stderr
-from pypolygames.own_code import load_own_code
+from pypolygames.own_code import load_own_code, model_name_of
 from pypolygames.params.config import with_config
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
 from pypolygames.params.playtest import PlaytestSettings
 from pypolygames.params.setting import check_values, settings_of
 from pypolygames.params.train import TrainSettings
 
-Player = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from pypolygames.inference.agent import Agent
+    from pypolygames.inference.player import GivenPlayers
+    from pypolygames.training.dataset import ReplayDataset
+
+Player: TypeAlias = "str | os.PathLike[str] | Agent | Callable[[State], str]"
 
 
 def train(
@@ -27,6 +34,7 @@ def train(
 ) -> Path:
     """Trains, or resumes a run, and returns its folder. Raises ValueError for a bad setting.
 
+    `model` is a network of your own: a class, or FILE.py:Class.
     `on_epoch` is given each epoch's metrics. If it raises, the run saves and stops. So it does on
     Ctrl-C, which then reaches the caller as usual.
     """
@@ -58,10 +66,9 @@ def evaluate(
     """Plays a match, and returns what `eval --json` prints."""
     from pypolygames.evaluation.commands import run_eval
 
-    values = _values(
-        EvalCommandSettings, game, settings, checkpoint=player, checkpoint_opponent=opponent
-    )
-    (summary,) = run_eval(EvalCommandSettings(**check_values(EvalCommandSettings, values)))
+    (own, other), given = _named([player, opponent])
+    values = _values(EvalCommandSettings, game, settings, checkpoint=own, checkpoint_opponent=other)
+    (summary,) = run_eval(EvalCommandSettings(**check_values(EvalCommandSettings, values)), given)
     return dict(summary)
 
 
@@ -71,8 +78,12 @@ def tournament(
     """Plays a tournament, and returns what `tournament --json` prints."""
     from pypolygames.evaluation.commands import run_tournament
 
-    values = _values(TournamentSettings, game, settings, players=players)
-    return run_tournament(TournamentSettings(**check_values(TournamentSettings, values)))
+    entered = list(players) if isinstance(players, list | tuple) else [players]
+    names, given = _named(entered)
+    if settings.get("anchor") in entered:
+        settings["anchor"] = names[entered.index(settings["anchor"])]
+    values = _values(TournamentSettings, game, settings, players=names)
+    return run_tournament(TournamentSettings(**check_values(TournamentSettings, values)), given)
 
 
 def playtest(game: Game | GameName | None = None, **settings: Any) -> dict[str, Any]:
@@ -91,13 +102,59 @@ def playtest(game: Game | GameName | None = None, **settings: Any) -> dict[str, 
     return run_playtest(PlaytestSettings(**values), "pypolygames.playtest()", None)[0]
 
 
+def load_replay(
+    run: str | os.PathLike[str],
+    *,
+    game: Game | GameName | None = None,
+    model: str | type | None = None,
+) -> "ReplayDataset":
+    """A torch `Dataset` of the positions that a run last saved. Raises ValueError if it has none.
+
+    Each is a dict of `planes`, `legal`, and the `policy` and `value` targets. `game` and `model`
+    are needed for code of your own.
+    """
+    from pypolygames.checkpoint.folder import RunFolder
+    from pypolygames.training.dataset import ReplayDataset
+
+    _values(TrainSettings, game, {"model": model})  # which loads that code
+    return ReplayDataset(RunFolder(run))
+
+
+def _named(players: Sequence[object]) -> tuple[list[str], "GivenPlayers"]:
+    """A name for each player, and by those names the players that are objects."""
+    from pypolygames.inference.player import PlayerSpec
+
+    names = [os.fspath(p) if isinstance(p, str | os.PathLike) else "" for p in players]
+    given = {}
+    for index, player in enumerate(players):
+        if isinstance(player, str | os.PathLike):
+            continue
+        if callable(player) and not isinstance(player, type):
+            own = PlayerSpec(getattr(player, "__name__", type(player).__name__), function=player)
+        else:
+            from pypolygames.inference.agent import Agent
+
+            if not isinstance(player, Agent):
+                raise UserError(f"a player is a name, an Agent or a callable, not {player!r:.60}")
+            own = PlayerSpec(player._player.name, checkpoint=player._checkpoint)
+        choices = (f"{own.name} {n}" if n > 1 else own.name for n in itertools.count(1))
+        names[index] = next(name for name in choices if name not in names)
+        given[names[index]] = dataclasses.replace(own, name=names[index])
+    return names, given
+
+
 def _values(
     group: type, game: Game | GameName | None, settings: Mapping[str, Any], **arguments: object
 ) -> dict[str, Any]:
     """As the command line would give them."""
     log_to_stderr()
     names = {alias: name for name, own in settings_of(group).items() for alias in own.aliases}
+    names["model"] = "model_name"
     values = {names.get(name, name): value for name, value in settings.items()}
+    if "model_name" in values:
+        values["model_name"] = model_name_of(values["model_name"])
+    if isinstance(others := values.get("other_models"), list | tuple):
+        values["other_models"] = list(map(model_name_of, others))
     if twice := values.keys() & arguments.keys():
         raise UserError(f"{twice.pop()} is not a keyword here: the players are the first arguments")
     values |= arguments

@@ -14,3 +14,12 @@ def load_own_code(values: Mapping[str, Any]) -> None:
 
         if own_model.is_own(name):
             own_model.load(name)
+
+
+def model_name_of(model: object) -> object:
+    """A class gets a name, as the settings need. Anything else is for them to check."""
+    if not isinstance(model, type):
+        return model
+    from pypolygames.models import own_model
+
+    return own_model.register(model)

@@ -3,6 +3,7 @@
 #include <pybind11/chrono.h>
 
 #include "cpp/bindings/bindings.h"
+#include "cpp/selfplay/record_codec.h"
 
 namespace polygames::bindings {
 namespace {
@@ -27,8 +28,13 @@ py::dict arrays_of(Make make) {
 }
 
 void bind_params(py::module_& module) {
+  py::class_<SearchParams>(module, "SearchParams")
+      .def_readwrite("algorithm", &SearchParams::algorithm)
+      .def_readwrite("exploration", &SearchParams::exploration)
+      .def_readwrite("most_candidates", &SearchParams::most_candidates)
+      .def_readwrite("value_scale", &SearchParams::value_scale);
   py::class_<SelfPlayParams>(module, "SelfPlayParams")
-      .def_readwrite("algorithm", &SelfPlayParams::algorithm)
+      .def_readonly("search", &SelfPlayParams::search)
       .def_readwrite("games_per_actor", &SelfPlayParams::games_per_actor)
       .def_readwrite("random_plies", &SelfPlayParams::random_plies)
       .def_readwrite("sampled_plies", &SelfPlayParams::sampled_plies)
@@ -98,9 +104,31 @@ void bind_results(py::module_& module) {
           "first"_a, "count"_a);
 }
 
+void bind_codec(py::module_& module) {
+  py::class_<RecordCodec>(module, "RecordCodec")
+      .def(py::init<std::shared_ptr<const Game>, std::shared_ptr<const Encoder>>(),
+           "game"_a.none(false), "encoder"_a.none(false))
+      .def(
+          "encode",
+          [](const RecordCodec& self, const Playthrough& played, const std::vector<float>& returns,
+             int opening_plies) {
+            const auto [bytes, positions] = self.encode(played, returns, opening_plies);
+            return std::pair(py::bytes(bytes), positions);
+          },
+          "state"_a, "returns"_a, "opening_plies"_a)
+      .def("index", &RecordCodec::index, "records"_a)
+      .def(
+          "decode",
+          [](const RecordCodec& self, const std::string& record, uint32_t step, float lambda) {
+            return arrays_of([&] { return self.decode(record, step, lambda); });
+          },
+          "record"_a, "step"_a, "value_lambda"_a);
+}
+
 }  // namespace
 
 void bind_assembler(py::module_& module) {
+  bind_codec(module);
   bind_params(module);
   bind_results(module);
   using Self = ChannelAssembler;

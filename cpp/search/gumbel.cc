@@ -10,15 +10,11 @@ namespace polygames {
 namespace gumbel {
 namespace {
 
-// The paper's settings for Q rescaled to 0..1.
-constexpr int kMostCandidates = 16;
-constexpr float kVisitOffset = 50;
-constexpr float kValueScale = 0.1f;
-
+constexpr float kVisitOffset = 50;  // the paper's
 constexpr float kNever = -std::numeric_limits<float>::infinity();
 
 // sigma(completed Q) of each child, less that of the best.
-void find_sigma(const Node& node, std::span<const Node> children, float least_spread,
+void find_sigma(const Node& node, std::span<const Node> children, const Params& params,
                 std::vector<float>& sigma) {
   const auto is_lost = [&](const Node& child) { return child.is_proven(Proof::kLoss, node.mover); };
   const auto has_value = [](const Node& child) { return child.visits > 0 || child.is_proven(); };
@@ -46,7 +42,7 @@ void find_sigma(const Node& node, std::span<const Node> children, float least_sp
     high = std::max(high, sigma[i]);
   }
   const float scale =
-      (kVisitOffset + most_visits) * kValueScale / std::max(high - low, least_spread);
+      (kVisitOffset + most_visits) * params.value_scale / std::max(high - low, params.least_spread);
   for (size_t i = 0; i < children.size(); ++i) {
     sigma[i] = is_lost(children[i]) ? kNever : scale * (sigma[i] - high);
   }
@@ -54,9 +50,9 @@ void find_sigma(const Node& node, std::span<const Node> children, float least_sp
 
 }  // namespace
 
-void improved_policy(const Node& node, std::span<const Node> children, float least_spread,
+void improved_policy(const Node& node, std::span<const Node> children, const Params& params,
                      std::vector<float>& policy) {
-  find_sigma(node, children, least_spread, policy);
+  find_sigma(node, children, params, policy);
   float total = 0;
   float sigma = 0;  // unvisited moves share theirs, which saves most of the exponentials
   float gain = 1;
@@ -70,12 +66,12 @@ void improved_policy(const Node& node, std::span<const Node> children, float lea
   for (float& share : policy) share /= total;
 }
 
-int count_candidates(std::span<const float> noisy_logits, int simulations, bool prunes) {
-  const int most =
-      std::min({kMostCandidates, static_cast<int>(noisy_logits.size()), std::max(simulations, 1)});
-  if (!prunes) return most;
+int count_candidates(std::span<const float> noisy_logits, int simulations, const Params& params) {
+  const int most = std::min(
+      {params.most_candidates, static_cast<int>(noisy_logits.size()), std::max(simulations, 1)});
+  if (!params.prunes_candidates) return most;
   // The range of sigma, once a move has a quarter of the visits.
-  const float reach = (kVisitOffset + static_cast<float>(simulations) / 4) * kValueScale;
+  const float reach = (kVisitOffset + static_cast<float>(simulations) / 4) * params.value_scale;
   const float least = std::ranges::max(noisy_logits) - reach;
   const auto near = std::ranges::count_if(noisy_logits, [&](float x) { return x > least; });
   return std::min(most, std::max(2, std::min(static_cast<int>(near), simulations / 2)));
@@ -94,7 +90,7 @@ void SequentialHalving::begin(std::span<const Node> children, int simulations, R
   }
   last_sweep_.assign(children.size(), 0);
   simulations_ = simulations;
-  candidates_ = first_candidates_ = count_candidates(noisy_logits_, simulations, prunes_);
+  candidates_ = first_candidates_ = count_candidates(noisy_logits_, simulations, params_);
   sweep_ = 1;
   sweeps_left_in_round_ = visits_per_round(simulations, candidates_, candidates_);
   visits_left_in_sweep_ = candidates_;
@@ -126,7 +122,7 @@ void SequentialHalving::end_sweep() {
 
 int SequentialHalving::best(const Node& root, std::span<const Node> children,
                             bool unvisited_in_sweep) {
-  find_sigma(root, children, least_spread_, sigma_);
+  find_sigma(root, children, params_, sigma_);
   int best = -1;
   std::pair best_rank{-1, kNever};
   for (int i = 0; i < std::ssize(children); ++i) {
@@ -143,13 +139,13 @@ int SequentialHalving::best(const Node& root, std::span<const Node> children,
 }  // namespace gumbel
 
 void Gumbel::begin(std::span<Node> children, int simulations, Rng& rng) {
-  halving_.begin(children, simulations, explore_ ? &rng : nullptr);
+  halving_.begin(children, simulations, params_.explore ? &rng : nullptr);
 }
 
 int Gumbel::select(const Node& node, std::span<const Node> children, bool is_root) {
   if (is_root) return halving_.select(node, children);
   // The child whose share of the visits falls furthest short of the improved policy.
-  gumbel::improved_policy(node, children, least_spread_, policy_);
+  gumbel::improved_policy(node, children, params_, policy_);
   float visits = 1;
   for (const Node& child : children) {
     if (!child.is_proven(Proof::kLoss, node.mover)) visits += static_cast<float>(child.visits);
@@ -160,7 +156,7 @@ int Gumbel::select(const Node& node, std::span<const Node> children, bool is_roo
 }
 
 int Gumbel::conclude(const Node& root, std::span<const Node> children, std::vector<float>& policy) {
-  gumbel::improved_policy(root, children, least_spread_, policy);
+  gumbel::improved_policy(root, children, params_, policy);
   return halving_.winner(root, children);
 }
 

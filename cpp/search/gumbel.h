@@ -9,17 +9,23 @@
 namespace polygames {
 namespace gumbel {
 
-// Values that lie closer together than this are not stretched apart when they are rescaled. A lone
-// player's returns are a score, in which a small difference is a small matter.
-constexpr float least_spread(int players) { return players == 1 ? 1.0f : 0.1f; }
+struct Params : SearchParams {
+  // Values that lie closer together than this are not stretched apart when they are rescaled.
+  float least_spread = 0.1f;
+
+  // A lone player's returns are a score, in which a small difference is a small matter.
+  static Params of(SearchParams search, int players) {
+    return {search, players == 1 ? 1.0f : 0.1f};
+  }
+};
 
 // softmax(logit + sigma(completed Q)) over a node's children; zero for those proven lost.
-void improved_policy(const Node& node, std::span<const Node> children, float least_spread,
+void improved_policy(const Node& node, std::span<const Node> children, const Params& params,
                      std::vector<float>& policy);
 
 // How many moves sequential halving begins with. The paper takes as many as it can visit. Pruning
 // leaves out those too far behind for any value to make up, and leaves visits for a second round.
-int count_candidates(std::span<const float> noisy_logits, int simulations, bool prunes);
+int count_candidates(std::span<const float> noisy_logits, int simulations, const Params& params);
 
 // The visits that each candidate gets in one round of sequential halving.
 int visits_per_round(int simulations, int first_candidates, int candidates);
@@ -28,8 +34,7 @@ int visits_per_round(int simulations, int first_candidates, int candidates);
 // It counts its own visits, so those that a reused subtree brings do not upset the schedule.
 class SequentialHalving {
  public:
-  SequentialHalving(float least_spread, bool prunes)
-      : least_spread_(least_spread), prunes_(prunes) {}
+  explicit SequentialHalving(const Params& params) : params_(params) {}
 
   // With `noise`, the move chosen is a sample; without, it is the search's best.
   void begin(std::span<const Node> children, int simulations, Rng* noise);
@@ -42,8 +47,7 @@ class SequentialHalving {
   // replaced by the last one dropped. -1 if there is none.
   int best(const Node& root, std::span<const Node> children, bool unvisited_in_sweep);
 
-  float least_spread_;
-  bool prunes_;
+  Params params_;
   int simulations_ = 0;
   int first_candidates_ = 0;
   int candidates_ = 0;
@@ -60,9 +64,7 @@ class SequentialHalving {
 class Gumbel final : public Strategy {
  public:
   Gumbel(int players, SearchParams params)
-      : least_spread_(gumbel::least_spread(players)),
-        explore_(params.explore),
-        halving_(least_spread_, params.prunes_candidates) {}
+      : params_(gumbel::Params::of(params, players)), halving_(params_) {}
 
   void begin(std::span<Node> children, int simulations, Rng& rng) override;
   int select(const Node& node, std::span<const Node> children, bool is_root) override;
@@ -70,8 +72,7 @@ class Gumbel final : public Strategy {
                std::vector<float>& policy) override;
 
  private:
-  float least_spread_;
-  bool explore_;
+  gumbel::Params params_;
   gumbel::SequentialHalving halving_;
   std::vector<float> policy_;
 };

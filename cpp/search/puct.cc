@@ -8,7 +8,6 @@
 namespace polygames {
 namespace {
 
-constexpr float kExploration = 0.7f;  // measured together with the temperature
 // The move played has the best lower confidence bound, among those with this share of the most
 // visits. The bound lies kDeviation / sqrt(visits) below the mean.
 constexpr float kLeastVisitShare = 0.15f;
@@ -60,7 +59,7 @@ int Puct::select(const Node& node, std::span<const Node> children, bool /*is_roo
     prior_mass += child.prior;
   }
   const float unvisited = total / (1 + visits) - kUnvisitedPenalty * std::sqrt(prior_mass);
-  const float exploration = kExploration * std::sqrt(std::max(visits, 1.0f));
+  const float exploration = exploration_ * std::sqrt(std::max(visits, 1.0f));
   return best_open_child(node, children, [&](int i) {
     const Node& child = children[i];
     const auto tries = static_cast<float>(child.visits + child.virtual_losses);

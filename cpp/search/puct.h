@@ -8,7 +8,7 @@ namespace polygames {
 class Puct final : public Strategy {
  public:
   // With `explore`, Dirichlet noise is mixed into the root's priors.
-  explicit Puct(bool explore) : explore_(explore) {}
+  explicit Puct(SearchParams params) : explore_(params.explore), exploration_(params.exploration) {}
 
   void begin(std::span<Node> children, int simulations, Rng& rng) override;
   int select(const Node& node, std::span<const Node> children, bool is_root) override;
@@ -20,6 +20,7 @@ class Puct final : public Strategy {
 
  private:
   bool explore_;
+  float exploration_;
 };
 
 // The visits of each child that is not proven lost. Its prior adds less than one: that breaks ties,

@@ -9,11 +9,14 @@
 namespace polygames {
 
 std::unique_ptr<Strategy> make_strategy(SearchParams params, const GameInfo& game) {
+  if (params.most_candidates < 2 || !(params.value_scale > 0 && params.exploration >= 0)) {
+    throw std::invalid_argument("a constant of the search is out of range");
+  }
   switch (params.algorithm) {
     case Algorithm::kGumbel:
       return std::make_unique<Gumbel>(game.players, params);
     case Algorithm::kPuct:
-      return std::make_unique<Puct>(params.explore);
+      return std::make_unique<Puct>(params);
     case Algorithm::kUct:
       return std::make_unique<Uct>();
   }

@@ -16,6 +16,10 @@ struct SearchParams {
   Algorithm algorithm = Algorithm::kGumbel;
   bool explore = false;           // adds noise at the root, for self-play
   bool prunes_candidates = true;  // Gumbel's: see gumbel::count_candidates
+  float exploration = 0.7f;       // PUCT's, measured together with its temperature
+  // Gumbel's, as in the paper for Q rescaled to 0..1.
+  int most_candidates = 16;
+  float value_scale = 0.1f;
 };
 
 // What tells one kind of tree search from another. Search does the rest: chance, proofs and

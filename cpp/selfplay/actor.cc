@@ -13,7 +13,7 @@ namespace polygames {
 class Actor::ExploringBot final : public SearchBot {
  public:
   ExploringBot(Actor& actor, Model& model, const Playthrough& start, Rng& rng, GameRecord* record)
-      : SearchBot(model, {actor.params_.algorithm, /*explore=*/true}, {}, start, rng.next()),
+      : SearchBot(model, actor.params_.search, {}, start, rng.next()),
         actor_(actor),
         rng_(rng),
         record_(record),

@@ -13,7 +13,7 @@
 namespace polygames {
 
 struct SelfPlayParams {
-  Algorithm algorithm = Algorithm::kGumbel;
+  SearchParams search{.explore = true};
   int games_per_actor = 1;
   int random_plies = 0;        // each game opens with up to this many random moves, not trained on
   int sampled_plies = 0;       // for which moves are drawn from the search's policy

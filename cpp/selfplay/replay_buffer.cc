@@ -7,7 +7,8 @@ namespace polygames {
 namespace {
 
 // Runs back from the result. Values are by seat, so nothing here depends on who moves.
-std::vector<float> value_targets(const RecordShape& shape, const GameRecord& record, float lambda) {
+std::vector<float> find_value_targets(const RecordShape& shape, const GameRecord& record,
+                                      float lambda) {
   std::vector<Value> backwards;
   Value later = Value::exact(record.returns);
   for (size_t step = record.steps.size(); step-- > 0;) {
@@ -25,6 +26,12 @@ std::vector<float> value_targets(const RecordShape& shape, const GameRecord& rec
 
 }  // namespace
 
+std::shared_ptr<const StoredGame> StoredGame::of(const RecordShape& shape, GameRecord record,
+                                                 float value_lambda) {
+  std::vector<float> targets = find_value_targets(shape, record, value_lambda);
+  return std::make_shared<const StoredGame>(StoredGame{std::move(record), std::move(targets)});
+}
+
 size_t StoredGame::bytes() const {
   constexpr size_t kBookkeeping = 64;  // the shared pointer's block, and the buffer's slot
   return sizeof(StoredGame) + kBookkeeping + record.heap_bytes() + heap_bytes_of(value_targets) +
@@ -40,9 +47,7 @@ ReplayBuffer::ReplayBuffer(RecordShape shape, size_t symmetries, ReplayParams pa
       added_(added_before) {}
 
 void ReplayBuffer::add(GameRecord record) {
-  std::vector<float> targets = value_targets(shape_, record, params_.value_lambda);
-  const auto game =
-      std::make_shared<const StoredGame>(StoredGame{std::move(record), std::move(targets)});
+  const auto game = StoredGame::of(shape_, std::move(record), params_.value_lambda);
   const size_t positions = game->record.steps.size();
 
   const std::scoped_lock lock(mutex_);

@@ -23,6 +23,8 @@ struct StoredGame {
   GameRecord record;
   std::vector<float> value_targets;  // for each step
 
+  static std::shared_ptr<const StoredGame> of(const RecordShape& shape, GameRecord record,
+                                              float value_lambda);
   size_t bytes() const;
 };
 

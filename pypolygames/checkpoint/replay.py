@@ -1,11 +1,12 @@
 """The replay file: a line of JSON, then game records in chunks, each with its length and CRC."""
 
 import json
+import os
 import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write, release_cache
@@ -71,17 +72,22 @@ def is_of(path: Path, spec: ModelSpec) -> bool:
 
 def read_chunks(path: Path) -> Iterator[bytes]:
     """Each is for `ChannelAssembler.restore`."""
-    size = path.stat().st_size
     with path.open("rb") as file:
-        file.readline(_LONGEST_HEADER)
-        while len(header := file.read(_CHUNK_HEADER.size)) == _CHUNK_HEADER.size:
-            length, crc = _CHUNK_HEADER.unpack(header)
-            if length == 0:
-                return
-            if length > size or zlib.crc32(chunk := file.read(length)) != crc:
-                break
-            release_cache(file)
-            yield chunk
+        yield from (chunk for _, chunk in located_chunks(file))
+
+
+def located_chunks(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """Each after its offset, from a file that has just been opened."""
+    size = os.fstat(file.fileno()).st_size
+    file.readline(_LONGEST_HEADER)
+    while len(header := file.read(_CHUNK_HEADER.size)) == _CHUNK_HEADER.size:
+        length, crc = _CHUNK_HEADER.unpack(header)
+        if length == 0:
+            return
+        if length > size or zlib.crc32(chunk := file.read(length)) != crc:
+            break
+        release_cache(file)
+        yield file.tell() - length, chunk
     raise DamagedReplayError("it is cut short or damaged")
 
 

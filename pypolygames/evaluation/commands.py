@@ -11,7 +11,7 @@ from pypolygames.errors import UserError
 from pypolygames.evaluation import notation, records, report, tournament
 from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
 from pypolygames.evaluation.match import MatchRunner
-from pypolygames.inference.player import PlayerSpec, known_game, load_player
+from pypolygames.inference.player import GivenPlayers, PlayerSpec, known_game, load_player
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
 from pypolygames.user_input import user_path
@@ -21,13 +21,15 @@ log = logging.getLogger(__name__)
 RATINGS_FORMAT_VERSION = 1
 
 
-def run_eval(settings: EvalCommandSettings) -> Iterator[Mapping[str, Any]]:
+def run_eval(
+    settings: EvalCommandSettings, given: GivenPlayers | None = None
+) -> Iterator[Mapping[str, Any]]:
     """The summary of each match, as it ends."""
     if settings.pure_mcts + (settings.checkpoint is not None) + bool(settings.checkpoint_dir) != 1:
         raise UserError("give either --checkpoint or --checkpoint_dir, or else --pure_mcts")
     if settings.checkpoint_dir is None and (settings.real_time or settings.plot_enabled):
         raise UserError("--real_time and --plot_enabled are for a run: give --checkpoint_dir")
-    opponent, players = load_opponent(settings), _players(settings)
+    opponent, players = load_opponent(settings, given), _players(settings, given)
     if (first := next(players, None)) is None:
         raise UserError(f"there is no whole checkpoint in {settings.checkpoint_dir}")
     game = settings.load_game(known_game([first, opponent]))
@@ -48,12 +50,16 @@ def run_eval(settings: EvalCommandSettings) -> Iterator[Mapping[str, Any]]:
             notation.write_games(out, game, gauntlet.results)
 
 
-def run_tournament(settings: TournamentSettings) -> dict[str, Any]:
+def run_tournament(
+    settings: TournamentSettings, given: GivenPlayers | None = None
+) -> dict[str, Any]:
     names = list(settings.players)
     if settings.every is not None:
         names = tournament.expand_runs(names, settings.every)
     anchor = tournament.check_entries(names, settings.anchor)
-    players = [load_player(name, settings.num_rollouts_eval, settings) for name in names]
+    players = [
+        load_player(name, settings.num_rollouts_eval, settings, given=given) for name in names
+    ]
     game = settings.load_game(known_game(players))
     players = [player.for_game(game) for player in players]
     runner = MatchRunner(game, settings)
@@ -70,11 +76,12 @@ def run_tournament(settings: TournamentSettings) -> dict[str, Any]:
     return summary
 
 
-def _players(settings: EvalCommandSettings) -> Iterator[PlayerSpec]:
+def _players(settings: EvalCommandSettings, given: GivenPlayers | None) -> Iterator[PlayerSpec]:
     if not settings.checkpoint_dir:
         simulations, own = settings.num_rollouts_eval, settings.on(settings.device_eval)
         name = f"mcts:{simulations}" if settings.pure_mcts else settings.checkpoint
-        return iter([load_player(name or "", simulations, own, mcts_simulations=simulations)])
+        found = load_player(name or "", simulations, own, mcts_simulations=simulations, given=given)
+        return iter([found])
 
     from pypolygames.checkpoint.folder import RunFolder
     from pypolygames.evaluation.series import checkpoints

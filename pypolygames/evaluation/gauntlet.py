@@ -7,19 +7,20 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchResult, MatchRunner, Poll
 from pypolygames.games.teams import has_opponents
-from pypolygames.inference.player import MCTS_SIMULATIONS, PlayerSpec, load_player
+from pypolygames.inference.player import MCTS_SIMULATIONS, GivenPlayers, PlayerSpec, load_player
 from pypolygames.params.match import SPRT_GAMES, EvalSettings
 
 _LEAST_SPRT_GAP = 0.01
 
 
-def load_opponent(settings: EvalSettings) -> PlayerSpec:
+def load_opponent(settings: EvalSettings, given: GivenPlayers | None = None) -> PlayerSpec:
     simulations = settings.num_rollouts_opponent
     return load_player(
         settings.checkpoint_opponent,
         settings.num_rollouts_eval if simulations is None else simulations,
         settings.on(settings.device_opponent),
         mcts_simulations=MCTS_SIMULATIONS if simulations is None else simulations,
+        given=given,
     )
 
 

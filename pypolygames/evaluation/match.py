@@ -15,11 +15,12 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation import ratings
 from pypolygames.evaluation.openings import file_openings, random_openings
-from pypolygames.evaluation.processes import in_processes, takes_processes
 from pypolygames.evaluation.records import GameStore
 from pypolygames.games.teams import score_of, team_return, team_score, teams_of
 from pypolygames.inference.external_engines import engine_agent
+from pypolygames.inference.own_player import own_agent
 from pypolygames.inference.player import PlayerSpec
+from pypolygames.inference.processes import in_processes, takes_processes
 from pypolygames.machine import usable_cores
 from pypolygames.params.match import MOST_GAMES, USUAL_GAMES, MatchSettings
 
@@ -100,7 +101,7 @@ class MatchResult:
             mean = self.mean_return()
             return summary | mean.fields("mean_return", 4) | dict.fromkeys(mean.fields("elo"))
         by_seat = [[played for played in self.games if seat in played.team] for seat in seats]
-        same_player = self.players[0].identity == self.players[1].identity
+        same_player = self.players[0].plays_as(self.players[1])
         return summary | {
             "opponent": self.players[1].name,
             "by_seat": list(map(count_results, by_seat)),
@@ -224,6 +225,8 @@ class MatchRunner:
             agents = [
                 stack.enter_context(engine_agent(p, self.game, self._engine_timeout, abandoned))
                 if p.protocol
+                else own_agent(p.name, p.function, self.game)
+                if p.function
                 else p.search_agent(self.game)
                 for p in players
             ]

@@ -2,13 +2,18 @@
 
 import os
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.games.drawing import draw, draw_svg
 from pypolygames.games.rules import Rules
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 GameName = str | os.PathLike[str] | type[Rules]
 
@@ -30,18 +35,37 @@ class Game:
 
     def new_state(self, position: str = "") -> "State":
         """The opening position or, where the game has a text form, the `position` described."""
-        return State(self, _core.State(self._core, position))
+        return State(self, _core.State(self._core, position), position)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Game) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[object, ...]:
+        return self._core.name, self._core.digest, *sorted(self._core.options.items())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_game, (loading.name_or_class(self._core), self._core.options)
+
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self  # it never changes
 
     def __repr__(self) -> str:
         return f"<Game {self.name}>"
 
 
 class State:
-    """A game in progress. Made by `Game.new_state`; `str` draws it, and so does a notebook."""
+    """A game in progress. Made by `Game.new_state`; `str` draws it, and so does a notebook.
 
-    def __init__(self, game: Game, core: _core.State) -> None:
+    States are equal, and hash alike, if their positions are, whatever moves led to them.
+    """
+
+    def __init__(self, game: Game, core: _core.State, start: str = "") -> None:
         self._game = game
         self._core = core
+        self._start = start
 
     @property
     def game(self) -> Game:
@@ -66,6 +90,22 @@ class State:
         """What each player gets, from -1 to 1; zeros until the game is over."""
         return self._core.returns
 
+    @property
+    def moves(self) -> list[str]:
+        """The names of those played so far, chance's included."""
+        return self._core.moves()
+
+    def planes(self) -> "NDArray[np.float32]":
+        """The network's input, [planes, rows, columns], as the mover sees it, or else player 0."""
+        return self._planes(None)
+
+    def _planes(self, encoder: _core.Encoder | None) -> "NDArray[np.float32]":
+        return self._core.planes(encoder).transpose(2, 0, 1).copy()
+
+    def policy_indices(self) -> dict[str, int]:
+        """Where each of the mover's legal moves stands in a network's policy."""
+        return dict(zip(self.legal_moves(), self._core.logits(), strict=False))
+
     def legal_moves(self) -> list[str]:
         """The names of the legal moves, or of chance's outcomes if the game lists them."""
         return self._core.legal_moves()
@@ -82,7 +122,23 @@ class State:
         return outcome
 
     def copy(self) -> "State":
-        return State(self._game, self._core.copy())
+        return State(self._game, self._core.copy(), self._start)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, State) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[object, ...]:
+        return self._game, self._core.hash, self._core.player, *self.returns
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._game.new_state, (self._start,), self.moves
+
+    def __setstate__(self, moves: Sequence[str]) -> None:
+        for move in moves:
+            self.play(move)
 
     def __copy__(self) -> "State":
         return self.copy()

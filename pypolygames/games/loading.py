@@ -53,6 +53,15 @@ def name_elsewhere(game: _core.Game) -> str | None:
     return str(path) if path else None
 
 
+def name_or_class(game: _core.Game) -> str | type[Rules]:
+    """As `name_elsewhere`, or else its class."""
+    if name := name_elsewhere(game):
+        return name
+    rules = _own_rules[game.name].rules
+    assert isinstance(rules, type)
+    return rules
+
+
 def adapter_of(game: _core.Game) -> "RulesAdapter | None":
     """A new one, if the game is a user's own in Python."""
     return _own_rules[game.name].adapter(game.options) if game.digest and game.in_python else None

@@ -11,7 +11,7 @@ def read_positions(game: _core.Game, source: str) -> dict[int, _core.State]:
     """By line number, from a file or "-" with the moves of one position on each line."""
     positions = {}
     for number, line in enumerate(read_text(source).split("\n"), 1):
-        if moves := re.findall(r"[^\s,;\"\ufeff\u200b]+", line.partition("#")[0]):
+        if moves := words_of(line):
             try:
                 positions[number] = play_moves(game, moves)
             except UserError as error:
@@ -19,6 +19,10 @@ def read_positions(game: _core.Game, source: str) -> dict[int, _core.State]:
     if not positions:
         raise UserError(f"{name_of_source(source)} holds no position; `start` is the opening one")
     return positions
+
+
+def words_of(line: str) -> list[str]:
+    return re.findall(r"[^\s,;\"\ufeff\u200b]+", line.partition("#")[0])
 
 
 def play_moves(game: _core.Game, moves: list[str]) -> _core.State:

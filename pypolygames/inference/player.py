@@ -7,6 +7,7 @@ pretrained:GAME     one that the package ships
 URL#sha256=DIGEST   one to download
 gtp:COMMAND         an outside engine
 uci:COMMAND         likewise; words such as option.Hash=64 set its options
+py:FILE:NAME        a callable from a state to the name of a move
 
 Any name may end in a budget: `@800` for simulations, or `@0.5s` for seconds a move.
 """
@@ -17,9 +18,10 @@ import functools
 import hashlib
 import os
 import re
+import secrets
 import shlex
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -27,6 +29,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.sources import locate
 from pypolygames.errors import UserError
 from pypolygames.inference.external_engines import ENGINES, why_not
+from pypolygames.inference.own_player import OwnPlayer, load_own_player
 from pypolygames.params.common import MOST_SIMULATIONS, InferenceSettings
 from pypolygames.params.match import PLAYER_FORMS, SECONDS_A_MOVE, MatchSettings
 
@@ -63,7 +66,7 @@ class Budget:
 
 @dataclasses.dataclass(frozen=True)
 class PlayerSpec:
-    """A network, an outside engine, or pure MCTS, which with no simulations moves at random."""
+    """A network, an engine, a callable, or pure MCTS, which with no simulations moves at random."""
 
     name: str  # as it was typed
     budget: Budget = Budget()
@@ -77,10 +80,14 @@ class PlayerSpec:
     protocol: str = ""
     command: tuple[str, ...] = ()
     options: tuple[tuple[str, str], ...] = ()  # UCI's, each with its value
+    # Of a player of the user's own.
+    function: OwnPlayer | None = None
 
     @functools.cached_property
     def identity(self) -> str:
         """Equal for players that play alike, whatever they are called."""
+        if self.function:  # nothing shows whether it has changed, so no stored game is its
+            return f"own {secrets.token_hex()}"
         if self.protocol:
             words = [*self.command, *map("=".join, self.options)]
             return f"{self.protocol} {shlex.join(words)} {self.budget}"
@@ -90,6 +97,9 @@ class PlayerSpec:
 
         digest = hashlib.sha256(weights_blob(self.checkpoint.weights)).hexdigest()
         return f"network {digest} {self.budget} {self.search} {self.inference.precision or 'fast'}"
+
+    def plays_as(self, other: "PlayerSpec") -> bool:
+        return self.function is other.function if self.function else self.identity == other.identity
 
     def for_game(self, game: _core.Game) -> Self:
         """Raises UserError if it cannot play the game."""
@@ -124,19 +134,29 @@ class PlayerSpec:
         return _core.SearchAgent(model, _core.Algorithm[self.search], *budget)
 
 
+GivenPlayers = Mapping[str, PlayerSpec]  # those that a program has handed over as objects
+
+
 def load_player(
     name: str,
     simulations: int,
     settings: MatchSettings,
     *,
     mcts_simulations: int = MCTS_SIMULATIONS,
+    given: GivenPlayers | None = None,
 ) -> PlayerSpec:
     """The budgets given are for a name that has none. Raises UserError if it names no player."""
+    if given and name in given:
+        return dataclasses.replace(
+            given[name], budget=Budget(simulations), search=settings.search_eval, inference=settings
+        )
     body, budget = split_budget(name)
     kind, _, rest = body.partition(":")
     kind = kind.lower()
     if body.lower() == "random":
         return PlayerSpec(name, Budget(0))
+    if kind == "py":
+        return PlayerSpec(name, function=load_own_player(rest))
     if kind == "mcts":
         return PlayerSpec(
             name, budget or (Budget.parse(rest) if rest else Budget(mcts_simulations))

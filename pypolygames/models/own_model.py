@@ -1,9 +1,10 @@
-"""A user's own module, named as FILE.py:Class.
+"""A user's own module, named as FILE.py:Class, or handed over as a class.
 
 As with games, only the user can make a file's code run: a checkpoint names the class, which is then
 found among those that the user has loaded in this process.
 """
 
+import contextlib
 import functools
 import inspect
 from pathlib import Path
@@ -16,24 +17,52 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.models import torchscript
+from pypolygames.models.own_losses import extra_losses
 from pypolygames.params.model import ModelSettings
 from pypolygames.user_input import harmless, user_path
 
 
 class _LoadedClass(NamedTuple):
     kind: type[nn.Module]
-    path: Path
+    path: Path | None
     digest: str
 
 
+_CLASS = "class:"
 _loaded: dict[str, _LoadedClass] = {}  # by stored name, and by the class's alone for a renamed file
 
 
 def is_own(name: str | None) -> bool:
-    return ".py:" in (name or "").lower()
+    return ".py:" in (name or "").lower() or (name or "").startswith(_CLASS)
+
+
+def register(kind: type) -> str:
+    """Returns the name that stands for it."""
+    if not issubclass(kind, nn.Module):
+        raise UserError(f"a model is a subclass of torch.nn.Module, and {kind.__name__} is not")
+    source = ""
+    for method in filter(inspect.isfunction, vars(kind).values()):
+        with contextlib.suppress(OSError):  # a notebook has the source of methods, not of classes
+            source += inspect.getsource(method)
+    loaded = _LoadedClass(kind, None, digest_of(source.encode(errors="replace")))
+    _loaded[_CLASS + kind.__name__] = _loaded[kind.__name__] = loaded
+    return _CLASS + kind.__name__
+
+
+def are_one(name: str, other: str) -> bool:
+    """Whether both are the user's own, and run as the same class: it may have moved to a file."""
+    return is_own(name) and is_own(other) and _find(name).kind is _find(other).kind
+
+
+def is_in_a_file(name: str | None) -> bool:
+    """Or needs none. Otherwise no other process can find it."""
+    return not (name and is_own(name)) or _find(name).path is not None
 
 
 def load(name: str) -> None:
+    if name.startswith(_CLASS):
+        _find(name)
+        return
     file, _, title = name.rpartition(":")
     path = user_path(file).absolute()
     source = read_source(path)
@@ -49,7 +78,8 @@ def stored_name(name: str) -> str:
 
 def name_elsewhere(name: str) -> str:
     """What `load` finds it by in another process of this machine."""
-    return f"{_find(name).path}:{name.rpartition(':')[2]}"
+    path = _find(name).path
+    return f"{path}:{name.rpartition(':')[2]}" if path else name
 
 
 def digest_for(name: str | None) -> str | None:
@@ -61,7 +91,8 @@ def change_since(digest: object, name: str | None) -> str | None:
     """What to say if the code that runs as `name` has not the digest that was stored."""
     if not name or not is_own(name) or digest == _find(name).digest:
         return None
-    return f"{_find(name).path} is not the code that {harmless(name, 100)} was trained with"
+    code = _find(name).path or "the class"
+    return f"{code} is not the code that {harmless(name, 100)} was trained with"
 
 
 def build(game: _core.Game, encoder: _core.Encoder, settings: ModelSettings) -> nn.Module:
@@ -108,16 +139,26 @@ def check(module: nn.Module, game: _core.Game, encoder: _core.Encoder, name: str
             )
     if not any(weight.requires_grad for weight in module.parameters()):
         raise UserError(f"{name} has no weights to train")
-    (outputs["policy"].sum() + outputs["value"].sum()).backward()
+    policy = torch.full((2, encoder.logits), 1 / encoder.logits)
+    batch = {"planes": planes, "legal": policy > 0, "policy": policy}
+    batch["value"] = torch.full((2, game.value_outputs), 1 / game.value_outputs)
+    batch["end_state"] = planes.permute(0, 2, 3, 1)[:, None]
+    own = extra_losses(module, outputs, batch).values()
+    sum(own, outputs["policy"].sum() + outputs["value"].sum()).backward()
     for key, weight in module.named_parameters():
         if weight.requires_grad and weight.grad is None:
-            raise UserError(f"{name} never uses its weight {key}, which cannot be trained")
+            raise UserError(
+                f"{name} never uses its weight {key}, which cannot be trained; "
+                "a head of your own needs a loss in extra_losses"
+            )
 
 
 def _find(name: str) -> _LoadedClass:
     if code := _loaded.get(name) or _loaded.get(name.rpartition(":")[2]):
         return code
-    raise UserError(f"its network has code of its own: give --model_name {harmless(name, 100)}")
+    flag = f"--model_name {harmless(name, 100).replace(_CLASS, 'FILE.py:', 1)}"
+    in_python = ", or in Python its class as model=" * name.startswith(_CLASS)
+    raise UserError(f"its network has code of its own: give {flag}{in_python}")
 
 
 _run = functools.cache(run_source)

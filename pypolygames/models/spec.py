@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from pypolygames import _core
 from pypolygames.models import own_model, zoo
+from pypolygames.models.own_losses import has_extra_losses
 from pypolygames.models.resnet import ResNet, size_of
 from pypolygames.models.targets import Target, targets_for
 from pypolygames.params.model import DEFAULT_MODEL, ModelSettings, PlaneSettings
@@ -35,6 +36,14 @@ class ModelSpec:
     @property
     def targets(self) -> list[Target]:
         return targets_for(self.game, self.encoder, self.model)
+
+    def labels(self) -> dict[str, int]:
+        """How many of each a batch must have. A network's own losses get the last position."""
+        own = not self.is_default and has_extra_losses(self.skeleton())
+        return {
+            **({"end_state": 1} if own else {}),
+            **{target.name: target.count() for target in self.targets},
+        }
 
     @property
     def is_default(self) -> bool:

@@ -17,7 +17,6 @@ from pypolygames.params.model import ModelSettings
 @dataclasses.dataclass(frozen=True)
 class Target(abc.ABC):
     name: ClassVar[str]
-    weight: ClassVar[float] = 1.0
     game: _core.Game
     encoder: _core.Encoder
     settings: ModelSettings

@@ -42,6 +42,18 @@ class RunSettings:
     init_checkpoint: str | None = setting(
         None, "start a new run from these weights", metavar="CHECKPOINT"
     )
+    init_games: tuple[str, ...] = setting(
+        (),
+        "first learn from the games in these files: game records, or the moves of one game a line",
+        metavar="FILE",
+        kept=False,
+    )
+    imitation_passes: float = setting(
+        4.0, "over those games, before self-play; at most half of a limit", within=(0.01, 10**6)
+    )
+    no_self_play: bool = setting(
+        False, "learn from those games alone: until the limit, or for those passes", kept=False
+    )
     curriculum: bool = setting(
         True, "on a CPU, begin self-play on smaller boards or in shorter games, if the rules allow"
     )
@@ -114,6 +126,11 @@ class LearnerSettings:
     value_lambda: float = setting(
         0.8, "1 trains values on results alone, 0 on the search's values alone", within=(0, 1)
     )
+    policy_weight: float = setting(1.0, "of the policy's loss in the total", within=(0, 100))
+    value_weight: float = setting(1.0, "of the value's loss", within=(0, 100))
+    auxiliary_weight: float = setting(
+        1.0, "of each other loss: of the last position, the next ones, or your own", within=(0, 100)
+    )
     learner: str = setting(
         "auto",
         "native runs the default network's forward and backward passes in C++, in float32, and "
@@ -146,6 +163,13 @@ class SelfPlaySettings:
         within=(0, 0.5),
     )
     search: str = setting("gumbel", "the kind of tree search", choices=("gumbel", "puct"))
+    gumbel_candidates: int = setting(
+        16, "the most moves that gumbel tries at the root", within=(2, 65535)
+    )
+    gumbel_scale: float = setting(
+        0.1, "c_scale: how far gumbel's values outweigh the prior", within=(0.001, 10)
+    )
+    exploration: float = setting(0.7, "c_puct, if the search is puct", within=(0, 100))
     random_plies: int = setting(
         AUTO, "each game opens with up to this many random moves", within=(0, 10_000)
     )

@@ -10,8 +10,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from pypolygames import _core
-from pypolygames.evaluation.processes import in_processes, takes_processes
 from pypolygames.inference.player import Budget, PlayerSpec
+from pypolygames.inference.processes import in_processes, takes_processes
 from pypolygames.machine import usable_cores
 
 _OUTCOMES = 12  # about the most positions that stand in for one where chance is to move

@@ -123,8 +123,8 @@ class Checkpoints:
 
 def _next_commands(config: RunConfig, spec: ModelSpec) -> str:
     flags = config.as_flags(spec)
-    if flags["game"] is None:  # a class with no file, which no command can name
-        return ""
+    if flags["game"] is None or not own_model.is_in_a_file(spec.model.model_name):
+        return ""  # no command can name a class that has no file
     words = [str(config.folder.path)]
     if spec.game.digest:
         words += ["--game", flags["game"]]

@@ -84,7 +84,7 @@ TEST(a_candidate_that_is_proven_lost_is_replaced_by_the_last_one_dropped) {
   const Node root{.mover = 0};
   std::array children{Node{.prior = 0.4f}, Node{.prior = 0.3f}, Node{.prior = 0.2f},
                       Node{.prior = 0.1f}};
-  gumbel::SequentialHalving halving(gumbel::least_spread(2), true);
+  gumbel::SequentialHalving halving(gumbel::Params{});
   halving.begin(children, 8, nullptr);
   for (const int child : {0, 1, 2, 3, 0, 1}) CHECK(halving.select(root, children) == child);
   children[0].proof = Proof::kLoss;
@@ -96,13 +96,14 @@ TEST(a_candidate_that_is_proven_lost_is_replaced_by_the_last_one_dropped) {
 
 TEST(pruning_leaves_out_moves_that_no_value_could_bring_to_the_top) {
   const std::array spread{-9.0f, 1.0f, -4.0f, 0.0f, -5.0f};
-  CHECK(gumbel::count_candidates(spread, 16, false) == 5);
-  CHECK(gumbel::count_candidates(spread, 16, true) == 3);
-  CHECK(gumbel::count_candidates(spread, 400, true) == 5);
-  CHECK(gumbel::count_candidates(std::array{0.0f, -20.0f, -30.0f}, 16, true) == 2);
+  CHECK(gumbel::count_candidates(spread, 16, {{.prunes_candidates = false}}) == 5);
+  CHECK(gumbel::count_candidates(spread, 16, {}) == 3);
+  CHECK(gumbel::count_candidates(spread, 400, {{.most_candidates = 4}}) == 4);
+  CHECK(gumbel::count_candidates(spread, 400, {}) == 5);
+  CHECK(gumbel::count_candidates(std::array{0.0f, -20.0f, -30.0f}, 16, {}) == 2);
   const std::vector<float> level(81);
   for (const auto& [simulations, count] : {std::pair(0, 1), {1, 1}, {2, 2}, {16, 8}, {64, 16}}) {
-    CHECK(gumbel::count_candidates(level, simulations, true) == count);
+    CHECK(gumbel::count_candidates(level, simulations, {}) == count);
   }
 }
 
@@ -119,7 +120,7 @@ TEST(an_unvisited_move_is_valued_like_its_siblings_and_not_at_zero) {
   const Node node{.estimate = -0.8f, .mover = 0};
   const std::array children{Node{.prior = 0.5f, .mean = -0.8f, .visits = 4}, Node{.prior = 0.5f}};
   std::vector<float> policy;
-  gumbel::improved_policy(node, children, gumbel::least_spread(2), policy);
+  gumbel::improved_policy(node, children, {}, policy);
   CHECK_NEAR(policy[1], 0.5f, 1e-4f);
 }
 

@@ -115,7 +115,7 @@ TEST(puct_plays_the_best_lower_bound_among_the_moves_with_enough_visits) {
     const std::array children{Node{.prior = 0.9f, .mean = 0.1f, .visits = 100},
                               Node{.prior = 0.1f, .mean = mean, .visits = visits}};
     std::vector<float> policy;
-    return Puct(false).conclude({.mover = 0}, children, policy);
+    return Puct(SearchParams{}).conclude({.mover = 0}, children, policy);
   };
   // The favourite's bound is 0.1 - 0.4 / 10, and with 16 visits a bound is 0.1 below its mean.
   CHECK(choice_against_the_favourite(16, 0.17f) == 1);

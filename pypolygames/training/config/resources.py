@@ -7,6 +7,7 @@ import torch
 from pypolygames.games import loading
 from pypolygames.inference.backend import choose_evaluator
 from pypolygames.inference.devices import describe_device
+from pypolygames.models import own_model
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import ActorSettings
 from pypolygames.training.ranks import SINGLE_PROCESS, Ranks
@@ -49,7 +50,8 @@ def share_machine(
     half = 1 if deterministic else max(1, cores // 2)
     # On the channel an actor is idle while its batch runs, so others must fill the next ones.
     actors = max(cores, 3 * len(inference_devices) if on_channel else 1)
-    needs_processes = spec.game.in_python and loading.name_elsewhere(spec.game)
+    in_files = loading.name_elsewhere(spec.game) and own_model.is_in_a_file(spec.model.model_name)
+    needs_processes = spec.game.in_python and in_files
     return Resources(
         learner_device=devices[0],
         # Batches of a small network do not spread over more threads than this.

@@ -1,6 +1,8 @@
 """What the user chose: the flags, over those that a resumed run had, over the defaults."""
 
 import dataclasses
+import logging
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +21,12 @@ from pypolygames.params.model import SIZES
 from pypolygames.params.setting import check_values, settings_of
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.config import defaults
+from pypolygames.training.config.recorded_games import RecordedGames, read_recorded_games
 from pypolygames.training.learner import optimizers
+
+log = logging.getLogger(__name__)
+
+_UNREAD_BY = {"gumbel": ["exploration"], "puct": ["gumbel_candidates", "gumbel_scale"]}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +36,7 @@ class RunConfig:
     command: str
     folder: RunFolder
     opponent: Checkpoint | None  # of --opponent_model_path
+    recorded: RecordedGames | None = None  # of --init_games, if they are still to be learnt
 
     def as_flags(self, spec: ModelSpec) -> dict[str, Any]:
         """The settings in force, as a user would give them to train in the same way again."""
@@ -68,7 +76,17 @@ def make_config(
     if path := settings.opponent_model_path:
         opponent = load_checkpoint(path).for_game(spec.game, path)
     kept = {name: value for name, value in given.items() if declared[name].kept}
-    return RunConfig(settings, kept, command, folder, opponent)
+    recorded = None
+    if settings.init_games and start.counters.num_add and not settings.no_self_play:
+        log.info("This run has begun self-play, so --init_games is not read again.")
+    elif settings.init_games:
+        recorded = read_recorded_games(settings.init_games, spec, settings.replay_capacity)
+        if settings.no_self_play and settings.max_time is None and settings.num_epoch is None:
+            steps = settings.imitation_passes * recorded.positions / settings.batchsize
+            settings = dataclasses.replace(
+                settings, num_epoch=math.ceil(steps / settings.epoch_len)
+            )
+    return RunConfig(settings, kept, command, folder, opponent, recorded)
 
 
 def _keeping_optimizer(kept: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,6 +105,11 @@ def _check_together(settings: TrainSettings, spec: ModelSpec) -> None:
     game = spec.game
     if settings.grow_after and not spec.is_default:
         raise UserError(f"--grow_after is for the default network, and {spec} cannot grow")
+    if settings.no_self_play and not settings.init_games:
+        raise UserError("--no_self_play needs games to learn from: give --init_games")
+    for name in _UNREAD_BY[settings.search]:
+        if getattr(settings, name) != getattr(TrainSettings, name):
+            log.warning("--%s has no effect with --search %s", name, settings.search)
     if settings.wandb:
         require_extra("wandb", "wandb")
     if settings.replay_warmup > settings.replay_capacity:

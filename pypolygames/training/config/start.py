@@ -10,6 +10,7 @@ import torch
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint, load_for_game
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.errors import UserError
+from pypolygames.models import own_model
 from pypolygames.models.choice import choose_spec
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import GameSettings, describe_game, folder_name
@@ -76,5 +77,6 @@ def _without_first_size(given: Mapping[str, Any], start: Checkpoint) -> dict[str
 def _check_network(spec: ModelSpec, given: Mapping[str, Any], owner: str, advice: str) -> None:
     asked = choose_spec(spec.game, spec.base_encoder, given, spec.model).model
     for name, value in dataclasses.asdict(spec.model).items():
-        if (wanted := getattr(asked, name)) != value:
+        wanted = getattr(asked, name)
+        if wanted != value and not (name == "model_name" and own_model.are_one(wanted, value)):
             raise UserError(f"{owner} has --{name} {value}, not {wanted}; {advice}")

@@ -11,10 +11,11 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.models import torchscript
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk, NativeView
+from pypolygames.models.own_losses import extra_losses
 from pypolygames.models.targets import AuxiliaryHeads
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.averaging import WeightAverage
-from pypolygames.training.learner.loss import losses
+from pypolygames.training.learner.loss import losses, with_total
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
 from pypolygames.training.learner.recovery import DivergenceRecovery, is_sound
@@ -113,7 +114,8 @@ class Learner:
         with self._stopwatch("forward"), torchscript.as_written():
             with self._autocast:
                 outputs = self._view(batch["planes"])
-            measures = losses(outputs, batch, self._targets)
+            parts = losses(outputs, batch, self._targets)
+            measures = with_total(parts | extra_losses(self.module, outputs, batch), self._settings)
         with self._stopwatch("backward"):
             # An infinite loss may have finite gradients. This spoils them, and so tells all ranks.
             self._optimizers.backward(measures["loss"] * (1 + 0 * measures["loss"].detach()))
@@ -143,7 +145,8 @@ class Learner:
         """The losses of the network as the actors would run it, and the number of positions."""
         if batch is None:
             return {}, 0
-        return losses(self._outputs(batch["planes"]), batch, self._targets), len(batch["planes"])
+        parts = losses(self._outputs(batch["planes"]), batch, self._targets)
+        return with_total(parts, self._settings), len(batch["planes"])
 
     def gauges(self) -> dict[str, float]:
         return {"lr": self._lr, "parameters": self._spec.parameter_count}

@@ -57,7 +57,10 @@ def actor_params(
     params = _core.AssemblerParams()
     params.actors = resources.actors
     params.league_share = league_share
-    params.self_play.algorithm = _core.Algorithm[settings.search]
+    params.self_play.search.algorithm = _core.Algorithm[settings.search]
+    params.self_play.search.exploration = settings.exploration
+    params.self_play.search.most_candidates = settings.gumbel_candidates
+    params.self_play.search.value_scale = settings.gumbel_scale
     params.self_play.games_per_actor = resources.games or backend.games_per_thread(params.actors)
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts
@@ -117,7 +120,7 @@ def learner_params(
     if state.spec.game.in_python:
         params.actors = 0 if resources.local_workers else 1
     params.lockstep = settings.deterministic
-    params.targets = {target.name: target.count() for target in state.spec.targets}
+    params.targets = state.spec.labels()
     # No rank may play another's games, nor a resumed run its first ones over again.
     stream = state.start.counters.num_add + (resources.ranks.rank << 20)
     params.seed = settings.seed + (stream << 32) % 2**64

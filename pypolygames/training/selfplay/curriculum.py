@@ -52,5 +52,5 @@ def _may_change_games(config: RunConfig, resources: Resources, state: RunState) 
     has_opponent = settings.tournament_mode or settings.opponent_model_path
     on_gpu = any(device.type != "cpu" for device in resources.inference_devices)
     tied = settings.listen or has_opponent or settings.compile or on_gpu
-    from_nothing = state.spec.is_default and not settings.init_checkpoint
+    from_nothing = state.spec.is_default and not (settings.init_checkpoint or settings.init_games)
     return settings.curriculum and from_nothing and not tied

@@ -15,7 +15,7 @@ MOST_POSITIONS = 4096  # the longest warm-up of the defaults
 # With any of these flags, the run's own first games would be of another kind.
 _CHANGE_THE_GAMES = {
     *settings_of(PlaneSettings),
-    *("init_checkpoint", "deterministic", "opponent_model_path", "num_rollouts"),
+    *("init_checkpoint", "init_games", "deterministic", "opponent_model_path", "num_rollouts"),
 }
 
 

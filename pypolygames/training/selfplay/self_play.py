@@ -17,6 +17,7 @@ from pypolygames.training.config.traits import FIRST_SIMULATIONS, least_simulati
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
 from pypolygames.training.selfplay.assembler import learner_params, make_assembler, make_backend
 from pypolygames.training.selfplay.curriculum import Curriculum
+from pypolygames.training.selfplay.imitation import Imitation
 from pypolygames.training.selfplay.league import League
 from pypolygames.training.selfplay.prefill import PrefillGames
 from pypolygames.training.selfplay.sampler import Sampler
@@ -53,6 +54,12 @@ class SelfPlay:
         self._earlier = collections.Counter(num_add=-self.assembler.buffer_num_add())
         self.league = League(config, resources, state.start, self.assembler)
         self.newest = WeightSnapshot(weights_blob(state.start.weights), state.step)
+        self._imitation = None
+        if config.recorded:  # the actors wait meanwhile
+            params = learner_params(settings, resources, state, self.backend)
+            self._imitation = Imitation(config.recorded, config, state, self.backend.model, params)
+            self.sampler.assembler = self._imitation.assembler
+            self.assembler.pause(True)
 
     def start(self, prefill: PrefillGames | None = None) -> None:
         if prefill and prefill.game == describe_game(self.backend.spec.game):
@@ -62,13 +69,23 @@ class SelfPlay:
         self.assembler.start()
 
     def push_weights(self, weights: Mapping[str, Tensor], step: int) -> None:
-        self.budget.update(self.totals()["time_actors_waiting"], self._stopwatch.totals["waiting"])
+        if not self._imitation:
+            held, waited = self.totals()["time_actors_waiting"], self._stopwatch.totals["waiting"]
+            self.budget.update(held, waited)
         with self._stopwatch("sync"):
             self.newest = WeightSnapshot(weights_blob(weights), step)
             self._update_actors()
         self.backend.check_drift()
         if self._curriculum.advance():
             self._change_game()
+        if self._imitation and self._imitation.is_over():
+            self._end_imitation()
+
+    def _end_imitation(self) -> None:
+        self._earlier.update(num_sample=self.sampler.assembler.buffer_num_sample())
+        self._imitation, self.sampler.assembler = None, self.assembler
+        self.assembler.pause(False)
+        log.info("Self-play takes over from the recorded games.")
 
     def _update_actors(self) -> None:
         self.assembler.update_model(self.newest.blob)
@@ -94,7 +111,7 @@ class SelfPlay:
         assembler, stats = self.assembler, self.assembler.stats()
         own = {
             "num_add": assembler.buffer_num_add(),
-            "num_sample": assembler.buffer_num_sample(),
+            "num_sample": self.sampler.assembler.buffer_num_sample(),
             "buffer_size": assembler.buffer_size(),
             "time_actors_waiting": stats.actors_held_seconds,
             **self_play_totals(stats, self._players),

@@ -22,7 +22,8 @@ Item = TypeVar("Item")
 def takes_processes(game: _core.Game, players: Sequence[PlayerSpec]) -> bool:
     """A fork has the rules, even a notebook's, and the networks; but no thread that served them."""
     served = any(p.protocol or (p.backend and p.backend.parallel_games) for p in players)
-    return game.in_python and sys.platform == "linux" and not served
+    may_keep_state = any(player.function for player in players)
+    return game.in_python and sys.platform == "linux" and not (served or may_keep_state)
 
 
 def in_processes(

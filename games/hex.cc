@@ -3,6 +3,7 @@
 
 #include "games/core/grid.h"
 #include "games/core/registry.h"
+#include "games/core/setup.h"
 
 namespace polygames {
 namespace {
@@ -74,7 +75,7 @@ class Hex final : public CopyableState<Hex<Cells>> {
   }
 
   Returns result() const override { return win_for(seat_of(turn_)); }
-  uint64_t hash() const override { return hash_of(stones_, swapped_); }
+  uint64_t hash() const override { return hash_of(stones_, swapped_, turn_, can_swap()); }
 
   std::string action_name(Action action) const override {
     return action == swap_action() ? "swap" : grid().name(action);
@@ -97,6 +98,24 @@ class Hex final : public CopyableState<Hex<Cells>> {
       }
     }
     return board;
+  }
+
+  // No swap can follow.
+  void load(std::string_view text) override {
+    const Setup setup(text, grid().cells(), "a Hex");
+    pie_ = false;
+    turn_ = setup.turn;
+    for (const int colour : {kBlack, kWhite}) {
+      const Cells own = Cells::where(grid().cells(), [&](int i) { return setup.has(colour, i); });
+      stones_[colour] = own;
+      for (const int side : {0, 1}) {
+        joined_[colour][side] = geometry_->flood(own & geometry_->edges[colour][side], own);
+      }
+      if ((joined_[colour][0] & joined_[colour][1]).any()) {
+        won_ = true;
+        turn_ = colour;
+      }
+    }
   }
 
   // A full board has exactly one winner, and it is whoever would have won first. So deal Black its

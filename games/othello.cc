@@ -3,7 +3,7 @@
 #include "games/core/errors.h"
 #include "games/core/grid.h"
 #include "games/core/registry.h"
-#include "games/core/text.h"
+#include "games/core/setup.h"
 
 namespace polygames {
 namespace {
@@ -69,22 +69,16 @@ class Othello final : public CopyableState<Othello<Cells>> {
 
   // The cells from a1, b1, ... as X (Black), O or -, then a space and the side to move.
   void load(std::string_view text) override {
-    const std::vector<std::string> fields = split(lower(text));
-    if (fields.size() != 2 || std::ssize(fields[0]) != grid_.cells() ||
-        fields[0].find_first_not_of("xo-") != std::string::npos ||
-        (fields[1] != "x" && fields[1] != "o")) {
-      throw UserError("an Othello position is " + std::to_string(grid_.cells()) +
-                      " of X, O or -, then a space, then X or O for the side to move");
-    }
+    const Setup setup(text, grid_.cells(), "an Othello");
     const Cells centre = discs_[0] | discs_[1];
     for (const Player player : {0, 1}) {
       discs_[player] =
-          Cells::where(grid_.cells(), [&](int cell) { return fields[0][cell] == "xo"[player]; });
+          Cells::where(grid_.cells(), [&](int cell) { return setup.has(player, cell); });
     }
     if ((centre & empty()).any()) {
       throw UserError("impossible Othello position: one of the four centre cells is empty");
     }
-    give_turn_to(fields[1] == "x" ? 0 : 1);
+    give_turn_to(setup.turn);
   }
 
   // The opening position with the colours exchanged, as a quarter turn leaves it.

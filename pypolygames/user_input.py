@@ -40,10 +40,15 @@ def read_bytes(source: str | Path, most_bytes: int) -> bytes:
 
 def read_text(source: str, most_bytes: int = MOST_FILE_BYTES) -> str:
     """From a file or "-", however an editor has encoded it and ended its lines."""
+    return decoded(read_bytes(source, most_bytes))
+
+
+def decoded(data: bytes, declared: str | None = None) -> str:
+    """A file that was saved again as UTF-8 may still declare its old encoding."""
     from bs4.dammit import UnicodeDammit  # slow to import, and most commands read no text
 
-    decoded = UnicodeDammit(read_bytes(source, most_bytes), user_encodings=["utf-8", "cp1252"])
-    return re.sub(r"\r\n?", "\n", decoded.unicode_markup or "")
+    text = UnicodeDammit(data, user_encodings=["utf-8", declared or "utf-8", "cp1252"])
+    return re.sub(r"\r\n?", "\n", text.unicode_markup or "")
 
 
 def name_of_source(source: str | Path) -> str:

@@ -46,13 +46,15 @@ def main():
         run(folder, "train", "--game=Hex5", "--num_epoch=1", "--epoch_len=20")
         assert "[" in run(folder, "human", "--checkpoint=runs/hex5", typed="c3\nquit\n")
         serve(folder)
+        run(folder, "playtest", "--checkpoint=runs/hex5", "--max_time=1", "--json")
+        assert "addEventListener" in Path(folder, "runs/playtests/hex5/report.html").read_text()
         answer = run(folder, "analyze", "--checkpoint=pretrained:Connect4", "--json")
         assert json.loads(answer)["move"] == "4"
         # A game in C++ is compiled against the headers that the package carries.
         assert "keeps the contract" in run(
             folder, "check_game", CHECKOUT / "examples/domineering.cc"
         )
-    print("The installed package trains, plays and serves.")
+    print("The installed package trains, plays, serves and playtests.")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from pathlib import Path
 
 GREETING = """id name mock
 option name Move Order type combo default first var first var last
@@ -29,19 +30,39 @@ def uci():
 
 
 def gtp(fault):
-    for command, *arguments in map(str.split, sys.stdin):
-        answer = ""
+    """With `late-` before a fault, it shows only in the second move of a game as White."""
+    for line in sys.stdin:
+        note(line)
+        command, *arguments = line.split()
+        answer, refused = "", fault == "refuse" or (fault == "pieces" and "swap-sides" in arguments)
         if command == "clear_board":
             free = [column + row for column in "abc" for row in "123"]
             to_move = "black"
-        elif command in ("play", "genmove"):
+        elif command in ("play", "genmove") and not refused:
             assert arguments[0] == to_move
-            move = arguments[1] if command == "play" else misbehave(fault) or free[0]
+            now = fault.removeprefix("late-") if to_move == "white" and len(free) == 6 else fault
+            move = arguments[1] if command == "play" else misbehave(now) or free[0]
             answer = move.upper() if command == "genmove" else ""
-            if move in free:
+            if move == "swap-pieces":
+                free = [cell for cell in free if cell != "a3"] + ["c1"]  # the test opens with c1
+            elif move in free or (command == "play" and move != "swap-sides"):
                 free.remove(move)
+            if move != "swap-sides":
                 to_move = "white" if to_move == "black" else "black"
-        print(f"{'?' if fault == 'refuse' else '='} {answer}\n", flush=True)
+        print(f"{'?' if refused else '='} {answer}\n", flush=True)
+
+
+def scripted(answers):
+    """It plays these moves, whatever the position, and then resigns."""
+    for line in sys.stdin:
+        note(line)
+        is_asked = "genmove" in line
+        print(f"= {(answers.pop(0) if answers else 'resign') if is_asked else ''}\n", flush=True)
+
+
+def note(line):
+    with Path("told").open("a") as file:
+        file.write(line)
 
 
 def misbehave(fault):
@@ -55,4 +76,7 @@ def misbehave(fault):
 
 
 if __name__ == "__main__":
-    uci() if sys.argv[1] == "uci" else gtp(sys.argv[1])
+    if "," in sys.argv[1]:
+        scripted(sys.argv[1].split(","))
+    else:
+        uci() if sys.argv[1] == "uci" else gtp(sys.argv[1])

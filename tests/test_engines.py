@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from pypolygames import _core
+from pypolygames.games.stones import set_up, stones_of
 from pypolygames.games.uci_variants import UCI_VARIANTS
 from tests.helpers import find_program, read_lines
 
@@ -102,30 +103,88 @@ def test_what_a_uci_engine_lacks_is_named(cli, game, words, reason):
     assert reason in cli.refusal("eval", "--game", game, "--pure_mcts", "--opponent", engine)
 
 
-def test_a_gtp_engine_is_told_of_a_swap(cli):
-    Path("openings").write_text("b2 swap\n")
-    assert match(cli, "Hex3pie", mock("gtp", "none"), "--openings=openings")["forfeits"] == []
+@pytest.mark.parametrize(("kind", "told"), [("none", "swap-sides"), ("pieces", "swap-pieces")])
+def test_a_gtp_engine_is_told_of_a_swap_in_the_way_that_it_knows(cli, kind, told):
+    Path("openings").write_text("c1 swap\n")
+    assert match(cli, "Hex3pie", mock("gtp", kind), "--openings=openings")["forfeits"] == []
+    assert f"play white {told}" in Path("told").read_text()
+
+
+def test_a_gtp_engine_is_told_the_rules_the_stones_and_a_short_time(cli):
+    Path("openings").write_text("...../...../..X../...../O.... O")
+    match(cli, "Go5", mock("gtp", "resign,") + "@0.1s", "--openings=openings", games=1)
+    told = Path("told").read_text()
+    assert "kgs-rules chinese\n" in told and "time_settings 0 1 10\n" in told
+    assert "play black c3\nplay white a1\n" in told
+
+
+def test_a_move_that_only_superko_forbids_is_asked_for_again(cli):
+    game = _core.load_game("Go3")
+    opening, repeat = superko_position(game)
+    Path("openings").write_text(" ".join(opening))
+    result = match(cli, "Go3", mock("gtp", f"{repeat},pass"), "--openings=openings", games=1)
+    assert result["forfeits"] == [] and "undo\nrestricted_genmove white" in Path("told").read_text()
+    assert read_lines("games.jsonl")[0]["moves"][len(opening)] == "pass"
+
+
+def superko_position(game):
+    """Moves after which White may not repeat a board that is older than the last but one."""
+    rng = random.Random(0)
+    while True:
+        state, boards = _core.State(game), []
+        while state.player >= 0:
+            boards.append(stones_of(state))
+            fresh = set_up(game, boards[-1], state.player)
+            for move in {*fresh.legal_moves()} - {*state.legal_moves()} if state.player else ():
+                (after := fresh.copy()).play(move)
+                if stones_of(after) != boards[-2]:
+                    return state.moves(), move
+            state.play(rng.choice(state.legal_moves()))
+
+
+FAULTS = {
+    "die": "died",
+    "illegal": "played the illegal move 'z9'",
+    "babble": "sent a line with no end",
+    "hang": "did not answer within 2 s",
+}
+
+
+@pytest.mark.parametrize(("fault", "reason"), FAULTS.items())
+def test_an_engine_that_misbehaves_forfeits(cli, fault, reason):
+    flags = ["--opening_plies=0", "--num_threads=1", *["--engine_timeout=2"] * (fault == "hang")]
+    result = match(cli, "Hex3", engine := mock("gtp", f"late-{fault}"), *flags, games=2)
+    (forfeit,) = result["forfeits"]
+    assert forfeit["games"] == 1 and forfeit["reason"].startswith(reason)
+    table = cli(
+        "tournament", "--game=Hex3", "mcts:20", engine, "--num_game_eval=2", "--out=.", *flags
+    )
+    assert "forfeited 1 game" in table and "forfeited 1 game" in Path("report.html").read_text()
 
 
 @pytest.mark.parametrize(
-    ("fault", "reason"),
-    [
-        ("die", "died"),
-        ("illegal", "played the illegal move 'z9'"),
-        ("refuse", "refused `boardsize 3`"),
-        ("babble", "sent a line with no end"),
-        ("hang", "did not answer within 0.5 s"),
-    ],
+    ("fault", "reason"), [("die", "died"), ("illegal", "illegal move"), ("refuse", "`boardsize 3`")]
 )
-def test_an_engine_that_misbehaves_forfeits(cli, fault, reason):
-    flags = ["--opening_plies=0", *["--engine_timeout=0.5"] * (fault == "hang")]
-    result = match(cli, "Hex3pie", engine := mock("gtp", fault), *flags)
-    (forfeit,) = result["forfeits"]
-    assert result["wins"] == forfeit["games"] == 4 and forfeit["reason"].startswith(reason)
-    table = cli(
-        "tournament", "--game=Hex3pie", "mcts:20", engine, "--num_game_eval=4", "--out=.", *flags
-    )
-    assert "forfeited 4 games" in table and "forfeited 4 games" in Path("report.html").read_text()
+def test_an_engine_that_never_moves_is_an_error_and_no_result(cli, fault, reason):
+    assert not cli("eval", "--game=Hex3", "--pure_mcts", "--opponent", mock("gtp", fault), status=2)
+    assert "never made a legal move" in cli.err and reason in cli.err
+
+
+def test_so_is_one_that_forfeits_every_game(cli):
+    flags = ["--opponent", mock("gtp", "a1,a1,a1"), "--num_game_eval=2", "--num_threads=1"]
+    Path("openings").write_text("e5 e4")
+    cli("eval", "--game=Hex9", "--checkpoint=mcts:2", "--openings=openings", *flags, status=2)
+    assert "forfeited every game" in cli.err
+
+
+@pytest.mark.parametrize(
+    ("game", "position"),
+    [("Minishogi", "r1sgk/4p/5/P4/KGS1R w Bb 1"), ("KyotoShogi", "p1kst/5/5/5/T1KGP w Sg 1")],
+)
+def test_fairy_stockfish_is_given_a_set_up_position(cli, game, position):
+    find_program("fairy-stockfish")
+    Path("openings").write_text(position)
+    assert match(cli, game, "uci:fairy-stockfish@300", "--openings=openings")["forfeits"] == []
 
 
 def test_resigning_loses_but_is_no_forfeit(cli):

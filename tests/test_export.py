@@ -1,9 +1,12 @@
+import io
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
 
@@ -58,6 +61,19 @@ def test_an_export_runs_without_this_package_on_any_board_and_matches_analyze(cl
     stirred("Hex5pie", "net.pt.gz", blocks=2, channels=8, predict_end_state=True)
     assert "any board size" in cli("export", "--checkpoint=net.pt.gz", f"--out=net.{suffix}")
     assert not cli.err
+    data = Path(f"net.{suffix}").read_bytes()
+    if suffix == "onnx":
+        model = onnx.load_from_string(data)
+        ends = [*model.graph.input, *model.graph.output]
+        axes = [
+            [d.dim_param or d.dim_value for d in end.type.tensor_type.shape.dim] for end in ends
+        ]
+        assert axes == [["batch", 9, "height", "width"], ["batch", "logits"], ["batch", 2]]
+        assert [opset.version for opset in model.opset_import] == [18]
+    else:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        data = b"".join(map(archive.read, archive.namelist()))
+    assert str(ROOT).encode() not in data and b"site-packages" not in data
     larger = _core.State(_core.load_game("Hex9pie"))
     larger.play("c4")
     np.save("larger.npy", larger.planes().transpose(2, 0, 1)[None])

@@ -115,15 +115,15 @@ def test_a_full_disk_is_named_in_a_tournament_too(connect4):
 
 @pytest.mark.parametrize("spoil", [lambda x: x * torch.nan, lambda x: x + torch.inf])
 def test_a_step_that_is_not_finite_is_skipped(cli, monkeypatch, spoil):
-    calls, plain = iter(range(1000)), learner.losses
+    calls, plain = iter(range(1000)), learner.with_total
 
-    def losses(outputs, batch, targets):
-        measures = plain(outputs, batch, targets)
+    def with_total(parts, settings):
+        measures = plain(parts, settings)
         if measures["loss"].requires_grad and next(calls) in range(5, 10):
             measures["loss"] = spoil(measures["loss"])
         return measures
 
-    monkeypatch.setattr(learner, "losses", losses)
+    monkeypatch.setattr(learner, "with_total", with_total)
     cli(*TRAIN, "--num_epoch=3")
     assert cli.err.count("a step is skipped") == 1 and "last good" not in cli.err
     assert [epoch["skipped_steps"] for epoch in read_lines("run/metrics.jsonl")] == [0, 5, 0]

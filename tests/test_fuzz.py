@@ -22,8 +22,7 @@ from pypolygames.checkpoint import replay
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
-from pypolygames.games import record
-from pypolygames.games.positions import read_positions
+from pypolygames.games.files import GameFile
 from pypolygames.inference.backend import load_backend
 from pypolygames.models.weights import weights_blob
 from pypolygames.params.common import InferenceSettings
@@ -31,8 +30,8 @@ from pypolygames.params.config import with_config
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.workers import protocol
 from pypolygames.training.workers.remote import GrpcClient
-from pypolygames.user_input import read_text
 from tests.helpers import ROOT, converse, stirred
+from tests.test_game_files import GO, PGN
 from tests.test_listener import HELLO, first_delivery, games_of, learner
 
 SCALE = int(os.environ.get("FUZZ_SCALE", 1))
@@ -89,7 +88,18 @@ def test_configs():
 
 def test_positions():
     game = _core.load_game("Connect4")
-    fuzz_file([b"start\n4 4 5, 3 # a comment\n4453\n"], 1000, lambda p: read_positions(game, p))
+    fuzz_file(
+        [b"start\n4 4 5, 3 # a comment\n4453\n"], 1000, lambda p: GameFile.read(p).positions(game)
+    )
+
+
+def test_sgf_and_pgn():
+    valid = [
+        GO.format("UTF-8").encode(),
+        PGN.encode(),
+        b"(;GM[11]SZ[4];B[c1];W[swap-pieces];B[b2])",
+    ]
+    fuzz_file(valid, 1000, lambda path: [GameFile.read(path).game(None, 1)])
 
 
 def test_saved_games(cli):
@@ -102,7 +112,7 @@ def test_saved_games(cli):
         "--out=o",
     )
     valid = [Path("o/games.jsonl").read_bytes().splitlines()[0]]
-    fuzz_file(valid, 1000, lambda path: record.from_text(read_text(path), path, None))
+    fuzz_file(valid, 1000, lambda path: GameFile.read(path).game(None))
 
 
 def test_replay_files(connect4):

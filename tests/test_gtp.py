@@ -1,11 +1,14 @@
 import contextlib
 import random
+import re
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from pypolygames import _core
+from pypolygames.inference.player import Budget
 from tests.helpers import command_line, converse, find_program, read_lines, stirred
 
 QUICK = ["--pure_mcts", "--num_rollouts=30", "--seed=1", "--num_actor=1"]
@@ -131,11 +134,76 @@ def test_malformed_lines_get_errors_and_the_engine_goes_on(gtp):
 
 
 def test_go_lets_either_colour_move_even_after_two_passes(gtp):
-    commands = "komi 0.5;play w a1;play w b1;play b e5;play w pass;play b pass;final_score;"
-    commands += "play b c1;play b a2;play b b2;final_score;undo;komi 3;final_score;genmove b"
+    commands = "komi 0.5;play w a1;play w b1;play b e5;play w pass;play b pass;showboard;"
+    commands += "play b c1;play b a2;play b b2;showboard;undo;komi 3;showboard;genmove b"
     responses = gtp("Go9", commands)
     assert all(response.startswith("=") for response in responses)
-    assert [responses[i] for i in (6, 10, 13)] == ["= W+1.5", "= B+80.5", "= W+2"]
+    areas = [responses[i].partition("area: ")[2] for i in (6, 10, 13)]
+    assert areas == ["1 to 2, komi 0.5", "81 to 0, komi 0.5", "3 to 2, komi 3"]
+
+
+# Black has the left, White the right, and each has a stone in the other's territory.
+WALLS = "".join(f"play b d{row};play w e{row};" for row in range(1, 8))
+WALLS += "play b b2;play b b6;play b c4;play w g2;play w g6;play w f4;play w a1;play b g1;"
+
+
+def test_dead_stones_are_listed_and_do_not_count(gtp):
+    asked = "final_status_list dead;final_status_list alive;final_score;final_status_list x"
+    dead, alive, score, refusal = gtp("Go7", f"komi 0.5;{WALLS}{asked}")[-4:]
+    assert (dead, score, refusal) == ("= A1\nG1", "= B+6.5", "? syntax error")
+    assert len(alive.split()) == 1 + 14 + 6
+
+
+def test_it_does_not_pass_in_a_cleanup_while_dead_stones_remain(gtp):
+    flags = ["--pure_mcts", "--num_rollouts=3000", "--seed=1"]
+    commands = f"komi -30;{WALLS}play w pass;reg_genmove b;kgs-genmove_cleanup b"
+    usual, cleanup = gtp("Go7", commands, *flags)[-2:]
+    assert usual == "= pass" and cleanup.startswith("= ") and cleanup != usual
+
+
+def test_it_resigns_a_lost_game_only_if_asked_to(gtp):
+    commands = "play b b2;genmove w;showboard"
+    assert gtp("Hex3", commands, "--pure_mcts", "--num_rollouts=100000")[1] != "= resign"
+    flags = ["--pure_mcts", "--num_rollouts=100000", "--resign_below=0.05"]
+    _, answer, board = gtp("Hex3", commands, *flags)
+    assert answer == "= resign" and "O" not in board
+
+
+def test_lz_analyze_reports_until_the_next_line(gtp):
+    commands = "play b e5;3 lz-analyze w interval 1;name;lz-genmove_analyze w 50;lz-analyze x"
+    _, analysis, name, move, refusal = gtp("Go9", commands)
+    info = r"info move ([A-J]\d|pass) visits \d+ winrate \d+ prior \d+ lcb \d+ order 0 pv \1"
+    assert re.match(rf"=3 ?\n{info}", analysis) and name == "= pypolygames"
+    assert re.fullmatch(rf"(?i)= ?\n{info}.*\nplay \1", move) and refusal == "? syntax error"
+
+
+def test_kgs_time_settings_become_a_clock(gtp, monkeypatch):
+    allowed = []
+    monkeypatch.setattr(
+        "pypolygames.play.engine.budget_for",
+        lambda settings, seconds: allowed.append(seconds) or Budget(1),
+    )
+    systems = "byoyomi 0 30 5;time_left b 30 5", "canadian 0 30 5", "absolute 100", "none"
+    commands = "".join(f"kgs-time_settings {system};genmove b;" for system in systems)
+    *responses, refusal = gtp("Go9", commands + "kgs-time_settings fischer 1 2")
+    assert all(own.startswith("=") for own in responses) and refusal == "? syntax error"
+    assert allowed == [29.5, 6, pytest.approx(3.5), None]
+
+
+def test_loadsgf_takes_the_size_the_komi_and_a_move_number(gtp):
+    Path("My Game.sgf").write_text("(;SZ[5]KM[0.5]AB[cc];W[bb];B[dd];W[bd])")
+    commands = "loadsgf My Game.sgf;showboard;undo;showboard;loadsgf My Game.sgf 2;showboard;"
+    responses = gtp("Go9", commands + "loadsgf absent.sgf")
+    counts = [(responses[i].count("X"), responses[i].count("O")) for i in (1, 3, 5)]
+    assert counts == [(2, 2), (2, 1), (1, 1)] and "komi 0.5" in responses[1]
+    assert responses[-1] == "? cannot load file"
+
+
+@pytest.mark.parametrize("game", ["Hex3", "Hex3pie"])
+def test_either_colour_may_move_in_hex(gtp, game):
+    commands = "clear_board;play white b3;play black a1;play black a2;genmove black;undo;"
+    *responses, score = gtp(game, commands + "play b a3;final_score")
+    assert all(own.startswith("=") for own in responses) and score == "= B+"
 
 
 @pytest.mark.parametrize("game", ["Hex3", "Hex3pie"])

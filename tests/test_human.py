@@ -119,11 +119,11 @@ def test_a_review_marks_the_move_that_lost(cli, trained):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("b2 b1", "line 1 of game.json is not a saved game"),
-        ("[" * 100_000, "not a saved game"),
+        ("b2 b9", "game.json, line 1: 'b9' is not a legal move"),
+        ('{"a": ' + "[" * 100_000, "not a saved game"),
         ("", "holds no saved game"),
         (saved_game("TicTacToe", "b2 b2"), "move 2: 'b2' is not a legal move"),
-        (saved_game("TicTacToe", "", format_version=2), "newer release"),
+        (saved_game("TicTacToe", "", format_version=1000), "newer release"),
         (saved_game("TicTacToe", "", game=3), "damaged"),
         (saved_game("Hex7", "a1"), "does not fit Hex7"),
     ],

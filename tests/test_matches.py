@@ -153,7 +153,7 @@ def test_a_run_that_has_trained_on_is_a_new_player(cli, connect4):
 
 
 def test_results_from_a_newer_release_are_refused(cli):
-    Path("games.jsonl").write_text('{"format_version": 2}\n')
+    Path("games.jsonl").write_text('{"format_version": 1000}\n')
     assert "newer release" in cli.refusal(
         "tournament", "--game=Hex3", "random", "mcts:2", "--out=."
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import chess
 import chess.pgn
-from sgfmill import sgf, sgf_grammar
+from sgfmill import sgf, sgf_grammar, sgf_moves
 
 from pypolygames import _core
 from pypolygames.evaluation import notation
@@ -49,6 +49,10 @@ def test_sgf_of_go_is_read_by_sgfmill(cli):
             "moves"
         ]
         assert game.get_winner() == "bw"[record["returns"][1] > 0] and game.get_komi() == 7.5
+        board, moves = sgf_moves.get_setup_and_moves(game)
+        for colour, point in moves:
+            point and board.play(*point, colour)
+        assert float(game.root.get("RE")[2:]) == abs(board.area_score() - 7.5)
 
 
 def test_sgf_of_hex_follows_a_swap_and_othello_has_its_first_stones():

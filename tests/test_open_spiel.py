@@ -1,3 +1,5 @@
+import random
+
 import pyspiel
 import pytest
 
@@ -58,3 +60,46 @@ def test_a_checkpoint_needs_no_game_and_cells_are_found_where_actions_are_cells(
     assert {
         n: load_game(f"openspiel:{n}")._core.encoders[0].policy_planes for n in planes
     } == planes
+
+
+def test_moves_that_differ_only_in_case_are_told_apart():
+    state = load_game("openspiel:chess").new_state()
+    for move in "b3", "c5", "e3", "c4":
+        state.play(move)
+    pawn, bishop, stored = state.copy(), state.copy(), state.copy()
+    pawn.play("bxc4")
+    bishop.play("Bxc4")
+    stored.play(f"bxc4:{state.policy_indices()['bxc4']}")  # as the first release named it
+    assert pawn == stored != bishop
+    with pytest.raises(ValueError, match="differ only in case"):
+        state.play("BXC4")
+
+
+@pytest.mark.parametrize(
+    ("name", "move", "shape", "cell", "earlier"),
+    [
+        ("hex(num_rows=3,num_cols=5)", "b2", (3, 5), (1, 1), (5, 3)),
+        ("gomoku", "2_7", (15, 15), (2, 7), (1, 1)),
+    ],
+)
+def test_a_board_has_its_true_shape_and_older_networks_keep_theirs(
+    name, move, shape, cell, earlier
+):
+    state = load_game(f"openspiel:{name}").new_state()
+    before = state.planes()[:-2]
+    state.play(move)
+    assert before.shape[1:] == shape
+    changes = state.planes()[:-2] != before
+    changed = changes[~changes.all((1, 2))].any(0)  # a whole plane may tell the turn
+    assert list(zip(*changed.nonzero(), strict=True)) == [cell]
+    new, old = state.game._core.encoders
+    assert (new.version, new.policy_planes, old.version) == (2, 1, 1)
+    assert state._core.planes(old).shape[:2] == earlier
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_a_win_in_maedn_is_a_whole_one(players):
+    state, rng = load_game(f"openspiel:maedn(players={players})").new_state(), random.Random(0)
+    while not state.is_over:
+        state.play(rng.choice(state.legal_moves()))
+    assert sorted(state.returns) == [-1] * (players - 1) + [1]

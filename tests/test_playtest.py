@@ -163,7 +163,7 @@ def test_each_variant_is_trained_and_set_beside_the_others(monkeypatch):
         "Go3", compare={"komi": [-9.5, 9.5]}, max_time=1000, out="r.html"
     )
     scores = {value: own["seats"][0]["score"] for value, own in summary["variants"].items()}
-    assert scores == {"-9.5": 1, "9.5": 0} and "not fair" in summary["findings"][0]
+    assert scores == {"-9.5": 1, "9.5": 0} and "scores 100%" in summary["findings"][0]
     runs = [RunFolder(path).newest() for path in Path("runs/playtests/go3").iterdir()]
     assert {run.spec.game.options["komi"] for run in runs} == {"-9.5", "9.5"}
     assert Path("r.html").read_text().count('class="variant"') == 2

@@ -121,7 +121,7 @@ def test_replay_data_is_every_position_as_it_was_played(trained):
     batch = next(iter(DataLoader(data, batch_size=500)))
     assert batch.keys() == {"planes", "legal", "policy", "value"}
     assert batch["planes"].shape[1:] == data.game.new_state().planes().shape
-    assert torch.equal(batch["legal"], batch["planes"][:, :2].sum(1).flatten(1) == 0)
+    assert torch.equal(batch["legal"], batch["planes"][:, [0, 4]].sum(1).flatten(1) == 0)
     assert not batch["policy"][~batch["legal"]].any()
     for target in "policy", "value":
         assert batch[target].sum(1).tolist() == pytest.approx([1] * 500, abs=1e-3)
@@ -164,14 +164,19 @@ def leftmost(state):
     return state.legal_moves()[0]
 
 
+def central(state):
+    return min(state.legal_moves(), key=lambda column: abs(int(column) - 4))
+
+
 def test_a_network_imitates_recorded_games(cli):
-    pypolygames.evaluate(leftmost, leftmost, game="Connect4", num_game_eval=200, out=".")
+    pypolygames.evaluate(central, central, game="Connect4", num_game_eval=200, out=".")
     flags = ["--game=Connect4", *TINY, "--init_games=games.jsonl", "--checkpoint_dir=run"]
     cli("train", *flags, "--no_self_play", "--epoch_len=100", "--eval_share=0")
     assert "Read 200 games" in cli.err and latest("num_add") == latest("simulations") == 0
     assert latest("num_sample") == 16 * latest("step") > 0
-    states = [after("Connect4", moves) for moves in ("3 5 7 2", "6 6 4 4 2", "1 1 1 1 1 1 5")]
-    assert [own.move for own in pypolygames.load_agent("run").analyze(states, 0)] == ["1", "1", "2"]
+    states = [after("Connect4", moves) for moves in ("3 5 7 2", "6 6 4 4 2", "4 4 4 4 4 4 1")]
+    moves = [own.move for own in pypolygames.load_agent("run").analyze(states, 0)]
+    assert moves[:2] == ["4", "4"] and moves[2] in ("3", "5")
 
 
 @pytest.mark.parametrize("game", ["TicTacToe", ROOT / "examples/kalah.py"])
@@ -211,7 +216,7 @@ def test_games_that_are_skipped_are_counted_and_explained(cli):
         {"moves": ["1"], "returns": None},
     ]
     changes += [
-        {"game": {"name": "Hex5"}},
+        {"game": good["game"] | {"name": "Hex9"}, "moves": []},
         {"forfeit_seat": 0},
         {"moves": 7},
         {"format_version": 9},
@@ -224,12 +229,10 @@ def test_games_that_are_skipped_are_counted_and_explained(cli):
     cli(*flags, "bad.jsonl", "moves.txt")
     for account in [
         "Read 3 games",
-        "2 that have an illegal move (first: bad.jsonl, line 3: move 1: ",
+        "5 that cannot be read, or have an illegal move (first: bad.jsonl, line 3: move 1: ",
         "2 that are not finished",
-        "2 that are damaged",
-        "1 that are of another game (first: bad.jsonl, line 5: Hex5)",
+        "1 that are of another game (first: bad.jsonl, line 5: it is a game of Hex9, not of",
         "1 that were forfeited",
-        "1 that are from a newer release",
     ]:
         assert account in cli.err
     assert "no game of Hex4" in cli.refusal(*flags, "games.jsonl", "--game=Hex4")

@@ -3,6 +3,7 @@ import json
 import re
 import signal
 import socket
+from pathlib import Path
 
 import psutil
 import pytest
@@ -137,6 +138,52 @@ def test_a_whole_game_of_connect4_by_clicking(visit):
     chooser.value.set_files(download.value.path())
     expect(other.locator("#status")).to_have_text(result)
     assert moves(other) == state.moves()
+
+
+def test_an_sgf_file_with_set_up_stones_is_loaded_played_on_and_saved(visit):
+    Path("game.sgf").write_bytes("(;CA[Shift_JIS]C[表]SZ[5]AB[aa][ee];W[cc])".encode("sjis"))
+    page = visit("Connect4")
+    with page.expect_file_chooser() as chooser:
+        page.click("#load")
+    chooser.value.set_files("game.sgf")
+    expect(page.locator(".stone")).to_have_count(3)
+    click(page, "b2")
+    expect(page.locator(".stone")).to_have_count(4)
+    with page.expect_download() as download:
+        page.click("#save")
+    (saved,) = read_lines(download.value.path())
+    assert saved["moves"][:2] == ["c3", "b2"] and saved["start"] == "X" + "-" * 23 + "X O"
+
+
+PICTURED = """
+import dataclasses
+from tests import own_games
+
+class Pictured(own_games.Boxes):
+    def draw(self):
+        svg = '<svg viewBox="0 0 3 3"><script>alert(1)</script><circle r="2"/></svg>'
+        return dataclasses.replace(super().draw(), svg=svg * (len(self.lines) > 2))
+"""
+
+
+def test_an_own_game_has_its_walls_and_its_own_picture(browser):
+    Path("own.py").write_text(PICTURED)
+    with process("serve", "--game=own.py", "--port=0", "--json") as child:
+        wait_until(lambda: "url" in child.output(), child)
+        page, problems = browser.new_page(), []
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("dialog", problems.append)
+        page.goto(re.search(r"http://[^\"]+", child.output())[0])
+        page.touch = False
+        for ply in 0, 2:
+            settle(page, ply)
+            expect(page.locator("#board line.thick")).to_have_count(ply)
+            free = next(cell for cell in ("a1", "b2", "c3") if cell not in "".join(moves(page)))
+            click(page, free)
+            press(page, page.locator("#choices button").first)
+        expect(page.locator("#board image")).to_be_visible()
+        page.close()
+    assert not problems
 
 
 def test_hex_by_touch_with_hints_and_a_branch(visit):

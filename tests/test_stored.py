@@ -76,7 +76,7 @@ def as_a_network_sees(game, encoder, moves):
 
 def test_a_game_of_each_family_keeps_its_moves_result_planes_and_logits():
     for stored in read_lines("families.jsonl"):
-        saved = record.from_text(json.dumps(stored), "families.jsonl")
+        saved = record.from_content(stored)
         game, wanted = saved.game, stored["encoder"]
         assert saved.state.returns == pytest.approx(stored["returns"]), game.name
         (encoder,) = (e for e in game.encoders if {"name": e.name, "version": e.version} == wanted)

@@ -260,3 +260,14 @@ def test_container_quotas_limit_the_cores(monkeypatch, cgroup, files, cores):
 def test_a_run_that_learns_from_results_alone_plays_every_game_out(flags, share):
     config, *_ = prepare({"game": "Connect4", "devices": ["cpu"]} | flags)
     assert config.settings.false_resignations == share
+
+
+def test_tensorboard_shows_each_step_once_after_going_back(cli):
+    flags = ["--game=TicTacToe", *TINY, "--checkpoint_dir=run", "--eval_share=0", "--num_epoch=3"]
+    match = ["--checkpoint_dir=run", "--plot_enabled", "--opponent=random", "--num_game_eval=2"]
+    for more in [], ["--init_epoch=1"]:
+        cli("train", *flags, *more)
+        cli("eval", *match, "--num_rollouts_eval=0")
+    for folder, tag, first in ("", "learner/loss", 5), ("eval", "eval/score", 0):
+        events = EventAccumulator(f"run/stat.tb/{folder}").Reload().Scalars(tag)
+        assert [event.step for event in events] == list(range(first, 21, 5))

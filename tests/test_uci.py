@@ -5,7 +5,7 @@ import chess.engine
 import pytest
 
 from pypolygames import _core
-from pypolygames.play import uci_position
+from pypolygames.games import chess_position
 from tests.helpers import command_line, converse, stirred
 
 MATE_IN_TWO = "k7/8/2K5/8/8/8/8/7R w - - 0 1"
@@ -78,14 +78,57 @@ def test_malformed_lines_are_remarked_on_and_the_engine_goes_on(uci):
     mistakes += [b"position startpos moves e2e5", b"position startpos moves \xff"]
     mistakes += [b"setoption name Hash value 0", b"setoption name Colour value red", b"setoption"]
     start, end = b"junk position startpos moves e2e4", b"go depth x searchmoves e7e5 nodes 5"
-    *remarks, info, answer = uci(b"\r\n".join([start, b"stop", b"ponderhit", *mistakes, end]))
+    *remarks, info, answer = uci(b"\r\n".join([b"stop", b"ponderhit", *mistakes, start, end]))
     assert len(remarks) == len(mistakes) + 1
     assert all(remark.startswith("info string ") for remark in remarks)
     assert info.startswith("info depth") and answer.startswith("bestmove e7e5")
 
 
-def test_a_mated_side_has_the_null_move(uci):
-    assert uci("position startpos moves f2f3 e7e5 g2g4 d8h4;go") == ["bestmove 0000"]
+def test_mate_and_stalemate_have_a_score_and_the_null_move(uci):
+    mated = uci("position startpos moves f2f3 e7e5 g2g4 d8h4;go")
+    assert mated == ["info depth 0 score mate 0", "bestmove 0000"]
+    stalemated = uci("position fen k7/8/1Q6/8/8/8/8/K7 b - - 0 1;go")
+    assert stalemated == ["info depth 0 score cp 0", "bestmove 0000"]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        "position fen 7k/8/8/8/8/1r6/r7/7K w - - 0 1;go nodes 2000",
+        "position startpos moves f2f3 e7e5;go nodes 2000 searchmoves g2g4",
+    ],
+)
+def test_a_forced_move_is_searched_for_its_score(uci, commands):
+    assert " score mate -1 " in uci(commands)[-2]
+
+
+def test_a_refused_position_is_not_answered(uci):
+    *_, answer = uci("position startpos;position startpos moves e2e4 e2e4;go nodes 5")
+    assert answer == "bestmove 0000"
+
+
+@pytest.mark.parametrize(
+    "position",
+    [
+        "4k3/8/8/8/8/8/4P3/4K2R w KQkq - 0 1",
+        "8/8/4k3/8/8/2B5/4K3/8 w - - 0 1",
+        "8/8/4k3/8/8/2B5/4K3/8 w - - 0 1 moves c3a1 e6e7",
+    ],
+)
+def test_a_position_that_has_moves_gets_one(uci, position):
+    fen, _, moves = position.partition(" moves ")
+    board = chess.Board(fen)
+    for move in moves.split():
+        board.push_uci(move)
+    *lines, answer = uci(f"setoption name MultiPV value 99;position fen {position};go nodes 50")
+    assert {line.split(" pv ")[1][:4] for line in lines} == {m.uci() for m in board.legal_moves}
+    assert chess.Move.from_uci(answer.split()[1]) in board.legal_moves
+
+
+def test_the_move_overhead_comes_off_the_time(uci):
+    assert any("name Move Overhead type spin" in line for line in uci("uci"))
+    info, _ = uci("setoption name Move Overhead value 60000;go movetime 60000")
+    assert int(info.split(" nodes ")[1].split()[0]) <= 8  # one for each thread
 
 
 def test_play_goes_on_past_a_draw_that_nobody_claimed():
@@ -94,11 +137,11 @@ def test_play_goes_on_past_a_draw_that_nobody_claimed():
         for _ in range(20):
             board = chess.Board(fen)
             while board.ply() < 170 and not board.is_game_over():
-                state = uci_position.follow(game, fen, [move.uci() for move in board.move_stack])
+                state = chess_position.follow(game, fen, [move.uci() for move in board.move_stack])
                 assert sorted(state.legal_moves()) == sorted(m.uci() for m in board.legal_moves)
                 board.push(rng.choice(list(board.legal_moves)))
     shuffle = ["g1f3", "g8f6", "f3g1", "f6g8"] * 5
-    assert len(uci_position.follow(game, uci_position.START, shuffle).legal_moves()) == 20
+    assert len(chess_position.follow(game, chess_position.START, shuffle).legal_moves()) == 20
 
 
 def test_other_games_are_refused(cli):

@@ -105,6 +105,25 @@ std::string random_move(const Playthrough& line, uint64_t seed) {
   return line.state().action_name(random_action(line.state(), rng, scratch));
 }
 
+// For each cell, how often each player's piece stood there at the end. Only games whose playouts
+// leave their last position, as Go's do, give a meaningful answer.
+std::vector<std::array<int, kMaxPlayers>> owners_after_playouts(const Playthrough& line,
+                                                                int count) {
+  std::vector<std::array<int, kMaxPlayers>> owners(line.state().board().cells.size());
+  Rng rng(0);
+  Actions scratch;
+  for (int i = 0; i < count && !line.state().is_over(); ++i) {
+    const std::unique_ptr<State> state = line.state().clone();
+    state->playout(rng, scratch);
+    const Board board = state->board();
+    for (size_t index = 0; const Board::Cell& cell : board.cells) {
+      if (cell.owner >= 0) ++owners.at(index).at(cell.owner);
+      ++index;
+    }
+  }
+  return owners;
+}
+
 const Encoder& encoder_for(const Playthrough& line, const Encoder* wanted) {
   if (wanted == nullptr) return *line.game().encoders().front();
   line.game().require_own(*wanted);
@@ -142,6 +161,8 @@ void bind_state(py::module_& module) {
       .def("random_move", &random_move, "seed"_a)
       .def("play", &Playthrough::play, "move"_a)
       .def("moves", &Playthrough::moves)
+      .def_property_readonly("start", &Playthrough::start_text)
+      .def("owners_after_playouts", &owners_after_playouts, "count"_a, WithoutGil())
       .def("planes", &planes, "encoder"_a = nullptr)
       .def("logits", &logits, "encoder"_a = nullptr)
       .def("board", [](const Playthrough& line) { return line.state().board(); })

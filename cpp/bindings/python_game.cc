@@ -108,15 +108,17 @@ class GameAdapter {
     });
   }
 
+  // Each version of the encoder gives the same numbers a shape of its own.
   void encode(const Node& node, Player viewer, Planes& planes) const {
+    const PlaneShape& wanted = planes.shape();
     with_gil([&] {
       const FloatArray array = planes_(node.position, viewer);
-      if (array.size() != shape.cells() * shape.field_planes) {
+      if (array.size() != wanted.cells() * wanted.field_planes) {
         throw std::logic_error("an adapter gave planes of the wrong size");
       }
       const float* value = array.data();
-      for (int plane = 0; plane < shape.field_planes; ++plane) {
-        for (int cell = 0; cell < shape.cells(); ++cell) {
+      for (int plane = 0; plane < wanted.field_planes; ++plane) {
+        for (int cell = 0; cell < wanted.cells(); ++cell) {
           planes.set_field(plane, cell, squashed(*value++));
         }
       }
@@ -187,6 +189,15 @@ class PythonState final : public CopyableState<PythonState> {
     });
   }
 
+  // Stored games may tell names that differ only in case apart by their actions, as in bxc4:1234.
+  Action parse_action(std::string_view name) const override {
+    for (const Action action : node_->actions) {
+      const std::string suffix = ':' + std::to_string(action);
+      if (name.ends_with(suffix) && name == action_name(action) + suffix) return action;
+    }
+    return State::parse_action(name);
+  }
+
   Board board() const override {
     using Cells = std::vector<std::tuple<std::string, float, float, int, std::string>>;
     using Segments = std::vector<std::tuple<float, float, float, float, int>>;
@@ -220,16 +231,26 @@ class PythonState final : public CopyableState<PythonState> {
   SharedNode node_;
 };
 
+using Layout = std::tuple<std::array<int, 3>, int, int>;  // see adapter.py
+
+EncoderInfo encoder_of(const Layout& layout, int version, int players) {
+  const auto& [shape, policy_planes, extra_logits] = layout;
+  return {.version = version,
+          .planes = {.width = shape[2],
+                     .height = shape[1],
+                     .number_planes = players > 1 ? players : 0,
+                     .field_planes = shape[0]},
+          .policy_planes = policy_planes,
+          .extra_logits = extra_logits};
+}
+
 std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin origin) {
   const auto number = [&](const char* name) { return adapter.attr(name).cast<int>(); };
-  const auto [fields, height, width] = adapter.attr("shape").cast<std::array<int, 3>>();
   const int players = number("players");
-  EncoderInfo encoder{.planes = {.width = width,
-                                 .height = height,
-                                 .number_planes = players > 1 ? players : 0,
-                                 .field_planes = fields},
-                      .policy_planes = number("policy_planes"),
-                      .extra_logits = number("extra_logits")};
+  const auto earlier = adapter.attr("earlier_layouts").cast<std::vector<Layout>>();
+  const Layout newest{adapter.attr("shape").cast<std::array<int, 3>>(), number("policy_planes"),
+                      number("extra_logits")};
+  EncoderInfo encoder = encoder_of(newest, static_cast<int>(earlier.size()) + 1, players);
   using Tables = std::vector<std::tuple<std::vector<int>, std::vector<int>, std::vector<int>>>;
   for (const auto& [cells, logits, planes] : adapter.attr("symmetries").cast<Tables>()) {
     Symmetry& symmetry = encoder.symmetries.emplace_back(Symmetry{cells, logits});
@@ -245,7 +266,13 @@ std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin o
                       .teams = adapter.attr("teams").cast<std::vector<int>>()};
   const PythonState start(share(new GameAdapter(adapter, encoder.planes)),
                           make_node(0, adapter.attr("start")()));
-  const auto game = std::make_shared<Game>(info, start, std::move(encoder));
+  std::vector<std::shared_ptr<const Encoder>> encoders{
+      std::make_shared<OwnEncoder<PythonState>>(std::move(encoder))};
+  for (int version = 1; const Layout& layout : earlier) {
+    encoders.push_back(
+        std::make_shared<OwnEncoder<PythonState>>(encoder_of(layout, version++, players)));
+  }
+  const auto game = std::make_shared<Game>(info, start.clone(), std::move(encoders));
   game->set_origin(std::move(origin));
   return game;
 }

@@ -12,6 +12,7 @@ std::vector<SearchResult> analyze(const SearchAgent& agent, std::span<const Play
   std::vector<std::unique_ptr<SearchBot>> bots;
   for (const Playthrough& position : positions) {
     bots.push_back(agent.new_search_bot(position, seed));
+    bots.back()->value_forced_moves();
     position.require_player();
   }
   std::vector<size_t> searching(bots.size());

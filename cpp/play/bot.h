@@ -38,6 +38,7 @@ class SearchBot : public Bot {
   void observe(Action action) override { driver_.search().apply(action); }
   std::optional<Decision> decide(const Playthrough& game, Batcher& batcher) final;
 
+  void value_forced_moves() { budget_.values_forced_moves = true; }
   SearchDriver& driver() { return driver_; }
 
  private:

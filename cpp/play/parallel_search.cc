@@ -55,6 +55,10 @@ void ParallelSearch::start(const Playthrough& line, Budget budget,
     budget.seconds = std::max(budget.seconds - spent.count(), 1e-9);
   }
   budget.nodes = nodes_per_tree_;
+  budget.values_forced_moves = true;
+  // A clock is better spent where there is a choice.
+  constexpr double kForcedMoveShare = 0.1;
+  if (line.legal_moves().size() == 1) budget.seconds *= kForcedMoveShare;
   const int count = std::ssize(trees_);
   for (int i = 0; i < count; ++i) {
     Budget share = budget;

@@ -84,8 +84,8 @@ bool Search::is_finished() {
   if (!root_ready_) prepare_root();
   if (tree_.root().is_proven() || simulations_ >= budget_.simulations) return true;
   if (simulations_ == 0) return false;
-  // A forced move gets one simulation, for the sake of its value.
-  if (tree_.root().child_count == 1 || tree_.size() >= budget_.nodes) return true;
+  const bool is_forced = tree_.root().child_count == 1 && !budget_.values_forced_moves;
+  if (is_forced || tree_.size() >= budget_.nodes) return true;
   return budget_.seconds > 0 && std::chrono::steady_clock::now() - began_ >=
                                     std::chrono::duration<double>(budget_.seconds);
 }

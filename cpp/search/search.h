@@ -17,7 +17,8 @@ namespace polygames {
 struct Budget {
   int simulations = 0;  // 0 asks the evaluator about the root alone, and takes no shortcut
   double seconds = 0;   // 0 for no limit
-  size_t nodes = size_t{1} << 25;  // in the tree; these take about 1 GB
+  size_t nodes = size_t{1} << 25;    // in the tree; these take about 1 GB
+  bool values_forced_moves = false;  // searches on, where the value is wanted and not just the move
 
   // Throws std::invalid_argument if a limit is negative.
   void check() const;

@@ -1,4 +1,4 @@
-// Training targets: the label of each, from a game record. Its head, loss and weight are in
+// Training targets: the label of each, from a game record. Its head and loss are in
 // pypolygames/models/targets.py, under the same name. No game code runs here.
 #pragma once
 

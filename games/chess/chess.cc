@@ -77,10 +77,14 @@ class Chess final : public CopyableState<Chess> {
     return board;
   }
 
+  // With the word play_on after it, a position that has moves is not over, as for a GUI.
   void load(std::string_view fen) override {
-    diagram_ = Diagram(fen);
+    constexpr std::string_view kPlayOn = " play_on";
+    const bool plays_on = fen.ends_with(kPlayOn);
+    diagram_ = Diagram(fen.substr(0, fen.size() - (plays_on ? kPlayOn.size() : 0)));
     history_.clear();
     judge();
+    if (plays_on && diagram_.has_moves()) ending_ = Ending::kNone;
   }
 
   static constexpr auto kEncoding =

@@ -49,7 +49,7 @@ void check_actions(const GameInfo& info, const State& state) {
   std::vector<std::string> names;
   double total = 0;
   for (const Action action : actions) {
-    names.push_back(lower(state.action_name(action)));
+    names.push_back(state.action_name(action));
     require(!names.back().empty() && names.back().find_first_of(" \t\n,#") == std::string::npos,
             "a move's name is empty, or holds a space, a comma or a #");
     if (player != kChance) continue;
@@ -138,7 +138,10 @@ class Checker {
     const Actions listed = actions_of(state);
     require(listed.empty() || std::ranges::count(listed, action) == 1,
             "an outcome was drawn that is not listed");
-    require(state.parse_action(lower(state.action_name(action))) == action,
+    const std::string name = state.action_name(action);
+    const auto is_alike = [&](Action own) { return lower(state.action_name(own)) == lower(name); };
+    const bool needs_its_case = std::ranges::count_if(listed, is_alike) > 1;
+    require(state.parse_action(needs_its_case ? name : lower(name)) == action,
             "a move's name leads to another move");
     check_copies(game_, state, action, rng_);
     return action;

@@ -6,7 +6,7 @@
 namespace polygames {
 
 Playthrough::Playthrough(std::shared_ptr<const Game> game, std::string_view text)
-    : game_(std::move(game)), state_(game_->start().clone()) {
+    : game_(std::move(game)), start_text_(text), state_(game_->start().clone()) {
   constexpr size_t kLongestText = 4096;
   if (text.size() > kLongestText) throw UserError("the position " + quote(text) + " is too long");
   if (!text.empty()) state_->load(text);
@@ -16,6 +16,7 @@ Playthrough::Playthrough(std::shared_ptr<const Game> game, std::string_view text
 Playthrough::Playthrough(const Playthrough& other)
     : game_(other.game_),
       start_(other.start_),
+      start_text_(other.start_text_),
       state_(other.state_->clone()),
       actions_(other.actions_) {}
 

@@ -21,6 +21,7 @@ class Playthrough {
   const Game& game() const { return *game_; }
   const State& state() const { return *state_; }
   const State& start() const { return *start_; }
+  const std::string& start_text() const { return start_text_; }
   const Actions& actions() const { return actions_; }
 
   std::vector<std::string> legal_moves() const;
@@ -38,6 +39,7 @@ class Playthrough {
  private:
   std::shared_ptr<const Game> game_;
   std::shared_ptr<const State> start_;
+  std::string start_text_;
   std::unique_ptr<State> state_;
   Actions actions_;
 };

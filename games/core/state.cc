@@ -21,10 +21,17 @@ Action State::parse_action(std::string_view name) const {
   legal_actions(actions);
   const std::string wanted = lower(name);
   std::vector<std::string> shown;
+  Actions in_any_case;
   for (const Action action : actions) {
     const std::string candidate = action_name(action);
-    if (lower(candidate) == wanted) return action;
+    if (candidate == name) return action;
+    if (lower(candidate) == wanted) in_any_case.push_back(action);
     if (shown.size() < kMostShown) shown.push_back(candidate);
+  }
+  if (in_any_case.size() == 1) return in_any_case.front();
+  if (!in_any_case.empty()) {
+    throw UserError(quote(name) + " could be " + action_name(in_any_case[0]) + " or " +
+                    action_name(in_any_case[1]) + ", which differ only in case");
   }
   if (actions.size() > kMostShown) shown.emplace_back("...");
   throw UserError(quote(name) + " is not a legal move here (legal: " + join(shown, " ") + ")");

@@ -50,7 +50,7 @@ class State {
   virtual Returns result() const = 0;
   // Equal for equal positions, and different wherever the planes or the mover differ.
   virtual uint64_t hash() const = 0;
-  // The name of a legal action: no spaces or commas, and unique even when case is ignored.
+  // The name of a legal action: no spaces or commas, and unique.
   virtual std::string action_name(Action action) const = 0;
   virtual Board board() const = 0;
 
@@ -61,7 +61,8 @@ class State {
   // Where listing outcomes is too costly, add_actions lists none and the game overrides this and
   // parse_action.
   virtual Action draw_outcome(Rng& rng, Actions& scratch) const;
-  // The legal action of this name, in any case. Throws UserError if there is none.
+  // The legal action of this very name, or else of it in any case. Throws UserError if there is
+  // none.
   virtual Action parse_action(std::string_view name) const;
   // Turns the opening position into the one that `text` describes, or throws UserError.
   virtual void load(std::string_view text);

@@ -5,8 +5,10 @@
 #include <cmath>
 #include <sstream>
 
+#include "games/core/errors.h"
 #include "games/core/inline_list.h"
 #include "games/core/registry.h"
+#include "games/core/setup.h"
 #include "games/go/goban.h"
 
 namespace polygames::go {
@@ -47,7 +49,9 @@ class Go final : public CopyableState<Go<Points>> {
     return win_for(lead > 0 ? 0 : 1);
   }
 
-  uint64_t hash() const override { return hash_of(stones_, forbidden(), passes_, this->ply()); }
+  uint64_t hash() const override {
+    return hash_of(stones_, forbidden(), passes_, this->ply(), first_);
+  }
 
   std::string action_name(Action action) const override {
     return action == pass_action() ? "pass" : goban_->name(action);
@@ -60,6 +64,23 @@ class Go final : public CopyableState<Go<Points>> {
     board.notes = {score.str()};
     if (passes_ == 1) board.notes.emplace_back("the last move was a pass");
     return board;
+  }
+
+  void load(std::string_view text) override {
+    const Grid& grid = goban_->grid();
+    const Setup setup(text, grid.cells(), "a Go");
+    for (const Player player : {0, 1}) {
+      stones_[player] = goban_->where([&](int column, int row) {
+        return setup.has(player, grid.cell(column, grid.height - 1 - row));
+      });
+    }
+    for (const Points& own : stones_) {
+      if (goban_->flood(own & goban_->neighbours(empty()), own) != own) {
+        throw UserError("impossible Go position: a chain has no liberty");
+      }
+    }
+    first_ = setup.turn;
+    history_.add(hash_of(stones_));
   }
 
   // Neither side fills its own eyes, or passes while it has another move. After the first move only
@@ -106,7 +127,7 @@ class Go final : public CopyableState<Go<Points>> {
   static int logit(Action action) { return action; }
 
  private:
-  Player turn() const { return this->ply() % 2; }
+  Player turn() const { return (first_ + this->ply()) % 2; }
   Action pass_action() const { return goban_->grid().cells(); }
   Points empty() const { return goban_->empty(stones_); }
   Points area(Player player) const { return stones_[player] | goban_->territory(stones_, player); }
@@ -174,9 +195,11 @@ class Go final : public CopyableState<Go<Points>> {
   std::shared_ptr<const Goban<Points>> goban_;
   double komi_;
   Stones stones_{};
-  Stones lost_{};   // where each player has ever had a stone captured
+  Stones lost_{};  // where each player has ever had a stone captured
+  Player first_ = 0;
   int passes_ = 0;  // in a row
-  InlineList<uint64_t, kPliesPerPoint * Points::kBits> history_;  // the hashes of earlier boards
+  // The hashes of earlier boards.
+  InlineList<uint64_t, kPliesPerPoint * Points::kBits> history_;
 };
 
 template <class Points>

@@ -151,6 +151,17 @@ std::string move_name(const Diagram& diagram, Move move) {
   return cell_name(move.from) + cell_name(move.to) + (promoted ? "+" : "");
 }
 
+std::string standard_name(const PieceSet& set, std::string_view name) {
+  if (set.promotes()) return std::string(name);
+  if (name.size() == 5 && (name.ends_with('+') || name.ends_with('-'))) name.remove_suffix(1);
+  for (int face = 0; name.size() == 5 && face < set.face_count; ++face) {
+    if (lower(name.substr(0, 3)) == '+' + lower(set.faces[face].name) + '*') {
+      return std::string(set.faces[set.faces[face].reverse].name) + std::string(name.substr(2));
+    }
+  }
+  return std::string(name);
+}
+
 Diagram read_sfen(const PieceSet& set, std::string_view text) {
   return Reader(set).read(split_fields(text));
 }

@@ -49,6 +49,10 @@ class Shogi final : public CopyableState<Shogi> {
     return move_name(diagram_, Move::of(action));
   }
 
+  Action parse_action(std::string_view name) const override {
+    return State::parse_action(standard_name(diagram_.set(), name));
+  }
+
   Board board() const override { return board_of(diagram_); }
 
   void load(std::string_view text) override {

@@ -6,9 +6,9 @@ from pathlib import Path
 from torch.utils.tensorboard import SummaryWriter
 
 
-def open_events(folder: Path, resumed_step: int | None = None) -> SummaryWriter:
+def open_events(folder: Path, resumed_step: int) -> SummaryWriter:
     """It hides what earlier files in the folder logged after `resumed_step`."""
-    return SummaryWriter(folder, purge_step=None if resumed_step is None else resumed_step + 1)
+    return SummaryWriter(folder, purge_step=resumed_step + 1)
 
 
 def _report_in_thread(failure: threading.ExceptHookArgs) -> None:

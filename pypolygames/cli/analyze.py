@@ -5,11 +5,9 @@ import dataclasses
 from pypolygames import _core
 from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
-from pypolygames.games import record
-from pypolygames.games.positions import read_positions
+from pypolygames.games.files import GameFile
 from pypolygames.params.common import GameSettings, InferenceSettings, SearchSettings
 from pypolygames.params.setting import REQUIRED, setting
-from pypolygames.user_input import read_text
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -19,11 +17,13 @@ class Settings(InferenceSettings, SearchSettings, GameSettings):
     checkpoint: str = setting(REQUIRED, "a checkpoint, or a run's folder", metavar="PATH")
     positions: str | None = setting(
         None,
-        "a file, or -, with the moves of one position a line; by default the opening position",
+        "a file, or -, with moves, FEN or SFEN on each line, or SGF or PGN; by default the opening",
         metavar="FILE",
     )
     review: str | None = setting(
-        None, "or a saved game, to find the moves that lost most", metavar="FILE"
+        None,
+        "or a saved game, in SGF and PGN too, to find the moves that lost most",
+        metavar="FILE",
     )
     game_number: int | None = setting(
         None, "which of that file's games, from 1; by default the last", within=(1, 10**9)
@@ -49,13 +49,13 @@ def _analyze(invocation: Invocation, settings: Settings) -> None:
 
     checkpoint = load_for_game(settings.checkpoint, settings)
     game = checkpoint.spec.game
-    lines = {1: _core.State(game)}
+    lines = {"the opening position": _core.State(game)}
     if settings.positions is not None:
-        lines = read_positions(game, settings.positions)
-    for number, state in lines.items():
+        lines = GameFile.read(settings.positions).positions(game)
+    for place, state in lines.items():
         if state.player < 0:
             cause = "the game is over" if state.player == _core.NOBODY else "chance is to move"
-            raise UserError(f"no player has a move to find in line {number}: {cause}")
+            raise UserError(f"no player has a move to find in {place}: {cause}")
     states = list(lines.values())
     results = Agent(checkpoint, settings)._search_all(states, settings)
     for state, result in zip(states, results, strict=True):
@@ -68,9 +68,10 @@ def _review(invocation: Invocation, settings: Settings, source: str) -> None:
     from pypolygames.inference.agent import Agent
     from pypolygames.play.review import describe_review, review
 
-    saved = record.from_text(read_text(source), source, settings.game_number)
-    checkpoint = load_checkpoint(settings.checkpoint).for_game(saved.game, settings.checkpoint)
-    agent = Agent(checkpoint, settings)
+    checkpoint = load_checkpoint(settings.checkpoint)
+    like = settings.load_game(checkpoint.spec.game)
+    saved = GameFile.read(source).game(like, settings.game_number)
+    agent = Agent(checkpoint.for_game(saved.game, settings.checkpoint), settings)
     reviews = review(saved, lambda states: agent._search_all(states, settings))
     if not invocation.json:
         invocation.report(None, describe_review(saved, reviews))

@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import inspect
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NoReturn
 
@@ -11,6 +12,7 @@ from pypolygames.errors import UserError
 from pypolygames.params.setting import AUTO, Setting, settings_of
 from pypolygames.user_input import printable
 
+_FLAG = re.compile(r"--[^\W_][\w-]*")
 _METAVARS = {int: "N", float: "X", bool: "BOOL"}
 
 
@@ -40,13 +42,19 @@ class Parser(argparse.ArgumentParser):
 
 
 def normalize(arguments: Sequence[str]) -> list[str]:
-    """Lets a flag be spelled with `-` for `_`."""
-
-    def normalized(argument: str) -> str:
+    """Lets a flag be spelled with `-` for `_`, and a value begin with hyphens."""
+    words: list[str] = []
+    for argument in arguments:
         name, equals, value = argument.partition("=")
-        return "--" + name[2:].replace("-", "_") + equals + value
-
-    return [normalized(a) if a.startswith("--") else a for a in arguments]
+        if _FLAG.fullmatch(name):
+            words.append("--" + name[2:].replace("-", "_") + equals + value)
+        elif (
+            argument.startswith("--") and argument != "--" and words and _FLAG.fullmatch(words[-1])
+        ):
+            words[-1] += f"={argument}"
+        else:
+            words.append(argument)
+    return words
 
 
 def add_settings(parser: argparse.ArgumentParser, settings: type, shown: Collection[str]) -> None:

@@ -9,8 +9,11 @@ from pypolygames.params.setting import setting
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(EngineSettings):
-    """The pie rule"""
+    """The pie rule, and resigning"""
 
+    resign_below: float = setting(
+        0.0, "the expected score at which it resigns, such as 0.05; 0 for never", within=(0, 0.5)
+    )
     swap_pieces: bool = setting(False, "the engine swaps with swap-pieces, not swap-sides")
 
 
@@ -21,4 +24,6 @@ def run(invocation: Invocation) -> None:
     invocation.refuse_json()
     settings = Settings(**invocation.values)
     with open_engine(settings) as engine:
-        GtpSession(engine, settings, swap_pieces=settings.swap_pieces).run()
+        GtpSession(
+            engine, settings, swap_pieces=settings.swap_pieces, resign_below=settings.resign_below
+        ).run()

@@ -14,7 +14,9 @@ class Settings(GameSettings):
     """The count"""
 
     depth: int = setting(REQUIRED, "plies in a path, chance's included", within=(0, 1000))
-    position: str = setting("", "where to start: FEN, SFEN or Othello board text", metavar="TEXT")
+    position: str = setting(
+        "", "where to start: FEN, SFEN, or the stones of Go, Hex or Othello", metavar="TEXT"
+    )
 
 
 def run(invocation: Invocation) -> None:

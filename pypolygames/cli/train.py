@@ -6,8 +6,8 @@ from pypolygames.params.train import TrainSettings
 
 Settings = TrainSettings
 MAIN_FLAGS = """
-    game game_options checkpoint_dir max_time num_epoch init_checkpoint init_games config blocks channels
-    num_rollouts devices seed
+    game game_options checkpoint_dir max_time num_epoch init_checkpoint init_games config
+    blocks channels num_rollouts devices seed
 """
 
 

@@ -53,6 +53,11 @@ class PlayedGame:
     outcome: _core.Outcome
 
     @property
+    def line(self) -> tuple[str, ...]:
+        """Equal for games that are the same."""
+        return self.scheduled.opening.start, *self.outcome.moves
+
+    @property
     def team(self) -> tuple[int, ...]:
         return tuple(seat for seat, player in enumerate(self.scheduled.seats) if player == 0)
 
@@ -74,7 +79,7 @@ class MatchResult:
 
     def add_opening(self, games: Sequence[PlayedGame]) -> None:
         self.games += games
-        lines = tuple((played.score, *played.outcome.moves) for played in games)
+        lines = tuple((played.score, *played.line) for played in games)
         self.tally.add_opening([played.score for played in games], self._seen[lines])
         self._seen[lines] += 1
 
@@ -86,6 +91,12 @@ class MatchResult:
         )
         return [{"player": p, "reason": why, "games": n} for (p, why), n in counts.items()]
 
+    def require_games(self) -> None:
+        """A player that forfeits every game has not been measured."""
+        forfeits = self.forfeits()
+        if 1 < len(self.games) == sum(own["games"] for own in forfeits):
+            raise UserError("{player} forfeited every game: it {reason}".format(**forfeits[0]))
+
     def mean_return(self) -> ratings.Estimate:
         return ratings.mean_return([played.own_return for played in self.games])
 
@@ -95,7 +106,7 @@ class MatchResult:
             "player": self.players[0].name,
             "games": len(self.games),
             **count_results(self.games),
-            "distinct_games": len({tuple(played.outcome.moves) for played in self.games}),
+            "distinct_games": len({played.line for played in self.games}),
         }
         if len(self.players) == 1:
             mean = self.mean_return()
@@ -169,6 +180,7 @@ class MatchRunner:
                 if not self._quiet and time.monotonic() - shown > _PROGRESS_SECONDS:
                     shown = time.monotonic()
                     log.info("%d of %d games played", len(result.games), len(self._schedule))
+        result.require_games()
         return result
 
     def _outcomes(self, players: Sequence[PlayerSpec]) -> Generator[_core.Outcome, None, None]:
@@ -254,7 +266,7 @@ def compare_returns(first: MatchResult, second: MatchResult) -> ratings.ScoreTal
 
 
 def _seat_score(games: Sequence[PlayedGame]) -> dict[str, float] | None:
-    lines = [tuple(played.outcome.moves) for played in games]
+    lines = [played.line for played in games]
     scores = [played.score for played in games]
     return ratings.mean_score(scores, lines).bounded("score") if games else None
 

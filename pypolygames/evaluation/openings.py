@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.positions import read_positions
+from pypolygames.games.files import GameFile
 
 _ENOUGH_OPENINGS = 1000
 _SPARE_OPENINGS = 50  # for each that is used, as many transpose or mirror into one another
@@ -47,10 +47,10 @@ def random_openings(game: _core.Game, seed: int, plies: int | None = None) -> It
 
 def file_openings(game: _core.Game, source: str) -> Iterator[_core.State]:
     """Endless: the file's, over and over."""
-    positions = read_positions(game, source)
-    for number, state in positions.items():
+    positions = GameFile.read(source).positions(game)
+    for place, state in positions.items():
         if state.player == _core.NOBODY:
-            raise UserError(f"{source}, line {number}: the game is already over")
+            raise UserError(f"{source}, {place}: the game is already over")
     return itertools.cycle(positions.values())
 
 

@@ -55,7 +55,8 @@ class GameStore:
         self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame, outcome: _core.Outcome
     ) -> None:
         names = [players[index].name for index in scheduled.seats]
-        record = describe(self._game, names, outcome.moves, outcome.returns) | {
+        start = scheduled.opening.start
+        record = describe(self._game, names, outcome.moves, outcome.returns, start) | {
             "key": self._key(players, scheduled),
             "opening_plies": len(scheduled.opening.moves()),
             "forfeit_seat": outcome.forfeit_seat,
@@ -76,9 +77,8 @@ class GameStore:
 
     def _key(self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame) -> str:
         seats = [players[index].identity for index in scheduled.seats]
-        facts = json.dumps(
-            [to_stored(self._game), seats, scheduled.opening.moves(), scheduled.seed]
-        )
+        opening = [*filter(None, [scheduled.opening.start]), *scheduled.opening.moves()]
+        facts = json.dumps([to_stored(self._game), seats, opening, scheduled.seed])
         return hashlib.sha256(facts.encode()).hexdigest()[:32]
 
 

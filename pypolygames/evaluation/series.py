@@ -1,5 +1,6 @@
 """A run's checkpoints, each against one opponent, as they are saved or afterwards."""
 
+import contextlib
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -63,8 +64,13 @@ def plotted(
     """Passes the summaries on, after writing each to TensorBoard beside the run's own curves."""
     from pypolygames.checkpoint.events import open_events
 
-    with open_events(folder.tensorboard / "eval") as events:
+    with contextlib.ExitStack() as stack:
+        events = None
         for summary in summaries:
+            # Any earlier evaluation of these steps is hidden.
+            events = events or stack.enter_context(
+                open_events(folder.tensorboard / "eval", summary["step"] - 1)
+            )
             for name in _PLOTTED:
                 if summary.get(name) is not None:
                     events.add_scalar(f"eval/{name}", summary[name], summary["step"])

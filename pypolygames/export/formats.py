@@ -4,8 +4,8 @@ import dataclasses
 import io
 import logging
 import warnings
+import zipfile
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,6 +15,7 @@ from pypolygames.export.frozen import FrozenNetwork
 from pypolygames.models import torchscript
 
 DESCRIPTION = "pypolygames.json"  # its name inside the file
+ONNX_OPSET = 18  # the oldest that the exporter writes, and so the one that most runtimes read
 
 Run = Callable[[Tensor], Sequence[Tensor]]
 
@@ -27,18 +28,25 @@ class ExportJob:
     description: str
 
     @property
-    def free_axes(self) -> dict[str, Any]:
-        names = {0: "batch"} | ({2: "height", 3: "width"} if self.free_board else {})
-        return {"planes": dict.fromkeys(names, torch.export.Dim.DYNAMIC)}
+    def free_axes(self) -> dict[int, str]:
+        return {0: "batch"} | ({2: "height", 3: "width"} if self.free_board else {})
 
 
 def _torchscript(job: ExportJob) -> tuple[bytes, Run]:
-    data = torchscript.to_bytes(torchscript.freeze(job.frozen), {DESCRIPTION: job.description})
-    return data, torchscript.from_bytes(data)
+    saved = torchscript.to_bytes(torchscript.freeze(job.frozen), {DESCRIPTION: job.description})
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(saved)) as source, zipfile.ZipFile(file, "w") as archive:
+        for name in source.namelist():
+            if not name.endswith(".debug_pkl"):  # they hold source code, with its paths
+                archive.writestr(zipfile.ZipInfo(name), source.read(name))
+    return file.getvalue(), torchscript.from_bytes(file.getvalue())
 
 
 def _torch_export(job: ExportJob) -> tuple[bytes, Run]:
-    program = torch.export.export(job.frozen, (job.example,), dynamic_shapes=job.free_axes)
+    axes = {"planes": dict.fromkeys(job.free_axes, torch.export.Dim.DYNAMIC)}
+    program = torch.export.export(job.frozen, (job.example,), dynamic_shapes=axes)
+    for node in program.graph.nodes:
+        node.meta.pop("stack_trace", None)
     file = io.BytesIO()
     torch.export.save(program, file, extra_files={DESCRIPTION: job.description})
     return file.getvalue(), torch.export.load(io.BytesIO(file.getvalue())).module()
@@ -53,13 +61,30 @@ def _onnx(job: ExportJob) -> tuple[bytes, Run]:
         job.frozen,
         (job.example,),
         output_names=["policy", "value"],
-        dynamic_shapes=job.free_axes,
+        dynamic_shapes={"planes": job.free_axes},
+        opset_version=ONNX_OPSET,
         dynamo=True,
         verbose=False,
     )
     assert program is not None
     program.model.metadata_props[DESCRIPTION] = job.description
-    data = program.model_proto.SerializeToString()
+    model = program.model_proto
+    graph = model.graph
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ):
+        del part.metadata_props[:]  # stack traces, with their paths
+    del graph.value_info[:]  # the inner shapes, whose names are generated
+    for output in graph.output:
+        for axis, name in zip(output.type.tensor_type.shape.dim, ["batch", "logits"], strict=True):
+            if axis.dim_param:
+                axis.dim_param = name
+    data = model.SerializeToString()
     session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
     return data, lambda planes: list(
         map(torch.tensor, session.run(None, {"planes": planes.numpy()}))

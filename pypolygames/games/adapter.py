@@ -28,6 +28,8 @@ class GameAdapter(abc.ABC):
     shape: tuple[int, int, int]  # planes, rows, columns; flat inputs are a board of one cell
     policy_planes: int
     extra_logits: int
+    # Those three as they were in each earlier version of its encoder, which old networks need.
+    earlier_layouts: Sequence[tuple[tuple[int, int, int], int, int]] = ()
     symmetries: Sequence[SymmetryTables] = ()
     teams: Sequence[int] = ()  # each seat's, if the rules name them
 

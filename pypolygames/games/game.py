@@ -35,7 +35,7 @@ class Game:
 
     def new_state(self, position: str = "") -> "State":
         """The opening position or, where the game has a text form, the `position` described."""
-        return State(self, _core.State(self._core, position), position)
+        return State(self, _core.State(self._core, position))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and self._identity() == other._identity()
@@ -62,10 +62,9 @@ class State:
     States are equal, and hash alike, if their positions are, whatever moves led to them.
     """
 
-    def __init__(self, game: Game, core: _core.State, start: str = "") -> None:
+    def __init__(self, game: Game, core: _core.State) -> None:
         self._game = game
         self._core = core
-        self._start = start
 
     @property
     def game(self) -> Game:
@@ -122,7 +121,7 @@ class State:
         return outcome
 
     def copy(self) -> "State":
-        return State(self._game, self._core.copy(), self._start)
+        return State(self._game, self._core.copy())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self._identity() == other._identity()
@@ -134,7 +133,7 @@ class State:
         return self._game, self._core.hash, self._core.player, *self.returns
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._game.new_state, (self._start,), self.moves
+        return self._game.new_state, (self._core.start,), self.moves
 
     def __setstate__(self, moves: Sequence[str]) -> None:
         for move in moves:

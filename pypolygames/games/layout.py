@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pypolygames import _core
-from pypolygames.games.record import last_ply_by, replay
+from pypolygames.games.record import before_last_move
 
 _COLOURS = ("Orange", "Blue", "Green", "Pink")
 _MOST_MOVES_TRIED = 64
@@ -50,13 +50,12 @@ def cells_of(state: _core.State, moves: Sequence[str]) -> list[list[str]]:
     return list(map(changed, moves))
 
 
-def last_cells(game: _core.Game, moves: Sequence[str]) -> list[str]:
+def last_cells(game: _core.Game, state: _core.State) -> list[str]:
     """Those of the last move that a player made."""
-    if (ply := last_ply_by(game, moves, range(game.players))) is None:
+    if (before := before_last_move(game, state, range(game.players))) is None:
         return []
-    state = replay(game, moves[:ply])
-    legal = state.legal_moves()
-    return cells_of(state, legal)[legal.index(moves[ply])]
+    legal = before.legal_moves()
+    return cells_of(before, legal)[legal.index(state.moves()[len(before.moves())])]
 
 
 def column_moves(game: _core.Game) -> dict[float, str]:

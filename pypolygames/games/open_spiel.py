@@ -2,7 +2,9 @@
 
 import collections
 import difflib
+import itertools
 import math
+import operator
 import random
 import re
 from collections.abc import Sequence
@@ -18,6 +20,7 @@ from pypolygames.games.board import BoardDescription
 
 PREFIX = "openspiel:"
 _LONGEST_SIDE = 32  # a matrix with a longer one is not taken for a board
+_ENDINGS = 24  # of random games, from which the utilities are judged
 _MOST_GAME_BYTES = 24 << 20  # of a record, so that a worker can send it
 
 
@@ -65,7 +68,7 @@ class OpenSpielAdapter(GameAdapter):
         self.name = PREFIX + str(game).removesuffix("()")
         self.players = game.num_players()
         self.zero_sum = self.players == 2 and game.get_type().utility.name == "ZERO_SUM"
-        self._least, self._most = game.min_utility(), game.max_utility()
+        self._least, self._most = self._utilities()
         actions, shape = game.num_distinct_actions(), game.observation_tensor_shape()
         self.max_actions = max(actions, game.max_chance_outcomes())
         self.shape = math.prod(shape), 1, 1
@@ -74,8 +77,10 @@ class OpenSpielAdapter(GameAdapter):
         affordable = _MOST_GAME_BYTES // (4 * (math.prod(shape) + min(actions, 1000)) + 64)
         self.max_plies = min(game.max_history_length(), affordable, MOST_PLIES)
         self.cyclic = True
-        self.policy_planes = int(self._actions_are_cells())
-        self.extra_logits = actions - self.policy_planes * self.shape[1] * self.shape[2]
+        layout = self._layout(self.shape)
+        if (board := self._board_shape(shape)) != self.shape:
+            self.earlier_layouts, layout = [layout], self._layout(board)
+        self.shape, self.policy_planes, self.extra_logits = layout
 
     def start(self) -> Entry:
         return self._entry(self._game.new_initial_state())
@@ -90,9 +95,9 @@ class OpenSpielAdapter(GameAdapter):
         """OpenSpiel's own as one word or, where two would be alike, with the action's number."""
         actions = self._entry(position)[2]
         words = [re.sub(r"[\s,;#\"]+", "_", position.action_to_string(a).strip()) for a in actions]
-        uses = collections.Counter(word.lower() for word in words)
+        uses = collections.Counter(words)
         return [
-            word if word and uses[word.lower()] == 1 else f"{word}:{action}"
+            word if word and uses[word] == 1 else f"{word}:{action}"
             for word, action in zip(words, actions, strict=True)
         ]
 
@@ -100,14 +105,7 @@ class OpenSpielAdapter(GameAdapter):
         return BoardDescription(re.sub(r"\x1b\[[0-9;]*m", "", str(position)).splitlines() or [""])
 
     def playout(self, position: Any, seed: int, plies: int) -> Sequence[float]:
-        rng, state = random.Random(seed), position.clone()
-        for _ in range(plies):
-            if state.is_terminal():
-                break
-            if state.is_chance_node():
-                state.apply_action(rng.choices(*zip(*state.chance_outcomes(), strict=True))[0])
-            else:
-                state.apply_action(rng.choice(state.legal_actions()))
+        state = _played_out(position.clone(), seed, plies)
         return self._returns(state) if state.is_terminal() else ()
 
     def _entry(self, state: Any) -> Entry:
@@ -123,9 +121,38 @@ class OpenSpielAdapter(GameAdapter):
         span = (self._most - self._least) or 1
         return [min(max(2 * (u - self._least) / span - 1, -1), 1) for u in state.returns()]
 
-    def _actions_are_cells(self) -> bool:
+    def _utilities(self) -> tuple[float, float]:
+        """A game may declare the range of its most players, though every win is worth the same."""
+        game = self._game
+        least, most = game.min_utility(), game.max_utility()
+        if (least, most) != (-1, 1) and game.get_type().utility.name == "ZERO_SUM":
+            lasts = (_played_out(game.new_initial_state(), i, MOST_PLIES) for i in range(_ENDINGS))
+            endings = {(min(s.returns()), max(s.returns())) for s in lasts} - {(0, 0)}
+            if len(endings) == 1:
+                least, most = endings.pop()
+        return least, most
+
+    def _layout(self, shape: tuple[int, int, int]) -> tuple[tuple[int, int, int], int, int]:
+        planes = int(self._actions_are_cells(cells := shape[1] * shape[2]))
+        return shape, planes, self._game.num_distinct_actions() - planes * cells
+
+    def _board_shape(self, declared: Sequence[int]) -> tuple[int, int, int]:
+        """Some games declare their cells as one row, or their columns before their rows."""
+        cells = declared[-1] if len(declared) == 2 else self.shape[1] * self.shape[2]
+        state = self._game.new_initial_state()
+        if not (self._actions_are_cells(cells) and {*range(cells)} <= {*state.legal_actions()}):
+            return self.shape
+        # Where a row ends, both coordinates in the name of the move change.
+        names = [re.findall(r"[a-z]+|[0-9]+", state.action_to_string(a)) for a in range(cells)]
+        changes = (sum(map(operator.ne, *pair)) for pair in itertools.pairwise(names))
+        columns = next((index for index, count in enumerate(changes, 1) if count == 2), 0)
+        if not columns or cells % columns or max(columns, cells // columns) > _LONGEST_SIDE:
+            return self.shape
+        return math.prod(declared) // cells, cells // columns, columns
+
+    def _actions_are_cells(self, cells: int) -> bool:
         """Whether each first move changes the cell that has its number, as in Hex or Go."""
-        cells, state = self.shape[1] * self.shape[2], self._game.new_initial_state()
+        state = self._game.new_initial_state()
         if (
             cells == 1
             or state.is_chance_node()
@@ -138,3 +165,15 @@ class OpenSpielAdapter(GameAdapter):
             if action < cells and (after[:, action] == before[:, action]).all():
                 return False
         return True
+
+
+def _played_out(state: Any, seed: int, plies: int) -> Any:
+    rng = random.Random(seed)
+    for _ in range(plies):
+        if state.is_terminal():
+            break
+        if state.is_chance_node():
+            state.apply_action(rng.choices(*zip(*state.chance_outcomes(), strict=True))[0])
+        else:
+            state.apply_action(rng.choice(state.legal_actions()))
+    return state

@@ -12,7 +12,9 @@ from pypolygames.games import loading
 from pypolygames.user_input import harmless, printable
 
 FORMAT = "pypolygames game"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # for a game with a `start`; any other is written as version 1
+
+FindGame = Callable[[Mapping[str, Any]], _core.Game]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,53 +22,67 @@ class Record:
     game: _core.Game
     players: list[str]  # by seat
     state: _core.State  # after the last move
+    returns: Sequence[float] | None = None  # as the file has them: it may have been resigned
+    opening_plies: int = 0  # which its players did not choose
+    was_forfeited: bool = False
+    left_out: int = 0  # the file's moves before the state's start
 
 
 def describe(
-    game: _core.Game, players: Sequence[str], moves: Sequence[str], returns: Sequence[float] | None
+    game: _core.Game,
+    players: Sequence[str],
+    moves: Sequence[str],
+    returns: Sequence[float] | None,
+    start: str = "",
 ) -> dict[str, Any]:
     """A game that is not finished has no returns."""
     return {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if start else 1,
         "game": loading.to_stored(game),
         "players": list(players),
         "moves": list(moves),
         "returns": None if returns is None else list(returns),
+        **({"start": start} if start else {}),
     }
 
 
 def to_line(record: Record) -> str:
-    returns = record.state.returns if record.state.player == _core.NOBODY else None
-    return json.dumps(describe(record.game, record.players, record.state.moves(), returns)) + "\n"
+    state = record.state
+    returns = state.returns if state.player == _core.NOBODY else None
+    described = describe(record.game, record.players, state.moves(), returns, state.start)
+    return json.dumps(described) + "\n"
 
 
-def from_text(
-    text: str,
-    source: str,
-    number: int | None = None,
-    find_game: Callable[[Mapping[str, Any]], _core.Game] = loading.from_stored,
-) -> Record:
-    """The last game in the text, or the one with this number. `source` is for messages."""
-    found = split(text, source)
-    if number is not None and number > len(found):
-        raise UserError(f"{source} holds {len(found):,} games, so there is no game {number:,}")
-    content = found[-1 if number is None else number - 1]
+def from_line(line: str, find_game: FindGame = loading.from_stored) -> Record:
+    return from_content(split(line)[-1], find_game)
+
+
+def from_content(content: Mapping[str, Any], find_game: FindGame = loading.from_stored) -> Record:
     try:
         if (version := content["format_version"]) > FORMAT_VERSION:
             raise UserError(f"it has format {version}, from a newer release")
         game = find_game(content["game"])
-        players = [harmless(name, 200) for name in content["players"]]
+        players, returns = (
+            [harmless(name, 200) for name in content["players"]],
+            content.get("returns"),
+        )
         if len(players) != game.players:
             raise UserError(f"it must name {game.players} players")
-        return Record(game, players, replay(game, content["moves"]))
-    except UserError as error:
-        raise UserError(f"cannot use {source}: {error}") from None
-    except (LookupError, TypeError, AttributeError):
-        raise UserError(f"{source} is damaged: a field of its game is bad or missing") from None
+        if returns is not None and [-1 <= value <= 1 for value in returns] != [True] * game.players:
+            raise UserError(f"it must have {game.players} returns, from -1 to 1")
+        state = replay(game, content["moves"], content.get("start", ""))
+        opening = range(game.max_plies + 1).index(content.get("opening_plies", 0))
+        return Record(
+            game, players, state, returns, opening, content.get("forfeit_seat") is not None
+        )
+    except UserError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise UserError("it is damaged: a field of its game is bad or missing") from None
 
 
-def split(text: str, source: str) -> list[dict[str, Any]]:
+def split(text: str) -> list[dict[str, Any]]:
     """One record after another, on a line each or not."""
     found, decoder, start = [], json.JSONDecoder(), 0
     while visible := re.compile(r"[^\s\ufeff]").search(text, start):
@@ -75,16 +91,16 @@ def split(text: str, source: str) -> list[dict[str, Any]]:
         except (ValueError, RecursionError):
             content = None
         if not isinstance(content, dict) or content.get("format") != FORMAT:
-            line = text.count("\n", 0, visible.start()) + 1
-            raise UserError(f"line {line} of {source} is not a saved game")
+            raise UserError("it is not a saved game")
         found.append(content)
     if not found:
-        raise UserError(f"{source} holds no saved game")
+        raise UserError("it is not a saved game")
     return found
 
 
-def replay(game: _core.Game, moves: Sequence[str]) -> _core.State:
-    state = _core.State(game)
+def replay(game: _core.Game, moves: Sequence[str], start: str = "") -> _core.State:
+    """From the opening position, or from the one that `start` describes."""
+    state = _core.State(game, printable(start))
     for number, move in enumerate(moves, 1):
         try:
             state.play(printable(move))
@@ -93,11 +109,13 @@ def replay(game: _core.Game, moves: Sequence[str]) -> _core.State:
     return state
 
 
-def last_ply_by(game: _core.Game, moves: Sequence[str], movers: Container[int]) -> int | None:
-    """The index of the last move that any of them made."""
-    state, latest = _core.State(game), None
+def before_last_move(
+    game: _core.Game, last: _core.State, movers: Container[int]
+) -> _core.State | None:
+    """The position in which any of them last moved."""
+    state, latest, moves = _core.State(game, last.start), None, last.moves()
     for ply, move in enumerate(moves):
         if state.player in movers:
             latest = ply
         state.play(move)
-    return latest
+    return None if latest is None else replay(game, moves[:latest], last.start)

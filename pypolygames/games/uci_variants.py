@@ -1,9 +1,11 @@
 """The games that UCI carries, by their `UCI_Variant` and their moves in Fairy-Stockfish."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from pypolygames import _core
+from pypolygames.games.chess_position import fen_of
 
 # Each of Kyoto shogi's pieces has two faces, and Fairy-Stockfish calls one the promoted other.
 _KYOTO_PROMOTED = {"T": "+L", "B": "+S", "G": "+N", "R": "+P"}
@@ -14,6 +16,7 @@ class UciVariant:
     name: str
     spell: Callable[[_core.State, Sequence[str]], str] = lambda state, plies: plies[0]
     plies: int = 1  # of ours, in one of its moves
+    fen: Callable[[str], str] | None = None  # from our text of a position
 
     def legal_moves(self, state: _core.State, begun: Sequence[str]) -> dict[str, list[str]]:
         """Each move's plies, by its name, for those moves that start with the plies `begun`."""
@@ -46,6 +49,25 @@ def _kyoto_shogi(state: _core.State, plies: Sequence[str]) -> str:
     return move + ("" if piece == "K" else "-" if piece in _KYOTO_PROMOTED else "+")
 
 
+def _shogi_fen(text: str) -> str:
+    """It has hands in brackets, the first player as White, and Kyoto's reverses as promotions."""
+    board, side, *rest = text.split()
+    if "[" not in board:
+        hands = re.sub(r"([0-9])(\D)", lambda m: int(m[1]) * m[2], rest[0].strip("-"))
+        board, side = f"{board}[{hands}]", "w" if side == "b" else "b"
+    return f"{board} {side} - - 0 1"
+
+
+def _kyoto_fen(text: str) -> str:
+    def promoted(piece: re.Match[str]) -> str:
+        name = _KYOTO_PROMOTED.get(piece[0].upper(), piece[0])
+        return name if piece[0].isupper() else name.lower()
+
+    board, rest = _shogi_fen(text).split(" ", 1)
+    ranks, bracket, hands = re.sub(r"\+?[A-Za-z]", promoted, board).partition("[")
+    return f"{ranks}{bracket}{hands.replace('+', '')} {rest}"
+
+
 def _amazons(state: _core.State, plies: Sequence[str]) -> str:
     return "{0}{1},{1}{2}".format(*plies)
 
@@ -58,9 +80,9 @@ def _othello(name: str, side: int) -> UciVariant:
 UCI_VARIANTS = {
     "Amazons": UciVariant("amazons", _amazons, plies=3),
     "Breakthrough": UciVariant("breakthrough"),
-    "Chess": UciVariant("chess"),
-    "KyotoShogi": UciVariant("kyotoshogi", _kyoto_shogi),
-    "Minishogi": UciVariant("minishogi", _minishogi),
+    "Chess": UciVariant("chess", fen=fen_of),
+    "KyotoShogi": UciVariant("kyotoshogi", _kyoto_shogi, fen=_kyoto_fen),
+    "Minishogi": UciVariant("minishogi", _minishogi, fen=_shogi_fen),
     "Othello8": _othello("flipello", 8),
     "Othello10": _othello("flipello10", 10),
 }

@@ -24,9 +24,9 @@ def to_vertex(game: _core.Game, move: str) -> str:
 
 def from_vertex(game: _core.Game, vertex: str) -> str:
     """Empty, which is never legal, for a vertex in the column that GTP leaves out."""
-    vertex = vertex.lower()
     if game.family not in _GOMOKU_FAMILIES:
         return vertex
+    vertex = vertex.lower()
     return "" if re.fullmatch(r"i[0-9]+", vertex) else _shifted(vertex, -1)
 
 

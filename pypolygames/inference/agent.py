@@ -18,6 +18,7 @@ from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.games import Game, GameName, State, load_game
+from pypolygames.games.record import replay
 from pypolygames.inference.player import Budget, PlayerSpec
 from pypolygames.inference.processes import in_processes, takes_processes
 from pypolygames.machine import usable_cores
@@ -65,9 +66,9 @@ class Agent:
         """The input of `model`: the state's own planes, with any that the network adds."""
         if state.game != self._game:
             raise UserError(f"a network for {self._game.name} cannot read {state.game.name}")
-        own = self._game.new_state(state._start)  # an encoder belongs to one loading of a game
-        own.__setstate__(state.moves)
-        return own._planes(self._checkpoint.spec.encoder)
+        # An encoder belongs to one loading of a game.
+        own = replay(self._game._core, state.moves, state._core.start)
+        return State(self._game, own)._planes(self._checkpoint.spec.encoder)
 
     @overload
     def analyze(self, state: State, num_rollouts: int = ...) -> Analysis: ...
@@ -174,7 +175,7 @@ def load_agent(
     """From a checkpoint, or a run's folder. Raises ValueError if it cannot be read.
 
     `game` is needed for a game of your own, and to play at another size than it was trained at.
-    `model`, a class or FILE.py:Class, is needed for a network of your own; `model_name` is the same.
+    `model` or `model_name`, a class or FILE.py:Class, is needed for a network of your own.
     """
     load_own_code({"model_name": model_name_of(model or model_name)})
     given = game if isinstance(game, Game) or game is None else load_game(game)

@@ -2,7 +2,6 @@
 
 import abc
 import contextlib
-import math
 import os
 import re
 import selectors
@@ -12,25 +11,39 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.games.gtp_position import SWAP_PIECES, SWAP_SIDES, Position
+from pypolygames.games.record import replay
+from pypolygames.games.stones import stones_of
 from pypolygames.games.uci_variants import UCI_VARIANTS
-from pypolygames.games.vertices import from_vertex, sized_name, to_vertex, why_not_gtp
+from pypolygames.games.vertices import sized_name, why_not_gtp
+from pypolygames.logs import warn_once
 
 if TYPE_CHECKING:
     from pypolygames.inference.player import PlayerSpec
 
 _LONGEST_LINE = 1 << 16
 _POLL_SECONDS = 0.1
+_COLOURS = ("black", "white")
+# Area scoring, positional superko and no suicide, for engines that know KGS's or KataGo's command.
+_GO_RULES = ("kgs-rules chinese", "kata-set-rule ko POSITIONAL", "kata-set-rule suicide false")
 
 
 class EngineError(Exception):
     """The engine forfeits the game. The message completes "It ..."."""
 
 
+class RefusalError(EngineError):
+    """It has answered a command with a failure."""
+
+
 class ExternalEngine(abc.ABC):
+    has_moved = False  # by its own choice, and legally
+
     def __init__(
         self, player: "PlayerSpec", game: _core.Game, timeout: float, abandoned: threading.Event
     ) -> None:
@@ -55,19 +68,21 @@ class ExternalEngine(abc.ABC):
         self._input, self._output = self._process.stdin, self._process.stdout
         os.set_blocking(self._input.fileno(), False)
 
-    def new_game(self) -> None:
-        self._known = _core.State(self._game)  # the game as far as the engine has been told
+    def new_game(self, start: str) -> None:
+        self._known = _core.State(self._game, start)  # the game as far as the engine has been told
 
     def move(self, state: _core.State) -> str | _core.Concession:
         for move in state.moves()[len(self._known.moves()) :]:
             self._tell(self._known, move)
             self._known.play(move)
         if (move := self._choose(state)) == "resign":
+            self.has_moved = True
             return _core.Concession(is_forfeit=False, reason="resigned")
         try:
             self._known.play(move)
         except UserError:
             raise EngineError(f"played the illegal move {move[:20]!r}") from None
+        self.has_moved = self.has_moved or not _must_pass(state)
         return move
 
     @abc.abstractmethod
@@ -119,51 +134,102 @@ class ExternalEngine(abc.ABC):
 
 
 class GtpEngine(ExternalEngine):
-    def new_game(self) -> None:
-        super().new_game()
-        self._colours = ["black", "white"]
+    def new_game(self, start: str) -> None:
+        super().new_game(start)
+        self._position = Position(self._game, self._known.copy())  # as the engine has it
         self._ask(f"boardsize {_board_size(self._game)}")
         self._ask("clear_board")
+        for command in _GO_RULES if self._game.family == "Go" else ():
+            self._try(command)
         if "komi" in self._game.options:
             self._ask(f"komi {self._game.options['komi']}")
-        if self._budget.seconds:  # an optional command, which counts whole seconds
-            self._ask(f"time_settings 0 {math.ceil(self._budget.seconds)} 1", may_fail=True)
+        if self._budget.seconds:  # GTP counts whole seconds, so a period is for several moves
+            period = Fraction(self._budget.seconds).limit_denominator(1000)
+            self._try(f"time_settings 0 {period.numerator} {period.denominator}")
+        if start and self._game.family not in ("Go", "Hex"):
+            raise UserError(f"GTP cannot set up a position of {self._game.name}: give its moves")
+        for colour, stones in zip(_COLOURS, self._position.stones(), strict=True) if start else ():
+            for vertex in sorted(stones):
+                self._ask(f"play {colour} {vertex}")
 
     def _tell(self, state: _core.State, move: str) -> None:
-        spelling = "swap-sides" if move == "swap" else to_vertex(self._game, move)
-        self._ask(f"play {self._colours[state.player]} {spelling}", may_fail=_must_pass(state))
-        self._note(move)
+        colour, vertex = self._position.colour_to_move, self._position.vertex_of(move)
+        if move == "swap":  # swapping sides moves no stone, so an engine need not know of it
+            known = (s for s in (SWAP_SIDES, SWAP_PIECES) if self._try(f"play white {s}"))
+            vertex = next(known, SWAP_SIDES)
+        else:
+            (self._try if _must_pass(state) else self._ask)(f"play {_COLOURS[colour]} {vertex}")
+        self._position = self._position.play(colour, vertex)
 
     def _choose(self, state: _core.State) -> str:
         if _must_pass(state):
             self._tell(state, "pass")
             return "pass"
-        answer = self._ask(f"genmove {self._colours[state.player]}").lower()
-        move = "swap" if answer == "swap-sides" else from_vertex(self._game, answer)
-        self._note(move)
-        return move
+        colour = self._position.colour_to_move
+        if (vertex := self._ask(f"genmove {_COLOURS[colour]}")).lower() == "resign":
+            return "resign"
+        if self._breaks_only_superko(vertex):
+            vertex = self._choose_again(state)
+        before = self._position
+        try:
+            self._position = before.play(colour, vertex)
+        except UserError:
+            raise EngineError(f"played the illegal move {vertex[:20].lower()!r}") from None
+        return (
+            self._position.state.moves()[-1] if self._position.state is not before.state else "swap"
+        )
 
-    def _note(self, move: str) -> None:
-        if move == "swap":
-            self._colours.reverse()
+    def _breaks_only_superko(self, vertex: str) -> bool:
+        position = self._position
+        if self._game.family != "Go" or vertex.lower() in position.state.legal_moves():
+            return False
+        try:
+            after = position.set_up(position.stones(), position.colour_to_move)
+            after = after.play(position.colour_to_move, vertex)
+        except UserError:
+            return False
+        before = replay(self._game, position.state.moves()[:-1], position.state.start)
+        return stones_of(after.state) != stones_of(before)  # or it retakes a ko
 
-    def _ask(self, command: str, *, may_fail: bool = False) -> str:
+    def _choose_again(self, state: _core.State) -> str:
+        """GTP has no standard way to state the ko rule, so the engine may not have known it."""
+        warn_once(f"{self._name} does not keep to superko: there it plays another move, or passes")
+        colour = _COLOURS[self._position.colour_to_move]
+        self._ask("undo")
+        with contextlib.suppress(RefusalError):  # a command of GNU Go's
+            points = (move for move in state.legal_moves() if move != "pass")
+            return self._ask(f"restricted_genmove {colour} {' '.join(points)}")
+        self._ask(f"play {colour} pass")
+        return "pass"
+
+    def _try(self, command: str) -> bool:
+        with contextlib.suppress(RefusalError):
+            self._ask(command)
+            return True
+        return False
+
+    def _ask(self, command: str) -> str:
         self._send(command)
         while not (first := self._read_line()).startswith(("=", "?")):
             pass  # banners and blank lines
         while self._read_line():
             pass  # a blank line ends the response
-        if first.startswith("?") and not may_fail:
-            raise EngineError(f"refused `{command}` ({first[1:61].strip()!r})")
+        if first.startswith("?"):
+            raise RefusalError(f"refused `{command[:60]}` ({first[1:61].strip()!r})")
         return first[1:].strip()
 
 
 class UciEngine(ExternalEngine):
     _greeted = False
 
-    def new_game(self) -> None:
-        super().new_game()
+    def new_game(self, start: str) -> None:
+        super().new_game(start)
         self._variant = UCI_VARIANTS[self._game.name]
+        if start and self._variant.fen is None:
+            raise UserError(f"UCI cannot set up a position of {self._game.name}: give its moves")
+        self._start = (
+            f"fen {self._variant.fen(start)}" if start and self._variant.fen else "startpos"
+        )
         self._moves: list[str] = []  # as the engine names them
         self._begun: list[str] = []  # the plies of a move that is not yet whole
         self._planned: list[str] = []  # the rest of them, if the engine has chosen it
@@ -213,7 +279,9 @@ class UciEngine(ExternalEngine):
         return legal[move][len(self._begun) :]
 
     def _search(self, limit: str) -> str:
-        self._send("position startpos" + " moves " * bool(self._moves) + " ".join(self._moves))
+        self._send(
+            f"position {self._start}" + " moves " * bool(self._moves) + " ".join(self._moves)
+        )
         return "".join(self._ask(f"go {limit}", "bestmove")[-1].split()[1:2])
 
     def _ask(self, command: str, answer: str) -> list[str]:
@@ -242,6 +310,7 @@ def engine_agent(
 ) -> Iterator[_core.Agent]:
     """Each thread keeps its own process from game to game, and replaces one that forfeits."""
     engines: dict[int, ExternalEngine] = {}
+    ended: list[ExternalEngine] = []
 
     def new_game() -> Callable[[_core.State], str | _core.Concession]:
         thread, has_begun = threading.get_ident(), False
@@ -253,11 +322,14 @@ def engine_agent(
                     engines[thread] = ENGINES[player.protocol](player, game, timeout, abandoned)
                 if not has_begun:
                     has_begun = True
-                    engines[thread].new_game()
+                    engines[thread].new_game(state.start)
                 return engines[thread].move(state)
             except EngineError as error:
                 if engine := engines.pop(thread, None):
                     engine.close()
+                    ended.append(engine)
+                if not any(own.has_moved for own in [*ended, *engines.values()]):
+                    raise UserError(f"{player.name} never made a legal move: it {error}") from None
                 return _core.Concession(is_forfeit=True, reason=str(error))
 
         return move

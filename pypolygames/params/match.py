@@ -33,7 +33,7 @@ class MatchSettings(InferenceSettings):
         (), "more networks of your own that players need, beside --model_name", metavar="FILE:CLASS"
     )
     openings: str | None = setting(
-        None, "a file with the moves of one opening a line; by default random ones", metavar="FILE"
+        None, "as for `analyze --positions`; by default random ones", metavar="FILE"
     )
     opening_plies: int | None = setting(
         None, "moves in a random opening; by default enough to vary them", within=(0, 10_000)

@@ -44,7 +44,7 @@ class RunSettings:
     )
     init_games: tuple[str, ...] = setting(
         (),
-        "first learn from the games in these files: game records, or the moves of one game a line",
+        "first learn from the games in these files: game records, SGF, PGN or lines of moves",
         metavar="FILE",
         kept=False,
     )

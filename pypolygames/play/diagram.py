@@ -25,7 +25,7 @@ class StyledLabel(NamedTuple):
 
 
 def diagram_of(game: _core.Game, state: _core.State) -> Text:
-    return diagram(state.board(), coordinates(game), last_cells(game, state.moves()))
+    return diagram(state.board(), coordinates(game), last_cells(game, state))
 
 
 def diagram(board: _core.Board, labels: Sequence[Label], last: Collection[str] = ()) -> Text:

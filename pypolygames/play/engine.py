@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from pypolygames import _core
@@ -55,9 +55,13 @@ class Engine:
         self.configure(self.settings)
 
     def think(
-        self, state: _core.State, budget: Budget, cut_short: Callable[[], bool] = lambda: False
+        self,
+        state: _core.State,
+        budget: Budget,
+        cut_short: Callable[[], bool] = lambda: False,
+        only: Sequence[str] = (),
     ) -> _core.SearchResult:
-        self.search.start(state, budget.simulations, budget.seconds, only=())
+        self.search.start(state, budget.simulations, budget.seconds, only)
         try:
             while not self.search.wait(_POLL_SECONDS) and not cut_short():
                 pass  # between waits, Ctrl-C gets through
@@ -65,14 +69,20 @@ class Engine:
             self.search.stop()
         return self.search.result()
 
-    def choose(self, state: _core.State, settings: EngineSettings, clock: Clock | None) -> str:
-        """Its move, whose time comes off the clock."""
+    def choose(
+        self,
+        state: _core.State,
+        settings: EngineSettings,
+        clock: Clock | None,
+        only: Sequence[str] = (),
+    ) -> _core.SearchResult:
+        """A search for its move, whose time comes off the clock."""
         budget = budget_for(settings, clock.allowance(settings.time_ratio) if clock else None)
         began = time.monotonic()
-        move = self.think(state, budget).best.move
+        result = self.think(state, budget, only=only)
         if clock:
             clock.spend(time.monotonic() - began)
-        return move
+        return result
 
     def roll(self, state: _core.State) -> str:
         """Chance's move."""

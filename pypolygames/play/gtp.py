@@ -2,19 +2,25 @@
 
 import importlib.metadata
 import inspect
+import itertools
 import logging
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games import loading
-from pypolygames.games.vertices import sized_name, why_not_gtp
+from pypolygames.games import gtp_position, loading, sgf, stones
+from pypolygames.games.drawing import STONES
+from pypolygames.games.files import GameFile
+from pypolygames.games.gtp_position import BLACK, SWAP_PIECES, SWAP_SIDES, WHITE, Position
+from pypolygames.games.layout import coordinates
+from pypolygames.games.vertices import sized_name, to_vertex, why_not_gtp
 from pypolygames.params.play import EngineSettings
-from pypolygames.play import gtp_position
+from pypolygames.play import gtp_analysis
 from pypolygames.play.clock import Clock
+from pypolygames.play.diagram import StyledLabel, arrange
 from pypolygames.play.engine import Engine
-from pypolygames.play.gtp_position import BLACK, SWAP_PIECES, SWAP_SIDES, WHITE, Position
 from pypolygames.play.lines import input_lines, send
 
 log = logging.getLogger(__name__)
@@ -24,11 +30,14 @@ _SYNTAX_ERROR = "syntax error"
 # The standard failure of each command that has one. The cause goes to standard error.
 _FAILURES = {"boardsize": "unacceptable size", "play": "illegal move"}
 _FAILURES |= {"final_score": "cannot score", "set_free_handicap": "bad vertex list"}
+_FAILURES |= {"loadsgf": "cannot load file"}
 _COMMANDS = """
     protocol_version name version known_command list_commands quit boardsize clear_board komi play
-    genmove reg_genmove undo time_settings time_left final_score showboard
+    genmove reg_genmove undo time_settings time_left final_score showboard loadsgf
+    kgs-time_settings lz-analyze lz-genmove_analyze
 """.split()  # noqa: SIM905
 _GO_COMMANDS = ["fixed_handicap", "place_free_handicap", "set_free_handicap"]
+_GO_COMMANDS += ["final_status_list", "kgs-genmove_cleanup"]
 
 
 class GtpError(Exception):
@@ -38,30 +47,47 @@ class GtpError(Exception):
 class GtpSession:
     """Each command is a method of the same name, which takes its words and returns the response."""
 
-    def __init__(self, engine: Engine, settings: EngineSettings, *, swap_pieces: bool) -> None:
+    def __init__(
+        self, engine: Engine, settings: EngineSettings, *, swap_pieces: bool, resign_below: float
+    ) -> None:
         if reason := why_not_gtp(engine.game):
             raise UserError(f"{reason}, not {engine.game.name}")
         self._engine, self._settings = engine, settings
         self._swap = SWAP_PIECES if swap_pieces else SWAP_SIDES
         self._commands = _COMMANDS + _GO_COMMANDS * (engine.game.family == "Go")
         self._time: tuple[float, float, int] | None = None
+        self._resign_below = resign_below
+        self._analysis: gtp_analysis.GtpAnalysis | None = None
+        self._counts_periods = False  # time_left does, in place of stones
         self._has_quit = False
         self.clear_board()
 
     def run(self) -> None:
-        for line in input_lines():
-            text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", line).partition("#")[0]
-            if words := text.split():
-                send(self._respond(words) + "\n")
-            if self._has_quit:
-                return
+        try:
+            for line in input_lines():
+                self._stop_analysis()  # as any line does, even an empty one
+                text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", line).partition("#")[0]
+                if words := text.split():
+                    response = self._respond(words)
+                    send(response if self._analysis else response + "\n")
+                if self._analysis:
+                    self._analysis.start_reporting()
+                if self._has_quit:
+                    return
+        finally:
+            self._stop_analysis()
+
+    def _stop_analysis(self) -> None:
+        if self._analysis:
+            self._analysis.stop()
+        self._analysis = None
 
     def _respond(self, words: list[str]) -> str:
         number = words.pop(0) if re.fullmatch(r"[0-9]+", words[0]) else ""
         name, *arguments = words or [""]
         if (name := name.lower()) not in self._commands:
             return f"?{number} unknown command"
-        command: Callable[..., str | None] = getattr(self, name)
+        command: Callable[..., str | None] = getattr(self, name.replace("-", "_"))
         try:
             inspect.signature(command).bind(*arguments)
         except TypeError:
@@ -119,12 +145,44 @@ class GtpSession:
         self._line.append(self._line[-1] if resigns else self._line[-1].play(side, vertex))
 
     def genmove(self, colour: str) -> str:
-        vertex = self._choose(_colour(colour), self._clocks[_colour(colour)])
-        self.play(colour, vertex)
-        return vertex
+        return self._move(_colour(colour))[0]
 
     def reg_genmove(self, colour: str) -> str:
-        return self._choose(_colour(colour), None)
+        return self._choose(_colour(colour), None)[0]
+
+    def kgs_genmove_cleanup(self, colour: str) -> str:
+        """It does not pass while a dead stone of the other colour is on the board."""
+        side = _colour(colour)
+        position = self._line[-1].with_turn(side)
+        dead = stones.dead_chains(position.game, position.state)
+        must_capture = any(chain <= position.stones()[1 - side] for chain in dead)
+        moves = [move for move in position.state.legal_moves() if move != "pass"]
+        return self._move(side, moves if must_capture else (), may_resign=False)[0]
+
+    def lz_analyze(self, *words: str) -> None:
+        side, seconds = self._analysis_options(words)
+        position = self._line[-1].with_turn(side)
+        self._analysis = gtp_analysis.GtpAnalysis(self._engine, position, seconds)
+
+    def lz_genmove_analyze(self, *words: str) -> str:
+        vertex, info = self._move(self._analysis_options(words)[0])
+        return f"\n{info}\nplay {vertex}"
+
+    def loadsgf(self, name: str, *rest: str) -> None:
+        """The position before the move of that number, if the last word is one."""
+        before = _integer(rest[-1]) if rest and rest[-1].isdecimal() else None
+        path = " ".join([name, *rest[: None if before is None else -1]])
+        if path == "-":
+            raise UserError("standard input is for commands")
+        nodes = sgf.main_lines(GameFile.read(path).text)[0]
+        game = sgf.game_of(nodes, self._engine.game)
+        # The last of each number of moves, so that `undo` takes back a move and not a comment.
+        last = math.inf if before is None else max(before - 1, 0)
+        line = dict(itertools.takewhile(lambda own: own[0] <= last, sgf.positions(nodes, game)))
+        if game.family != self._engine.game.family or not line:
+            raise UserError(f"it has no position of {self._engine.game.family}")
+        self._engine.change_game(game)
+        self._line = list(line.values())
 
     def undo(self) -> None:
         if len(self._line) == 1:
@@ -137,19 +195,58 @@ class GtpSession:
             self._time = (self._time[0], 0, 0) if self._time[0] else None
         elif not self._time[2]:  # GTP's way to say that there is no limit
             self._time = None
+        self._counts_periods = False
         self._wind_clocks()
+
+    def kgs_time_settings(self, system: str, *numbers: str) -> None:
+        match system.lower(), numbers:
+            case "none", _:
+                self.time_settings("0", "0", "0")
+            case "absolute", (main,):
+                self.time_settings(main, "0", "0")
+            case "canadian", (main, period, count):
+                self.time_settings(main, period, count)
+            case "byoyomi", (main, period, periods):  # it never lets a period run out
+                self.time_settings(main, period if _integer(periods) else "0", "1")
+                self._counts_periods = True
+            case _:
+                raise GtpError(_SYNTAX_ERROR)
 
     def time_left(self, colour: str, seconds: str, stones: str) -> None:
         side, left, stones_left = _colour(colour), _number(seconds), _integer(stones)
         clock = self._clocks[side] or Clock(left)
-        clock.left, clock.stones_left = left, stones_left
+        clock.left, clock.stones_left = (
+            left,
+            min(stones_left, 1) if self._counts_periods else stones_left,
+        )
         self._clocks[side] = clock
 
     def final_score(self) -> str:
-        return self._line[-1].score()
+        position = self._line[-1]
+        return (
+            position.without_dead_stones() if position.game.family == "Go" else position
+        ).score()
+
+    def final_status_list(self, status: str) -> str:
+        """A line for each chain. Those in seki count as alive."""
+        position = self._line[-1]
+        dead = stones.dead_chains(position.game, position.state)
+        alive = [chain for chain in stones.chains(position.state) if chain not in dead]
+        if (chains := {"dead": dead, "alive": alive, "seki": []}.get(status.lower())) is None:
+            raise GtpError(_SYNTAX_ERROR)
+        return "\n".join(sorted(" ".join(sorted(chain)).upper() for chain in chains))
 
     def showboard(self) -> str:
-        return "\n" + self._line[-1].picture()
+        """X is black."""
+        position = self._line[-1]
+        game, board = position.game, position.state.board()
+        cells = {position.vertex_of(cell.name): cell for cell in board.cells}
+        marks = [StyledLabel(to_vertex(game, text), x, y) for text, x, y in coordinates(game)]
+        for place in board.cells:
+            cell = cells[to_vertex(game, place.name)]
+            stone = STONES[cell.owner ^ position.crossed] if cell.owner >= 0 else ""
+            marks.append(StyledLabel(stone + cell.piece.lower() or ".", place.x, place.y))
+        return "\n" + arrange(marks).plain + "\n".join(board.notes)
 
     def fixed_handicap(self, count: str) -> str:
         size = self._engine.game.encoders[0].width
@@ -171,14 +268,35 @@ class GtpSession:
             raise GtpError("board not empty")
         if len(vertices) < 2 or "pass" in map(str.lower, vertices):
             raise UserError("a handicap is two or more points")
-        self._line = [self._line[-1].set_up([list(vertices), []], WHITE)]
+        self._line = [self._line[-1].set_up([list(map(str.lower, vertices)), []], WHITE)]
 
-    def _choose(self, colour: int, clock: Clock | None) -> str:
+    def _move(
+        self, colour: int, only: Sequence[str] = (), *, may_resign: bool = True
+    ) -> tuple[str, str]:
+        vertex, info = self._choose(colour, self._clocks[colour], only, may_resign=may_resign)
+        self.play("bw"[colour], vertex)
+        return vertex, info
+
+    def _choose(
+        self, colour: int, clock: Clock | None, only: Sequence[str] = (), *, may_resign: bool = True
+    ) -> tuple[str, str]:
+        """The vertex, and the search as lz-analyze reports it."""
         if self._line[-1].is_over and self._engine.game.family != "Go":
-            return "pass"
+            return "pass", ""
         position = self._line[-1].with_turn(colour)
-        move = self._engine.choose(position.state, self._settings, clock)
-        return self._swap if move == "swap" else position.vertex_of(move)
+        result = self._engine.choose(position.state, self._settings, clock, only)
+        move, info = result.best.move, gtp_analysis.info_line(position, result)
+        if may_resign and max(1 + result.value, 0) / 2 < self._resign_below:
+            return "resign", info
+        return self._swap if move == "swap" else position.vertex_of(move), info
+
+    def _analysis_options(self, words: Sequence[str]) -> tuple[int, float]:
+        """The colour, and the seconds between reports, which are given in hundredths."""
+        pattern = r"(b|w|black|white)? ?(?:(?:interval )?([0-9]{1,9}))?"
+        if (found := re.fullmatch(pattern, " ".join(words).lower())) is None:
+            raise GtpError(_SYNTAX_ERROR)
+        side = _colour(found[1]) if found[1] else self._line[-1].colour_to_move
+        return side, int(found[2] or 0) / 100 or gtp_analysis.USUAL_SECONDS
 
     def _wind_clocks(self) -> None:
         self._clocks = [self._time and Clock(*self._time) for _ in (BLACK, WHITE)]

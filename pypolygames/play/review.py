@@ -32,7 +32,7 @@ class MoveReview:
 
 def review(record: Record, search: Search) -> list[MoveReview]:
     """One for each move that a player made."""
-    moves, states = record.state.moves(), [_core.State(record.game)]
+    moves, states = record.state.moves(), [_core.State(record.game, record.state.start)]
     for move in moves:
         states.append(states[-1].copy())
         states[-1].play(move)

@@ -14,6 +14,7 @@ from pypolygames.checkpoint.files import atomic_write, output_file
 from pypolygames.errors import UserError
 from pypolygames.games import record
 from pypolygames.games.drawing import STONES
+from pypolygames.games.files import GameFile, as_game
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.play import SeatSettings
 from pypolygames.play.clock import budget_for, game_clock
@@ -30,7 +31,7 @@ Type a move, or one of:
   swap          change seats; `seats` does so where swap is a move
   history       list the moves so far
   save [FILE]   add the game to a file, which `pypolygames analyze --review` reads
-  load [FILE]   go on from the last game in a file
+  load [FILE]   go on from the last game in a file, which may be SGF or PGN
   new           start again
   exit"""
 _OTHER_NAMES = {"u": "undo", "quit": "exit", "seats": "swap", "?": "help"}
@@ -87,7 +88,7 @@ class TerminalSession:
             if mover == _core.CHANCE:
                 move, who = self._engine.roll(self._state), "Chance gives"
             else:
-                move = self._engine.choose(self._state, self._settings, self._clock)
+                move = self._engine.choose(self._state, self._settings, self._clock).best.move
                 who = f"{STONES[mover]} plays"
             left = f" ({self._clock.left:.2f} s left)" if self._clock and mover >= 0 else ""
             self._say(f"{who} {move}{left}")
@@ -127,11 +128,10 @@ class TerminalSession:
         self._say(describe_search(result))
 
     def _undo(self, _: str) -> None:
-        moves = self._state.moves()
         typed = [self._seat, _core.CHANCE] if self._typed_chance else [self._seat]
-        if (latest := record.last_ply_by(self._game, moves, typed)) is None:
+        if (before := record.before_last_move(self._game, self._state, typed)) is None:
             raise UserError("You have made no move to take back.")
-        self._go_to(record.replay(self._game, moves[:latest]))
+        self._go_to(before)
 
     def _swap(self, _: str) -> None:
         """In a game for one, the seat after the person's is the onlooker's."""
@@ -144,7 +144,7 @@ class TerminalSession:
         with output_file(self._file_name(name)) as path:
             earlier = read_text(str(path)).strip() if path.exists() else ""
             try:
-                count = len(record.split(earlier, str(path))) if earlier else 0
+                count = len(record.split(earlier)) if earlier else 0
             except UserError:
                 raise UserError(f"{path} holds something else; name another file") from None
             with atomic_write(path) as file:
@@ -152,11 +152,8 @@ class TerminalSession:
         self._say(f"Saved as game {count + 1} of {path}.")
 
     def _load(self, name: str) -> None:
-        name = self._file_name(name)
-        saved = record.from_text(read_text(name), name)
-        if describe_game(saved.game) != describe_game(self._game):
-            raise UserError(f"{name} ends with a game of {describe_game(saved.game)}")
-        self._go_to(record.replay(self._game, saved.state.moves()))
+        saved = GameFile.read(self._file_name(name)).game(self._game)
+        self._go_to(as_game(saved, self._game).state)
 
     def _file_name(self, name: str) -> str:
         name = name.strip("\"'") or f"{folder_name(self._game)}.jsonl"

@@ -45,7 +45,7 @@ def play_game(engine: Engine, settings: SeatSettings, place_of: PlaceOf) -> None
         elif state.player == _core.CHANCE:
             unseen.append(move := engine.roll(state))
         else:
-            unseen.append(move := engine.choose(state, settings, clock))
+            unseen.append(move := engine.choose(state, settings, clock).best.move)
             last = place_of(game, state, move)
         state.play(move)
     _show(game, state)

@@ -12,10 +12,10 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.games import chess_position
 from pypolygames.inference.player import Budget
 from pypolygames.params.common import MOST_SIMULATIONS
 from pypolygames.params.play import SEARCH_THREADS, TREE_MEGABYTES, EngineSettings
-from pypolygames.play import uci_position
 from pypolygames.play.clock import allowance, budget_for
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import input_lines, send
@@ -28,6 +28,7 @@ _GRACE_SECONDS = 3  # for a `go mate` that is followed by more than `stop`
 _NUMBERS = ("wtime", "btime", "winc", "binc", "movestogo", "depth", "nodes", "mate", "movetime")
 _WORDS = ("searchmoves", "ponder", "infinite", *_NUMBERS)
 _LINES = (1, 256)
+_OVERHEAD_MILLISECONDS, _USUAL_OVERHEAD = (0, 60_000), 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,17 +44,24 @@ class GoCommand:
 class UciSearch:
     """One `go`, which reports from a thread of its own while commands are still read."""
 
-    def __init__(self, engine: Engine, state: _core.State, go: GoCommand, lines: int) -> None:
+    def __init__(
+        self, engine: Engine, state: _core.State | None, go: GoCommand, lines: int
+    ) -> None:
+        """With no state, the answer is the null move."""
         self._engine, self._lines = engine, lines
         self._began = time.monotonic()
         self._seconds = go.budget.seconds
         self._deadline = math.inf
-        self._has_move = state.player >= 0
+        self._has_move = state is not None and state.player >= 0
         # UCI forbids an early answer to `infinite` and `ponder`, even if the search has ended.
         self._may_answer = threading.Event()
         if not go.ponder and not go.infinite:
             self._may_answer.set()
-        if self._has_move:
+        if state is None:
+            _remark("the last position was refused, so there is no move to find")
+        elif not self._has_move:
+            send(f"info depth 0 score {'mate' if any(state.returns) else 'cp'} 0")
+        else:
             seconds = 0.0 if go.ponder else go.budget.seconds
             engine.search.start(state, go.budget.simulations, seconds, go.only)
         self._ends_itself = go.budget != Budget()
@@ -117,7 +125,8 @@ class UciSession:
         if engine.game.family != "Chess":
             raise UserError(f"UCI is for Chess, not {engine.game.name}; see `pypolygames gtp`")
         self._engine, self._settings = engine, settings
-        self._state = _core.State(engine.game)
+        self._state: _core.State | None = _core.State(engine.game)
+        self._overhead = _USUAL_OVERHEAD
         self._search: UciSearch | None = None
         self._lines = 1
         self._commands: dict[str, Callable[[list[str]], object]] = {
@@ -160,6 +169,7 @@ class UciSession:
             ("Threads", self._engine.threads, SEARCH_THREADS),
             ("Hash", self._engine.settings.tree_memory, TREE_MEGABYTES),
             ("MultiPV", self._lines, _LINES),
+            ("Move Overhead", self._overhead, _OVERHEAD_MILLISECONDS),
         ):
             send(f"option name {name} type spin default {value} min {least} max {most}")
         send("option name Ponder type check default false")
@@ -173,6 +183,8 @@ class UciSession:
                 self._configure(tree_memory=_within("Hash", value, TREE_MEGABYTES))
             case ["name", "multipv", "value", value]:
                 self._lines = _within("MultiPV", value, _LINES)
+            case ["name", "move", "overhead", "value", value]:
+                self._overhead = _within("Move Overhead", value, _OVERHEAD_MILLISECONDS)
             case ["name", "ponder", "value", "true" | "false"]:
                 pass  # it is the GUI that starts the pondering
             case _:
@@ -187,16 +199,17 @@ class UciSession:
         self._engine.configure(dataclasses.replace(self._engine.settings, **changes))
 
     def _position(self, words: list[str]) -> None:
-        """After a mistake, the position is still the one before."""
+        """After a mistake there is none, as a move for the one before could be illegal."""
+        self._state = None
         split = words.index("moves") if "moves" in words else len(words)
         start, moves = words[:split], words[split + 1 :]
         if "startpos" in start:
-            fen = uci_position.START
+            fen = chess_position.START
         elif "fen" in start[:-1]:
             fen = " ".join(start[start.index("fen") + 1 :])
         else:
             raise UserError("position takes startpos, or fen and a position")
-        self._state = uci_position.follow(self._engine.game, fen, moves)
+        self._state = chess_position.follow(self._engine.game, fen, moves)
 
     def _go(self, words: list[str]) -> None:
         self._finish_search()
@@ -212,7 +225,7 @@ class UciSession:
                 _remark(f"{word} takes a whole number")
         listed = words[words.index("searchmoves") + 1 :] if "searchmoves" in words else []
         listed = list(itertools.takewhile(lambda word: word not in _WORDS, listed))
-        only = [move for move in self._state.legal_moves() if move in listed]
+        only = [move for move in self._state.legal_moves() if move in listed] if self._state else []
         if len(only) < len(set(listed)):
             _remark("searchmoves lists a move that is not legal")
         infinite = "infinite" in words
@@ -221,7 +234,7 @@ class UciSession:
         )
 
     def _budget(self, numbers: dict[str, int]) -> Budget:
-        side = "b" if self._state.player == 1 else "w"
+        side = "b" if self._state and self._state.player == 1 else "w"
         times = [numbers["movetime"] / 1000] if "movetime" in numbers else []
         if f"{side}time" in numbers:
             moves_left = numbers.get("movestogo")
@@ -234,7 +247,7 @@ class UciSession:
         settings = self._settings
         if counts:
             settings = dataclasses.replace(settings, num_rollouts=min(*counts, MOST_SIMULATIONS))
-        return budget_for(settings, min(times, default=None))
+        return budget_for(settings, min(times) - self._overhead / 1000 if times else None)
 
     def _finish_search(self) -> None:
         if self._search:

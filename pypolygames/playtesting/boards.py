@@ -14,7 +14,8 @@ _MOST_CELLS_DRAWN = 100_000  # over all the positions of one game
 
 
 def position(game: _core.Game, moves: Sequence[str]) -> str:
-    return _picture(game, replay(game, moves), marked=layout.last_cells(game, moves))
+    state = replay(game, moves)
+    return _picture(game, state, marked=layout.last_cells(game, state))
 
 
 def first_move_map(game: _core.Game, values: Mapping[str, float]) -> str:

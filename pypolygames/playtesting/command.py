@@ -101,10 +101,11 @@ def _trained(
         return PlayerSpec("mcts", inference=settings)  # there is nothing to learn
     facts = [describe_game(game), loading.rules_digest(game), settings.checkpoint]
     digest = hashlib.sha256(json.dumps([*facts, settings.model_name]).encode()).hexdigest()
+    folder = FOLDER / folder_name(game) / digest[:8]
     flags = values_for(InferenceSettings, vars(settings)) | {
         "game": loading.name_here(game),
         "game_options": [f"{key}={value}" for key, value in game.options.items()],
-        "checkpoint_dir": FOLDER / folder_name(game) / digest[:8],
+        "checkpoint_dir": folder,
         "init_checkpoint": settings.checkpoint,
         "max_time": TRAINING_SHARE * settings.max_time,
         "seed": settings.seed,
@@ -114,7 +115,7 @@ def _trained(
         loop.train(run)
     if run.signals.received is not None:
         signal.raise_signal(run.signals.received)
-    return network_player(flags["checkpoint_dir"], settings)
+    return network_player(folder, settings)
 
 
 def _describe(player: PlayerSpec, game: _core.Game) -> str:

@@ -38,7 +38,7 @@ def compare_variants(key: str, tests: Mapping[str, Playtest]) -> list[str]:
     if contested := {value: level for value, level in bests.items() if len(level.scores) > 1}:
         value = min(contested, key=lambda value: _imbalance(contested[value]))
         team, score = _leader(level := contested[value])
-        verdict = "is the most even" if _may_be_fair(level) else "is the least uneven, and not fair"
+        verdict = "is the least uneven" + ", and not fair" * (not _may_be_fair(level))
         name = team_name(level.game, team)
         sentences.append(f"Of these, {key}={value} {verdict}: {name} scores {percent(score)}.")
     for value, level in bests.items():

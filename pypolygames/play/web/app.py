@@ -1,5 +1,6 @@
 """The routes. The server keeps no game: each request carries its own moves."""
 
+import base64
 import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -17,6 +18,7 @@ from starlette.staticfiles import StaticFiles
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import record
+from pypolygames.games.files import GameFile
 from pypolygames.inference.player import Budget
 from pypolygames.play.web import views
 from pypolygames.play.web.service import BusyError, EngineService, label_of
@@ -129,14 +131,26 @@ def _save(service: EngineService, fields: Fields) -> Fields:
 
 
 def _load(service: EngineService, fields: Fields) -> Fields:
-    saved = record.from_text(_field(fields, "text", str), "the file", None, service.stored_game)
-    moves = views.describe_moves(saved.game, saved.state.moves())
-    return {"game": label_of(saved.game), "players": saved.players, "moves": moves}
+    """The file comes as text, or in base64 as `data`."""
+    try:
+        data = (
+            base64.b64decode(_field(fields, "data", str), validate=True)
+            if "data" in fields
+            else None
+        )
+    except ValueError:
+        raise UserError("data must be in base64") from None
+    data = _field(fields, "text", str).encode(errors="replace") if data is None else data
+    like = service.game(_label(fields)) if "game" in fields else None
+    saved = GameFile("the file", data, service.stored_game).game(like)
+    loaded = {"game": label_of(saved.game), "players": saved.players, "start": saved.state.start}
+    return loaded | {"moves": views.describe_moves(saved.game, saved.state)}
 
 
 def _replay(service: EngineService, fields: Fields) -> tuple[_core.Game, _core.State]:
     game = service.game(_label(fields))
-    return game, record.replay(game, _texts(fields, "moves"))
+    start = _field(fields, "start", str) if "start" in fields else ""
+    return game, record.replay(game, _texts(fields, "moves"), start)
 
 
 def _label(fields: Fields) -> str:

@@ -22,7 +22,7 @@ def describe_game(game: _core.Game) -> dict[str, Any]:
 
 def describe_position(game: _core.Game, state: _core.State) -> dict[str, Any]:
     """`mover` is a seat, or null if chance moves, as `roll` says, or the game is over."""
-    board, moves = state.board(), state.moves()
+    board = state.board()
     legal = state.legal_moves() if state.player >= 0 else []
     cells = layout.cells_of(state, legal)
     return {
@@ -30,7 +30,7 @@ def describe_position(game: _core.Game, state: _core.State) -> dict[str, Any]:
         "roll": state.random_move(random.getrandbits(64)) if state.player == _core.CHANCE else None,
         "returns": state.returns if state.player == _core.NOBODY else None,
         "legal": [{"name": move, "cells": own} for move, own in zip(legal, cells, strict=True)],
-        "last": layout.last_cells(game, moves),
+        "last": layout.last_cells(game, state),
         "board": {
             **_fields(board, "shape notes checkered"),
             "cells": [_fields(cell, "name x y owner piece symbol") for cell in board.cells],
@@ -41,9 +41,9 @@ def describe_position(game: _core.Game, state: _core.State) -> dict[str, Any]:
     }
 
 
-def describe_moves(game: _core.Game, moves: list[str]) -> list[dict[str, Any]]:
-    state, described = _core.State(game), []
-    for move in moves:
+def describe_moves(game: _core.Game, last: _core.State) -> list[dict[str, Any]]:
+    state, described = _core.State(game, last.start), []
+    for move in last.moves():
         described.append({"name": move, "seat": state.player if state.player >= 0 else None})
         state.play(move)
     return described

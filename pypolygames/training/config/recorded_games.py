@@ -4,12 +4,14 @@ import collections
 import dataclasses
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.recorded import SkippedGame, read_games
+from pypolygames.games.files import GameFile, OtherGameError, as_game
+from pypolygames.games.record import Record
 from pypolygames.models.spec import ModelSpec
+from pypolygames.user_input import harmless
 
 log = logging.getLogger(__name__)
 
@@ -22,22 +24,26 @@ class RecordedGames:
     positions: int
 
 
+class _UnusableError(Exception):
+    """With words that complete "games that ...", and what else there is to say of this one."""
+
+
 def read_recorded_games(sources: Sequence[str], spec: ModelSpec, capacity: int) -> RecordedGames:
     """Raises UserError if there is none to learn from, or if they pass the `capacity`."""
     codec, records, positions = _core.RecordCodec(spec.game, spec.encoder), list[bytes](), 0
     skipped, examples, shown = collections.Counter[str](), dict[str, str](), time.monotonic()
     for source in sources:
-        for found in read_games(spec.game, source):
-            if not isinstance(found, SkippedGame):
-                encoded, count = codec.encode(found.state, found.returns, found.opening_plies)
-                if count:
-                    records.append(encoded)
-                    positions += count
-                else:
-                    found = SkippedGame("have no move after their opening", source)
-            if isinstance(found, SkippedGame):
-                skipped[found.reason] += 1
-                examples.setdefault(found.reason, found.example)
+        file = GameFile.read(source)
+        for place, read in file.entries(spec.game):
+            try:
+                encoded, count = _encoded(codec, spec.game, read)
+                records.append(encoded)
+                positions += count
+            except _UnusableError as error:
+                reason, *details = error.args
+                skipped[reason] += 1
+                example = harmless(": ".join([f"{file.name}, {place}", *details]), 300)
+                examples.setdefault(reason, example)
             if positions > capacity:
                 raise UserError(
                     f"--init_games has more than the {capacity:,} positions that --replay_capacity "
@@ -56,3 +62,23 @@ def read_recorded_games(sources: Sequence[str], spec: ModelSpec, capacity: int) 
         log.warning("of the recorded games, skipped %s", account)
     log.info("Read %s games, with %s positions.", f"{len(records):,}", f"{positions:,}")
     return RecordedGames(records, positions)
+
+
+def _encoded(
+    codec: _core.RecordCodec, game: _core.Game, read: Callable[[], Record]
+) -> tuple[bytes, int]:
+    try:
+        found = as_game(read(), game)
+    except OtherGameError as error:
+        raise _UnusableError("are of another game", str(error)) from None
+    except UserError as error:
+        raise _UnusableError("cannot be read, or have an illegal move", str(error)) from None
+    if found.was_forfeited:
+        raise _UnusableError("were forfeited")
+    if found.returns is None and found.state.player != _core.NOBODY:
+        raise _UnusableError("are not finished, and have no result")
+    returns = found.returns or found.state.returns
+    encoded, positions = codec.encode(found.state, returns, found.opening_plies)
+    if not positions:
+        raise _UnusableError("have no move after their opening")
+    return encoded, positions

@@ -80,12 +80,12 @@ const reporting = (action) => async (event) => {
   }
 };
 
-function sitDown(game, seats, moves = []) {
+function sitDown(game, seats, { moves = [], start = "" } = {}) {
   table?.close();
-  const own = new Table(game, seats, () => own === table && render());
+  const own = new Table(game, seats, start, () => own === table && render());
   [table, cursor, drawn] = [own, null, {}];
   for (const { name, seat } of moves) table.node = table.node.follow(name, seat);
-  table.paused = moves.length > 0;
+  table.paused = moves.length > 0 || start !== "";
   const menu = byId("game");
   if (![...menu.options].some(({ value }) => value === game.label)) {
     menu.prepend(html("option", { value: game.label }, game.label));
@@ -96,12 +96,12 @@ function sitDown(game, seats, moves = []) {
   table.update();
 }
 
-async function open(label, moves) {
+async function open(label, saved) {
   const game = await call("game", { game: label });
   const [opponent] = game.opponents;
   const simulations = panels.usualStrength(opponent);
   const seats = game.seats.map((_, seat) => ({ opponent: seat > 0 ? opponent : null, simulations }));
-  sitDown(game, seats, moves);
+  sitDown(game, seats, saved);
 }
 
 function choose(name) {
@@ -136,7 +136,8 @@ function playTyped(event) {
   event.preventDefault();
   const typed = byId("typed").value.trim();
   const legal = table.personMoves ? table.node.position.legal : [];
-  const move = legal.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
+  const alike = legal.filter(({ name }) => name.toLowerCase() === typed.toLowerCase());
+  const move = alike.length === 1 ? alike[0] : alike.find(({ name }) => name === typed);
   if (!move) throw new Error(`“${typed}” is not a move that you can make now.`);
   byId("typed").value = "";
   table.play(move.name);
@@ -145,17 +146,18 @@ function playTyped(event) {
 async function save() {
   const { game, seats, line } = table;
   const players = seats.map(({ opponent }) => opponent?.name ?? "human");
-  const { text } = await call("save", { game: game.label, moves: line.at(-1).moves, players });
+  const { text } = await call("save", { ...table.placeOf(line.at(-1)), players });
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   html("a", { href, download: `${game.label.replace(/\W+/g, "_").toLowerCase()}.jsonl` }).click();
   URL.revokeObjectURL(href);
 }
 
 async function load({ target }) {
-  const text = await target.files[0].text();
+  const bytes = new Uint8Array(await target.files[0].arrayBuffer());
   target.value = "";
-  const saved = await call("load", { text });
-  await open(saved.game, saved.moves);
+  const data = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  const saved = await call("load", { data, game: table.game.label });
+  await open(saved.game, saved);
 }
 
 function chooseGame({ target }) {

@@ -57,7 +57,8 @@ export class Table {
   #movedAt = 0;
 
   // A seat is { opponent, simulations }, where the opponent of a person's seat is null.
-  constructor(game, seats, onChange) {
+  constructor(game, seats, start, onChange) {
+    this.start = start; // the text of the first position, if it is not the usual one
     Object.assign(this, { game, seats, onChange });
   }
 
@@ -65,6 +66,10 @@ export class Table {
     const nodes = [];
     for (let node = this.root; node; node = node.next) nodes.push(node);
     return nodes;
+  }
+
+  placeOf(node) {
+    return { game: this.game.label, start: this.start, moves: node.moves };
   }
 
   get personMoves() {
@@ -130,11 +135,11 @@ export class Table {
   }
 
   async #fetch(node) {
-    node.position = await call("position", { game: this.game.label, moves: node.moves });
+    node.position = await call("position", this.placeOf(node));
   }
 
   #think(node, role, opponent, budget) {
-    const place = { game: this.game.label, moves: node.moves };
+    const place = this.placeOf(node);
     return call("think", { ...place, role, opponent: opponent.number, ...budget });
   }
 

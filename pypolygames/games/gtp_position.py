@@ -1,17 +1,15 @@
-"""A position as a GTP controller sees it, which may allow more than the game's own rules do."""
+"""A position as GTP and SGF have it: by colours, with more allowed than the game's rules allow."""
 
 import dataclasses
-import itertools
 import re
+from collections.abc import Collection, Sequence
 from typing import Self
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.drawing import STONES
-from pypolygames.games.layout import coordinates
 from pypolygames.games.record import replay
+from pypolygames.games.stones import dead_chains, set_up, stones_of
 from pypolygames.games.vertices import from_vertex, to_vertex
-from pypolygames.play.diagram import StyledLabel, arrange
 
 BLACK, WHITE = 0, 1
 SWAP_SIDES, SWAP_PIECES = "swap-sides", "swap-pieces"
@@ -32,41 +30,54 @@ class Position:
     def is_over(self) -> bool:
         return self.state.player == _core.NOBODY
 
+    @property
+    def colour_to_move(self) -> int:
+        return max(self.state.player, 0) ^ self.crossed
+
+    def stones(self) -> list[set[str]]:
+        """By colour, where the controller has them."""
+        by_seat = stones_of(self.state)
+        return [set(map(self._mirror, by_seat[colour ^ self.crossed])) for colour in (BLACK, WHITE)]
+
     def for_game(self, game: _core.Game) -> Self:
         """The same moves, under other options."""
-        return dataclasses.replace(self, game=game, state=replay(game, self.state.moves()))
+        return dataclasses.replace(
+            self, game=game, state=replay(game, self.state.moves(), self.state.start)
+        )
 
     def with_turn(self, colour: int) -> Self:
         """With that colour to move. Raises UserError if the game has no way to give it the turn."""
         seat = colour ^ self.crossed
         if self.state.player == seat:
             return self
-        if self.game.family == "Go":  # in GTP either colour may move, even after two passes
-            cells = self.state.board().cells
-            return self.set_up([[c.name for c in cells if c.owner == s] for s in (0, 1)], seat)
+        # Either colour may move, in Go even after two passes.
+        if self.game.family == "Go" or (self.game.family == "Hex" and not self.is_over):
+            return self.set_up(self.stones(), colour)
         if self.state.legal_moves() == ["pass"]:  # Othello's controllers leave these out
             return self._after("pass").with_turn(colour)
         raise UserError("the game is over" if self.is_over else "it is the other colour's turn")
 
-    def set_up(self, stones: list[list[str]], seat: int) -> Self:
-        """Go stones by seat, laid in turn. The side with fewer begins by passing."""
-        turns = max(len(stones[0]) - seat, len(stones[1]))
-        lines = [["pass"] * (turns + seat * (s == 0) - len(stones[s])) + stones[s] for s in (0, 1)]
-        moves = [move for pair in itertools.zip_longest(*lines) for move in pair if move]
-        state = replay(self.game, moves)
-        if state.player != seat:
-            raise UserError("the board is too full to go on")
-        return dataclasses.replace(self, state=state)
+    def set_up(self, stones: Sequence[Collection[str]], colour: int) -> Self:
+        """With these stones, by colour, and that colour to move."""
+        return type(self)(self.game, set_up(self.game, stones, colour), swapped=self.swapped)
+
+    def without_dead_stones(self) -> Self:
+        """In Go."""
+        dead = set[str]().union(*dead_chains(self.game, self.state))
+        return self.set_up([own - dead for own in self.stones()], self.colour_to_move)
 
     def play(self, colour: int, vertex: str) -> Self:
         """Raises UserError if the move is illegal."""
-        vertex = vertex.lower()
-        if vertex == "pass" and self.is_over and self.game.family != "Go":
+        word = vertex.lower()
+        if word == "pass" and self.is_over and self.game.family != "Go":
             return self
+        if word in ("swap", SWAP_SIDES, SWAP_PIECES) and self.game.family in _SWAPPING_FAMILIES:
+            return self._swap(colour, pieces=word != SWAP_SIDES)
         position = self.with_turn(colour)
-        if vertex in ("swap", SWAP_SIDES, SWAP_PIECES) and self.game.family in _SWAPPING_FAMILIES:
-            return position._swap(pieces=vertex != SWAP_SIDES)
-        return position._after(self._mirror(from_vertex(self.game, vertex)))
+        return position._after(position.move_of(vertex))
+
+    def move_of(self, vertex: str) -> str:
+        return self._mirror(from_vertex(self.game, vertex))
 
     def vertex_of(self, move: str) -> str:
         return to_vertex(self.game, self._mirror(move))
@@ -84,26 +95,13 @@ class Position:
             lead, margin = self.state.returns[0], ""
         return f"{'BW'[(lead < 0) ^ self.crossed]}+{margin}" if lead else "0"
 
-    def picture(self) -> str:
-        """X is black."""
-        board = self.state.board()
-        cells = {cell.name: cell for cell in board.cells}
-        marks = [
-            StyledLabel(to_vertex(self.game, text), x, y) for text, x, y in coordinates(self.game)
-        ]
-        for place in board.cells:
-            cell = cells[self._mirror(place.name)]
-            stone = STONES[cell.owner ^ self.crossed] if cell.owner >= 0 else ""
-            marks.append(StyledLabel(stone + cell.piece.lower() or ".", place.x, place.y))
-        return arrange(marks).plain + "\n".join(board.notes)
-
     def _after(self, move: str) -> Self:
         (state := self.state.copy()).play(move)
         return dataclasses.replace(self, state=state)
 
-    def _swap(self, *, pieces: bool) -> Self:
+    def _swap(self, colour: int, *, pieces: bool) -> Self:
         """Under the pie rule the seats trade stones. Without it, only names change."""
-        if self.swapped or len(self.state.moves()) != 1:
+        if self.swapped or self.state.start or len(self.state.moves()) != 1 or colour != WHITE:
             raise UserError("a swap can only answer the first move")
         pie = "swap" in self.state.legal_moves()
         return dataclasses.replace(
@@ -114,7 +112,7 @@ class Position:
         )
 
     def _mirror(self, move: str) -> str:
-        if self.mirrored and (cell := re.fullmatch(r"([a-z])([1-9]|1[0-9]|2[0-6])", move)):
+        if self.mirrored and (cell := re.fullmatch(r"([a-z])([1-9]|1[0-9]|2[0-6])", move.lower())):
             return chr(ord("a") + int(cell[2]) - 1) + str(ord(cell[1]) - ord("a") + 1)
         return move
 

@@ -84,9 +84,8 @@ if(POLYGAMES_PYTHON)
   target_compile_options(_core PRIVATE -O1)  # glue only, and slow to optimise
   target_link_libraries(_core PRIVATE engine games)
   install(TARGETS _core DESTINATION pypolygames)
-  # For users' own games in C++.
-  install(DIRECTORY games/core DESTINATION pypolygames/include/games MESSAGE_NEVER
-    FILES_MATCHING PATTERN "*.h")
+  # For users' own games in C++, and for exports, which compile the player to WebAssembly.
+  install(DIRECTORY games cpp DESTINATION pypolygames/include MESSAGE_NEVER)
 endif()
 
 if(POLYGAMES_TESTS)

@@ -11,7 +11,8 @@ from benchmarks.common import print_header, print_row, read_metrics
 from benchmarks.pons import best_moves, pons_error, read_solved
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.evaluation.match import MatchRunner
-from pypolygames.inference.player import Budget, PlayerSpec
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.match import MatchSettings
 
 PRECISIONS = ("fast", "float32")

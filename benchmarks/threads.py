@@ -9,7 +9,8 @@ import time
 
 from benchmarks.common import compare, print_header
 from pypolygames import _core
-from pypolygames.inference.player import Budget, PlayerSpec, network_player
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec, network_player
 from pypolygames.params.play import ThinkingSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
 

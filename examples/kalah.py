@@ -49,4 +49,11 @@ class Kalah(pypolygames.Rules):
         return [seeds == count for seeds in holes for count in range(14)] + holes
 
     def draw(self):
-        return f"{self.holes[-1]} {self.pits(1)[::-1]}\n  {self.pits(0)} {self.holes[PITS]}"
+        holes = self.holes
+        if self.result():  # each player takes what is left on their side
+            holes = [0] * PITS + [sum(holes[:SIDE])] + [0] * PITS + [sum(holes[SIDE:])]
+        places = [(2, column) for column in range(1, SIDE)] + [(1, SIDE)]
+        places += [(2 - row, SIDE - column) for row, column in places]
+        pieces = {place: (i // SIDE, str(holes[i])) for i, place in enumerate(places)}
+        names = dict(zip(places[SIDE * self.player :], map(str, self.all_moves), strict=False))
+        return pypolygames.Board(cells=places, pieces=pieces, names=names)

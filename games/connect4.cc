@@ -35,6 +35,7 @@ class Connect4 final : public CopyableState<Connect4<Bits>> {
 
   Board board() const override {
     Board board = grid_.board(Grid::FirstRow::kBottom);
+    board.won_by = Board::Goal::kLine;
     for (int cell = 0; cell < grid_.cells(); ++cell) {
       for (const Player player : {0, 1}) {
         if (stones_[player].test(bit(grid_.column(cell), grid_.row(cell)))) {
@@ -141,6 +142,7 @@ const Registration kRegistration({
     .rules = "Drop stones into columns; four in a line win.",
     .examples = {"Connect4", "Connect4_5_4", "Connect4_9_7"},
     .pattern = R"(Connect4(?:_(\d+)_(\d+))?)",
+    .aliases = {{"ConnectFour", "Connect4"}},
     .make = make,
 });
 

@@ -183,7 +183,7 @@ class Havannah final : public CopyableState<Havannah> {
   }
 
   Board board() const override {
-    Board board{.shape = Board::Shape::kHexagon};
+    Board board{.shape = Board::Shape::kHexagon, .won_by = Board::Goal::kChain};
     const Board square = geometry_->grid.board(Grid::FirstRow::kTop);
     for (const int site : geometry_->sites) {
       Board::Cell& cell = board.cells.emplace_back(square.cells[geometry_->cells[site]]);

@@ -84,6 +84,7 @@ class Hex final : public CopyableState<Hex<Cells>> {
   Board board() const override {
     Board board = grid().board(Grid::FirstRow::kTop);
     board.shape = Board::Shape::kHexagon;
+    board.won_by = Board::Goal::kChain;
     for (Board::Cell& cell : board.cells) cell.x += cell.y / 2;
     for (const int colour : {kBlack, kWhite}) {
       stones_[colour].for_each([&](int cell) { board.cells[cell].owner = seat_of(colour); });

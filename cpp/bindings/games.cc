@@ -1,6 +1,7 @@
 #include <pybind11/functional.h>
 
 #include "cpp/bindings/bindings.h"
+#include "cpp/play/move_cells.h"
 #include "cpp/search/value.h"
 #include "games/core/conformance.h"
 #include "games/core/errors.h"
@@ -27,11 +28,7 @@ void bind_board(py::module_& module) {
       .def_readonly("y2", &Board::Line::y2)
       .def_readonly("owner", &Board::Line::owner);
   py::class_<Board>(module, "Board")
-      .def_property_readonly("shape",
-                             [](const Board& board) {
-                               constexpr std::array kNames{"square", "hexagon", "point"};
-                               return kNames[static_cast<int>(board.shape)];
-                             })
+      .def_property_readonly("shape", &Board::shape_name)
       .def_readonly("cells", &Board::cells)
       .def_readonly("lines", &Board::lines)
       .def_readonly("segments", &Board::segments)
@@ -166,6 +163,8 @@ void bind_state(py::module_& module) {
       .def("planes", &planes, "encoder"_a = nullptr)
       .def("logits", &logits, "encoder"_a = nullptr)
       .def("board", [](const Playthrough& line) { return line.state().board(); })
+      .def("cells_of_moves", [](const Playthrough& line) { return cells_of_moves(line.state()); })
+      .def("last_cells", &last_cells)
       .def_property_readonly("player",
                              [](const Playthrough& line) { return line.state().player(); })
       .def_property_readonly("is_cut_off",

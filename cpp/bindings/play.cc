@@ -6,6 +6,8 @@
 #include "cpp/play/match.h"
 #include "cpp/play/parallel_search.h"
 #include "cpp/play/results.h"
+#include "cpp/play/temperature.h"
+#include "cpp/play/views.h"
 
 namespace polygames::bindings {
 namespace {
@@ -27,7 +29,18 @@ void bind_results(py::module_& module) {
       .def_property_readonly("returns", [](const SearchResult& own) { return own.value.returns; })
       .def_property_readonly("value",
                              [](const SearchResult& own) { return own.value.returns[own.mover]; })
-      .def_readonly("simulations", &SearchResult::simulations);
+      .def_readonly("simulations", &SearchResult::simulations)
+      .def(
+          "sampled",
+          [](SearchResult result, const Playthrough& line, float temperature, uint64_t seed) {
+            Rng rng(seed);
+            result.choice = sample_candidate(result, line.state(), temperature, rng);
+            return result;
+          },
+          "state"_a, "temperature"_a, "seed"_a);
+  module.def("position_json", &position_json, "state"_a, "seed"_a);
+  module.def("moves_json", &moves_json, "state"_a);
+  module.def("search_json", &search_json, "game"_a, "result"_a);
 }
 
 void bind_agents(py::module_& module) {
@@ -41,10 +54,10 @@ void bind_agents(py::module_& module) {
   const py::classh<Agent> agent(module, "Agent");
   py::classh<SearchAgent, Agent>(module, "SearchAgent")
       .def(py::init([](std::shared_ptr<Model> model, Algorithm algorithm, int simulations,
-                       double seconds) {
-             return SearchAgent(std::move(model), {algorithm}, {simulations, seconds});
+                       double seconds, float temperature) {
+             return SearchAgent(std::move(model), {algorithm}, {simulations, seconds}, temperature);
            }),
-           "model"_a.none(false), "algorithm"_a, "simulations"_a, "seconds"_a = 0.0);
+           "model"_a.none(false), "algorithm"_a, "simulations"_a, "seconds"_a = 0.0, "temperature"_a = 0.0);
   py::classh<ExternalAgent, Agent>(module, "ExternalAgent")
       .def(py::init<std::function<ExternalAgent::ChooseMove()>>(), "new_game"_a.none(false));
 }

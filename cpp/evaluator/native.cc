@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "cpp/evaluator/runner.h"
 #include "cpp/evaluator/sample_inputs.h"
 
 namespace polygames {
@@ -19,32 +20,6 @@ constexpr size_t kRandomPositions = 128;
 constexpr size_t kHeldOutPeriod = 15;  // odd, so that both players' turns are among them
 // A few positions can show a drift by chance, so it is confirmed on this many.
 constexpr size_t kConfirmingPositions = 256;
-
-class Runner {
- public:
-  explicit Runner(const Model& model) : game_(model.game()->info()) {}
-
-  Value run(const Network& network, Precision precision, const NetworkInput& input,
-            std::vector<float>& logits) {
-    network.forward(input.planes, precision, workspace_);
-    return read(network, input, logits);
-  }
-
-  void calibrate(Network& network, const NetworkInput& input, std::vector<float>& logits) {
-    network.calibrate(input.planes, workspace_);
-    read(network, input, logits);
-  }
-
- private:
-  Value read(const Network& network, const NetworkInput& input, std::vector<float>& logits) const {
-    logits.clear();
-    for (const Logit logit : input.legal) logits.push_back(network.logit(logit, workspace_));
-    return value_from_outputs(game_, workspace_.values.data());
-  }
-
-  const GameInfo& game_;
-  network::Workspace workspace_;
-};
 
 class NativeEvaluator final : public Evaluator {
  public:
@@ -164,12 +139,7 @@ NativeModel::Loaded NativeModel::loaded() const {
 }
 
 void NativeModel::load(network::Weights weights, std::span<const NetworkInput> samples) {
-  const EncoderInfo& info = encoder()->info();
-  const auto network =
-      std::make_shared<Network>(weights,
-                                network::Shape{info.planes, info.policy_planes, info.extra_logits,
-                                               value_outputs(game()->info())},
-                                kernels_);
+  const auto network = std::make_shared<Network>(weights, shape_for(*this), kernels_);
   Loaded next{.network = network, .drift = {}};
   if (wants_integers_) {
     const std::vector<NetworkInput> held_out =

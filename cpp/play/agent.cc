@@ -1,5 +1,7 @@
 #include "cpp/play/agent.h"
 
+#include "cpp/play/temperature.h"
+
 namespace polygames {
 namespace {
 
@@ -19,17 +21,32 @@ class ExternalBot final : public Bot {
   ExternalAgent::ChooseMove choose_;
 };
 
+class SamplingBot final : public SearchBot {
+ public:
+  SamplingBot(Model& model, SearchParams params, Budget budget, const Playthrough& opening,
+              uint64_t seed, float temperature)
+      : SearchBot(model, params, budget, opening, seed), temperature_(temperature), rng_(seed + 1) {}
+
+ private:
+  int choose(const SearchResult& result) override {
+    return sample_candidate(result, driver().search().root().state(), temperature_, rng_);
+  }
+
+  float temperature_;
+  Rng rng_;
+};
+
 }  // namespace
 
-SearchAgent::SearchAgent(std::shared_ptr<Model> model, SearchParams search, Budget budget)
-    : model_(std::move(model)), search_(search), budget_(budget) {
+SearchAgent::SearchAgent(std::shared_ptr<Model> model, SearchParams search, Budget budget, float temperature)
+    : model_(std::move(model)), search_(search), budget_(budget), temperature_(temperature) {
   budget.check();
 }
 
 std::unique_ptr<SearchBot> SearchAgent::new_search_bot(const Playthrough& opening,
                                                        uint64_t seed) const {
   model_->require_game(opening.game());
-  return std::make_unique<SearchBot>(*model_, search_, budget_, opening, seed);
+  return std::make_unique<SamplingBot>(*model_, search_, budget_, opening, seed, temperature_);
 }
 
 std::unique_ptr<Bot> ExternalAgent::new_bot(const Playthrough& /*opening*/,

@@ -21,7 +21,9 @@ class Agent {
 // A tree search, with a network or with random playouts.
 class SearchAgent final : public Agent {
  public:
-  SearchAgent(std::shared_ptr<Model> model, SearchParams search, Budget budget);
+  // With a `temperature` it draws its moves: see sample_candidate.
+  SearchAgent(std::shared_ptr<Model> model, SearchParams search, Budget budget,
+              float temperature = 0);
 
   std::unique_ptr<Bot> new_bot(const Playthrough& opening, uint64_t seed) const override {
     return new_search_bot(opening, seed);
@@ -32,6 +34,7 @@ class SearchAgent final : public Agent {
   std::shared_ptr<Model> model_;
   SearchParams search_;
   Budget budget_;
+  float temperature_;
 };
 
 // Other code's player, such as an outside engine. Its game's thread waits while it chooses.

@@ -17,6 +17,13 @@ struct Board {
     kPoint,    // pieces stand on points, joined by `lines`
   };
 
+  // What the last move completes to win the game, so that pages can mark it.
+  enum class Goal : uint8_t {
+    kOther,
+    kLine,   // a straight line of stones on squares
+    kChain,  // a connected group on hexagons
+  };
+
   struct Cell {
     std::string name;  // as in move names
     float x = 0;
@@ -24,6 +31,7 @@ struct Board {
     int owner = -1;        // the player whose piece stands here, or -1
     std::string piece{};   // a short label; empty for a plain stone
     std::string symbol{};  // one character that pictures may show in place of stone and label
+    bool covered = false;  // not yet opened: its `piece` is only what can be deduced, and so a hint
   };
 
   struct Line {
@@ -39,6 +47,12 @@ struct Board {
   bool checkered = false;
   std::vector<Line> segments{};  // in play, as pieces are: walls and links between cells
   std::string svg{};             // a whole picture, which pages show in place of tiles and pieces
+  Goal won_by = Goal::kOther;
+  std::string score{};  // in a sentence, where the result does not tell it; pages show it large
+
+  const char* shape_name() const {
+    return shape == Shape::kSquare ? "square" : shape == Shape::kHexagon ? "hexagon" : "point";
+  }
 };
 
 }  // namespace polygames

@@ -63,6 +63,13 @@ class Go final : public CopyableState<Go<Points>> {
     score << "area: " << area(0).count() << " to " << area(1).count() << ", komi " << komi_;
     board.notes = {score.str()};
     if (passes_ == 1) board.notes.emplace_back("the last move was a pass");
+    if (passes_ > 0 || is_over()) {
+      const double lead = area(0).count() - area(1).count() - komi_;
+      score.str("");
+      if (lead == 0) score << "The score is level";
+      if (lead != 0) score << (lead > 0 ? "Black" : "White") << " leads by " << std::abs(lead);
+      board.score = score.str() + ". Dead stones count as alive until they are captured.";
+    }
     return board;
   }
 

@@ -39,6 +39,7 @@ std::string LineGame::action_name(Action cell) const { return fixed_->grid.name(
 
 Board LineGame::board() const {
   Board board = fixed_->grid.board(Grid::FirstRow::kBottom);
+  board.won_by = Board::Goal::kLine;
   for (const Player player : {0, 1}) {
     stones_[player].for_each([&](int cell) { board.cells[cell].owner = player; });
   }

@@ -116,6 +116,7 @@ class Minesweeper final : public CopyableState<Minesweeper> {
       Board::Cell& drawn = board.cells[cell];
       drawn.name = cell_name(grid(), cell);
       if (shown_[cell] != kCovered) drawn.piece = std::to_string(shown_[cell]);
+      drawn.covered = shown_[cell] == kCovered && !opening_.test(cell);
       if (is_flagged(risks, cell)) drawn.piece = 'F';
       if (opening_.test(cell)) drawn.piece = ending_ == Ending::kLost ? '*' : '?';
     }

@@ -23,6 +23,7 @@ from pypolygames.logs import warn_once
 from pypolygames.models import own_model
 from pypolygames.models.choice import new_module, settled
 from pypolygames.models.spec import ModelSpec
+from pypolygames.models.untrained_moves import with_untrained_moves_likely
 
 FORMAT = "pypolygames checkpoint"
 FORMAT_VERSION = 1
@@ -68,7 +69,10 @@ class Checkpoint:
                 f"{name} plays {self.spec.game.name}, and does not fit {game.name}; "
                 "`pypolygames convert` can move what does"
             )
-        return dataclasses.replace(self, spec=spec)
+        if (game.name, game.options) == (self.spec.game.name, self.spec.game.options):
+            return dataclasses.replace(self, spec=spec)
+        weights = with_untrained_moves_likely(self.weights, self.spec, spec)
+        return dataclasses.replace(self, spec=spec, weights=weights)
 
     def encoder_for(self, game: _core.Game) -> _core.Encoder:
         """The one like its own, if the game has that."""

@@ -1,4 +1,4 @@
-"""Write a network as TorchScript, ONNX or torch.export, for other programs to run."""
+"""Write a player as a web page or an ES module, or its network for other programs to run."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from pypolygames.params.common import GameSettings, OwnModelSettings
 from pypolygames.params.setting import REQUIRED, setting
 
 _FORMATS = {".pt": "torchscript", ".onnx": "onnx", ".pt2": "torch_export"}
+_FORMATS |= {".html": "page", ".mjs": "module"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,24 +19,34 @@ class Settings(OwnModelSettings, GameSettings):
     checkpoint: str = setting(REQUIRED, "a checkpoint, or a run's folder", metavar="PATH")
     out: str = setting(REQUIRED, "the file to write", metavar="FILE")
     format: str | None = setting(
-        None, "by default as --out ends: .pt, .onnx or .pt2", choices=tuple(_FORMATS.values())
+        None, "by default as --out ends: .html, .mjs, .pt, .onnx or .pt2", choices=tuple(_FORMATS.values())
     )
 
 
 def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.files import atomic_write, output_file
     from pypolygames.checkpoint.folder import load_for_game
+    from pypolygames.export import web
     from pypolygames.export.bundle import export
+    from pypolygames.inference.player import PlayerSpec
 
     settings = Settings(**invocation.values)
     if not (kind := settings.format or _FORMATS.get(Path(settings.out).suffix.lower())):
         raise UserError(f"give --format, or an --out that ends in one of {', '.join(_FORMATS)}")
-    data, description = export(load_for_game(settings.checkpoint, settings), kind)
+    checkpoint, free = load_for_game(settings.checkpoint, settings), False
+    if kind in ("page", "module"):
+        player = PlayerSpec(settings.checkpoint, checkpoint=checkpoint)
+        data = (web.export_page if kind == "page" else web.export_module)(player)
+        remark = f", a {kind} of {len(data) / 1e6:.1f} MB that needs no other file."
+    else:
+        data, description = export(checkpoint, kind)
+        free = description["planes"]["any_board_size"]
+        remark = (
+            f" as {kind}, for any batch size{' and any board size' * free}. "
+            "It loads, and gives the network's outputs."
+        )
     with output_file(settings.out, settings.checkpoint) as path, atomic_write(path) as file:
         file.write(data)
-    free = description["planes"]["any_board_size"]
     invocation.report(
-        {"out": str(path), "format": kind, "any_board_size": free},
-        f"Wrote {path} as {kind}, for any batch size{' and any board size' * free}. "
-        "It loads, and gives the network's outputs.",
+        {"out": str(path), "format": kind, "any_board_size": free}, f"Wrote {path}{remark}"
     )

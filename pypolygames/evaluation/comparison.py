@@ -13,7 +13,8 @@ from pypolygames.evaluation import ratings, records, report
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.tournament import play_tournament
 from pypolygames.games.teams import teams_of
-from pypolygames.inference.player import Budget, PlayerSpec, network_player
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec, network_player
 from pypolygames.params.common import describe_game
 from pypolygames.params.compare import GAMES_FOR_EACH_RUN, ComparisonSettings
 from pypolygames.params.match import MatchSettings

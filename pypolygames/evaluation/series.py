@@ -11,7 +11,8 @@ from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import Poll
-from pypolygames.inference.player import Budget, PlayerSpec
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.match import EvalSettings
 
 log = logging.getLogger(__name__)

@@ -21,6 +21,8 @@ class Board:
     cells: Iterable[Place] = ()  # all that are on the board
     # By cell: the owner of a plain stone, or an owner and a short name, such as (0, "K").
     pieces: Mapping[Place, int | tuple[int | None, str]] = dataclasses.field(default_factory=dict)
+    # Of cells that are not called a1, b1 and so on. A click on a cell plays the move that names it.
+    names: Mapping[Place, str] = dataclasses.field(default_factory=dict)
     hexagonal: bool = False  # each row lies half a cell to the right of the one above
     # The owner of each, by the two cells that it parts, or joins.
     walls: Mapping[tuple[Place, Place], int | None] = dataclasses.field(default_factory=dict)
@@ -62,7 +64,7 @@ def describe(board: Board, players: int) -> BoardDescription:
     def cell(place: Place) -> Cell:
         piece = board.pieces.get(place)
         owner, name = piece if isinstance(piece, tuple) else (piece, "")
-        return cell_name(*place), *centre(place), seat(owner), str(name)
+        return str(board.names.get(place, cell_name(*place))), *centre(place), seat(owner), str(name)
 
     links = [(*centre(a), *centre(b), seat(owner)) for (a, b), owner in board.links.items()]
     walls = [

@@ -6,19 +6,29 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pypolygames import _core
-from pypolygames.games.record import before_last_move
 
 _COLOURS = ("Orange", "Blue", "Green", "Pink")
-_MOST_MOVES_TRIED = 64
 
 
 class Label(NamedTuple):
     text: str
     x: float
     y: float
+
+
+def describe_game(game: _core.Game) -> dict[str, Any]:
+    """All that is fixed about it, as the page takes it."""
+    rules = (family.rules for family in _core.families() if family.name == game.family)
+    return {
+        "rules": "" if game.digest else next(rules, ""),
+        "seats": seat_names(game),
+        "twoPlayerZeroSum": game.is_two_player_zero_sum,
+        "labels": [label._asdict() for label in coordinates(game)],
+        "columns": [{"x": x, "move": move} for x, move in column_moves(game).items()],
+    }
 
 
 def seat_names(game: _core.Game) -> list[str]:
@@ -33,29 +43,9 @@ def cell_pattern(names: Iterable[str]) -> re.Pattern[str]:
 
 
 def cells_of(state: _core.State, moves: Sequence[str]) -> list[list[str]]:
-    """For each legal move, the cells that it names or, if it names none, those that it changes."""
-    before = {cell.name: (cell.owner, cell.piece) for cell in state.board().cells}
-    if not before:
-        return [[] for _ in moves]
-    pattern = cell_pattern(before)
-    named: list[list[str]] = [pattern.findall(move) for move in moves]
-    if any(named) or len(moves) > _MOST_MOVES_TRIED:
-        return named
-
-    def changed(move: str) -> list[str]:
-        (after := state.copy()).play(move)
-        cells = [c.name for c in after.board().cells if before.get(c.name) != (c.owner, c.piece)]
-        return cells if len(cells) == 1 else []
-
-    return list(map(changed, moves))
-
-
-def last_cells(game: _core.Game, state: _core.State) -> list[str]:
-    """Those of the last move that a player made."""
-    if (before := before_last_move(game, state, range(game.players))) is None:
-        return []
-    legal = before.legal_moves()
-    return cells_of(before, legal)[legal.index(state.moves()[len(before.moves())])]
+    """Those that each of these legal moves concerns."""
+    cells = dict(zip(state.legal_moves(), state.cells_of_moves(), strict=True))
+    return [cells[move] for move in moves]
 
 
 def column_moves(game: _core.Game) -> dict[float, str]:

@@ -86,7 +86,7 @@ class RulesAdapter(GameAdapter):
         self.max_plies = int(rules.max_plies or USUAL_MAX_PLIES)
         self.max_actions = max(len(layout.logits), MOST_OUTCOMES)
         self.policy_planes, self.extra_logits = layout.policy_planes, layout.extra_logits
-        self._logits = layout.logits
+        self.logits = layout.logits
         self._moves = {logit: move for move, logit in layout.logits.items()}
 
     def start(self) -> Entry:
@@ -208,7 +208,7 @@ class RulesAdapter(GameAdapter):
             raise UserError(f"player is {rules.player!r}, not one of 0 to {self.players - 1}")
         moves = _legal_moves(rules)
         try:
-            return position, int(rules.player), [self._logits[move] for move in moves], ()
+            return position, int(rules.player), [self.logits[move] for move in moves], ()
         except KeyError as error:
             raise UserError(f"the legal move {error} is not in all_moves") from None
 

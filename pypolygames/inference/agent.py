@@ -19,7 +19,8 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.games import Game, GameName, State, load_game
 from pypolygames.games.record import replay
-from pypolygames.inference.player import Budget, PlayerSpec
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec
 from pypolygames.inference.processes import in_processes, takes_processes
 from pypolygames.machine import usable_cores
 from pypolygames.own_code import load_own_code, model_name_of

@@ -9,10 +9,9 @@ gtp:COMMAND         an outside engine
 uci:COMMAND         likewise; words such as option.Hash=64 set its options
 py:FILE:NAME        a callable from a state to the name of a move
 
-Any name may end in a budget: `@800` for simulations, or `@0.5s` for seconds a move.
+Any name may end in a budget: `@800` for simulations, `@0.5s` for seconds a move, or `@level3`.
 """
 
-import contextlib
 import dataclasses
 import functools
 import hashlib
@@ -28,10 +27,12 @@ from typing import TYPE_CHECKING, Self
 from pypolygames import _core
 from pypolygames.checkpoint.sources import locate
 from pypolygames.errors import UserError
+from pypolygames.inference.budget import Budget
 from pypolygames.inference.external_engines import ENGINES, why_not
 from pypolygames.inference.own_player import OwnPlayer, load_own_player
-from pypolygames.params.common import MOST_SIMULATIONS, InferenceSettings
-from pypolygames.params.match import PLAYER_FORMS, SECONDS_A_MOVE, MatchSettings
+from pypolygames.params.common import InferenceSettings
+from pypolygames.params.match import PLAYER_FORMS, MatchSettings
+from pypolygames.params.play import LEVELS
 
 if TYPE_CHECKING:  # they bring torch, which only networks need
     from pypolygames.checkpoint.format import Checkpoint
@@ -42,34 +43,11 @@ _UCI_OPTION = re.compile(r"option\.([^=\r\n]+)=([^\r\n]*)")
 
 
 @dataclasses.dataclass(frozen=True)
-class Budget:
-    """A search ends at whichever limit it meets first."""
-
-    simulations: int = MOST_SIMULATIONS
-    seconds: float = 0.0  # 0 for no limit
-
-    def __str__(self) -> str:
-        return f"{self.seconds}s" if self.seconds else str(self.simulations)
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        with contextlib.suppress(ValueError):
-            if text.endswith("s") and SECONDS_A_MOVE[0] <= float(text[:-1]) <= SECONDS_A_MOVE[1]:
-                return cls(MOST_SIMULATIONS, float(text[:-1]))
-            if 0 <= int(text) <= MOST_SIMULATIONS:
-                return cls(int(text))
-        raise UserError(
-            f"{text[:40]!r} is not a budget: give simulations (0 to {MOST_SIMULATIONS:,}), "
-            "or seconds a move, as in 0.5s"
-        )
-
-
-@dataclasses.dataclass(frozen=True)
 class PlayerSpec:
     """A network, an engine, a callable, or pure MCTS, which with no simulations moves at random."""
 
     name: str  # as it was typed
-    budget: Budget = Budget()
+    budget: Budget = Budget()  # noqa: RUF009
     # Of a network.
     checkpoint: "Checkpoint | None" = None
     search: str = "puct"
@@ -82,6 +60,8 @@ class PlayerSpec:
     options: tuple[tuple[str, str], ...] = ()  # UCI's, each with its value
     # Of a player of the user's own.
     function: OwnPlayer | None = None
+    # Of a network or pure MCTS, until `for_game` turns it into the budget.
+    level: int | None = None
 
     @functools.cached_property
     def identity(self) -> str:
@@ -93,10 +73,15 @@ class PlayerSpec:
             return f"{self.protocol} {shlex.join(words)} {self.budget}"
         if self.checkpoint is None:
             return f"mcts {self.budget}"
+        precision = self.inference.precision or "fast"
+        return f"network {self.weights_digest} {self.budget} {self.search} {precision}"
+
+    @functools.cached_property
+    def weights_digest(self) -> str:
         from pypolygames.models.weights import weights_blob
 
-        digest = hashlib.sha256(weights_blob(self.checkpoint.weights)).hexdigest()
-        return f"network {digest} {self.budget} {self.search} {self.inference.precision or 'fast'}"
+        assert self.checkpoint is not None
+        return hashlib.sha256(weights_blob(self.checkpoint.weights)).hexdigest()
 
     def plays_as(self, other: "PlayerSpec") -> bool:
         return self.function is other.function if self.function else self.identity == other.identity
@@ -106,7 +91,16 @@ class PlayerSpec:
         if self.protocol and (reason := why_not(self.protocol, game)):
             raise UserError(f"{self.name} cannot play {game.name}: {reason}")
         checkpoint = self.checkpoint and self.checkpoint.for_game(game, self.name)
-        return dataclasses.replace(self, checkpoint=checkpoint)
+        player = dataclasses.replace(self, checkpoint=checkpoint, level=None)
+        if self.level is None:
+            return player
+        from pypolygames.inference.levels import levels_of
+
+        player = dataclasses.replace(player, search="puct")
+        return player.with_budget(levels_of(player)[self.level - 1])
+
+    def with_budget(self, budget: Budget) -> Self:
+        return dataclasses.replace(self, budget=budget)
 
     def load(self) -> Self:
         """The same player, with any network on its device until `close`."""
@@ -150,17 +144,20 @@ def load_player(
         return dataclasses.replace(
             given[name], budget=Budget(simulations), search=settings.search_eval, inference=settings
         )
-    body, budget = split_budget(name)
+    body, suffix = split_budget(name)
+    level = _parse_level(suffix)
+    budget = Budget.parse(suffix) if suffix and not level else None
     kind, _, rest = body.partition(":")
     kind = kind.lower()
+    if level and (kind in ("py", *ENGINES) or body.lower() == "random"):
+        raise UserError(f"{name[:200]}: only a network and mcts have levels")
     if body.lower() == "random":
         return PlayerSpec(name, Budget(0))
     if kind == "py":
         return PlayerSpec(name, function=load_own_player(rest))
     if kind == "mcts":
-        return PlayerSpec(
-            name, budget or (Budget.parse(rest) if rest else Budget(mcts_simulations))
-        )
+        budget = budget or (Budget.parse(rest) if rest else Budget(mcts_simulations))
+        return PlayerSpec(name, budget, level=level)
     budget = budget or Budget(simulations)
     if kind in ENGINES:
         words = _parse_command(name, rest)
@@ -175,7 +172,7 @@ def load_player(
     run = str(path if path.is_dir() else path.parent)
     network = network_player(path, settings)
     return dataclasses.replace(
-        network, name=name, budget=budget, search=settings.search_eval, run=run
+        network, name=name, budget=budget, level=level, search=settings.search_eval, run=run
     )
 
 
@@ -192,11 +189,18 @@ def known_game(players: Iterable[PlayerSpec]) -> _core.Game | None:
     return next((p.checkpoint.spec.game for p in players if p.checkpoint), None)
 
 
-def split_budget(name: str) -> tuple[str, Budget | None]:
-    match = re.fullmatch(r"(.+)@([0-9.]+s?)", name, re.DOTALL)
-    if match is None or _exists(name):
-        return name, None
-    return match[1], Budget.parse(match[2])
+def split_budget(name: str) -> tuple[str, str]:
+    """What lies before the `@` of its budget, and after."""
+    match = re.fullmatch(r"(?is)(.+)@([0-9.]+s?|level[0-9]+)", name)
+    return (name, "") if match is None or _exists(name) else (match[1], match[2])
+
+
+def _parse_level(suffix: str) -> int | None:
+    if not suffix.lower().startswith("level"):
+        return None
+    if (number := suffix[len("level") :]) not in map(str, range(1, LEVELS + 1)):
+        raise UserError(f"levels go from 1 to {LEVELS}, so there is no {suffix[:40]}")
+    return int(number)
 
 
 def _exists(path: str | Path) -> bool:

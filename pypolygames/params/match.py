@@ -25,7 +25,7 @@ class MatchSettings(InferenceSettings):
     )
     num_rollouts_eval: int = setting(
         400,
-        "simulations a move, unless a player's name ends in @N or, for seconds, @0.5s",
+        "simulations a move, unless a player's name ends in @N, @0.5s or @level3",
         within=(0, MOST_SIMULATIONS),
     )
     search_eval: str = setting("puct", "the networks' tree search", choices=("gumbel", "puct"))

@@ -11,6 +11,7 @@ SEARCH_THREADS = (1, 128)
 TREE_MEGABYTES = (1, 65_536)
 CLOCK_SHARE = 0.035
 USUAL_PORT = 8765
+LEVELS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +47,9 @@ class EngineSettings(ThinkingSettings, GameSettings):
         within=SECONDS_A_MOVE,
         metavar="SECONDS",
     )
+    level: int = setting(
+        LEVELS, "lower ones search less, and make plausible mistakes", within=(1, LEVELS)
+    )
     time_ratio: float = setting(
         CLOCK_SHARE, "on a clock, the share of the time left that a move takes", within=(0.0001, 1)
     )
@@ -70,6 +74,9 @@ class ServeSettings(ThinkingSettings, GameSettings):
 
     checkpoint: tuple[str, ...] = setting(
         (), "checkpoints or runs' folders, to offer beside the shipped networks", metavar="PATH"
+    )
+    level: int | None = setting(
+        None, "the level at which the page opens; by default its last", within=(1, LEVELS)
     )
     port: int | None = setting(
         None,

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from pypolygames.inference.player import Budget
+from pypolygames.inference.budget import Budget
 from pypolygames.params.play import USUAL_SECONDS, EngineSettings, SeatSettings
 
 # Kept back for all that surrounds a search: threads, the tree's copy, the pipe, a busy machine.

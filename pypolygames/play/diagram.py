@@ -8,7 +8,7 @@ from rich.text import Text
 
 from pypolygames import _core
 from pypolygames.games.drawing import STONES, cell_label, segment_marks
-from pypolygames.games.layout import Label, coordinates, last_cells
+from pypolygames.games.layout import Label, coordinates
 
 SEAT_STYLES = ("bold red", "bold blue", "bold green", "bold magenta", "bold yellow", "bold cyan")
 
@@ -25,7 +25,7 @@ class StyledLabel(NamedTuple):
 
 
 def diagram_of(game: _core.Game, state: _core.State) -> Text:
-    return diagram(state.board(), coordinates(game), last_cells(game, state))
+    return diagram(state.board(), coordinates(game), state.last_cells())
 
 
 def diagram(board: _core.Board, labels: Sequence[Label], last: Collection[str] = ()) -> Text:

@@ -9,9 +9,10 @@ from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.inference.player import Budget, PlayerSpec, known_game, network_player
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec, known_game, network_player
 from pypolygames.machine import usable_cores, usable_memory
-from pypolygames.params.play import EngineSettings, ThinkingSettings
+from pypolygames.params.play import LEVELS, EngineSettings, ThinkingSettings
 from pypolygames.play.clock import Clock, budget_for
 
 _USUAL_MOST_THREADS = 8
@@ -29,6 +30,7 @@ class Engine:
         self.game = game
         self.player = player.for_game(game).load()
         self._random = random.Random(settings.seed)
+        self._levels: list[Budget] = []
         self.configure(settings)
 
     def configure(self, settings: ThinkingSettings) -> None:
@@ -51,8 +53,21 @@ class Engine:
         """Raises UserError, and changes nothing, if its network cannot play that one."""
         player = self.player.for_game(game).load()
         self.close()
-        self.game, self.player = game, player
+        self.game, self.player, self._levels = game, player, []
         self.configure(self.settings)
+
+    def at_level(self, budget: Budget, level: int, poll: Callable[[], None] = lambda: None) -> Budget:
+        """The first call for a lower level may calibrate them all, while `poll` may raise."""
+        if level == LEVELS:
+            return budget
+        from pypolygames.inference.levels import levels_of
+
+        self._levels = self._levels or levels_of(self.player, poll)
+        return budget.weakened_to(self._levels[level - 1])
+
+    def result(self, state: _core.State, budget: Budget) -> _core.SearchResult:
+        """Of the search that has ended. Its best move is the one to play."""
+        return self.search.result().sampled(state, budget.temperature, self._random.getrandbits(64))
 
     def think(
         self,
@@ -67,7 +82,7 @@ class Engine:
                 pass  # between waits, Ctrl-C gets through
         finally:
             self.search.stop()
-        return self.search.result()
+        return self.result(state, budget)
 
     def choose(
         self,
@@ -78,6 +93,7 @@ class Engine:
     ) -> _core.SearchResult:
         """A search for its move, whose time comes off the clock."""
         budget = budget_for(settings, clock.allowance(settings.time_ratio) if clock else None)
+        budget = self.at_level(budget, settings.level)
         began = time.monotonic()
         result = self.think(state, budget, only=only)
         if clock:
@@ -99,7 +115,9 @@ def open_engine(settings: EngineSettings) -> closing[Engine]:
     if settings.pure_mcts:
         return closing(Engine(settings.load_game(), PURE_MCTS, settings))
     player = network_player(settings.checkpoint or _shipped_for(settings), settings)
-    return closing(Engine(settings.load_game(known_game([player])), player, settings))
+    engine = Engine(settings.load_game(known_game([player])), player, settings)
+    engine.at_level(Budget(), settings.level)  # before any clock runs
+    return closing(engine)
 
 
 def _shipped_for(settings: EngineSettings) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.gtp_position import Position
-from pypolygames.inference.player import Budget
+from pypolygames.inference.budget import Budget
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import send
 

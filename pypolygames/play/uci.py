@@ -13,9 +13,9 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import chess_position
-from pypolygames.inference.player import Budget
+from pypolygames.inference.budget import Budget
 from pypolygames.params.common import MOST_SIMULATIONS
-from pypolygames.params.play import SEARCH_THREADS, TREE_MEGABYTES, EngineSettings
+from pypolygames.params.play import LEVELS, SEARCH_THREADS, TREE_MEGABYTES, EngineSettings
 from pypolygames.play.clock import allowance, budget_for
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import input_lines, send
@@ -49,6 +49,7 @@ class UciSearch:
     ) -> None:
         """With no state, the answer is the null move."""
         self._engine, self._lines = engine, lines
+        self._state, self._budget = state, go.budget
         self._began = time.monotonic()
         self._seconds = go.budget.seconds
         self._deadline = math.inf
@@ -87,9 +88,9 @@ class UciSearch:
     def _report(self) -> None:
         line = ["0000"]
         try:
-            if self._has_move:
+            if self._state and self._has_move:
                 self._watch()
-                line = self._send_info()
+                line = self._send_info(self._engine.result(self._state, self._budget))
         except (UserError, RuntimeError) as error:  # the GUI still needs its answer
             _remark(error)
         self._may_answer.wait()
@@ -104,11 +105,11 @@ class UciSearch:
                 self._engine.search.stop()
             elif time.monotonic() - told >= _INFO_SECONDS:
                 told = time.monotonic()
-                self._send_info()
+                self._send_info(self._engine.search.result())
 
-    def _send_info(self) -> list[str]:
+    def _send_info(self, result: _core.SearchResult) -> list[str]:
         """Returns the best line."""
-        result, seconds = self._engine.search.result(), time.monotonic() - self._began
+        seconds = time.monotonic() - self._began
         count, candidates = result.simulations, result.ranked
         depth = max(1, math.isqrt(count // _SIMULATIONS_AT_DEPTH_ONE))
         for rank, candidate in enumerate(candidates[: self._lines], 1):
@@ -170,6 +171,7 @@ class UciSession:
             ("Hash", self._engine.settings.tree_memory, TREE_MEGABYTES),
             ("MultiPV", self._lines, _LINES),
             ("Move Overhead", self._overhead, _OVERHEAD_MILLISECONDS),
+            ("Skill Level", self._settings.level, (1, LEVELS)),
         ):
             send(f"option name {name} type spin default {value} min {least} max {most}")
         send("option name Ponder type check default false")
@@ -185,6 +187,10 @@ class UciSession:
                 self._lines = _within("MultiPV", value, _LINES)
             case ["name", "move", "overhead", "value", value]:
                 self._overhead = _within("Move Overhead", value, _OVERHEAD_MILLISECONDS)
+            case ["name", "skill", "level", "value", value]:
+                level = _within("Skill Level", value, (1, LEVELS))
+                self._settings = dataclasses.replace(self._settings, level=level)
+                self._engine.at_level(Budget(), level)  # before any clock runs
             case ["name", "ponder", "value", "true" | "false"]:
                 pass  # it is the GUI that starts the pondering
             case _:
@@ -247,7 +253,8 @@ class UciSession:
         settings = self._settings
         if counts:
             settings = dataclasses.replace(settings, num_rollouts=min(*counts, MOST_SIMULATIONS))
-        return budget_for(settings, min(times) - self._overhead / 1000 if times else None)
+        budget = budget_for(settings, min(times) - self._overhead / 1000 if times else None)
+        return self._engine.at_level(budget, settings.level)
 
     def _finish_search(self) -> None:
         if self._search:

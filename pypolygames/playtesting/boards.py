@@ -15,7 +15,7 @@ _MOST_CELLS_DRAWN = 100_000  # over all the positions of one game
 
 def position(game: _core.Game, moves: Sequence[str]) -> str:
     state = replay(game, moves)
-    return _picture(game, state, marked=layout.last_cells(game, state))
+    return _picture(game, state, marked=state.last_cells())
 
 
 def first_move_map(game: _core.Game, values: Mapping[str, float]) -> str:

@@ -7,7 +7,8 @@ import time
 from pypolygames.evaluation.match import MatchResult, MatchRunner, compare_returns
 from pypolygames.evaluation.ratings import Estimate, ScoreTally, fit_ratings
 from pypolygames.games.teams import has_opponents
-from pypolygames.inference.player import Budget, PlayerSpec
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.match import MatchSettings
 from pypolygames.playtesting.searcher import Searcher
 

@@ -10,7 +10,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from pypolygames import _core
-from pypolygames.inference.player import Budget, PlayerSpec
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec
 from pypolygames.inference.processes import in_processes, takes_processes
 from pypolygames.machine import usable_cores
 

@@ -21,7 +21,8 @@ from pypolygames.evaluation.match import MatchRunner, compare_returns
 from pypolygames.evaluation.openings import usual_plies
 from pypolygames.evaluation.ratings import ScoreTally, rating_from
 from pypolygames.games.teams import has_opponents, teams_of
-from pypolygames.inference.player import Budget, PlayerSpec
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.common import describe_game
 from pypolygames.params.match import MatchSettings
 from pypolygames.params.train import StrengthSettings

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import random
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,10 +18,11 @@ from starlette.staticfiles import StaticFiles
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games import record
+from pypolygames.games import layout, record
 from pypolygames.games.files import GameFile
-from pypolygames.inference.player import Budget
-from pypolygames.play.web import views
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.levels import known_levels
+from pypolygames.params.play import LEVELS
 from pypolygames.play.web.service import BusyError, EngineService, label_of
 from pypolygames.user_input import printable
 
@@ -98,20 +100,26 @@ def _endpoint(
 
 def _catalogue(service: EngineService, _: Fields) -> Fields:
     others = (_core.load_game(name).name for f in _core.families() for name in f.examples)
-    return {"first": list(service.games), "others": sorted({*others} - service.games.keys())}
+    games = {"first": list(service.games), "others": sorted({*others} - service.games.keys())}
+    return games | {"level": service.level, "opens": service.opens}
 
 
 def _game(service: EngineService, fields: Fields) -> Fields:
     label = label_of(game := service.game(_label(fields)))
     opponents = [
-        {"number": number, "name": opponent.name, "network": opponent.checkpoint is not None}
+        {
+            "number": number,
+            "name": opponent.name,
+            "network": opponent.checkpoint is not None,
+            "calibrated": opponent.checkpoint is None or known_levels(opponent) is not None,
+        }
         for number, opponent in service.opponents_for(label).items()
     ]
-    return views.describe_game(game) | {"label": label, "opponents": opponents}
+    return layout.describe_game(game) | {"label": label, "opponents": opponents}
 
 
 def _position(service: EngineService, fields: Fields) -> Fields:
-    return views.describe_position(*_replay(service, fields))
+    return dict(json.loads(_core.position_json(_replay(service, fields)[1], random.getrandbits(64))))
 
 
 def _think(service: EngineService, fields: Fields) -> Fields:
@@ -121,8 +129,11 @@ def _think(service: EngineService, fields: Fields) -> Fields:
     if not 0 < (milliseconds := _field(fields, "milliseconds", int)) <= 1000 * MOST_SECONDS:
         raise UserError(f"a search may take {MOST_SECONDS:g} s at most")
     opponent, role = _field(fields, "opponent", int), _field(fields, "role", int)
+    if not 1 <= (level := _field({"level": LEVELS} | fields, "level", int)) <= LEVELS:
+        raise UserError(f"levels go from 1 to {LEVELS}")
     budget = Budget(simulations, milliseconds / 1000)
-    return views.describe_search(game, service.think(_label(fields), opponent, role, state, budget))
+    result = service.think(_label(fields), opponent, role, state, budget, level)
+    return dict(json.loads(_core.search_json(game, result)))
 
 
 def _save(service: EngineService, fields: Fields) -> Fields:
@@ -144,7 +155,7 @@ def _load(service: EngineService, fields: Fields) -> Fields:
     like = service.game(_label(fields)) if "game" in fields else None
     saved = GameFile("the file", data, service.stored_game).game(like)
     loaded = {"game": label_of(saved.game), "players": saved.players, "start": saved.state.start}
-    return loaded | {"moves": views.describe_moves(saved.game, saved.state)}
+    return loaded | {"moves": json.loads(_core.moves_json(saved.state))}
 
 
 def _replay(service: EngineService, fields: Fields) -> tuple[_core.Game, _core.State]:

@@ -1,6 +1,7 @@
 """The games and opponents that a server offers. A request can choose among them, and add none."""
 
 import collections
+import contextlib
 import dataclasses
 import functools
 import re
@@ -12,7 +13,8 @@ from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.inference.player import Budget, PlayerSpec, known_game, network_player
+from pypolygames.inference.budget import Budget
+from pypolygames.inference.player import PlayerSpec, known_game, network_player
 from pypolygames.params.common import split_options
 from pypolygames.params.play import ServeSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
@@ -36,6 +38,9 @@ class EngineService:
             first = settings.load_game(known_game(opponents) if settings.checkpoint else None)
         own = [first, *(o.checkpoint.spec.game for o in opponents if o.checkpoint)]
         self.games = {label_of(game): game for game in own if game}
+        # What the page opens on, if the command line says; otherwise, where it left off.
+        self.opens = next(iter(self.games)) if first or settings.checkpoint else None
+        self.level = settings.level
         share = max(1, settings.tree_memory // _ENGINES_KEPT)
         self._settings = dataclasses.replace(settings, tree_memory=share)
         self._engines: collections.OrderedDict[object, Engine] = collections.OrderedDict()
@@ -57,7 +62,7 @@ class EngineService:
         return loading.from_stored(stored)
 
     def think(
-        self, label: str, opponent: int, role: int, state: _core.State, budget: Budget
+        self, label: str, opponent: int, role: int, state: _core.State, budget: Budget, level: int
     ) -> _core.SearchResult:
         """Each `role` has its own tree, so that advice never makes a weak opponent stronger."""
         if opponent not in self.opponents_for(label):
@@ -73,7 +78,9 @@ class EngineService:
             self._engines.move_to_end(key)
             if len(self._engines) > _ENGINES_KEPT:
                 self._engines.popitem(last=False)[1].close()
-            return self._engines[key].think(state, budget, self.is_closing)
+            engine = self._engines[key]
+            budget = engine.at_level(budget, level, self._leave_if_closing)
+            return engine.think(state, budget, self.is_closing)
         finally:
             self._searching.release()
 
@@ -82,18 +89,19 @@ class EngineService:
             while self._engines:
                 self._engines.popitem()[1].close()
 
+    def _leave_if_closing(self) -> None:
+        if self.is_closing():
+            raise BusyError
+
     def _find_opponents(self, label: str) -> dict[int, PlayerSpec]:
         """By their numbers. Those trained on this very game come first."""
         game, found = self.game(label), {}
         for number, opponent in enumerate(self._opponents):
-            try:
-                opponent.for_game(game)
-            except UserError:
-                continue
-            found[number] = opponent
+            with contextlib.suppress(UserError):
+                found[number] = opponent.for_game(game)
 
         def distance(number: int) -> int:
-            checkpoint = found[number].checkpoint
+            checkpoint = self._opponents[number].checkpoint
             return 2 if checkpoint is None else checkpoint.spec.game.name != game.name
 
         return {number: found[number] for number in sorted(found, key=distance)}
@@ -108,5 +116,6 @@ def label_of(game: _core.Game) -> str:
 
 @functools.lru_cache(64)
 def _built_in(label: str) -> _core.Game:
-    name, *options = label.split() or [""]
-    return _core.load_game(name, split_options("game_options", options))
+    words = re.sub(r"\s*=\s*", "=", label).split()
+    name = "".join(word for word in words if "=" not in word)  # as in "Connect 4"
+    return _core.load_game(name, split_options("game_options", [w for w in words if "=" in w]))

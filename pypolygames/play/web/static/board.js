@@ -1,6 +1,6 @@
 // Draws any game from its board description.
 
-import { colourOf, percent, svg } from "./dom.js";
+import { AS_TEXT, SVG, colourOf, percent, svg } from "./dom.js";
 
 const ROW_HEIGHT = { hexagon: Math.sqrt(3) / 2, square: 1, point: 1 };
 const HEXAGON = [0, 1, 2, 3, 4, 5]
@@ -10,18 +10,19 @@ const HEXAGON = [0, 1, 2, 3, 4, 5]
 const MARGIN = 0.62;
 const LEAST_SIDE = 5; // in cells, so that a tiny board has no giant pieces
 const RING = "○";
-const AS_TEXT = "\ufe0e"; // keeps a pawn from turning into an emoji
 const MOST_ARROWS = 4;
+const LEAST_TEXT_PIXELS = 11;
 
-// `scene` has: game, position, flipped, picked, targets, cursor, heat (a share for each move).
+// `scene` has: game, position, flipped, picked, targets, cursor, heat (a share for each move), and
+// `deduced`, which says of a covered cell whether to show what can be deduced of it.
 export function drawBoard(root, scene) {
   const { game, position, flipped } = scene;
   const { board } = position;
-  root.toggleAttribute("hidden", board.cells.length === 0 && !board.picture);
+  root.toggleAttribute("hidden", board.cells.length === 0 && !board.svg);
   if (board.cells.length === 0) {
     const box = { x: 0, y: 0, width: 9, height: 9 };
     root.setAttribute("viewBox", viewBoxOf(box));
-    return root.replaceChildren(board.picture && svg("image", { ...box, href: board.picture }));
+    return root.replaceChildren(board.svg && svg("image", { ...box, href: urlOf(board.svg) }));
   }
 
   const turn = flipped ? -1 : 1;
@@ -36,6 +37,8 @@ export function drawBoard(root, scene) {
   const box = boxAround(points, labels);
   root.setAttribute("viewBox", viewBoxOf(box));
 
+  const cellPixels = root.getScreenCTM()?.a || Infinity;
+  const textSize = Math.max(0.26, LEAST_TEXT_PIXELS / cellPixels);
   const { cells: heat, arrows } = spread(scene);
   const drawLine = (line, thick) => {
     const [[x1, y1], [x2, y2]] = ends(line);
@@ -44,8 +47,8 @@ export function drawBoard(root, scene) {
   };
   const places = new Map(board.cells.map((cell) => [cell.name, at(cell)]));
   const placed = (cell) => ({ transform: `translate(${at(cell)})` });
-  const background = board.picture
-    ? [picture(board.picture, board.cells.map(at))]
+  const background = board.svg
+    ? [picture(board.svg, board.cells.map(at))]
     : [
         ...board.cells.map((cell) => svg("g", placed(cell), tile(board, cell))),
         ...board.lines.map((line) => drawLine(line, line.owner >= 0)),
@@ -55,13 +58,15 @@ export function drawBoard(root, scene) {
     shading(),
     svg("rect", { ...box, rx: 0.25, class: "wood" }),
     ...background,
-    ...labels.map(({ text, place: [x, y] }) => svg("text", { x, y, class: "label" }, text)),
+    ...labels.map(({ text, place: [x, y] }) =>
+      svg("text", { x, y, class: "label", "font-size": Math.min(textSize, 0.5) }, text),
+    ),
     ...board.cells.map((cell) =>
       svg(
         "g",
         { ...placed(cell), class: "cell", "data-cell": cell.name },
         svg("title", {}, cell.name),
-        contents(scene, cell, heat.get(cell.name) ?? 0),
+        contents(scene, cell, heat.get(cell.name) ?? 0, textSize),
       ),
     ),
     ...arrows.map(({ cells, share }) => arrow(...cells.map((name) => places.get(name)), share)),
@@ -105,23 +110,32 @@ function viewBoxOf({ x, y, width, height }) {
   return [x - extra / 2, y, width + extra, height].join(" ");
 }
 
+// As an image, a game's own SVG runs no script and fetches nothing.
+function urlOf(text) {
+  const named = text.includes("xmlns=") ? text : text.replace("<svg", `<svg xmlns="${SVG}"`);
+  return `data:image/svg+xml,${encodeURIComponent(named.trim())}`;
+}
+
 // The game's own, over all its cells.
-function picture(href, places) {
+function picture(text, places) {
   const [xs, ys] = [0, 1].map((axis) => places.map((place) => place[axis]));
   const [x, y] = [Math.min(...xs) - 0.5, Math.min(...ys) - 0.5];
   const [width, height] = [Math.max(...xs) + 0.5 - x, Math.max(...ys) + 0.5 - y];
-  return svg("image", { href, x, y, width, height });
+  return svg("image", { href: urlOf(text), x, y, width, height });
 }
 
 function tile(board, cell) {
   if (board.shape === "point") return null;
   if (board.shape === "hexagon") return svg("polygon", { points: HEXAGON, class: "tile" });
-  const shade = !board.checkered ? "" : (cell.x + cell.y) % 2 ? "dark" : "light";
+  let shade = cell.covered ? "covered" : "";
+  if (board.checkered) shade = (cell.x + cell.y) % 2 ? "dark" : "light";
   return svg("rect", { x: -0.5, y: -0.5, width: 1, height: 1, class: `tile ${shade}` });
 }
 
-function contents({ game, position, picked, targets, cursor }, cell, share) {
-  const empty = cell.owner < 0 && !cell.piece;
+function contents({ game, position, picked, targets, cursor, deduced }, cell, share, textSize) {
+  const hidden = cell.covered && !deduced(cell);
+  const empty = hidden || (cell.owner < 0 && !cell.piece);
+  const figure = textSize < 0.34 ? percent(share) : String(Math.round(100 * share));
   const disc = (r, kind, more = {}) => svg("circle", { r, class: kind, ...more });
   const opacity = Math.min(1.4 * Math.sqrt(share), 0.92);
   const hot = share > 0.008;
@@ -129,8 +143,9 @@ function contents({ game, position, picked, targets, cursor }, cell, share) {
     svg("rect", { x: -0.5, y: -0.45, width: 1, height: 0.9, class: "touch" }),
     position.last.includes(cell.name) && disc(0.46, "last"),
     hot && empty && disc(0.4, "heat", { opacity }),
-    hot && empty && share >= 0.03 && svg("text", { class: "share" }, percent(share)),
-    ...(position.board.picture ? [] : piece(game, cell)),
+    hot && empty && share >= 0.03 && svg("text", { class: "share", "font-size": textSize }, figure),
+    ...(position.board.svg || hidden ? [] : piece(game, cell)),
+    position.winning.includes(cell.name) && disc(0.42, "winning"),
     hot && !empty && disc(0.44, "heat rim", { opacity }),
     targets.has(cell.name) && disc(empty ? 0.12 : 0.45, empty ? "target" : "target rim"),
     picked.includes(cell.name) && disc(0.46, "picked"),
@@ -182,4 +197,15 @@ function shading() {
     svg("stop", { offset, "stop-color": colour, "stop-opacity": opacity });
   const stops = [stop(0, "#fff", 0.35), stop(0.45, "#fff", 0.03), stop(1, "#000", 0.16)];
   return svg("radialGradient", { id: "shine", cx: 0.36, cy: 0.3, r: 0.75 }, stops);
+}
+
+export function drawDie(face) {
+  const pips = [[0, 0], [-1, 1], [1, -1], [-1, -1], [1, 1], [-1, 0], [1, 0]];
+  const shown = pips.slice(1 - (face % 2), face + 1 - (face % 2));
+  return svg(
+    "svg",
+    { viewBox: "-2 -2 4 4", role: "img", "aria-label": `The die shows ${face}` },
+    svg("rect", { x: -2, y: -2, width: 4, height: 4, rx: 0.7 }),
+    shown.map(([cx, cy]) => svg("circle", { cx, cy, r: 0.38 })),
+  );
 }

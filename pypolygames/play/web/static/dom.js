@@ -1,5 +1,8 @@
 // Builds elements. Children that are strings become text, so no name is ever read as markup.
 
+export const SVG = "http://www.w3.org/2000/svg";
+export const AS_TEXT = "\ufe0e"; // keeps a pawn from turning into an emoji
+
 export const byId = (id) => document.getElementById(id);
 
 function fill(node, attributes, children) {
@@ -15,7 +18,7 @@ export const html = (tag, attributes = {}, ...children) =>
   fill(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  fill(document.createElementNS(SVG, tag), attributes, children);
 
 // The class that gives a seat its colour.
 export const colourOf = (game, seat) => `seat-${game.seats[seat]?.toLowerCase() ?? "none"}`;

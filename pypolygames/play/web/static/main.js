@@ -1,25 +1,31 @@
 // Joins the table to the page.
 
+import { call } from "./backend.js";
 import { drawBoard, neighbour } from "./board.js";
 import { byId, html } from "./dom.js";
-import * as panels from "./panels.js";
+import { readFile, saveFile } from "./files.js";
+import { drawChart, drawChoices, drawEarlier, drawHistory, drawLines, drawSeats, drawStatus } from "./panels.js";
 import { buttons, pick, pickable } from "./picking.js";
-import { Table, call } from "./table.js";
+import { listenToPointer, pressed } from "./pointer.js";
+import { forgetGame, storeGame, storeSettings, storedGames, storedSettings } from "./storage.js";
+import { LEVELS, Table } from "./table.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const OTHER = "";
+const FIRST_LEVEL = 3;
 
 let table = null;
+let tableId = null; // its name in storage
 let shown = null; // the node that `picked` belongs to
 let picked = [];
+let asked = new Set(); // the covered cells that were clicked, although they cannot be played
 let cursor = null;
-let pressed = false;
 let drawn = {}; // what each part of the page last showed
 
 // A board that has sides is seen from that of a lone person.
 function isFlipped() {
   const [first, second] = table.seats;
-  return Boolean(table.node.position.board.checkered && first.opponent && !second.opponent);
+  return Boolean(table.node.position.board.checkered && first && !second);
 }
 
 // A part is left alone while nothing in it changes, so that it keeps the focus.
@@ -30,15 +36,39 @@ function redraw(part, facts, draw) {
 }
 
 function render() {
-  showError(table.error);
-  const { game, node, personMoves } = table;
+  const { game, node, personMoves, seats, level, line } = table;
   const { position, analysis } = node;
-  // An element that is replaced between press and release would lose its click.
+  const hints = byId("heat").value;
+  showError(table.error);
+  redraw("storage", [node, node.resigned, level, hints, ...seats], store);
   if (!position || pressed) return;
   if (shown !== node) [shown, picked] = [node, []];
-  const kind = byId("heat").value;
   const legal = personMoves ? position.legal : [];
-  const candidates = kind && analysis && picked.length === 0 ? analysis.candidates : [];
+  renderBoard(legal, hints);
+  redraw("choices", [node, personMoves, picked], () => {
+    drawChoices(table, buttons(legal, picked));
+    // Where cells are covered, the legal moves tell which are certain to lose.
+    const listed = position.board.cells.some((cell) => cell.covered) ? [] : legal;
+    byId("legal").replaceChildren(...listed.map(({ name }) => html("option", { value: name })));
+  });
+  redraw("lines", [node, analysis, hints, personMoves], () => drawLines(table, hints));
+  redraw("history", [node, ...line], () => drawHistory(table));
+  drawStatus(table);
+  byId("hints").hidden = !hints;
+  if (hints) drawChart(table);
+  byId("pause").textContent = table.paused ? "Resume" : "Pause";
+  byId("resign").textContent = node.resigned ? "Play on" : "Resign";
+  byId("resign").disabled = !game.twoPlayerZeroSum || !(node.resigned || personMoves);
+  byId("first").disabled = byId("back").disabled = !node.parent;
+  byId("last").disabled = byId("forward").disabled = !node.next;
+  const turn = position.returns || node.resigned ? "over" : personMoves ? "person" : "engine";
+  Object.assign(document.body.dataset, { game: game.label, ply: node.path.length, turn });
+}
+
+function renderBoard(legal, hints) {
+  const { game, node } = table;
+  const { position, analysis } = node;
+  const candidates = hints && analysis && picked.length === 0 ? analysis.candidates : [];
   drawBoard(byId("board"), {
     game,
     position,
@@ -46,24 +76,22 @@ function render() {
     cursor,
     flipped: isFlipped(),
     targets: picked.length > 0 ? pickable(legal, picked) : new Set(),
-    heat: new Map(candidates.map((candidate) => [candidate.move, candidate[kind]])),
+    heat: new Map(candidates.map((candidate) => [candidate.move, candidate[hints]])),
+    deduced: (cell) => hints || position.returns || asked.has(cell.name),
   });
-  byId("notes").textContent = position.board.notes.join("\n");
-  byId("notes").classList.toggle("alone", byId("board").hasAttribute("hidden"));
-  redraw("choices", [node, personMoves, picked], () => {
-    const choice = ({ name }) => html("button", { onclick: () => table.play(name) }, name);
-    byId("choices").replaceChildren(...buttons(legal, picked).map(choice));
-    byId("legal").replaceChildren(...legal.map(({ name }) => html("option", { value: name })));
-  });
-  redraw("lines", [node, analysis, kind, personMoves], () => panels.drawLines(table, kind));
-  redraw("history", [node, ...table.line], () => panels.drawHistory(table));
-  panels.drawStatus(table);
-  panels.drawChart(table);
-  byId("pause").textContent = table.paused ? "Resume" : "Pause";
-  byId("first").disabled = byId("back").disabled = !node.parent;
-  byId("last").disabled = byId("forward").disabled = !node.next;
-  Object.assign(document.body.dataset, { game: game.label, ply: node.moves.length });
-  document.body.dataset.turn = position.returns ? "over" : personMoves ? "person" : "engine";
+  byId("board").classList.toggle("has-drags", legal.some(({ cells }) => cells.length === 2));
+  const notes = position.board.notes.join("\n");
+  const hasBoard = !byId("board").hasAttribute("hidden");
+  byId("notes").textContent = hasBoard ? notes : "";
+  byId("picture").textContent = hasBoard ? "" : notes;
+  byId("score").textContent = position.board.score;
+}
+
+function store() {
+  const plies = table.line.length - 1;
+  const kept = storeGame(tableId, { ...table.describe(), plies });
+  storeSettings({ hints: byId("heat").value, level: table.level });
+  if (!kept && plies === 1) showError("This browser keeps no games: use Save to keep this one.");
 }
 
 function showError(message) {
@@ -80,39 +108,54 @@ const reporting = (action) => async (event) => {
   }
 };
 
-function sitDown(game, seats, { moves = [], start = "" } = {}) {
+// The game that it replaces stays among the earlier ones, unless it has no move.
+function sitDown(next, id = `${Date.now()}-${Math.random()}`) {
   table?.close();
-  const own = new Table(game, seats, start, () => own === table && render());
-  [table, cursor, drawn] = [own, null, {}];
-  for (const { name, seat } of moves) table.node = table.node.follow(name, seat);
-  table.paused = moves.length > 0 || start !== "";
+  if (table && !table.root.next) forgetGame(tableId);
+  [table, tableId, cursor, asked, drawn] = [next, id, null, new Set(), {}];
+  const { label } = table.game;
   const menu = byId("game");
-  if (![...menu.options].some(({ value }) => value === game.label)) {
-    menu.prepend(html("option", { value: game.label }, game.label));
+  if (![...menu.options].some(({ value }) => value === label)) {
+    menu.prepend(html("option", { value: label }, label));
   }
-  menu.value = game.label;
-  history.replaceState(null, "", `#${encodeURIComponent(game.label)}`);
-  panels.drawSeats(table);
-  table.update();
+  [menu.value, byId("level").value, byId("choices").style.minHeight] = [label, table.level, ""];
+  history.replaceState(null, "", `#${encodeURIComponent(label)}`);
+  drawSeats(table);
+  const earlier = storedGames().filter((stored) => stored.id !== id && stored.plies > 0);
+  drawEarlier(earlier, reporting(resume));
+  Object.assign(table, { onChange: render, advises: Boolean(byId("heat").value) }).update();
 }
 
-async function open(label, saved) {
+async function resume(stored) {
+  sitDown(Table.restore(await call("game", { game: stored.label }), stored), stored.id);
+}
+
+// Goes on with its latest game, if there is one.
+async function openGame(label) {
   const game = await call("game", { game: label });
-  const [opponent] = game.opponents;
-  const simulations = panels.usualStrength(opponent);
-  const seats = game.seats.map((_, seat) => ({ opponent: seat > 0 ? opponent : null, simulations }));
-  sitDown(game, seats, saved);
+  const stored = storedGames().find((own) => own.label === game.label);
+  if (stored) return sitDown(Table.restore(game, stored), stored.id);
+  const seats = game.seats.map((_, seat) => (seat > 0 ? game.opponents[0] : null));
+  sitDown(new Table(game, seats, Number(byId("level").value)));
 }
 
-function choose(name) {
+// One cell that is clicked, or the two ends of a drag.
+function choose(...names) {
   const { position } = table.node;
-  const cell = position?.board.cells.find((own) => own.name === name);
-  if (!cell || !table.personMoves) return;
-  const outcome = pick(table.game, position, picked, cell);
-  if (outcome.move) return table.play(outcome.move);
-  picked = outcome.picked;
+  if (names.length > 1) picked = [];
+  for (const name of new Set(names)) {
+    const cell = position?.board.cells.find((own) => own.name === name);
+    if (!cell || !table.personMoves) return;
+    const outcome = pick(table.game, position, picked, cell);
+    if (outcome.move) return table.play(outcome.move);
+    asked.add(name);
+    picked = outcome.picked;
+  }
   render();
 }
+
+const mayDrag = (name) =>
+  table.personMoves && table.node.position.legal.some(({ cells }) => cells.length === 2 && cells[0] === name);
 
 function steer(event) {
   const cells = table.node.position?.board.cells ?? [];
@@ -143,36 +186,24 @@ function playTyped(event) {
   table.play(move.name);
 }
 
-async function save() {
-  const { game, seats, line } = table;
-  const players = seats.map(({ opponent }) => opponent?.name ?? "human");
-  const { text } = await call("save", { ...table.placeOf(line.at(-1)), players });
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  html("a", { href, download: `${game.label.replace(/\W+/g, "_").toLowerCase()}.jsonl` }).click();
-  URL.revokeObjectURL(href);
-}
-
 async function load({ target }) {
-  const bytes = new Uint8Array(await target.files[0].arrayBuffer());
-  target.value = "";
-  const data = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-  const saved = await call("load", { data, game: table.game.label });
-  await open(saved.game, saved);
+  const described = await readFile(target.files[0], table).finally(() => (target.value = ""));
+  await resume({ ...described, id: undefined });
 }
 
 function chooseGame({ target }) {
-  if (target.value !== OTHER) return open(target.value);
+  if (target.value !== OTHER) return openGame(target.value);
   target.value = table.game.label;
   byId("other").returnValue = "";
   byId("other").showModal();
 }
 
-const openOther = ({ target }) => target.returnValue && open(byId("other-name").value);
+const openOther = ({ target }) => target.returnValue && openGame(byId("other-name").value);
 
 const steps = {
   first: () => table.goTo(table.root),
-  back: () => table.goTo(table.node.parent),
-  forward: () => table.goTo(table.node.next),
+  back: () => table.goTo(table.turnTowards(-1)),
+  forward: () => table.goTo(table.turnTowards(1)),
   last: () => table.goTo(table.line.at(-1)),
 };
 const KEYS = { Home: steps.first, ArrowLeft: steps.back, ArrowRight: steps.forward, End: steps.last };
@@ -180,49 +211,68 @@ const KEYS = { Home: steps.first, ArrowLeft: steps.back, ArrowRight: steps.forwa
 // Not by `onclick` and its kin, which cancel the event if their handler happens to return false.
 function listen() {
   const on = (id, type, handler) => byId(id).addEventListener(type, handler);
+  const setting = (change) => (event) => {
+    Object.assign(table, change(event.target.value)).update();
+  };
   for (const [id, step] of Object.entries(steps)) on(id, "click", step);
   document.addEventListener("keydown", (event) => {
     const plain = !event.altKey && !event.metaKey && !event.target.matches("input, select");
-    if (plain && event.key in KEYS) event.preventDefault(), KEYS[event.key]();
+    if (!plain || !(event.key in KEYS)) return;
+    event.preventDefault();
+    KEYS[event.key]();
   });
-  document.addEventListener("pointerdown", ({ target }) => {
-    pressed = Boolean(target.closest("#board, button"));
-  });
-  for (const type of ["pointerup", "pointercancel"]) {
-    document.addEventListener(type, () => setTimeout(release));
-  }
-  document.addEventListener("click", () => (pressed = false), { capture: true });
-  on("board", "click", ({ target }) => choose(target.closest("[data-cell]")?.dataset.cell));
-  on("board", "mousedown", (event) => event.preventDefault()); // the arrow keys go on stepping
+  releaseFocusAfterUse();
+  listenToPointer({ choose, mayDrag, released: render });
+  addEventListener("resize", render);
   on("board", "keydown", steer);
-  on("pause", "click", () => {
-    table.paused = !table.paused;
-    table.update();
-  });
-  on("heat", "change", render);
+  on("pause", "click", setting(() => ({ paused: !table.paused })));
+  on("heat", "change", setting((hints) => ({ advises: Boolean(hints) })));
+  on("level", "change", setting((level) => ({ level: Number(level) })));
+  on("resign", "click", () => table.toggleResignation());
   on("typing", "submit", reporting(playTyped));
-  on("new", "click", () => sitDown(table.game, table.seats));
-  on("save", "click", reporting(save));
+  on("new", "click", () => sitDown(new Table(table.game, [...table.seats], table.level)));
+  on("save", "click", reporting(() => saveFile(table)));
   on("load", "click", () => byId("file").click());
   on("file", "change", reporting(load));
   on("game", "change", reporting(chooseGame));
   on("other", "close", reporting(openOther));
 }
 
-function release() {
-  pressed = false;
-  render();
+// A control that was pressed must not take the next key. One that was reached by Tab still does.
+function releaseFocusAfterUse() {
+  let last = null;
+  document.addEventListener("pointerdown", ({ target }) => (last = target.closest("button, select")));
+  const release = ({ target }) => last?.contains(target) && last.blur();
+  document.addEventListener("change", release);
+  document.addEventListener("click", (event) => last?.matches("button") && release(event));
+  byId("other").addEventListener("close", () => byId("game").blur());
+}
+
+function fillMenus({ first, others }) {
+  const options = (labels) => labels.map((label) => html("option", { value: label }, label));
+  const more = [
+    html("optgroup", { label: "More games" }, options(others)),
+    html("option", { value: OTHER }, "Another size or rule…"),
+  ];
+  byId("game").append(html("optgroup", { label: "Ready to play" }, options(first)));
+  if (others.length > 0) byId("game").append(...more);
+  for (let level = 1; level <= LEVELS; level++) {
+    const remark = { 1: ": beginner", [LEVELS]: ": full strength" }[level] ?? "";
+    byId("level").append(html("option", { value: level }, `Level ${level}${remark}`));
+  }
 }
 
 reporting(async () => {
-  const { first, others } = await call("catalogue");
-  const options = (labels) => labels.map((label) => html("option", { value: label }, label));
-  byId("game").append(
-    html("optgroup", { label: "Ready to play" }, options(first)),
-    html("optgroup", { label: "More games" }, options(others)),
-    html("option", { value: OTHER }, "Another size or rule…"),
-  );
-  const usual = first[0] ?? others[0];
-  await open(decodeURIComponent(location.hash.slice(1)) || usual).catch(() => open(usual));
+  const catalogue = await call("catalogue");
+  fillMenus(catalogue);
+  const { hints = "", level = FIRST_LEVEL } = storedSettings();
+  [byId("heat").value, byId("level").value] = [hints, catalogue.level ?? level];
+  // Unlike decodeURIComponent, this reads any address.
+  const named = new URLSearchParams(`game=${location.hash.slice(1)}`).get("game");
+  const usual = catalogue.first[0] ?? catalogue.others[0];
+  const wanted = named || catalogue.opens || storedGames()[0]?.label || usual;
+  const error = await openGame(wanted).catch((failure) => openGame(usual).then(() => failure));
+  if (named && error) showError((table.error = error.message));
+  if (catalogue.level) byId("level").value = table.level = catalogue.level;
   listen();
 })();

@@ -1,9 +1,8 @@
 // Everything beside the board: the players, the chart, the best lines and the moves.
 
-import { byId, colourOf, html, percent, svg } from "./dom.js";
-
-export const STRENGTHS = [0, 8, 32, 128, 512, 2048, 8192, 32768, 131072];
-export const usualStrength = (opponent) => (opponent.network ? 2048 : 32768);
+import { drawDie } from "./board.js";
+import { AS_TEXT, byId, colourOf, html, percent, svg } from "./dom.js";
+import { LEVELS } from "./table.js";
 
 const LINES_SHOWN = 4;
 const [WIDTH, HEIGHT] = [300, 72];
@@ -18,56 +17,63 @@ export function drawSeats(table) {
 }
 
 function seatRow(table, index) {
-  const { game } = table;
-  const seat = table.seats[index];
+  const { game, seats } = table;
   const choices = [null, ...game.opponents];
-  const who = html(
-    "select",
-    { "aria-label": `Who plays ${game.seats[index]}` },
-    choices.map((own) => html("option", { selected: own === seat.opponent }, own?.name ?? "You")),
-  );
-  const name = `${game.seats[index]}'s strength`;
-  const slider = html("input", { type: "range", max: STRENGTHS.length - 1, "aria-label": name });
-  const caption = html("output");
-  const strength = html("div", { class: "strength" }, slider, caption);
-  const show = () => {
-    strength.hidden = !seat.opponent;
-    slider.value = STRENGTHS.indexOf(seat.simulations);
-    const count = seat.simulations.toLocaleString("en");
-    caption.value = seat.simulations ? `${count} simulations` : "no search";
-  };
-  who.onchange = () => {
-    seat.opponent = choices[who.selectedIndex];
-    if (seat.opponent) seat.simulations = usualStrength(seat.opponent);
-    show();
+  const onchange = ({ target }) => {
+    seats[index] = choices[target.selectedIndex];
     table.update();
   };
-  slider.oninput = () => {
-    seat.simulations = STRENGTHS[slider.value];
-    show();
-  };
-  show();
-  const title = html("span", {}, dot(game, index), game.seats[index]);
-  return html("div", { class: "seat" }, title, who, strength);
+  const who = html(
+    "select",
+    { "aria-label": `Who plays ${game.seats[index]}`, onchange },
+    choices.map((own) => html("option", { selected: own === seats[index] }, own?.name ?? "You")),
+  );
+  return html("div", { class: "seat" }, html("span", {}, dot(game, index), game.seats[index]), who);
 }
 
 export function drawStatus(table) {
-  const { game, node, seats } = table;
-  const { mover, returns } = node.position;
-  let [seat, text] = [mover, "Chance moves"];
-  if (returns?.length === 1) {
-    text = `The game is over, with a return of ${signed(returns[0])}`;
-  } else if (returns) {
-    const winners = game.seats.filter((_, index) => returns[index] === Math.max(...returns));
-    seat = winners.length === 1 ? game.seats.indexOf(winners[0]) : null;
-    text = `${winners.join(" and ")} ${winners.length > 1 ? "win" : "wins"}`;
-    if (winners.length === returns.length) text = "The game is drawn";
-  } else if (mover !== null && !seats[mover].opponent) {
-    text = seats.length > 1 ? `Your move, as ${game.seats[mover]}` : "Your move";
-  } else if (mover !== null) {
-    text = `${game.seats[mover]} ${table.paused ? "to move: paused" : "is thinking…"}`;
-  }
+  const { game, node } = table;
+  const [seat, text] = node.position.returns ? resultText(game, node.position) : turnText(table);
   byId("status").replaceChildren(seat === null ? "" : dot(game, seat), text);
+  const rolled = node.parent && node.seat === null && /^[1-6]$/.test(node.move);
+  byId("die").replaceChildren(rolled ? drawDie(Number(node.move)) : "");
+}
+
+function resultText(game, { returns }) {
+  const best = Math.max(...returns);
+  const winners = game.seats.filter((_, index) => returns[index] === best);
+  if (winners.length < returns.length) {
+    if (winners.length > 1) return [null, `${winners.join(" and ")} win`];
+    return [returns.indexOf(best), `${winners[0]} wins`];
+  }
+  if (Math.abs(best) === 1) return [null, best > 0 ? "The game is won" : "The game is lost"];
+  if (best === 0 && returns.length > 1) return [null, "The game is drawn"];
+  return [null, `The game is over, with ${Math.round(50 * (best + 1))} points of 100`];
+}
+
+function turnText({ game, node, seats, paused, level }) {
+  const { mover } = node.position;
+  if (mover === null) return [null, "Chance moves"];
+  const name = game.seats[mover];
+  if (node.resigned) return [1 - mover, `${name} resigns: ${game.seats[1 - mover]} wins`];
+  if (!seats[mover]) return [mover, seats.length > 1 ? `Your move, as ${name}` : "Your move"];
+  if (paused) return [mover, `${name} to move: paused`];
+  const isReady = seats[mover].calibrated || level === LEVELS;
+  return [mover, `${name} ${isReady ? "is thinking…" : "is measuring its levels, once: up to a minute"}`];
+}
+
+// The moves that no click on the board can make. Promotions are shown by their pieces.
+export function drawChoices(table, moves) {
+  const arePieces = moves.length > 1 && new Set(moves.map((own) => own.becomes)).size === moves.length;
+  const choice = ({ name, becomes }) => {
+    const piece = arePieces && becomes && { class: "becomes", "aria-label": name, title: name };
+    const onclick = () => table.play(name);
+    return html("button", { onclick, ...piece }, piece ? becomes + AS_TEXT : name);
+  };
+  const choices = byId("choices");
+  choices.replaceChildren(...moves.map(choice));
+  // It never shrinks during a game, so that nothing moves under a finger.
+  choices.style.minHeight = `${choices.offsetHeight}px`;
 }
 
 // In a two-player zero-sum game one curve says it all; otherwise each seat has its own.
@@ -124,8 +130,8 @@ export function drawLines(table, heat) {
 }
 
 export function drawHistory(table) {
-  const { game, node: current } = table;
-  const button = (node) =>
+  const { game, line, node: current } = table;
+  const button = (node, before = "") =>
     html(
       "button",
       {
@@ -133,12 +139,26 @@ export function drawHistory(table) {
         "aria-current": node === current && "step",
         onclick: () => table.goTo(node),
       },
+      before,
       dot(game, node.seat),
       node.move,
     );
   const list = byId("history");
-  list.replaceChildren(...table.line.slice(1).map(button));
+  // Of several outcomes of chance running, as when cells open, the last stands for all.
+  const listed = line.slice(1).filter((node) => node.seat !== null || node.next?.seat !== null);
+  list.replaceChildren(...listed.map((node) => button(node)));
   list.scrollTop = (list.querySelector("[aria-current]")?.offsetTop ?? 0) - list.clientHeight / 2;
-  const others = current.parent?.children.filter((node) => node !== current) ?? [];
-  byId("branches").replaceChildren(others.length ? "Also tried: " : "", ...others.map(button));
+  const branches = line.flatMap((node, ply) =>
+    node.children.filter((child) => child !== node.next).map((child) => button(child, `${ply + 1}. `)),
+  );
+  byId("branches").replaceChildren(branches.length ? "Also tried: " : "", ...branches);
+}
+
+export function drawEarlier(games, open) {
+  const row = (stored) => {
+    const when = new Date(stored.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const text = `${stored.label}, move ${stored.plies}: ${when}`;
+    return html("button", { onclick: () => open(stored) }, text);
+  };
+  byId("earlier").replaceChildren(...games.map(row));
 }

@@ -1,65 +1,55 @@
-// The game in progress: its tree of moves, who sits where, and what the server is asked next.
+// The game in progress: its tree of moves, who sits where, and what the backend is asked next.
+
+import { call } from "./backend.js";
+import { GameNode, flatten, unflatten } from "./tree.js";
+
+export const LEVELS = 10;
 
 const ADVISER = -1; // the role of the searches that play no move
 const ADVICE = { simulations: 1600, milliseconds: 400 };
 const PLAYOUT_ADVICE = { simulations: 40000, milliseconds: 400 };
 const GLANCE_MILLISECONDS = 60; // for the positions that are only on the chart
-const MOST_MILLISECONDS = 5000;
+const REPLY = { simulations: 4096, milliseconds: 5000 }; // lower levels search less
+const PLAYOUT_REPLY = { simulations: 32768, milliseconds: 5000 };
 const LEAST_MILLISECONDS = 300; // between moves that nobody clicked for, so that they can be seen
-
-export async function call(name, fields = {}) {
-  const body = JSON.stringify(fields);
-  const response = await fetch(`api/${name}`, { method: "POST", body }).catch(() => {
-    throw new Error("The server does not answer. Is `pypolygames serve` still running?");
-  });
-  const content = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Error(content.error);
-  return content;
-}
-
-// A position, with the move that led to it. `next` is the child that the line follows.
-class Node {
-  children = [];
-  next = null;
-  position = null;
-  analysis = null;
-  advised = false;
-
-  constructor(parent = null, move = null, seat = null) {
-    Object.assign(this, { parent, move, seat });
-  }
-
-  follow(move, seat) {
-    this.next = this.children.find((child) => child.move === move);
-    if (!this.next) this.children.push((this.next = new Node(this, move, seat)));
-    return this.next;
-  }
-
-  get moves() {
-    const moves = [];
-    for (let node = this; node.parent; node = node.parent) moves.push(node.move);
-    return moves.reverse();
-  }
-
-  // By seat, as far as they are known.
-  get returns() {
-    return this.position?.returns ?? this.analysis?.returns;
-  }
-}
+const RETRY_MILLISECONDS = 1000;
+const HOPELESS = { value: -0.98, turns: 3 }; // so long, running, and an opponent resigns
 
 export class Table {
-  root = new Node();
+  root = new GameNode();
   node = this.root;
   paused = false;
+  advises = false;
+  mayResign = true;
   error = "";
+  onChange = () => {};
   #working = false;
   #closed = false;
   #movedAt = 0;
 
-  // A seat is { opponent, simulations }, where the opponent of a person's seat is null.
-  constructor(game, seats, start, onChange) {
-    this.start = start; // the text of the first position, if it is not the usual one
-    Object.assign(this, { game, seats, onChange });
+  // Each seat has one of the game's opponents, or null for a person. `start` is the text of the
+  // first position, if that is not the usual one.
+  constructor(game, seats, level, start = "") {
+    Object.assign(this, { game, seats, level, start });
+  }
+
+  // All that is needed to go on later.
+  describe() {
+    const { game, seats, level, start, mayResign } = this;
+    const players = seats.map((opponent) => opponent?.name ?? "human");
+    return { label: game.label, players, level, start, mayResign, ...flatten(this.root, this.node) };
+  }
+
+  // An opponent that is not here gives its seat to the usual one.
+  static restore(game, described) {
+    const { players, level, start, mayResign } = described;
+    const find = (name) => game.opponents.find((own) => own.name === name) ?? game.opponents[0];
+    const seats = game.seats.map((_, seat) => (players[seat] === "human" ? null : find(players[seat])));
+    const table = new Table(game, seats, level, start);
+    table.mayResign = mayResign !== false;
+    table.node = unflatten(table.root, described);
+    table.paused = table.node.next !== null;
+    return table;
   }
 
   get line() {
@@ -69,26 +59,52 @@ export class Table {
   }
 
   placeOf(node) {
-    return { game: this.game.label, start: this.start, moves: node.moves };
+    return { game: this.game.label, start: this.start, moves: node.path.map(({ move }) => move) };
   }
 
   get personMoves() {
     const mover = this.node.position?.mover ?? null;
-    return mover !== null && (this.paused || !this.seats[mover].opponent);
+    return mover !== null && !this.seats[mover] && !this.node.resigned;
   }
 
-  // A move from an earlier position starts a branch, and the old line stays.
-  play(move) {
-    if (this.seats[this.node.position.mover].opponent === null) this.paused = false;
-    this.#advance(move);
-    this.update();
+  // A move from an earlier position starts a branch, and the old line stays. A move counts only
+  // once it can be drawn.
+  async play(move) {
+    const from = this.node;
+    try {
+      const position = await call("position", this.placeOf(new GameNode(from, move)));
+      if (this.node !== from) return;
+      this.#advance(move);
+      [this.node.position, this.paused] = [position, false];
+      this.update();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  // The nearest position before (-1) or after (1) this one in which a person moves; or, if none
+  // plays, any player.
+  turnTowards(direction) {
+    const { line, seats } = this;
+    const isTurn = ({ next }) => next?.seat !== null && !(seats.includes(null) && seats[next?.seat]);
+    const here = line.indexOf(this.node);
+    const nodes = direction < 0 ? line.slice(0, here).reverse() : line.slice(here + 1);
+    return nodes.find(isTurn) ?? nodes.at(-1);
   }
 
   goTo(node) {
     if (!node) return;
-    for (let step = node; step.parent; step = step.parent) step.parent.next = step;
+    for (const step of node.path) step.parent.next = step;
+    this.paused = node.next !== null || (this.paused && !this.seats.includes(null));
     this.node = node;
-    this.paused ||= node.next !== null;
+    this.update();
+  }
+
+  // A person resigns, or plays on after anyone has.
+  toggleResignation() {
+    const { node } = this;
+    if (this.seats[node.position.mover]) this.mayResign = false;
+    node.resigned = !node.resigned;
     this.update();
   }
 
@@ -99,12 +115,25 @@ export class Table {
   }
 
   close() {
-    this.#closed = true;
+    [this.#closed, this.onChange] = [true, () => {}];
   }
 
   #advance(move) {
     this.node = this.node.follow(move, this.node.position.mover);
     this.#movedAt = performance.now();
+  }
+
+  #fail(error) {
+    this.error = error.message;
+    this.onChange();
+    if (error.isOutage && !this.#closed) setTimeout(() => this.#retry(), RETRY_MILLISECONDS);
+  }
+
+  #retry() {
+    call("catalogue").then(
+      () => this.update(),
+      (error) => this.#fail(error),
+    );
   }
 
   // One request at a time, and always the one that matters most now.
@@ -114,11 +143,10 @@ export class Table {
     try {
       for (let task; !this.#closed && (task = this.#nextTask()); ) {
         await task();
-        if (!this.#closed) this.onChange();
+        this.onChange();
       }
     } catch (error) {
-      this.error = error.message;
-      this.onChange();
+      this.#fail(error);
     }
     this.#working = false;
   }
@@ -128,7 +156,8 @@ export class Table {
     if (!node.position) return () => this.#fetch(node);
     const { mover, roll } = node.position;
     if (roll !== null && !(this.paused && node.next)) return () => this.#roll(node);
-    if (mover !== null && !this.personMoves) return () => this.#reply(node, this.seats[mover]);
+    if (this.seats[mover] && !this.paused && !node.resigned) return () => this.#reply(node);
+    if (!this.advises) return null;
     if (mover !== null && !node.advised) return () => this.#advise(node);
     const blank = this.line.find((n) => !n.position || (n.position.mover !== null && !n.analysis));
     return blank && (() => (blank.position ? this.#advise(blank) : this.#fetch(blank)));
@@ -139,13 +168,11 @@ export class Table {
   }
 
   #think(node, role, opponent, budget) {
-    const place = this.placeOf(node);
-    return call("think", { ...place, role, opponent: opponent.number, ...budget });
+    return call("think", { ...this.placeOf(node), role, opponent: opponent.number, ...budget });
   }
 
   async #advise(node) {
-    const seated = this.seats.map((seat) => seat.opponent).find((opponent) => opponent?.network);
-    const adviser = seated ?? this.game.opponents[0];
+    const adviser = this.seats.find((opponent) => opponent?.network) ?? this.game.opponents[0];
     const budget = { ...(adviser.network ? ADVICE : PLAYOUT_ADVICE) };
     const shown = node === this.node;
     if (!shown) budget.milliseconds = GLANCE_MILLISECONDS;
@@ -154,18 +181,27 @@ export class Table {
   }
 
   // Dice that have been rolled stay as they fell.
-  async #roll(node) {
-    if (this.node === node) this.#advance(node.next?.move ?? node.position.roll);
+  #roll(node) {
+    this.#advance(node.next?.move ?? node.position.roll);
   }
 
-  async #reply(node, { opponent, simulations }) {
+  async #reply(node) {
     const seat = node.position.mover;
-    const budget = { simulations, milliseconds: MOST_MILLISECONDS };
-    const analysis = await this.#think(node, seat, opponent, budget);
-    if (opponent.network || simulations > 0) node.analysis ??= analysis;
+    const { level, seats: { [seat]: opponent } } = this;
+    const budget = { ...(opponent.network ? REPLY : PLAYOUT_REPLY), level };
+    const { returns, candidates } = await this.#think(node, seat, opponent, budget);
+    opponent.calibrated ||= level < LEVELS;
+    node.isHopeless = opponent.network && returns[seat] < HOPELESS.value;
     const early = this.#movedAt + LEAST_MILLISECONDS - performance.now();
     await new Promise((resume) => setTimeout(resume, early));
-    const stillWanted = this.node === node && !this.paused && this.seats[seat].opponent;
-    if (stillWanted) this.#advance(analysis.candidates[0].move);
+    if (this.node !== node || this.paused || !this.seats[seat]) return;
+    if (this.#resigns(node, seat)) node.resigned = true;
+    else this.#advance(candidates[0].move);
+  }
+
+  #resigns(node, seat) {
+    if (!this.mayResign || !this.game.twoPlayerZeroSum || this.seats[1 - seat]) return false;
+    const turns = node.path.filter((own) => own.position?.mover === seat).slice(-HOPELESS.turns);
+    return turns.length === HOPELESS.turns && turns.every((own) => own.isHopeless);
   }
 }

@@ -1,0 +1,47 @@
+// A game whose rules run in the host language: Python, or JavaScript in an exported module.
+//
+// A host's position never changes once it is made, so a state is just a pointer to one, and copying
+// is free. Recent moves are remembered, so a descent through the tree calls the host only at its
+// leaf.
+#pragma once
+
+#include <array>
+#include <span>
+#include <tuple>
+
+#include "games/core/game.h"
+
+namespace polygames::bindings {
+
+// A host derives its own from this.
+struct HostedPosition {
+  Player mover = kNobody;
+  Actions actions{};              // a player's action is its logit
+  std::vector<double> numbers{};  // the odds of chance's actions, or the returns at the end
+  uint64_t path = 0;              // a hash of the actions that lead here
+};
+
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  virtual std::shared_ptr<HostedPosition> start() = 0;
+  virtual std::shared_ptr<HostedPosition> step(const HostedPosition& position, Action action) = 0;
+  virtual void planes(const HostedPosition& position, Player viewer, std::span<float> values) = 0;
+  // Of the position's action with this index.
+  virtual std::string name(const HostedPosition& position, size_t index) = 0;
+  virtual Board board(const HostedPosition& position) = 0;
+  // The returns after random moves; none if the game outlasts `plies`.
+  virtual std::vector<double> playout(const HostedPosition& position, uint64_t seed, int plies) = 0;
+};
+
+// The rules' planes, rows and columns; then the policy planes, and the extra logits.
+using HostedLayout = std::tuple<std::array<int, 3>, int, int>;
+
+EncoderInfo hosted_encoder(const HostedLayout& layout, int version, int players);
+
+// Each of the encoders gives the same numbers a shape of its own.
+std::shared_ptr<Game> make_hosted_game(const GameInfo& info, std::shared_ptr<Host> host,
+                                       const std::vector<EncoderInfo>& encoders);
+
+}  // namespace polygames::bindings

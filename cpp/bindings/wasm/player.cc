@@ -1,0 +1,111 @@
+// The exported player: one game, one network, and the search. Answers are JSON.
+
+#include "cpp/bindings/wasm/host.h"
+#include "cpp/evaluator/cache.h"
+#include "cpp/evaluator/runner.h"
+#include "cpp/play/analysis.h"
+#include "cpp/play/temperature.h"
+#include "cpp/play/views.h"
+#include "games/core/extra_planes.h"
+#include "games/core/registry.h"
+
+namespace polygames::network::kernels {
+extern const Kernels baseline;
+}
+
+namespace polygames::wasm {
+namespace {
+
+constexpr size_t kCacheBytes = size_t{8} << 20;
+constexpr size_t kMostNodes = size_t{1} << 22;  // 128 MB, which a phone can spare
+
+// WebAssembly has no product of bytes, and here no threads, so none of NativeModel's choices.
+class FloatModel final : public Model {
+ public:
+  using Model::Model;
+
+  std::unique_ptr<Evaluator> new_evaluator() override {
+    return std::make_unique<FloatEvaluator>(*this);
+  }
+
+ private:
+  struct FloatEvaluator final : Evaluator {
+    explicit FloatEvaluator(const FloatModel& model) : network(*model.network_), runner(model) {}
+
+    void evaluate(std::span<Query* const> queries) override {
+      for (Query* query : queries) {
+        query->value =
+            runner.run(network, network::Precision::kFloat32, query->input, query->logits);
+      }
+    }
+
+    const network::Network& network;
+    Runner runner;
+  };
+
+  void load(network::Weights weights, std::span<const NetworkInput> /*samples*/) override {
+    network_ =
+        std::make_unique<network::Network>(weights, shape_for(*this), network::kernels::baseline);
+  }
+
+  std::unique_ptr<network::Network> network_;
+};
+
+std::shared_ptr<Model> uncached_model;
+std::shared_ptr<Model> cached_model;
+
+const char* answer(std::string json) {
+  static std::string kept;
+  return (kept = std::move(json)).c_str();
+}
+
+// The texts are the first position, which is empty for the usual one, and the moves.
+Playthrough take_playthrough() {
+  const std::vector<std::string> texts = take_texts();
+  Playthrough line(current_game(), texts.at(0));
+  for (size_t i = 1; i < texts.size(); ++i) line.play(texts[i]);
+  return line;
+}
+
+}  // namespace
+
+// Its texts are the game's name, and each option's key and value.
+EXPORTED(load_compiled_game) void load_compiled_game(bool is_own) {
+  const std::vector<std::string> texts = take_texts();
+  Origin origin;
+  for (size_t i = 1; i + 1 < texts.size(); i += 2) origin.options[texts[i]] = texts[i + 1];
+  current_game() =
+      is_own ? make_own_game(families().at(0), origin) : load_game(texts.at(0), origin.options);
+}
+
+// Its text is the weights blob.
+EXPORTED(load_network)
+void load_network(size_t encoder_index, int history, int random, bool geometric, bool ones,
+                  bool turn, bool turns, bool border) {
+  const auto& game = current_game();
+  const ExtraPlanes extra{history, random, geometric, ones, turn, turns, border};
+  uncached_model = std::make_shared<FloatModel>(
+      game, with_extra_planes(game->encoders().at(encoder_index), extra, game->info().players));
+  cached_model = std::make_shared<CachedModel>(uncached_model, kCacheBytes);
+  cached_model->update(network::parse_weights(take_texts().at(0)), {});
+}
+
+EXPORTED(position) const char* position(uint32_t seed) {
+  return answer(position_json(take_playthrough(), seed));
+}
+
+EXPORTED(moves) const char* moves() { return answer(moves_json(take_playthrough())); }
+
+EXPORTED(think)
+const char* think(int simulations, double seconds, float temperature, uint32_t seed) {
+  const Playthrough line = take_playthrough();
+  // The cache applies symmetries to positions, which the raw network must not see.
+  const SearchAgent agent(simulations > 0 ? cached_model : uncached_model, {Algorithm::kPuct},
+                          {simulations, seconds, kMostNodes});
+  SearchResult result = analyze(agent, {&line, 1}, 0, [] {}).front();
+  Rng rng(seed);
+  result.choice = sample_candidate(result, line.state(), temperature, rng);
+  return answer(search_json(line.game(), result));
+}
+
+}  // namespace polygames::wasm

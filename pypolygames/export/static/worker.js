@@ -1,0 +1,61 @@
+// Answers the page in an export, as pypolygames/play/web/app.py does in `serve`.
+
+import { loadEngine, randomSeed, readDescription } from "./engine.js";
+
+async function loadCalls() {
+  const description = await readDescription();
+  const engine = await loadEngine(description);
+  const { record, view, levels } = description;
+  const label = record.game.name;
+  const texts = ({ start = "", moves }) => [start, ...moves];
+  const position = (place) => engine("position", texts(place), randomSeed());
+  const opponents = [{ number: 0, name: "Computer", network: true, calibrated: true }];
+  return {
+    catalogue: () => ({ first: [label], others: [] }),
+    game: () => ({ ...view, label, opponents }),
+    position,
+    think({ simulations, milliseconds, level = levels.length, ...place }) {
+      const budget = level < levels.length ? levels[level - 1] : { simulations, temperature: 0 };
+      const limits = [Math.min(budget.simulations, simulations), milliseconds / 1000];
+      return engine("think", texts(place), ...limits, budget.temperature, randomSeed());
+    },
+    async save({ players, moves, start }) {
+      const { returns } = await position({ moves, start });
+      const begun = start ? { format_version: 2, start } : {};
+      return { text: `${JSON.stringify({ ...record, players, moves, returns, ...begun })}\n` };
+    },
+    async load({ data }) {
+      const { players, moves, start = "" } = readRecord(data, record);
+      return { game: label, players, start, moves: await engine("moves", texts({ start, moves })) };
+    },
+  };
+}
+
+function readRecord(base64, { format, game }) {
+  let saved = null;
+  try {
+    const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+    saved = JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    // It gets the message below.
+  }
+  if (saved?.format !== format || !Array.isArray(saved.moves) || !Array.isArray(saved.players)) {
+    throw new Error("This page loads one game in UTF-8, as Save writes it.");
+  }
+  if (saved.format_version > 2) throw new Error("That file is from a newer release.");
+  const describe = (own) => [own?.name, ...Object.entries(own?.options ?? {}).sort().flat()].join(" ");
+  if (describe(saved.game) !== describe(game)) {
+    throw new Error(`That is a game of ${describe(saved.game)}, not of ${describe(game)}.`);
+  }
+  return saved;
+}
+
+const loaded = loadCalls();
+
+self.addEventListener("message", async ({ data: { name, fields }, ports: [port] }) => {
+  try {
+    port.postMessage({ content: await (await loaded)[name](fields) });
+  } catch (error) {
+    port.postMessage({ error: error.message });
+  }
+});

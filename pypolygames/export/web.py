@@ -1,0 +1,114 @@
+"""A whole player as one ES module, or as one page."""
+
+import base64
+import dataclasses
+import gzip
+import html
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from pypolygames.errors import UserError
+from pypolygames.export.javascript_rules import describe_rules
+from pypolygames.export.wasm import compile_player
+from pypolygames.games import layout, loading, record
+from pypolygames.games.drawing import svg_url
+from pypolygames.inference.levels import levels_of
+from pypolygames.inference.player import PlayerSpec
+from pypolygames.models.spec import ModelSpec
+from pypolygames.models.weights import weights_blob
+
+FORMAT_VERSION = 1
+_OWN = Path(__file__).parent / "static"
+_PAGE = Path(__file__).parent.parent / "play" / "web" / "static"
+# In the order of their imports. The page's own backend.js asks a server, and is left out.
+_PAGE_MODULES = "dom picking board tree table storage panels pointer files main".split()
+_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval'; worker-src blob:; "
+    "style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
+)
+
+
+def export_module(player: PlayerSpec) -> bytes:
+    script = _player_script(player, _spec_of(player))
+    return (script + _joined(_OWN / "rules.js") + _without_imports(_OWN / "bot.js")).encode()
+
+
+def export_page(player: PlayerSpec) -> bytes:
+    game = (spec := _spec_of(player)).game
+    if game.in_python:
+        raise UserError(
+            f"a page cannot run {game.name}'s rules, which are in Python: export a module, with "
+            "--out FILE.mjs, and give it the rules in JavaScript"
+        )
+    worker = _player_script(player, spec) + _joined(_OWN / "worker.js")
+    script = f"const WORKER = {json.dumps(worker).replace('<', chr(92) + 'u003c')};\n"
+    script += _joined(_OWN / "backend.js", *(_PAGE / f"{name}.js" for name in _PAGE_MODULES))
+    inlined = {
+        '<meta charset="utf-8">': '<meta charset="utf-8">\n'
+        f'    <meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        "<title>pypolygames</title>": f"<title>{html.escape(game.name)}</title>",
+        '"icon.svg"': f'"{svg_url(_text(_PAGE / "icon.svg"))}"',
+        '<script type="module" src="main.js">': f'<script type="module">{script}',
+        **{
+            f'<link rel="stylesheet" href="{path.name}">': f"<style>{_text(path)}</style>"
+            for path in _PAGE.glob("*.css")
+        },
+    }
+    pattern = "|".join(map(re.escape, inlined))
+    return re.sub(pattern, lambda found: inlined[found[0]], _text(_PAGE / "index.html")).encode()
+
+
+def _spec_of(player: PlayerSpec) -> ModelSpec:
+    assert player.checkpoint is not None
+    spec = player.checkpoint.spec
+    if not spec.is_default or spec.base_encoder not in spec.game.encoders:
+        raise UserError(f"only the default network runs in a browser, not {spec}; ONNX can hold it")
+    if spec.game.in_python and not spec.game.digest:
+        raise UserError("OpenSpiel's games cannot run in a browser; ONNX can hold the network")
+    return spec
+
+
+def _player_script(player: PlayerSpec, spec: ModelSpec) -> str:
+    assert player.checkpoint is not None
+    parts = {
+        "code": compile_player(spec.game),
+        "weights": weights_blob(player.checkpoint.weights),
+        "description": json.dumps(_describe(player, spec)).encode(),
+    }
+    packed = {
+        name: base64.b64encode(gzip.compress(part, mtime=0)).decode()
+        for name, part in parts.items()
+    }
+    return (
+        f"// A player exported by pypolygames (MIT licence), in format {FORMAT_VERSION}.\n"
+        f"const PACKED = {json.dumps(packed)};\n{_joined(_OWN / 'engine.js')}"
+    )
+
+
+def _describe(player: PlayerSpec, spec: ModelSpec) -> dict[str, Any]:
+    game, model, adapter = spec.game, spec.model, loading.adapter_of(spec.game)
+    extra_planes = [model.history, model.random_features, model.geometric_features]
+    extra_planes += [model.one_feature, model.turn_features, model.turn_features_mc]
+    return {
+        "record": record.describe(game, [], [], None),
+        "view": layout.describe_game(game),
+        "rules": adapter and describe_rules(adapter),
+        # As cpp/bindings/wasm/player.cc takes them.
+        "network": [game.encoders.index(spec.base_encoder), *extra_planes, model.out_features],
+        "levels": list(map(dataclasses.asdict, levels_of(player))),
+    }
+
+
+def _joined(*modules: Path) -> str:
+    """As one script, in which they share their names."""
+    return re.sub(r"(?m)^export ", "", "".join(map(_without_imports, modules)))
+
+
+def _without_imports(module: Path) -> str:
+    return re.sub(r"(?m)^import .*\n", "", _text(module))
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8")

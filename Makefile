@@ -9,6 +9,7 @@ QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
 # Under sanitizers GCC sees uninitialised fields in std::regex that are not there.
 SANITIZED := -O1 -g1 -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer -fno-sanitize-recover=all \
   -Wno-maybe-uninitialized
+OXLINT := oxlint@1.30.0
 CORES = $(shell getconf _NPROCESSORS_ONLN)
 
 .PHONY: train test lint format docs bench check-deep check-arm build clean
@@ -29,6 +30,7 @@ lint: build
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npx --yes $(OXLINT) --deny-warnings pypolygames examples benchmarks tests
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	find games cpp -name '*.cc' | xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet
 

@@ -37,7 +37,7 @@ def analysis(simulations: int, rounds: int = 3) -> None:
 
 def imitation(simulations: int, seconds: float) -> None:
     player = f"pretrained:Othello8@{simulations}"
-    games = ["--num_game_eval", 2 * (TRAINING_GAMES + HELD_OUT_GAMES) + 200, "--out=match"]
+    games = ["--num_game_eval", 3 * (TRAINING_GAMES + HELD_OUT_GAMES), "--out=match"]
     run("eval", "--checkpoint", player, "--opponent", player, *games)
     lines = Path("match/games.jsonl").read_text().splitlines()
     distinct = list({tuple(json.loads(line)["moves"]): line for line in lines}.values())

@@ -2,6 +2,7 @@
 # Learners on Slurm, one rank for each GPU. The job goes back in the queue when it is pre-empted or
 # its time is nearly up, and then resumes. Submit it from a shared folder, with `train`'s arguments:
 #   sbatch launch/learners.sbatch --game=Go19 --listen=tcp://0.0.0.0:5555 --credentials=keys
+#SBATCH --job-name=pypolygames-learners
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=1
 #SBATCH --gpus-per-node=4
@@ -13,7 +14,12 @@
 set -uo pipefail
 
 first_host=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
-echo "$first_host" >learner.host  # for workers.sbatch: a requeued job may land elsewhere
+# Workers call rank 0, which the rendezvous may put on any host, so that rank names its own.
+# shellcheck disable=SC2016
+rank='[ "$RANK" != 0 ] || { hostname >.learner.host && mv .learner.host learner.host; }
+exec pypolygames train "$@"'
+# Or torchrun would kill the ranks 30 s after SIGTERM, perhaps before their replay data is saved.
+export TORCH_ELASTIC_SHUTDOWN_TIMEOUT=${TORCH_ELASTIC_SHUTDOWN_TIMEOUT:-170}
 
 # Slurm requeues a pre-empted job by itself, after a SIGTERM on which the run saves. Near the time
 # limit it sends this script USR1, and the script must do both.
@@ -24,7 +30,7 @@ trap : TERM
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" torchrun \
   --nnodes="$SLURM_JOB_NUM_NODES" --nproc-per-node="${RANKS:-gpu}" --max-restarts=3 \
   --rdzv-backend=c10d --rdzv-id="$SLURM_JOB_ID" --rdzv-endpoint="$first_host:29400" \
-  -m pypolygames train "$@" &
+  --no-python bash -c "$rank" rank "$@" &
 step=$!
 # A signal ends a `wait`, but not the step.
 while wait "$step"; status=$?; kill -0 "$step" 2>/dev/null; do :; done

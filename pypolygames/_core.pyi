@@ -270,7 +270,12 @@ class Agent: ...
 
 class SearchAgent(Agent):
     def __init__(
-        self, model: Model, algorithm: Algorithm, simulations: int, seconds: float = 0.0, temperature: float = 0.0
+        self,
+        model: Model,
+        algorithm: Algorithm,
+        simulations: int,
+        seconds: float = 0.0,
+        temperature: float = 0.0,
     ) -> None: ...
 
 class Concession:
@@ -354,6 +359,7 @@ class SearchParams:
 class SelfPlayParams:
     search: SearchParams
     games_per_actor: int
+    first_games: int
     random_plies: int
     sampled_plies: int
     rewinds: int
@@ -394,6 +400,7 @@ class SelfPlayStats:
     plies: int
     draws: int
     cut_off: int
+    positions: int
     returns: list[float]
     wins: list[int]
     resignation: ResignationCounts
@@ -417,6 +424,9 @@ class ChannelAssembler:
     def restore(self, games: bytes, part: int = 0, parts: int = 1) -> None: ...
     def add_games(self, games: bytes) -> int: ...
     def take_games(self, most_bytes: int) -> tuple[bytes, int]: ...
+    def is_warm(self) -> bool: ...
+    def finish_games(self) -> None: ...
+    def raise_failure(self) -> None: ...
     def is_holding(self) -> bool: ...
     def pause(self, paused: bool) -> None: ...
     def start(self) -> None: ...

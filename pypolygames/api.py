@@ -1,10 +1,11 @@
 """The commands, as functions. Their keywords are the flags of the same names."""
 
+import contextlib
 import dataclasses
 import itertools
 import os
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -26,6 +27,21 @@ if TYPE_CHECKING:
 Player: TypeAlias = "str | os.PathLike[str] | Agent | Callable[[State], str]"
 
 
+@contextlib.contextmanager
+def _leaving_torch_as_it_was() -> Iterator[None]:
+    import torch
+
+    threads, cudnn = torch.get_num_threads(), torch.backends.cudnn
+    choices = cudnn.benchmark, cudnn.deterministic
+    try:
+        with torch.random.fork_rng([]):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        cudnn.benchmark, cudnn.deterministic = choices
+
+
+@_leaving_torch_as_it_was()
 def train(
     game: Game | GameName | None = None,
     *,
@@ -56,6 +72,7 @@ def train(
     return config.folder.path
 
 
+@_leaving_torch_as_it_was()
 def evaluate(
     player: Player,
     opponent: Player = "mcts",
@@ -72,6 +89,7 @@ def evaluate(
     return dict(summary)
 
 
+@_leaving_torch_as_it_was()
 def tournament(
     players: Sequence[Player], *, game: Game | GameName | None = None, **settings: Any
 ) -> dict[str, Any]:
@@ -86,6 +104,7 @@ def tournament(
     return run_tournament(TournamentSettings(**check_values(TournamentSettings, values)), given)
 
 
+@_leaving_torch_as_it_was()
 def playtest(game: Game | GameName | None = None, **settings: Any) -> dict[str, Any]:
     """Finds out what a game is like, writes the report, and returns what `playtest --json` prints.
 
@@ -102,6 +121,7 @@ def playtest(game: Game | GameName | None = None, **settings: Any) -> dict[str, 
     return run_playtest(PlaytestSettings(**values), "pypolygames.playtest()", None)[0]
 
 
+@_leaving_torch_as_it_was()
 def load_replay(
     run: str | os.PathLike[str],
     *,

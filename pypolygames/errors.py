@@ -15,6 +15,7 @@ __all__ = ["UserError", "explaining_storage", "require_extra"]
 _STORAGE_FAULTS = {
     *(errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ESTALE),
     *(errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOENT, errno.EISDIR, errno.ENOTDIR),
+    *(errno.ENAMETOOLONG, errno.ELOOP),
 }
 
 
@@ -39,7 +40,7 @@ def explaining_storage(run: Path | None = None) -> Iterator[None]:
         if error.errno not in _STORAGE_FAULTS or elsewhere:
             raise
         if run is None:
-            raise UserError(f"cannot use {file or 'a file'}: {error.strerror}") from None
+            raise UserError(f"cannot use {str(file or 'a file')[:200]}: {error.strerror}") from None
         raise UserError(
             f"cannot save in {run}: {error.strerror}. Earlier checkpoints are untouched"
         ) from None

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from pypolygames.user_input import without_escapes
+
 
 class _StderrHandler(logging.Handler):
     """Looks up standard error at each message, because the live display replaces it."""
@@ -15,7 +17,7 @@ class _StderrHandler(logging.Handler):
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
         # A closed terminal must not cost the run its last save.
         with contextlib.suppress(OSError):
-            print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+            print(prefix + without_escapes(record.getMessage()), file=sys.stderr, flush=True)
 
 
 def log_to_stderr() -> None:

@@ -8,11 +8,17 @@ from pathlib import Path
 from pypolygames.errors import UserError
 
 MOST_FILE_BYTES = 64 << 20
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
     """A command line may hold bytes that are not text, which C++ cannot be handed."""
     return text.encode(errors="replace").decode()
+
+
+def without_escapes(text: str) -> str:
+    """For a terminal, which names from rules and files must not steer. Lines and tabs stay."""
+    return _ESCAPES.sub("", printable(text))
 
 
 def harmless(text: str, most: int) -> str:

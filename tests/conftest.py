@@ -7,7 +7,7 @@ import torch
 
 from pypolygames.cli import main
 from pypolygames.logs import warn_once
-from tests.helpers import TINY
+from tests.helpers import ROOT, TINY, find_program
 
 # A shell's background job ignores Ctrl-C, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -16,6 +16,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv(
+        "ZIG_GLOBAL_CACHE_DIR", str(ROOT / "build/zig")
+    )  # which takes minutes to fill
     monkeypatch.chdir(tmp_path)
     warn_once.cache_clear()
 
@@ -26,6 +29,16 @@ def one_torch_thread():
     torch.set_num_threads(1)
     yield
     torch.set_num_threads(threads)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    from tests.browser import OFFLINE
+
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=find_program("chromium"), args=[OFFLINE])
 
 
 @pytest.fixture

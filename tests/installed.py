@@ -1,6 +1,6 @@
 """Uses an installed pypolygames as a new user would: it trains, plays and serves.
 
-Run it with the Python of an environment that has the package and its `web` extra.
+Run it with the Python of an environment that has the package and its `web` and `wasm` extras.
 """
 
 import json
@@ -50,11 +50,13 @@ def main():
         assert "addEventListener" in Path(folder, "runs/playtests/hex5/report.html").read_text()
         answer = run(folder, "analyze", "--checkpoint=pretrained:Connect4", "--json")
         assert json.loads(answer)["move"] == "4"
+        run(folder, "export", "--checkpoint=pretrained:Connect4", "--out=bot.html")
+        assert "WebAssembly" in Path(folder, "bot.html").read_text()
         # A game in C++ is compiled against the headers that the package carries.
         assert "keeps the contract" in run(
             folder, "check_game", CHECKOUT / "examples/domineering.cc"
         )
-    print("The installed package trains, plays, serves and playtests.")
+    print("The installed package trains, plays, serves, playtests and exports.")
 
 
 if __name__ == "__main__":

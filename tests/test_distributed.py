@@ -14,6 +14,7 @@ from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.training.ranks import Ranks
 from tests.helpers import LOOPBACK, ROOT, TINY, latest, process, read_lines, torchrun, wait_until
+from tests.test_devices import pretend_gpus
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY]
 
@@ -101,8 +102,7 @@ def test_the_recipe_for_one_machine_keeps_to_its_time():
 
 def test_a_hosts_cores_and_gpus_are_dealt_out(monkeypatch):
     monkeypatch.setattr("pypolygames.training.ranks.usable_cores", lambda: 7)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    pretend_gpus(monkeypatch, 4)
     first, second = (Ranks(4 + rank, 8, rank, 2) for rank in (0, 1))
     assert (first.own_cores(), second.own_cores()) == (4, 3)
     assert second.own_devices([]) == second.own_devices(["cuda"]) == [torch.device("cuda:1")]

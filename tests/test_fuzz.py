@@ -89,7 +89,9 @@ def test_configs():
 def test_positions():
     game = _core.load_game("Connect4")
     fuzz_file(
-        [b"start\n4 4 5, 3 # a comment\n4453\n"], 1000, lambda p: GameFile.read(p).positions(game)
+        [b"start\n4 4 5, 3 # a comment\n4453\n"],
+        1000,
+        lambda p: list(GameFile.read(p).positions(game)),
     )
 
 

@@ -52,7 +52,7 @@ SAVES = [
 
 def positions(game, text):
     data = text if isinstance(text, bytes) else text.encode()
-    return list(GameFile("file", data).positions(_core.load_game(game)).values())
+    return [state for _, state in GameFile("file", data).positions(_core.load_game(game))]
 
 
 def last_game(text, like=None):

@@ -17,13 +17,12 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import loop, speed
-from pypolygames.training.selfplay.self_play import WeightSnapshot
 from pypolygames.training.setup import open_run
 from pypolygames.training.workers import protocol, registry, remote, worker
 from pypolygames.training.workers.credentials import Credentials, make_credentials
 from pypolygames.training.workers.endpoint import ServerAddress
 from pypolygames.training.workers.protocol import DisconnectedError
-from pypolygames.training.workers.remote import GrpcClient
+from pypolygames.training.workers.remote import GrpcClient, GrpcServer
 from tests.helpers import TINY, free_port, prepare, wait_until
 
 HELLO = protocol.JoinRequest("tester", "")
@@ -67,7 +66,8 @@ def test_a_delivery_counts_once_and_stale_games_not_at_all():
             client.deliver(dataclasses.replace(delivery, number=number), games)
         assert run.workers.totals()["worker_positions"] == 2 * positions
 
-        run.self_play.newest, run.self_play.budget.level = WeightSnapshot(b"weights", 100), 7
+        run.self_play.newest.blob, run.self_play.newest.step = b"weights", 100
+        run.self_play.budget.level = 7
         reply = client.deliver(dataclasses.replace(delivery, number=2), games)
         assert (reply.step, reply.simulations, client.fetch()) == (100, 7, (b"weights", 100))
         assert (run.workers.totals()["worker_positions"], run.workers.totals()["stale_games"]) == (
@@ -78,7 +78,7 @@ def test_a_delivery_counts_once_and_stale_games_not_at_all():
             client.deliver(dataclasses.replace(delivery, number=3, session="earlier"), games)
 
 
-def test_bad_messages_are_refused_whole():
+def test_bad_messages_are_refused_whole(monkeypatch):
     games, count, positions = games_of("Hex4")
     with learner() as run:
         client = GrpcClient(run.workers.endpoint)
@@ -95,8 +95,10 @@ def test_bad_messages_are_refused_whole():
         ]:
             with pytest.raises(UserError, match=cause):
                 client.call("Deliver", message)
+        oversized = bytes(protocol.MOST_MESSAGE_BYTES + 1)
+        monkeypatch.setattr(protocol, "MOST_MESSAGE_BYTES", 1 << 30)  # the server has its limit
         with pytest.raises(DisconnectedError, match="larger than max"):
-            client.call("Deliver", bytes(protocol.MOST_MESSAGE_BYTES + 1))
+            client.call("Deliver", oversized)
         with pytest.raises(UserError, match="the learner plays Hex4"):
             client.join(protocol.JoinRequest("tester", "Hex5"))
         newer = GrpcClient(run.workers.endpoint)
@@ -129,7 +131,7 @@ def test_credentials_keep_strangers_out_and_the_token_secret(cli):
             join(dataclasses.replace(own, token=other.token))
         with pytest.raises(UserError, match="another certificate"):
             join(other)
-        with pytest.raises(DisconnectedError):
+        with pytest.raises(UserError, match="has credentials"):
             join(None)
         assert own.token not in repr([run.settings, run.workers.endpoint])
         loop.train(run)
@@ -236,3 +238,26 @@ def test_a_workers_rate_is_its_recent_one(monkeypatch):
         if number < 100:
             workers.note("gone", number, 50)
     assert workers.speeds() == {"steady": pytest.approx(100, rel=0.05)}
+
+
+@pytest.mark.parametrize("learner_has_them", [False, True])
+def test_credentials_on_one_side_only_are_named(tmp_path, learner_has_them):
+    make_credentials(tmp_path / "keys")
+    keys, port = Credentials.read(tmp_path / "keys", with_key=True), free_port()
+    near, far = (
+        ServerAddress("127.0.0.1", port, keys if has else None)
+        for has in (learner_has_them, not learner_has_them)
+    )
+    with contextlib.closing(GrpcServer(near, lambda *_: iter([b""]), print)) as server:
+        server.start()
+        with (
+            contextlib.closing(GrpcClient(far)) as client,
+            pytest.raises(UserError, match="--credentials"),
+        ):
+            client.call("Join", b"")
+
+
+def test_a_game_too_large_to_send_is_named():
+    client = GrpcClient(ServerAddress("127.0.0.1", free_port()))
+    with contextlib.closing(client), pytest.raises(UserError, match="one game takes 33 MB"):
+        client.call("Deliver", bytes(33 << 20))

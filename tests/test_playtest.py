@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import pypolygames
 from pypolygames import _core
@@ -17,7 +17,7 @@ from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.drama import example_games, measure_drama
 from pypolygames.playtesting.games import Decision, GameTrace
 from pypolygames.playtesting.searcher import Searcher
-from tests.helpers import find_program, stirred
+from tests.helpers import stirred
 from tests.own_games import Boxes, Count, Dice
 
 MARKUP = "</script><img/src=x/onerror=alert(1)>"
@@ -187,7 +187,7 @@ def test_a_mistake_is_refused_before_any_training(cli, flags, cause):
     assert cause in cli.refusal("playtest", *flags.split())
 
 
-def test_the_page_steps_through_a_game_and_keeps_names_as_text(monkeypatch):
+def test_the_page_steps_through_a_game_and_keeps_names_as_text(monkeypatch, browser):
     class Named(Boxes):
         def move_name(self, move):
             return super().move_name(move) + MARKUP
@@ -198,18 +198,16 @@ def test_the_page_steps_through_a_game_and_keeps_names_as_text(monkeypatch):
     Named.__name__ = MARKUP
     fewer_games(monkeypatch)
     Path("report.html").write_text(report.render_playtest(played(pypolygames.load_game(Named))))
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=find_program("chromium"))
-        page, problems = browser.new_page(viewport={"width": 360, "height": 700}, offline=True), []
-        page.on("pageerror", problems.append)
-        page.on("dialog", problems.append)
-        page.goto(Path("report.html").absolute().as_uri())
-        caption = page.locator("output").first
-        expect(caption).to_contain_text("18. White")
-        page.get_by_label("Back").first.click()
-        expect(caption).to_contain_text("17. Black")
-        expect(caption).to_contain_text(MARKUP)
-        page.get_by_label("Ply").first.press("Home")
-        expect(caption).to_have_text("the start")
-        assert MARKUP in page.title() and page.locator("img").count() == 0 and not problems
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page, problems = browser.new_page(viewport={"width": 360, "height": 700}, offline=True), []
+    page.on("pageerror", problems.append)
+    page.on("dialog", problems.append)
+    page.goto(Path("report.html").absolute().as_uri())
+    caption = page.locator("output").first
+    expect(caption).to_contain_text("18. White")
+    page.get_by_label("Back").first.click()
+    expect(caption).to_contain_text("17. Black")
+    expect(caption).to_contain_text(MARKUP)
+    page.get_by_label("Ply").first.press("Home")
+    expect(caption).to_have_text("the start")
+    assert MARKUP in page.title() and page.locator("img").count() == 0 and not problems
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,4 +1,5 @@
 import http.client
+import itertools
 import json
 import re
 import signal
@@ -7,17 +8,28 @@ from pathlib import Path
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+import pypolygames
 from pypolygames import _core
-from tests.helpers import ROOT, find_program, process, read_lines, stirred, wait_until
+from tests.browser import (
+    PHONE,
+    choose,
+    click,
+    drag,
+    load,
+    moves,
+    open_page,
+    press,
+    save,
+    settle,
+    type_into,
+)
+from tests.helpers import ROOT, process, read_lines, stirred, wait_until
 
 MARKUP = "<img src=x onerror=alert(1)>.pt.gz"
-OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"
 THINK = {"game": "Hex5", "moves": [], "opponent": 0, "role": 0}
 THINK |= {"simulations": 10, "milliseconds": 5000}
-
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -33,77 +45,24 @@ def server(tmp_path_factory):
         assert child.wait(60) == 130 and "Traceback" not in child.output()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=find_program("chromium"), args=[OFFLINE])
-
-
 @pytest.fixture
 def visit(server, browser):
     """Opens the page on a game. It must raise no error, and ask no other host for anything."""
-    address, problems, pages = f"http://127.0.0.1:{server.port}/", [], []
+    problems, pages = [], []
 
-    def page_for(game, *, opponent=None, **options):
-        pages.append(page := browser.new_page(**options))
-        page.set_default_timeout(60_000)
-        page.on("pageerror", problems.append)
-        page.on("dialog", problems.append)
-        page.on("request", lambda r: address in r.url or problems.append(r.url))
-        page.goto(f"{address}#{game}")
-        expect(page.locator("#status")).not_to_be_empty()
-        page.touch = options.get("has_touch", False)
+    def page_for(game, *, opponent=None, hints=False, **options):
+        address = f"http://127.0.0.1:{server.port}/#{game}"
+        pages.append(page := open_page(browser, address, problems, **options))
         if opponent:
             choose(page, page.locator(".seat select").nth(1), opponent)
-        for slider in page.locator(".strength input:visible").all():
-            slide(page, slider, 1 / 8)
+        if hints:
+            choose(page, page.locator("#heat"), "heat map: search")
         return page
 
     yield page_for
     for page in pages:
         page.close()
     assert not problems
-
-
-def settle(page, ply):
-    """Until a person may move, at that ply or later, or the game is over."""
-    page.locator(f"body[data-ply='{ply}'][data-turn=person], body[data-turn=over]").wait_for()
-
-
-def press(page, control, **options):
-    """With a finger, on a page that has touch, and otherwise with the mouse."""
-    control = page.locator(control) if isinstance(control, str) else control
-    (control.tap if page.touch else control.click)(**options)
-
-
-def choose(page, menu, label):
-    """A press must open the menu. The browser draws its list, where only keys can reach."""
-    press(page, menu)
-    expect(menu.and_(page.locator(":open"))).to_have_count(1)
-    page.keyboard.press("Home")
-    for _ in range(menu.locator("option").all_text_contents().index(label)):
-        page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-
-
-def slide(page, slider, share):
-    box = slider.bounding_box()
-    press(page, slider, position={"x": 8 + share * (box["width"] - 16), "y": box["height"] / 2})
-
-
-def type_into(page, box, text):
-    press(page, box)
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.type(text)
-
-
-def click(page, *cells):
-    for cell in cells:
-        press(page, f"[data-cell='{cell}']")
-
-
-def moves(page):
-    return page.locator("#history button").all_text_contents()
 
 
 def ask(server, path, content=None, headers=(), method="POST"):
@@ -116,6 +75,7 @@ def ask(server, path, content=None, headers=(), method="POST"):
 
 def test_a_whole_game_of_connect4_by_clicking(visit):
     page, state = visit("Connect4"), _core.State(_core.load_game("Connect4"))
+    choose(page, page.locator("#level"), "Level 9")
     while state.player != _core.NOBODY:
         column = state.legal_moves()[0]
         click(page, f"{'abcdefg'[int(column) - 1]}6")
@@ -127,15 +87,11 @@ def test_a_whole_game_of_connect4_by_clicking(visit):
     result = {1: "Black wins", 0: "The game is drawn", -1: "White wins"}[state.returns[0]]
     expect(page.locator("#status")).to_have_text(result)
     expect(page.locator(".stone")).to_have_count(len(state.moves()))
+    assert page.locator(".winning").count() >= 4
 
-    with page.expect_download() as download:
-        page.click("#save")
-    (saved,) = read_lines(download.value.path())
+    (saved,) = read_lines(path := save(page))
     assert (saved["moves"], saved["returns"]) == (state.moves(), state.returns)
-    other = visit("Chess")
-    with other.expect_file_chooser() as chooser:
-        other.click("#load")
-    chooser.value.set_files(download.value.path())
+    load(other := visit("Chess"), path)
     expect(other.locator("#status")).to_have_text(result)
     assert moves(other) == state.moves()
 
@@ -143,15 +99,11 @@ def test_a_whole_game_of_connect4_by_clicking(visit):
 def test_an_sgf_file_with_set_up_stones_is_loaded_played_on_and_saved(visit):
     Path("game.sgf").write_bytes("(;CA[Shift_JIS]C[表]SZ[5]AB[aa][ee];W[cc])".encode("sjis"))
     page = visit("Connect4")
-    with page.expect_file_chooser() as chooser:
-        page.click("#load")
-    chooser.value.set_files("game.sgf")
+    load(page, "game.sgf")
     expect(page.locator(".stone")).to_have_count(3)
     click(page, "b2")
     expect(page.locator(".stone")).to_have_count(4)
-    with page.expect_download() as download:
-        page.click("#save")
-    (saved,) = read_lines(download.value.path())
+    (saved,) = read_lines(save(page))
     assert saved["moves"][:2] == ["c3", "b2"] and saved["start"] == "X" + "-" * 23 + "X O"
 
 
@@ -170,11 +122,8 @@ def test_an_own_game_has_its_walls_and_its_own_picture(browser):
     Path("own.py").write_text(PICTURED)
     with process("serve", "--game=own.py", "--port=0", "--json") as child:
         wait_until(lambda: "url" in child.output(), child)
-        page, problems = browser.new_page(), []
+        page = open_page(browser, re.search(r"http://[^\"]+", child.output())[0], problems := [])
         page.on("console", lambda message: problems.append(message.text))
-        page.on("dialog", problems.append)
-        page.goto(re.search(r"http://[^\"]+", child.output())[0])
-        page.touch = False
         for ply in 0, 2:
             settle(page, ply)
             expect(page.locator("#board line.thick")).to_have_count(ply)
@@ -187,21 +136,20 @@ def test_an_own_game_has_its_walls_and_its_own_picture(browser):
 
 
 def test_hex_by_touch_with_hints_and_a_branch(visit):
-    page = visit("Hex5", has_touch=True, viewport={"width": 390, "height": 800})
+    page = visit("Hex5", hints=True, **PHONE)
     expect(page.locator(".heat").first).to_be_visible()
     assert page.locator(".seat option:checked").nth(1).text_content().endswith(MARKUP)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    page.locator("[data-cell=c3]").tap()
+    click(page, "c3")
     settle(page, 2)
     first_line = moves(page)
     expect(page.locator("#lines button")).to_have_count(4)
     expect(page.locator("#chart polygon")).to_have_count(2)
-    page.click("#first")
+    press(page, "#first")
     click(page, "a1")
     settle(page, 2)
     assert (first_line[0], moves(page)[0]) == ("c3", "a1")
-    page.click("#back")
-    page.locator("#branches button").click()
+    press(page, "#branches button")
     assert moves(page) == first_line
 
 
@@ -216,15 +164,11 @@ def test_every_control_answers_to_a_real_press(visit, touch):
     press(page, "#other button[value=play]")
     expect(body).to_have_attribute("data-game", "Hex4")
 
-    slide(page, page.locator(".strength input:visible"), 2 / 8)
-    expect(page.locator(".strength output:visible")).to_have_text("32 simulations")
     choose(page, page.locator(".seat select").nth(1), "You")
-    expect(page.locator(".strength input:visible")).to_have_count(0)
+    choose(page, page.locator("#heat"), "heat map: network")
     expect(page.locator(".heat").first).to_be_visible()
     press(page, page.locator("#lines button").first)
     settle(page, 1)
-    choose(page, page.locator("#heat"), "no hints")
-    expect(page.locator(".heat")).to_have_count(0)
     type_into(page, "#typed", "a1" if moves(page) != ["a1"] else "a2")
     page.keyboard.press("Enter")
     settle(page, 2)
@@ -239,20 +183,27 @@ def test_every_control_answers_to_a_real_press(visit, touch):
     pause = page.text_content("#pause")
     press(page, "#pause")
     expect(page.locator("#pause")).not_to_have_text(pause)
+    press(page, "#resign")
+    expect(page.locator("#status")).to_have_text("Black resigns: White wins")
+    press(page, "#resign")
+    settle(page, 2)
+    choose(page, page.locator("#heat"), "no hints")
+    expect(page.locator(".heat, #chart, #chance, #lines").filter(visible=True)).to_have_count(0)
     press(page, "#new")
     expect(page.locator("#history button")).to_have_count(0)
 
 
-def test_chess_by_clicking_with_a_promotion(visit):
-    page = visit("Chess", opponent="You")
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch"])
+def test_chess_by_clicking_and_dragging_with_a_promotion(visit, device):
+    page = visit("Chess", opponent="You", **device)
     line = ["h2h4", "g7g5", "h4g5", "h7h6", "g5h6", "a7a6", "h6h7", "a6a5"]
     click(page, "e2")
     expect(page.locator(".target")).to_have_count(2)
     for ply, move in enumerate(line, 1):
-        click(page, move[:2], move[2:])
+        (drag if ply % 2 else click)(page, move[:2], move[2:])
         settle(page, ply)
     click(page, "h7", "g8")
-    page.locator("#choices").get_by_text("h7g8n").click()
+    press(page, page.locator("#choices").get_by_text("♞"))
     settle(page, 9)
     assert moves(page) == [*line, "h7g8n"]
     expect(page.locator("[data-cell=g8] .symbol.seat-white")).to_contain_text("♞")
@@ -260,7 +211,8 @@ def test_chess_by_clicking_with_a_promotion(visit):
 
 def test_the_keyboard_is_enough(visit):
     page = visit("Hex5", opponent="You")
-    page.focus("#board")
+    while page.locator("#board:focus").count() == 0:
+        page.keyboard.press("Tab")
     for key in "ArrowUp", "ArrowRight", "Enter":
         page.keyboard.press(key)
     settle(page, 1)
@@ -279,18 +231,160 @@ def test_two_agents_play_each_other(visit):
     assert len(moves(page)) >= 5
 
 
-def test_a_game_with_no_cells_has_a_list_of_moves(visit):
-    page = visit("")
-    expect(page.locator("#board")).to_be_hidden()
-    name = page.locator("#choices button").first.text_content()
-    page.locator("#choices button").first.click()
-    expect(page.locator("#history button").first).to_have_text(name)
+def test_kalah_is_played_on_its_pits_and_ends_with_them_swept(visit):
+    page = visit("", opponent="You")
+    state = pypolygames.load_game(ROOT / "examples/kalah.py").new_state()
+    while not state.is_over:
+        state.play(move := state.legal_moves()[0])
+        click(page, move)
+        settle(page, len(state.moves))
+    counts = [int(text) for text in page.locator(".piece").all_text_contents()]
+    assert sum(counts) == counts[6] + counts[13] == 48
+    expect(page.locator("#status")).to_have_text(
+        {1: "Black wins", 0: "The game is drawn", -1: "White wins"}[state.returns[0]]
+    )
+    assert state.returns[0] == (counts[6] > 24) - (counts[6] < 24)
 
 
-def test_dice_roll_by_themselves(visit):
+def test_dice_roll_by_themselves_and_are_drawn(visit):
     page = visit("DiceShogi")
     settle(page, 1)
-    assert f"die: {moves(page)[0]}" in page.text_content("#notes")
+    expect(page.locator("#die circle")).to_have_count(int(moves(page)[0]))
+
+
+def test_no_game_is_lost_to_a_reload_a_key_or_another_game(visit):
+    page = visit("Connect4")
+    choose(page, page.locator("#level"), "Level 2")
+    choose(page, page.locator("#heat"), "heat map: network")
+    click(page, "d6")
+    settle(page, 2)
+    played = moves(page)
+    page.reload()
+    settle(page, 2)
+    assert (moves(page), page.input_value("#level"), page.input_value("#heat")) == (
+        played,
+        "2",
+        "prior",
+    )
+
+    choose(page, page.locator("#game"), "Hex9")
+    settle(page, 0)
+    choose(page, page.locator("#game"), "Connect4")
+    settle(page, 2)
+    page.keyboard.press("ArrowLeft")
+    settle(page, 0)
+    assert (moves(page), page.get_attribute("body", "data-game")) == (played, "Connect4")
+
+    press(page, "#new")
+    click(page, "a6")
+    settle(page, 2)
+    page.keyboard.press("Space")
+    assert moves(page)[0] == "1"
+    press(page, "#earlier button")
+    expect(page.locator("#history button").first).to_have_text("4")
+    expect(page.locator("#earlier button")).to_have_count(1)
+
+
+def test_a_file_keeps_the_seats_the_level_and_the_branches(visit):
+    page = visit("Connect4", opponent="You")
+    choose(page, page.locator(".seat select").first, "pure MCTS")
+    choose(page, page.locator("#level"), "Level 2")
+    settle(page, 1)
+    click(page, "a6")
+    settle(page, 3)
+    press(page, "#back")  # one's own move, and not just the reply
+    settle(page, 1)
+    click(page, "g6")
+    settle(page, 3)
+    load(other := visit("Hex9"), save(page))
+    settle(other, 3)
+    assert other.locator(".seat option:checked").all_text_contents() == ["pure MCTS", "You"]
+    assert (moves(other), other.input_value("#level")) == (moves(page), "2")
+    expect(other.locator("#branches")).to_have_text("Also tried: 2. 1")
+
+    press(other, other.locator("#history button").nth(1))
+    expect(other.locator("#status")).to_have_text("Black to move: paused")
+    click(other, "d6")
+    expect(other.locator(".stone")).to_have_count(2)
+
+
+def test_a_click_during_an_outage_is_not_played_and_the_page_recovers(visit):
+    page = visit("Connect4")
+    page.route("**/api/*", lambda route: route.abort())
+    click(page, "a6")
+    expect(page.locator("#error")).to_contain_text("does not answer")
+    page.unroute("**/api/*")
+    expect(page.locator("#error")).to_be_hidden()
+    page.route("**/api/think", lambda route: route.abort(), times=2)
+    click(page, "d6")
+    settle(page, 2)
+    assert moves(page)[0] == "4"
+
+
+def test_the_opponent_resigns_a_lost_game_and_plays_on_if_asked(visit):
+    page = visit("Hex9", opponent="You")
+    for ply, cell in enumerate(["e5", "a1", "f3", "b1", "d7", "c1", "g2", "a2", "c8"], 1):
+        click(page, cell)
+        settle(page, ply)
+    choose(page, page.locator(".seat select").nth(1), "pretrained:Hex9")
+    agent = pypolygames.load_agent("pretrained:Hex9")
+    while page.locator("#resign:enabled").wait_for() or page.text_content("#resign") == "Resign":
+        state = agent.game.new_state()
+        for move in moves(page):
+            state.play(move)
+        click(page, agent.analyze(state, 50).move)
+        expect(page.locator("#history button")).not_to_have_count(len(state.moves))
+    expect(page.locator("#status")).to_have_text("White resigns: Black wins")
+    played = len(moves(page))
+    press(page, "#resign")
+    settle(page, played + 1)
+
+
+def test_a_network_that_never_knew_the_swap_finds_it(visit):
+    page = visit("Hex5pie", opponent="pretrained:Hex9")
+    choose(page, page.locator("#level"), "Level 10: full strength")
+    click(page, "c3")
+    settle(page, 2)
+    assert moves(page) == ["c3", "swap"]
+
+
+def test_minesweeper_keeps_its_secrets_and_tells_the_result(visit):
+    page = visit("Minesweeper_8_8_10")
+    for clicks in itertools.count(1):
+        before = page.get_attribute("body", "data-ply")
+        assert "F" not in page.locator(".piece").all_text_contents()
+        state = pypolygames.load_game("Minesweeper_8_8_10").new_state()
+        for move in read_lines(save(page))[0]["moves"]:
+            state.play(move)
+        click(page, state.legal_moves()[0])
+        page.locator(f"body:not([data-ply='{before}'], [data-turn=engine])").wait_for()
+        assert len(moves(page)) == 2 * clicks and page.locator(".tile:not(.covered)").count() > 0
+        if page.get_attribute("body", "data-turn") == "over":
+            break
+    assert page.text_content("#status") in ("The game is won", "The game is lost")
+    press(page, "#back")
+    settle(page, before)
+
+
+def test_on_a_phone_nothing_jumps_figures_can_be_read_and_go_gives_its_margin(visit):
+    page = visit("Go9", hints=True, **PHONE)
+    heights = page.locator(".share").first.evaluate("own => own.getBoundingClientRect().height")
+    assert heights >= 11
+    click(page, "e5")
+    places = [page.locator(own).bounding_box() for own in ("#pause", "#game", "#heat")]
+    settle(page, 2)
+    assert places == [page.locator(own).bounding_box() for own in ("#pause", "#game", "#heat")]
+    press(page, "#choices button")
+    expect(page.locator("#score")).to_contain_text(re.compile(r"White leads by \d.5. Dead stones"))
+
+
+def test_a_mistyped_game_is_named_and_the_page_lives(visit):
+    page = visit("Go9%")
+    expect(page.locator("#error")).to_contain_text("unknown game 'Go9%'")
+    choose(page, page.locator("#game"), "Another size or rule…")
+    type_into(page, "#other-name", "Connect Four")
+    page.keyboard.press("Enter")
+    expect(page.locator("body")).to_have_attribute("data-game", "Connect4")
 
 
 def test_it_listens_on_loopback_alone(server):
@@ -313,6 +407,7 @@ def test_requests_are_bounded_and_name_no_file(server):
         ({"milliseconds": 10**9}, "5 s at most"),
         ({"milliseconds": 0}, "5 s at most"),
         ({"opponent": "runs/other"}, "needs opponent"),
+        ({"level": 11}, "levels go from 1 to 10"),
         ({"opponent": -1}, "no such opponent"),
         ({"game": "Chess"}, "no such opponent"),
         ({"game": str(ROOT / "examples/pig.py")}, "game"),

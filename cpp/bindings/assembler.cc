@@ -35,6 +35,7 @@ void bind_params(py::module_& module) {
       .def_readwrite("value_scale", &SearchParams::value_scale);
   py::class_<SelfPlayParams>(module, "SelfPlayParams")
       .def_readonly("search", &SelfPlayParams::search)
+      .def_readwrite("first_games", &SelfPlayParams::first_games)
       .def_readwrite("games_per_actor", &SelfPlayParams::games_per_actor)
       .def_readwrite("random_plies", &SelfPlayParams::random_plies)
       .def_readwrite("sampled_plies", &SelfPlayParams::sampled_plies)
@@ -74,6 +75,7 @@ void bind_results(py::module_& module) {
       .def_readonly("cache_hits", &SelfPlayStats::cache_hits)
       .def_readonly("games", &SelfPlayStats::games)
       .def_readonly("plies", &SelfPlayStats::plies)
+      .def_readonly("positions", &SelfPlayStats::positions)
       .def_readonly("cut_off", &SelfPlayStats::cut_off)
       .def_readonly("draws", &SelfPlayStats::draws)
       .def_readonly("returns", &SelfPlayStats::returns)
@@ -150,6 +152,9 @@ void bind_assembler(py::module_& module) {
             return std::pair(py::bytes(bytes), games);
           },
           "most_bytes"_a)
+      .def("is_warm", &Self::is_warm)
+      .def("finish_games", &Self::finish_games, WithoutGil())
+      .def("raise_failure", &Self::rethrow_failure)
       .def("is_holding", &Self::is_holding)
       .def("pause", &Self::pause, "paused"_a)
       .def("start", &Self::start)

@@ -57,7 +57,8 @@ void bind_agents(py::module_& module) {
                        double seconds, float temperature) {
              return SearchAgent(std::move(model), {algorithm}, {simulations, seconds}, temperature);
            }),
-           "model"_a.none(false), "algorithm"_a, "simulations"_a, "seconds"_a = 0.0, "temperature"_a = 0.0);
+           "model"_a.none(false), "algorithm"_a, "simulations"_a, "seconds"_a = 0.0,
+           "temperature"_a = 0.0);
   py::classh<ExternalAgent, Agent>(module, "ExternalAgent")
       .def(py::init<std::function<ExternalAgent::ChooseMove()>>(), "new_game"_a.none(false));
 }

@@ -130,8 +130,8 @@ std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin o
   const auto number = [&](const char* name) { return adapter.attr(name).cast<int>(); };
   const int players = number("players");
   const auto earlier = adapter.attr("earlier_layouts").cast<std::vector<HostedLayout>>();
-  const HostedLayout newest{adapter.attr("shape").cast<std::array<int, 3>>(), number("policy_planes"),
-                      number("extra_logits")};
+  const HostedLayout newest{adapter.attr("shape").cast<std::array<int, 3>>(),
+                            number("policy_planes"), number("extra_logits")};
   EncoderInfo encoder = hosted_encoder(newest, static_cast<int>(earlier.size()) + 1, players);
   using Tables = std::vector<std::tuple<std::vector<int>, std::vector<int>, std::vector<int>>>;
   for (const auto& [cells, logits, planes] : adapter.attr("symmetries").cast<Tables>()) {

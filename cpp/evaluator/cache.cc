@@ -1,6 +1,7 @@
 #include "cpp/evaluator/cache.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <stdexcept>
 
@@ -24,11 +25,10 @@ class CachedEvaluator final : public Evaluator {
         symmetries_(cache.encoder()->info().symmetries),
         turned_(cache.encoder()->info().planes),
         hashes_(symmetries_.size()),
-        plane_hashes_(symmetries_.size()),
         legal_bits_(cache.encoder()->info().logits() / 64 + 1),
         action_of_logit_(cache.encoder()->info().logits()) {}
 
-  void evaluate(std::span<Query* const> queries) override {
+  void begin(std::span<Query* const> queries) override {
     version_ = static_cast<uint32_t>(cache_.version());
     misses_.clear();
     keys_.clear();
@@ -49,10 +49,15 @@ class CachedEvaluator final : public Evaluator {
       misses_.push_back(query);
       keys_.push_back(key);
     }
-    if (misses_.empty()) return;
-    inner_->evaluate(misses_);
+    if (!misses_.empty()) inner_->begin(misses_);
+  }
+
+  void finish() override {
+    if (!misses_.empty()) inner_->finish();
     for (size_t i = 0; i < misses_.size(); ++i) store(keys_[i], *misses_[i]);
   }
+
+  void abandon() noexcept override { inner_->abandon(); }
 
  private:
   // Of the images of `planes`, the one with the lowest hash, and that hash.
@@ -61,12 +66,10 @@ class CachedEvaluator final : public Evaluator {
     const std::span<const float> numbers = planes.numbers();
     std::ranges::fill(hashes_, hash_bytes(0, numbers.data(), numbers.size_bytes()));
     for (int plane = 0; plane < planes.shape().bit_planes; ++plane) {
-      std::ranges::fill(plane_hashes_, 0);
-      planes.for_each(plane, [&](int cell) {
-        const uint64_t* codes = &cache_.cell_codes_[cell * count];
-        for (size_t i = 0; i < count; ++i) plane_hashes_[i] ^= codes[i];
-      });
-      for (size_t i = 0; i < count; ++i) hashes_[i] = combine(hashes_[i], plane_hashes_[i]);
+      size_t first = 0;
+      for (; first + 8 <= count; first += 8) hash_plane<8>(planes, plane, first);
+      for (; first + 2 <= count; first += 2) hash_plane<2>(planes, plane, first);
+      if (first < count) hash_plane<1>(planes, plane, first);
     }
     const int fields = planes.shape().field_planes;
     for (int cell = 0; fields > 0 && cell < planes.shape().cells(); ++cell) {
@@ -80,6 +83,18 @@ class CachedEvaluator final : public Evaluator {
     }
     const auto least = std::ranges::min_element(hashes_);
     return {&symmetries_[least - hashes_.begin()], *least};
+  }
+
+  // Adds a bit plane to the hashes of some images. A fixed count of sums stays in registers.
+  template <size_t Count>
+  void hash_plane(const Planes& planes, int plane, size_t first) {
+    std::array<uint64_t, Count> sums{};
+    const uint64_t* codes = &cache_.cell_codes_[first];
+    const size_t stride = symmetries_.size();
+    planes.for_each(plane, [&](int cell) {
+      for (size_t i = 0; i < Count; ++i) sums[i] ^= codes[cell * stride + i];
+    });
+    for (size_t i = 0; i < Count; ++i) hashes_[first + i] = combine(hashes_[first + i], sums[i]);
   }
 
   // Of one cell's fields, once each has gone to its destination.
@@ -140,7 +155,6 @@ class CachedEvaluator final : public Evaluator {
   uint32_t version_ = 0;  // as it was before the inner model was asked
   Planes turned_;
   std::vector<uint64_t> hashes_;
-  std::vector<uint64_t> plane_hashes_;
   std::vector<float> cell_fields_;
   std::vector<uint64_t> legal_bits_;
   std::vector<int> action_of_logit_;

@@ -1,5 +1,6 @@
 #include "cpp/evaluator/channel.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace polygames {
@@ -8,10 +9,15 @@ namespace {
 class ChannelEvaluator final : public Evaluator {
  public:
   explicit ChannelEvaluator(Channel& channel) : channel_(channel) {}
-  void evaluate(std::span<Query* const> queries) override { channel_.submit(queries); }
+  void begin(std::span<Query* const> queries) override { channel_.submit(queries, unanswered_); }
+  void finish() override {
+    if (const auto reason = channel_.await(unanswered_)) throw std::runtime_error(*reason);
+  }
+  void abandon() noexcept override { channel_.await(unanswered_); }
 
  private:
   Channel& channel_;
+  size_t unanswered_ = 0;
 };
 
 }  // namespace
@@ -20,16 +26,19 @@ std::unique_ptr<Evaluator> Channel::new_evaluator() {
   return std::make_unique<ChannelEvaluator>(*this);
 }
 
-void Channel::submit(std::span<Query* const> queries) {
-  size_t unanswered = queries.size();
-  std::unique_lock lock(mutex_);
+void Channel::submit(std::span<Query* const> queries, size_t& unanswered) {
+  const std::scoped_lock lock(mutex_);
   if (!weights_) throw std::runtime_error("the model has been given no weights");
-  if (!closed_) {
-    for (Query* query : queries) waiting_.push_back({query, &unanswered});
-    submitted_.notify_all();
-  }
+  if (closed_) return;
+  unanswered = queries.size();
+  for (Query* query : queries) waiting_.push_back({query, &unanswered});
+  submitted_.notify_all();
+}
+
+std::optional<std::string> Channel::await(const size_t& unanswered) {
+  std::unique_lock lock(mutex_);
   answered_.wait(lock, [&] { return unanswered == 0 || closed_; });
-  if (closed_) throw std::runtime_error(*closed_);
+  return closed_;
 }
 
 size_t Channel::gather(int slot, std::span<uint8_t> packed, bool wait) {
@@ -58,8 +67,9 @@ void Channel::answer(int slot, std::span<const float> rows) {
   }
   const float* row = rows.data();
   for (const auto& [query, unanswered] : batch) {
-    query->logits.clear();
-    for (const Logit logit : query->input.legal) query->logits.push_back(row[logit]);
+    query->logits.resize(query->input.legal.size());
+    std::ranges::transform(query->input.legal, query->logits.begin(),
+                           [&](Logit i) { return row[i]; });
     query->value = value_from_outputs(game()->info(), row + encoder()->info().logits());
     --*unanswered;
     row += row_length();

@@ -19,8 +19,10 @@ class Channel final : public Model {
 
   std::unique_ptr<Evaluator> new_evaluator() override;
 
-  // For evaluators: returns once every query is answered. Throws if the channel is closed.
-  void submit(std::span<Query* const> queries);
+  // For evaluators. `unanswered` counts down, and must last until `await` has returned.
+  void submit(std::span<Query* const> queries, size_t& unanswered);
+  // Until all are answered, or the channel is closed, for the reason that it then returns.
+  std::optional<std::string> await(const size_t& unanswered);
 
   // Moves waiting queries into an empty `slot`, as many as `packed` has room for, and writes their
   // packed planes there. Returns how many; with `wait`, none only if the channel is closed.

@@ -37,7 +37,18 @@ struct Query : Leaf {
 class Evaluator {
  public:
   virtual ~Evaluator() = default;
-  virtual void evaluate(std::span<Query* const> queries) = 0;
+
+  // The queries have their answers after `finish`, and must last until then. In between, the
+  // thread may begin other evaluators, so that several models share a device.
+  virtual void begin(std::span<Query* const> queries) = 0;
+  virtual void finish() {}
+  // In place of `finish`: lets go of the queries, answered or not.
+  virtual void abandon() noexcept {}
+
+  void evaluate(std::span<Query* const> queries) {
+    begin(queries);
+    finish();
+  }
 };
 
 // A source of policies and values, shared between threads. It must outlive its evaluators.

@@ -20,12 +20,15 @@ constexpr size_t kRandomPositions = 128;
 constexpr size_t kHeldOutPeriod = 15;  // odd, so that both players' turns are among them
 // A few positions can show a drift by chance, so it is confirmed on this many.
 constexpr size_t kConfirmingPositions = 256;
+// Those take seconds past this many products a position. Until there are replay positions, a
+// network so large runs in floats.
+constexpr double kMostProductsForOwnPlay = 2e8;
 
 class NativeEvaluator final : public Evaluator {
  public:
   explicit NativeEvaluator(const NativeModel& model) : model_(model), runner_(model) {}
 
-  void evaluate(std::span<Query* const> queries) override {
+  void begin(std::span<Query* const> queries) override {
     // Only a change of weights takes the model's lock.
     if (const uint64_t version = model_.version(); version != version_) {
       loaded_ = model_.loaded();
@@ -141,7 +144,11 @@ NativeModel::Loaded NativeModel::loaded() const {
 void NativeModel::load(network::Weights weights, std::span<const NetworkInput> samples) {
   const auto network = std::make_shared<Network>(weights, shape_for(*this), kernels_);
   Loaded next{.network = network, .drift = {}};
-  if (wants_integers_) {
+  double products = 0;
+  for (const auto& [name, tensor] : weights) {
+    products += static_cast<double>(tensor.values.size()) * encoder()->info().planes.cells();
+  }
+  if (wants_integers_ && (samples.size() >= 4 || products <= kMostProductsForOwnPlay)) {
     const std::vector<NetworkInput> held_out =
         samples.size() < 4 ? calibrate_in_play(*this, *network) : calibrate_on(samples, *network);
     network->quantize();

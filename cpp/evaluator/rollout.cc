@@ -9,7 +9,7 @@ class RolloutEvaluator final : public Evaluator {
  public:
   explicit RolloutEvaluator(int players) : players_(players) {}
 
-  void evaluate(std::span<Query* const> queries) override {
+  void begin(std::span<Query* const> queries) override {
     for (Query* query : queries) {
       const Player mover = query->position.state().player();
       const Returns returns = query->position.playout(query->rng, scratch_);

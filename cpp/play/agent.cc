@@ -25,7 +25,9 @@ class SamplingBot final : public SearchBot {
  public:
   SamplingBot(Model& model, SearchParams params, Budget budget, const Playthrough& opening,
               uint64_t seed, float temperature)
-      : SearchBot(model, params, budget, opening, seed), temperature_(temperature), rng_(seed + 1) {}
+      : SearchBot(model, params, budget, opening, seed),
+        temperature_(temperature),
+        rng_(seed + 1) {}
 
  private:
   int choose(const SearchResult& result) override {
@@ -38,7 +40,8 @@ class SamplingBot final : public SearchBot {
 
 }  // namespace
 
-SearchAgent::SearchAgent(std::shared_ptr<Model> model, SearchParams search, Budget budget, float temperature)
+SearchAgent::SearchAgent(std::shared_ptr<Model> model, SearchParams search, Budget budget,
+                         float temperature)
     : model_(std::move(model)), search_(search), budget_(budget), temperature_(temperature) {
   budget.check();
 }

@@ -107,7 +107,8 @@ CellNames last_cells(const Playthrough& line) {
   const Cells now = line.state().board().cells;
   for (std::string& name : names) {
     const auto place = place_of(*std::ranges::find(then, name, &Board::Cell::name));
-    if (const auto same = std::ranges::find(now, place, place_of); same != now.end()) name = same->name;
+    if (const auto same = std::ranges::find(now, place, place_of); same != now.end())
+      name = same->name;
   }
   return names;
 }

@@ -8,31 +8,48 @@ namespace {
 
 // In one call, so that a search of proven positions can still be stopped and looked at.
 constexpr int kMostDescentsWithoutQuery = 64;
+// Many leaves at once fill a GPU, but would blunt a small tree's search.
+constexpr size_t kLeastLeaves = 4;
+constexpr size_t kVisitsForEachLeaf = 32;
 
 }  // namespace
 
 void Batcher::add(Model& model, Query& query) {
   auto group = std::ranges::find(groups_, &model, &Group::model);
-  if (group == groups_.end()) group = groups_.insert(group, {&model, model.new_evaluator(), {}});
+  if (group == groups_.end()) group = groups_.insert(group, {&model, model.new_evaluator()});
   group->queries.push_back(&query);
 }
 
 void Batcher::evaluate() {
-  for (auto& [model, evaluator, queries] : groups_) {
-    if (queries.empty()) continue;
-    movers_.clear();
-    for (Query* query : queries) {
-      movers_.push_back(query->position.state().player());
-      if (const Encoder* encoder = model->encoder()) {
-        query->input.encode(*encoder, query->position, query->actions);
-      }
-    }
-    evaluator->evaluate(queries);
-    for (size_t i = 0; i < queries.size(); ++i) {
-      queries[i]->value = queries[i]->value.by_seat(movers_[i], model->game()->info().players);
-    }
-    queries.clear();
+  try {
+    // All are begun first, or the models of a league would take turns on their device.
+    for (Group& group : groups_) group.begin();
+    for (Group& group : groups_) group.finish();
+  } catch (...) {
+    for (Group& group : groups_) group.evaluator->abandon();
+    throw;
   }
+}
+
+void Batcher::Group::begin() {
+  if (queries.empty()) return;
+  movers.clear();
+  for (Query* query : queries) {
+    movers.push_back(query->position.state().player());
+    if (const Encoder* encoder = model->encoder()) {
+      query->input.encode(*encoder, query->position, query->actions);
+    }
+  }
+  evaluator->begin(queries);
+}
+
+void Batcher::Group::finish() {
+  if (queries.empty()) return;
+  evaluator->finish();
+  for (size_t i = 0; i < queries.size(); ++i) {
+    queries[i]->value = queries[i]->value.by_seat(movers[i], model->game()->info().players);
+  }
+  queries.clear();
 }
 
 SearchDriver::SearchDriver(Model& model, SearchParams params, const Position& root, uint64_t seed)
@@ -63,7 +80,9 @@ bool SearchDriver::advance(Batcher& batcher) {
     counts_.cache_hits += query.cached ? 1 : 0;
   }
   blocked_ = false;
-  for (int known = 0; unanswered_ < queries_.size() && known < kMostDescentsWithoutQuery;) {
+  const size_t most = std::min(
+      queries_.size(), std::max(kLeastLeaves, search_->tree().root().visits / kVisitsForEachLeaf));
+  for (int known = 0; unanswered_ < most && known < kMostDescentsWithoutQuery;) {
     Query& query = queries_[unanswered_];
     switch (search_->step(query)) {
       case Search::Step::kLeaf:

@@ -19,10 +19,13 @@ class Batcher {
   struct Group {
     Model* model;
     std::unique_ptr<Evaluator> evaluator;
-    std::vector<Query*> queries;
+    std::vector<Query*> queries{};
+    std::vector<Player> movers{};  // an evaluator may use up the positions
+
+    void begin();
+    void finish();
   };
   std::vector<Group> groups_;
-  std::vector<Player> movers_;  // an evaluator may use up the positions
 };
 
 // Runs a search on the evaluations of one model, which must outlive it:

@@ -46,7 +46,8 @@ Json list(const Items& items, Write write) {
 }
 
 Json object(std::initializer_list<std::pair<const char*, Json>> fields) {
-  Json json = list(fields, [](const auto& field) { return text(field.first) + ':' + field.second; });
+  Json json =
+      list(fields, [](const auto& field) { return text(field.first) + ':' + field.second; });
   json.front() = '{';
   json.back() = '}';
   return json;
@@ -134,7 +135,8 @@ std::string position_json(const Playthrough& line, uint64_t seed) {
 std::string moves_json(const Playthrough& line) {
   const std::unique_ptr<State> state = line.start().clone();
   return list(line.actions(), [&](Action action) {
-    Json move = object({{"name", text(state->action_name(action))}, {"seat", seat(state->player())}});
+    Json move =
+        object({{"name", text(state->action_name(action))}, {"seat", seat(state->player())}});
     state->apply(action);
     return move;
   });

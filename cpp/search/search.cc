@@ -159,6 +159,7 @@ void Search::look_ahead(NodeId id, const State& state) {
   Node& node = tree_[id];
   bool found = false;
   for (Node& child : tree_.children(node)) {
+    if (!state.is_last_ply() && !state.may_end_with(child.action)) continue;
     next_state_->assign(state);
     next_state_->apply(child.action);
     if (!next_state_->is_over()) continue;

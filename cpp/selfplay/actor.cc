@@ -78,6 +78,7 @@ class Actor::ExploringBot final : public SearchBot {
     for (const Candidate& candidate : result.candidates) actions_.push_back(candidate.action);
     input_.encode(encoder_, driver().search().root(), actions_);
     record_->add_step(shape_, input_, result);
+    ++actor_.counts_.positions;
     resigned_ = may_resign_ && actor_.resignation_.is_due(*record_);
   }
 
@@ -98,19 +99,32 @@ class Actor::ExploringBot final : public SearchBot {
 // Against the league it plays one team, and only its own moves are recorded.
 class Actor::GameSlot {
  public:
-  GameSlot(Actor& actor, uint64_t seed) : actor_(actor), start_(actor.model_.game()), rng_(seed) {}
+  GameSlot(Actor& actor, uint64_t seed, bool first)
+      : actor_(actor), start_(actor.model_.game()), rng_(seed), first_(first) {}
 
   void advance() {
     GameLoop& game = game_ ? *game_ : begin_game();
-    if (game.advance(actor_.batcher_)) return;
+    if (!game.advance(actor_.batcher_)) end_game();
+  }
+
+  void finish_at_random() {
+    if (!game_ || record_.steps.empty()) return;
+    for (const State& state = game_->game().state(); !state.is_over();) {
+      game_->apply(random_action(state, rng_, scratch_));
+    }
+    end_game();
+  }
+
+ private:
+  void end_game() {
     game_.reset();
+    actor_.active_slots_ = std::min(actor_.active_slots_ + 1, actor_.slots_.size());
     if (record_.steps.empty()) return;  // it ended within its random opening
     learner_->complete_record();
     // A copy, whose vectors have no spare room.
     actor_.deliver_(record_, std::exchange(first_, false));
   }
 
- private:
   GameLoop& begin_game() {
     const std::optional<Actions> opening = rewinds_left_-- > 0 ? find_rewind() : std::nullopt;
     record_ = {};
@@ -169,7 +183,7 @@ class Actor::GameSlot {
   std::optional<GameLoop> game_;
   Actions scratch_;
   int rewinds_left_ = 0;
-  bool first_ = true;
+  bool first_;
 };
 
 Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfPlayParams params,
@@ -179,18 +193,23 @@ Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfP
       resignation_(resignation),
       params_(params),
       simulations_(simulations),
-      deliver_(std::move(deliver)) {
+      deliver_(std::move(deliver)),
+      active_slots_(std::min(params.games_per_actor, params.first_games)) {
   Rng seeds(seed);
   for (int i = 0; i < params.games_per_actor; ++i) {
-    slots_.push_back(std::make_unique<GameSlot>(*this, seeds.next()));
+    slots_.push_back(std::make_unique<GameSlot>(*this, seeds.next(), i < params.first_games));
   }
 }
 
 Actor::~Actor() = default;
 
 void Actor::step() {
-  for (const auto& slot : slots_) slot->advance();
+  for (const auto& slot : std::span(slots_).first(active_slots_)) slot->advance();
   batcher_.evaluate();
+}
+
+void Actor::finish_games() {
+  for (const auto& slot : slots_) slot->finish_at_random();
 }
 
 }  // namespace polygames

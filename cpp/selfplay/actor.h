@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -15,6 +16,8 @@ namespace polygames {
 struct SelfPlayParams {
   SearchParams search{.explore = true};
   int games_per_actor = 1;
+  // It begins with at most so many, and adds one as each ends. Thousands at once would all be slow.
+  int first_games = std::numeric_limits<int>::max();
   int random_plies = 0;        // each game opens with up to this many random moves, not trained on
   int sampled_plies = 0;       // for which moves are drawn from the search's policy
   int rewinds = 0;             // times that a game is played again from its last misjudged position
@@ -27,7 +30,8 @@ struct alignas(64) ActorCounts {
   std::atomic<uint64_t> simulations = 0;
   std::atomic<uint64_t> queries = 0;
   std::atomic<uint64_t> cache_hits = 0;
-  std::atomic<uint64_t> cut_off = 0;  // games, at the ply limit
+  std::atomic<uint64_t> positions = 0;  // recorded, in the games in play too
+  std::atomic<uint64_t> cut_off = 0;    // games, at the ply limit
 };
 
 // Plays several games at once, so that their queries share a batch.
@@ -43,6 +47,8 @@ class Actor {
 
   // Takes each game to its next evaluation, or to its end.
   void step();
+  // Ends each game in play at once, by random moves, and delivers it.
+  void finish_games();
 
   const ActorCounts& counts() const { return counts_; }
 
@@ -58,6 +64,7 @@ class Actor {
   Deliver deliver_;
   Batcher batcher_;
   std::vector<std::unique_ptr<GameSlot>> slots_;
+  size_t active_slots_;
   ActorCounts counts_;
 };
 

@@ -43,10 +43,12 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const Assembler
       resignation_(model_->game()->info().is_two_player_zero_sum()
                        ? params.self_play.false_resignations
                        : 0),
-      first_games_left_(params.actors * params.self_play.games_per_actor),
+      first_games_left_(params.actors *
+                        std::min(params.self_play.games_per_actor, params.self_play.first_games)),
       threads_([this] { throttle_.close(); }) {
   if (params.actors < 0 || params.self_play.games_per_actor < 1 ||
-      params.self_play.random_plies < 0 || (params.lockstep && params.actors != 1)) {
+      params.self_play.first_games < 1 || params.self_play.random_plies < 0 ||
+      (params.lockstep && params.actors != 1)) {
     throw std::invalid_argument("each actor needs a game, and lockstep needs just one actor");
   }
   set_simulations(params.simulations);
@@ -83,6 +85,13 @@ void ChannelAssembler::start() {
       while (throttle_.wait_to_play()) actor->step();
     });
   }
+}
+
+void ChannelAssembler::finish_games() {
+  close();
+  threads_.rethrow_failure();
+  const std::scoped_lock lock(lockstep_mutex_);
+  for (const auto& actor : actors_) actor->finish_games();
 }
 
 size_t ChannelAssembler::add_games(std::string_view bytes) {
@@ -191,6 +200,7 @@ SelfPlayStats ChannelAssembler::stats() const {
     stats.simulations += actor->counts().simulations;
     stats.queries += actor->counts().queries;
     stats.cache_hits += actor->counts().cache_hits;
+    stats.positions += actor->counts().positions;
     stats.cut_off += actor->counts().cut_off;
   }
   stats.resignation = resignation_.counts();

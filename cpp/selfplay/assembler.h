@@ -39,6 +39,7 @@ struct SelfPlayStats {
   uint64_t simulations = 0;
   uint64_t queries = 0;
   uint64_t cache_hits = 0;
+  uint64_t positions = 0;  // that its own actors have recorded, in the games in play too
   uint64_t games = 0;
   uint64_t plies = 0;
   uint64_t draws = 0;
@@ -65,6 +66,10 @@ class ChannelAssembler {
   void start();
   // Stops the actors; games that they had not finished are lost.
   void close() { threads_.join(); }
+  // Stops them, and ends those games by random moves, so that their positions are kept.
+  void finish_games();
+  bool is_warm() const { return throttle_.has_started(); }
+  void rethrow_failure() { threads_.rethrow_failure(); }
 
   // Whether the throttle grants a batch of this size within the time.
   bool wait_for_batch(size_t size, Seconds timeout);
@@ -111,7 +116,7 @@ class ChannelAssembler {
   mutable std::mutex mutex_;  // for the next three
   SelfPlayStats stats_;
   std::deque<std::string> outbox_;
-  // Short games finish first, so a new run's warm-up also waits for one game from every slot.
+  // Short games finish first, so a new run's warm-up also waits for the games that began first.
   int first_games_left_;
 
   std::mutex lockstep_mutex_;

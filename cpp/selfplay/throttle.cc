@@ -8,6 +8,11 @@ void Throttle::start() {
   learner_.notify_all();
 }
 
+bool Throttle::has_started() const {
+  const std::scoped_lock lock(mutex_);
+  return started_;
+}
+
 void Throttle::close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;

@@ -21,6 +21,7 @@ class Throttle {
   // Ends the warm-up, during which the learner waits and nothing is counted.
   void start();
   // Ends every wait, now and later.
+  bool has_started() const;
   void close();
 
   // Holds the actors back whatever the counts say.

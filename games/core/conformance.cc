@@ -71,6 +71,9 @@ void check_copies(const Game& game, const State& state, Action action, Rng& rng)
   require(cloned->hash() == hash && assigned->hash() == hash, "a copy differs from its original");
   cloned->apply(action);
   assigned->apply(action);
+  require(!cloned->is_over() || state.is_last_ply() || state.player() == kChance ||
+              state.may_end_with(action),
+          "may_end_with denies a move that ends the game");
   require(cloned->hash() == assigned->hash(), "one move in one position has two results");
   // Not at every ply, or a long game would cost the square of its length.
   if (!assigned->is_over() && rng.below(1 + state.ply() / 4) == 0) {

@@ -66,6 +66,9 @@ class State {
   virtual Action parse_action(std::string_view name) const;
   // Turns the opening position into the one that `text` describes, or throws UserError.
   virtual void load(std::string_view text);
+  // False only if this legal move is certain not to end the game by its rules. A search tries each
+  // other move at every leaf, so a game whose moves are many or costly gains much by saying.
+  virtual bool may_end_with(Action /*action*/) const { return true; }
   // The returns after random moves to the end. It may leave the state in any condition.
   virtual Returns playout(Rng& rng, Actions& scratch) = 0;
 
@@ -86,6 +89,7 @@ class State {
   Returns returns() const { return mover() == kNobody ? result() : Returns{}; }
   // Actions applied so far, chance outcomes included.
   int ply() const { return ply_; }
+  bool is_last_ply() const { return plies_left() == 1; }
 
   virtual std::unique_ptr<State> clone() const = 0;
   // Becomes a copy of another state of the same game, without allocating.

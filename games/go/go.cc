@@ -43,6 +43,8 @@ class Go final : public CopyableState<Go<Points>> {
     passes_ = 0;
   }
 
+  bool may_end_with(Action action) const override { return passes_ > 0 && action == pass_action(); }
+
   Returns result() const override {
     const double lead = area(0).count() - area(1).count() - komi_;
     if (lead == 0) return win_for(kNobody);
@@ -50,7 +52,7 @@ class Go final : public CopyableState<Go<Points>> {
   }
 
   uint64_t hash() const override {
-    return hash_of(stones_, forbidden(), passes_, this->ply(), first_);
+    return hash_of(stones_, forbidden(), passes_, first_ == 0 ? this->ply() : ~this->ply());
   }
 
   std::string action_name(Action action) const override {
@@ -63,7 +65,7 @@ class Go final : public CopyableState<Go<Points>> {
     score << "area: " << area(0).count() << " to " << area(1).count() << ", komi " << komi_;
     board.notes = {score.str()};
     if (passes_ == 1) board.notes.emplace_back("the last move was a pass");
-    if (passes_ > 0 || is_over()) {
+    if (passes_ > 0 || this->is_over()) {
       const double lead = area(0).count() - area(1).count() - komi_;
       score.str("");
       if (lead == 0) score << "The score is level";
@@ -151,8 +153,15 @@ class Go final : public CopyableState<Go<Points>> {
     if (mover() == kNobody) return points;
     const Points vacant = empty();
     const Points& lost = lost_[turn()];
-    (vacant & (~goban_->neighbours(vacant) | lost)).for_each([&](int point) {
-      const auto [captured, suicide] = goban_->effect_of(stones_, turn(), point);
+    if (!(vacant & (~goban_->neighbours(vacant) | lost)).any()) return points;
+    const Points& enemy = stones_[1 - turn()];
+    const Points may_capture = goban_->neighbours(enemy ^ goban_->plainly_safe(enemy, vacant));
+    const Points may_choke =
+        ~goban_->neighbours(vacant | goban_->plainly_safe(stones_[turn()], vacant));
+    (vacant & (may_choke | lost)).for_each([&](int point) {
+      const auto [captured, suicide] = may_choke.test(point) || may_capture.test(point)
+                                           ? goban_->effect_of(stones_, turn(), point)
+                                           : typename Goban<Points>::Effect{};
       if (suicide || (lost.test(point) && repeats(point, captured))) points.set(point);
     });
     return points;

@@ -13,6 +13,16 @@ namespace polygames::go {
 inline constexpr int kMinSize = 2;
 inline constexpr int kMaxSize = 19;
 
+// Of four words, bit by bit.
+inline constexpr auto kAny = [](auto a, auto b, auto c, auto d) { return a | b | c | d; };
+inline constexpr auto kAtLeastTwo = [](auto a, auto b, auto c, auto d) {
+  return (a & b) | (c & d) | ((a | b) & (c | d));
+};
+inline constexpr auto kAtLeastThree = [](auto a, auto b, auto c, auto d) {
+  return (a & b & (c | d)) | (c & d & (a | b));
+};
+inline constexpr auto kAllFour = [](auto a, auto b, auto c, auto d) { return a & b & c & d; };
+
 // A square Go board, and all that follows from where the stones stand on it: chains, liberties,
 // captures and territory. These are found by flooding when they are asked for, so that a state
 // need hold nothing but its stones.
@@ -49,19 +59,12 @@ class Goban {
   // The points next to any of `points`. Most of the time goes here, and on large boards one pass
   // over the words is much faster than four shifts of the whole bitboard.
   [[gnu::always_inline]] Points neighbours(const Points& points) const {
-    const int width = grid_.width;
-    Points around;
-    for (size_t i = 0; i < points.words.size(); ++i) {
-      const uint64_t word = points.words[i];
-      const uint64_t below = i > 0 ? points.words[i - 1] : 0;
-      const uint64_t above = i + 1 < points.words.size() ? points.words[i + 1] : 0;
-      const uint64_t left = (word >> 1 | above << 63) & before_last_column_.words[i];
-      const uint64_t right = (word << 1 | below >> 63) & after_first_column_.words[i];
-      const uint64_t down = word >> width | above << (64 - width);
-      const uint64_t up = word << width | below >> (64 - width);
-      around.words[i] = left | right | down | (up & all_.words[i]);
-    }
-    return around;
+    return from_sides(points, kAny);
+  }
+
+  // Those of `stones` whose chains plainly have two liberties, as one of their stones has.
+  Points plainly_safe(const Points& stones, const Points& vacant) const {
+    return flood(stones & from_sides(vacant, kAtLeastTwo), stones);
   }
 
   // `seed`, and all of `points` that a path through them joins to it.
@@ -97,7 +100,17 @@ class Goban {
   void encode_liberties(const Stones& stones, int first, Planes& planes) const {
     const Points vacant = empty(stones);
     std::array<Points, kLibertyPlanes> by_liberties{};
-    for (Points left : stones) {
+    // Most chains are single stones, whose liberties are counted for all at once.
+    const Points one = neighbours(vacant);
+    const Points two = from_sides(vacant, kAtLeastTwo);
+    const Points three = from_sides(vacant, kAtLeastThree);
+    const Points four = from_sides(vacant, kAllFour);
+    for (const Points& own : stones) {
+      Points left = own & neighbours(own);
+      const Points single = own ^ left;
+      by_liberties[0] |= single & (one ^ two);
+      by_liberties[1] |= single & (two ^ three);
+      by_liberties[2] |= single & (three ^ four);
       while (left.any()) {
         const Points chain = flood(Points::of(left.nth(0)), left);
         const int liberties = (neighbours(chain) & vacant).count();
@@ -132,6 +145,24 @@ class Goban {
   }
 
  private:
+  // For each point, `combine` of whether each of its four neighbours is among `points`.
+  template <class Combine>
+  [[gnu::always_inline]] Points from_sides(const Points& points, Combine combine) const {
+    const int width = grid_.width;
+    Points around;
+    for (size_t i = 0; i < points.words.size(); ++i) {
+      const uint64_t word = points.words[i];
+      const uint64_t below = i > 0 ? points.words[i - 1] : 0;
+      const uint64_t above = i + 1 < points.words.size() ? points.words[i + 1] : 0;
+      const uint64_t left = (word >> 1 | above << 63) & before_last_column_.words[i];
+      const uint64_t right = (word << 1 | below >> 63) & after_first_column_.words[i];
+      const uint64_t down = word >> width | above << (64 - width);
+      const uint64_t up = word << width | below >> (64 - width);
+      around.words[i] = combine(left, right, down, up & all_.words[i]);
+    }
+    return around;
+  }
+
   // The chains of `stones` that have no liberty, given that each such chain holds one of the
   // `suspects`. Air spreads in from the `breathing` points, and most often reaches them at once.
   Points smothered(const Points& stones, const Points& suspects, const Points& breathing) const {

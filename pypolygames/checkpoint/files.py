@@ -2,13 +2,14 @@
 
 import contextlib
 import fcntl
+import json
 import logging
 import os
 import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from pypolygames.errors import UserError
 from pypolygames.user_input import user_path
@@ -36,6 +37,25 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def read_versioned(path: Path, newest: int) -> dict[str, Any] | None:
+    """None if it is not there, or damaged. One from a newer release is refused, and so kept."""
+    try:
+        return versioned(path.read_bytes(), path, newest)
+    except FileNotFoundError:
+        return None
+
+
+def versioned(text: bytes, path: Path, newest: int) -> dict[str, Any] | None:
+    try:
+        content = dict(json.loads(text))
+        is_newer = (version := content.get("format_version", 1)) > newest
+    except (ValueError, TypeError, RecursionError):
+        return None
+    if is_newer:
+        raise UserError(f"{path} has format {version}, from a newer release; this one has {newest}")
+    return content
 
 
 def release_cache(file: BinaryIO) -> None:

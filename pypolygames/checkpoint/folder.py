@@ -1,7 +1,6 @@
 """A run's folder, and the names of the files in it."""
 
 import itertools
-import json
 import logging
 import os
 import re
@@ -10,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pypolygames.checkpoint.container import DamagedCheckpointError
-from pypolygames.checkpoint.files import atomic_write
+from pypolygames.checkpoint.files import atomic_write, versioned
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.checkpoint.sources import locate
 from pypolygames.errors import UserError
@@ -19,17 +18,23 @@ from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)
 
+METRICS_FORMAT_VERSION = 1
 _SUFFIXES = (".pt.gz", ".pt", ".zip")
 
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = user_path(path)
+        self.move_to(user_path(path))
+
+    def move_to(self, path: Path) -> None:
+        """From now on, it names files there."""
+        self.path = path
         self.model = self.path / "model.pt"
         self.best = self.path / "best.pt.gz"
         self.config = self.path / "config.toml"
         self.log = self.path / "train.log"
         self.metrics = self.path / "metrics.jsonl"
+        self.job = self.path / "job.json"
         self.tensorboard = self.path / "stat.tb"
 
     def checkpoint(self, epoch: int, *, compressed: bool = True) -> Path:
@@ -70,11 +75,16 @@ class RunFolder:
             raise damage[0]
         return None
 
+    def check_metrics(self) -> None:
+        """Raises UserError if a newer release has written any."""
+        for line in self._metrics_lines():
+            self._epoch_of(line)
+
     def rewind(self, epoch: int) -> None:
         """Makes `epoch` the newest. Checkpoints and metrics of later ones are set aside."""
         later = [self.checkpoint(e) for e in self.epochs() if e > epoch]
-        lines = self.metrics.read_bytes().splitlines(True) if self.metrics.exists() else []
-        kept = [line for line in lines if _epoch_of(line) <= epoch]
+        lines = self._metrics_lines()
+        kept = [line for line in lines if self._epoch_of(line) <= epoch]
         if not later and kept == lines:
             return
         aside = self.set_aside(later)
@@ -93,6 +103,14 @@ class RunFolder:
             path.rename(aside / path.name)
         return aside
 
+    def _metrics_lines(self) -> list[bytes]:
+        return self.metrics.read_bytes().splitlines(True) if self.metrics.exists() else []
+
+    def _epoch_of(self, line: bytes) -> float:
+        """Of a line of metrics; infinite if a kill cut the line short."""
+        epoch = (versioned(line, self.metrics, METRICS_FORMAT_VERSION) or {}).get("epoch")
+        return epoch if isinstance(epoch, int | float) and line.endswith(b"\n") else float("inf")
+
 
 def load_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
     """From whatever `locate` finds: a checkpoint, or the newest whole one in a run's folder."""
@@ -108,11 +126,3 @@ def load_for_game(name: str, settings: GameSettings) -> Checkpoint:
     """For the game that the settings name, which by default is its own."""
     checkpoint = load_checkpoint(name)
     return checkpoint.for_game(settings.load_game(checkpoint.spec.game), name)
-
-
-def _epoch_of(line: bytes) -> float:
-    """Of a line of metrics; infinite if a kill cut the line short."""
-    try:
-        return float(json.loads(line)["epoch"]) if line.endswith(b"\n") else float("inf")
-    except (ValueError, KeyError, TypeError):
-        return float("inf")

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
 import argparse
+import contextlib
 import importlib
 import os
 import shlex
@@ -13,9 +14,11 @@ from pypolygames.cli.arguments import Invocation, Parser, add_settings, normaliz
 from pypolygames.errors import UserError, explaining_storage
 from pypolygames.legacy import flags as original_flags
 from pypolygames.logs import log_to_stderr
+from pypolygames.output import reserving_stdout
 from pypolygames.own_code import load_own_code
 from pypolygames.params.config import with_config
 from pypolygames.params.setting import check_values, settings_of
+from pypolygames.user_input import without_escapes
 
 # Each is a module here, with a docstring, a `Settings` dataclass and `run(invocation)`. One
 # with many flags names in `MAIN_FLAGS` those that `--help` shows.
@@ -41,6 +44,7 @@ COMMANDS = (
     "check_game",
     "credentials",
 )
+_PROTOCOLS = ("gtp", "uci", "tp")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -54,12 +58,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         line = shlex.join(["pypolygames", *arguments])
         values = original_flags.translate(values, settings_of(command.Settings))
         values = with_config(command.Settings, check_values(command.Settings, values))
-        with explaining_storage():
+        is_read = as_json or command.__name__.rpartition(".")[2] in _PROTOCOLS
+        with explaining_storage(), reserving_stdout() if is_read else contextlib.nullcontext():
             load_own_code(values)
             command.run(Invocation(values, as_json, line, started))
             sys.stdout.flush()
     except UserError as error:
-        print(f"pypolygames: error: {error}", file=sys.stderr)
+        print(f"pypolygames: error: {without_escapes(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

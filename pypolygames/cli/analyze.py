@@ -1,6 +1,7 @@
 """Find the best move and the value of positions, or review a saved game."""
 
 import dataclasses
+import itertools
 
 from pypolygames import _core
 from pypolygames.cli.arguments import Invocation
@@ -8,6 +9,8 @@ from pypolygames.errors import UserError
 from pypolygames.games.files import GameFile
 from pypolygames.params.common import GameSettings, InferenceSettings, SearchSettings
 from pypolygames.params.setting import REQUIRED, setting
+
+_READ_AHEAD = 10_000  # positions, all of which are checked before any of them is answered
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -49,18 +52,20 @@ def _analyze(invocation: Invocation, settings: Settings) -> None:
 
     checkpoint = load_for_game(settings.checkpoint, settings)
     game = checkpoint.spec.game
-    lines = {"the opening position": _core.State(game)}
+    agent, lines = Agent(checkpoint, settings), iter([("the opening position", _core.State(game))])
     if settings.positions is not None:
         lines = GameFile.read(settings.positions).positions(game)
-    for place, state in lines.items():
-        if state.player < 0:
-            cause = "the game is over" if state.player == _core.NOBODY else "chance is to move"
-            raise UserError(f"no player has a move to find in {place}: {cause}")
-    states = list(lines.values())
-    results = Agent(checkpoint, settings)._search_all(states, settings)
-    for state, result in zip(states, results, strict=True):
-        text = "" if invocation.json else describe_position(game, state, result)
-        invocation.report(dataclasses.asdict(analysis_of(result)), text)
+    while states := list(itertools.starmap(_with_mover, itertools.islice(lines, _READ_AHEAD))):
+        for state, result in zip(states, agent._search_all(states, settings), strict=True):
+            text = "" if invocation.json else describe_position(game, state, result)
+            invocation.report(dataclasses.asdict(analysis_of(result)), text)
+
+
+def _with_mover(place: str, state: _core.State) -> _core.State:
+    if state.player < 0:
+        cause = "the game is over" if state.player == _core.NOBODY else "chance is to move"
+        raise UserError(f"no player has a move to find in {place}: {cause}")
+    return state
 
 
 def _review(invocation: Invocation, settings: Settings, source: str) -> None:

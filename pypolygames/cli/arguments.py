@@ -9,8 +9,9 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NoReturn
 
 from pypolygames.errors import UserError
+from pypolygames.output import results
 from pypolygames.params.setting import AUTO, Setting, settings_of
-from pypolygames.user_input import printable
+from pypolygames.user_input import without_escapes
 
 _FLAG = re.compile(r"--[^\W_][\w-]*")
 _METAVARS = {int: "N", float: "X", bool: "BOOL"}
@@ -25,7 +26,7 @@ class Invocation:
 
     def report(self, data: object, text: str) -> None:
         """Prints a result, in the form that was asked for."""
-        print(json.dumps(data) if self.json else printable(text), flush=True)
+        print(json.dumps(data) if self.json else without_escapes(text), file=results(), flush=True)
 
     def refuse_json(self) -> None:
         if self.json:

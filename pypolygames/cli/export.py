@@ -19,7 +19,9 @@ class Settings(OwnModelSettings, GameSettings):
     checkpoint: str = setting(REQUIRED, "a checkpoint, or a run's folder", metavar="PATH")
     out: str = setting(REQUIRED, "the file to write", metavar="FILE")
     format: str | None = setting(
-        None, "by default as --out ends: .html, .mjs, .pt, .onnx or .pt2", choices=tuple(_FORMATS.values())
+        None,
+        "by default as --out ends: .html, .mjs, .pt, .onnx or .pt2",
+        choices=tuple(_FORMATS.values()),
     )
 
 

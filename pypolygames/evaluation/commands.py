@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from pypolygames.checkpoint.files import is_claimed
+from pypolygames.checkpoint.files import is_claimed, read_versioned
 from pypolygames.errors import UserError
 from pypolygames.evaluation import notation, records, report, tournament
 from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
@@ -65,6 +65,7 @@ def run_tournament(
     runner = MatchRunner(game, settings)
 
     out = user_path(settings.out or f"runs/tournaments/{folder_name(game)}")
+    read_versioned(out / "ratings.json", RATINGS_FORMAT_VERSION)  # for its refusal
     with records.open_store(out, game) as runner.store:
         pairs = itertools.combinations(players, 2)
         chosen = [pair for pair in pairs if not settings.gauntlet or pair[0] is players[0]]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pypolygames import _core
+from pypolygames.checkpoint.files import read_versioned
 from pypolygames.evaluation import ratings, records, report
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.tournament import play_tournament
@@ -40,6 +41,7 @@ def rate_arms(
     out: Path,
 ) -> dict[str, Any]:
     """What `compare --json` prints. It also writes that, and the report."""
+    read_versioned(out / "comparison.json", FORMAT_VERSION)  # for its refusal
     teams = len(teams_of(game))
     openings = -(-GAMES_FOR_EACH_RUN // (teams * (len(arms) * settings.seeds - 1)))
     games = settings.num_game_eval or teams * openings

@@ -47,7 +47,7 @@ def random_openings(game: _core.Game, seed: int, plies: int | None = None) -> It
 
 def file_openings(game: _core.Game, source: str) -> Iterator[_core.State]:
     """Endless: the file's, over and over."""
-    positions = GameFile.read(source).positions(game)
+    positions = dict(GameFile.read(source).positions(game))
     for place, state in positions.items():
         if state.player == _core.NOBODY:
             raise UserError(f"{source}, {place}: the game is already over")

@@ -26,7 +26,7 @@ def describe_rules(adapter: RulesAdapter) -> dict[str, Any]:
 def _record_games(adapter: RulesAdapter) -> list[list[dict[str, Any]]]:
     rng, games, values = random.Random(0), list[list[dict[str, Any]]](), 0
     while len(games) < _LEAST_GAMES or sum(map(len, games)) < _LEAST_PLIES:
-        games.append(plies := [])
+        games.append(plies := list[dict[str, Any]]())
         position, mover, actions, numbers = adapter.start()
         while mover != _core.NOBODY and len(plies) < adapter.max_plies:
             index, names = rng.randrange(len(actions)), adapter.names(position)
@@ -38,7 +38,10 @@ def _record_games(adapter: RulesAdapter) -> list[list[dict[str, Any]]]:
                 ply["player"] = mover
                 if values < _MOST_PLANE_VALUES:
                     planes = adapter.planes(position, mover).ravel()
-                    ply["planes"], values = [float(f"{v:.7g}") for v in planes], values + planes.size
+                    ply["planes"], values = (
+                        [float(f"{v:.7g}") for v in planes],
+                        values + planes.size,
+                    )
             plies.append(ply | {"played": names[index]})
             position, mover, actions, numbers = adapter.step(position, actions[index])
         if mover == _core.NOBODY:

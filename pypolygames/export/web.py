@@ -23,7 +23,18 @@ FORMAT_VERSION = 1
 _OWN = Path(__file__).parent / "static"
 _PAGE = Path(__file__).parent.parent / "play" / "web" / "static"
 # In the order of their imports. The page's own backend.js asks a server, and is left out.
-_PAGE_MODULES = "dom picking board tree table storage panels pointer files main".split()
+_PAGE_MODULES = [
+    "dom",
+    "picking",
+    "board",
+    "tree",
+    "table",
+    "storage",
+    "panels",
+    "pointer",
+    "files",
+    "main",
+]
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval'; worker-src blob:; "
     "style-src 'unsafe-inline'; img-src data:; base-uri 'none'"

@@ -64,7 +64,12 @@ def describe(board: Board, players: int) -> BoardDescription:
     def cell(place: Place) -> Cell:
         piece = board.pieces.get(place)
         owner, name = piece if isinstance(piece, tuple) else (piece, "")
-        return str(board.names.get(place, cell_name(*place))), *centre(place), seat(owner), str(name)
+        return (
+            str(board.names.get(place, cell_name(*place))),
+            *centre(place),
+            seat(owner),
+            str(name),
+        )
 
     links = [(*centre(a), *centre(b), seat(owner)) for (a, b), owner in board.links.items()]
     walls = [

@@ -38,7 +38,7 @@ class GameFile:
 
     def entries(self, game: _core.Game | None) -> Iterator[Entry]:
         """Lines of moves are of `game`. The other formats name their own."""
-        numbered = list(enumerate(self.text.split("\n"), 1))
+        numbered = enumerate((line[0] for line in re.finditer(r"(?m)^.*", self.text)), 1)
         with self._blaming(""):
             if re.search(r'(?m)^[\s\ufeff]*\{\s*"', self.text):
                 yield from self._records(numbered)
@@ -51,15 +51,15 @@ class GameFile:
                     Entry(f"line {n}", functools.partial(_line, game, own)) for n, own in used
                 )
 
-    def positions(self, game: _core.Game) -> dict[str, _core.State]:
-        """The last of each game, by its place in the file."""
-        found = {}
+    def positions(self, game: _core.Game) -> Iterator[tuple[str, _core.State]]:
+        """The last of each game, with its place in the file."""
+        place = None
         for place, read in self.entries(game):
             with self._blaming(place):
-                found[place] = as_game(read(), game).state
-        if not found:
+                state = as_game(read(), game).state
+            yield place, state
+        if place is None:
             raise UserError(f"{self.name} holds no position; `start` is the opening one")
-        return found
 
     def game(self, like: _core.Game | None, number: int | None = None) -> Record:
         """The last, or the one with this number. It is of whichever game the file names."""
@@ -79,7 +79,7 @@ class GameFile:
             )
         return found
 
-    def _records(self, numbered: list[tuple[int, str]]) -> list[Entry]:
+    def _records(self, numbered: Iterator[tuple[int, str]]) -> list[Entry]:
         with contextlib.suppress(UserError):
             contents = enumerate(record.split(self.text), 1)
             read = functools.partial(record.from_content, find_game=self.find_game)

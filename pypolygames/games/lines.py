@@ -1,5 +1,6 @@
 """A position or a game on one line: moves, an Othello transcript, FEN, EPD, SFEN or stones."""
 
+import contextlib
 import re
 
 from pypolygames import _core
@@ -18,6 +19,9 @@ def words_of(line: str) -> list[str]:
 
 def read_line(game: _core.Game, line: str) -> _core.State:
     """A position's text may be followed by the word `moves`, and moves."""
+    if game.digest and re.search(r'[,;"#]', line):  # which a user's own names may hold
+        with contextlib.suppress(UserError):
+            return _play_moves(game, re.sub(r"^\s*start\s", "", line).split())
     words = words_of(line)
     if game.family in (*_WITH_RANKS, *stones.FAMILIES):
         while words[:1] and words[0].lower() in _INTRODUCTIONS:

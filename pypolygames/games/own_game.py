@@ -12,7 +12,7 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import plugin
 from pypolygames.games.rules import Rules
-from pypolygames.games.rules_adapter import RulesAdapter, explain
+from pypolygames.games.rules_adapter import FAULTS, RulesAdapter, explain
 from pypolygames.games.rules_digest import rules_digest
 from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.params.setting import Setting
@@ -45,7 +45,7 @@ class OwnRules:
         keywords = _keywords(self.rules, options)
         try:
             first = self.rules(**keywords)
-        except Exception as error:
+        except FAULTS as error:
             raise explain(error, "in making the first position") from None
         return RulesAdapter(first)
 

@@ -17,12 +17,14 @@ from pypolygames.errors import UserError
 from pypolygames.games import board, policy_layout
 from pypolygames.games.adapter import MOST_PLIES, Entry, GameAdapter
 from pypolygames.games.rules import Rules
+from pypolygames.games.watchdog import EndlessCall, Watchdog
 from pypolygames.logs import warn_once
 
 USUAL_MAX_PLIES = 1000
 MOST_OUTCOMES = 4096
 _FINGERPRINT_PLIES = 64
 _PACKAGE = str(Path(__file__).parent.parent)
+FAULTS = Exception, SystemExit, EndlessCall  # of a user's code
 
 
 class Position(NamedTuple):
@@ -37,18 +39,26 @@ class Position(NamedTuple):
         names, position = [], self
         while parent := position.parent:
             names.append(str(position.move))
-            with contextlib.suppress(Exception):  # naming may be the very thing that is broken
+            with contextlib.suppress(*FAULTS):  # naming may be the very thing that is broken
                 names[-1] = str(parent.rules.move_name(position.move))
             position = parent
         return "after " + " ".join(reversed(names)) if names else "at the start"
 
 
-def explain(error: Exception, where: str) -> UserError:
+@functools.cache
+def rules_watchdog() -> Watchdog:
+    return Watchdog(__file__)
+
+
+def explain(error: BaseException, where: str) -> UserError:
     """With the user's own frames of the traceback, and none of ours."""
     if isinstance(error, UserError):
         return UserError(f"{error}, {where}")
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
+    if isinstance(error, EndlessCall) and report.stack:
+        lines = "".join(report.stack.format()).rstrip()
+        return UserError(f"{report.stack[0].name}() does not return, {where}. It was at\n{lines}")
     return UserError(f"your code failed {where}\n{''.join(report.format()).rstrip()}")
 
 
@@ -56,7 +66,7 @@ def explain(error: Exception, where: str) -> UserError:
 def blaming(position: Position) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
+    except FAULTS as error:
         raise explain(error, position.where()) from None
 
 
@@ -64,6 +74,7 @@ class RulesAdapter(GameAdapter):
     """`step` and `planes` run once for each simulation, so they spare themselves `blaming`."""
 
     def __init__(self, rules: Rules) -> None:
+        rules_watchdog()
         self.first = Position(rules)
         self.name, self.players = type(rules).__name__, rules.players
         with blaming(self.first):
@@ -104,7 +115,7 @@ class RulesAdapter(GameAdapter):
             position = position.after(list(chances)[action] if chances else self._moves[action])
             position.rules.play(position.move)
             return self._entry(position)
-        except Exception as error:
+        except FAULTS as error:
             raise explain(error, position.where()) from None
 
     def planes(self, position: Position, viewer: int) -> NDArray[np.float32]:
@@ -113,7 +124,7 @@ class RulesAdapter(GameAdapter):
             if planes.shape != self._given_shape:
                 raise UserError(f"the planes have shape {planes.shape}, not {self._given_shape}")
             return planes
-        except Exception as error:
+        except FAULTS as error:
             raise explain(error, position.where()) from None
 
     def names(self, position: Position) -> list[str]:
@@ -150,10 +161,12 @@ class RulesAdapter(GameAdapter):
                     moves.append(rng.choice(_legal_moves(rules)))
                 rules.play(moves[-1])
             return () if result is None else self._returns(result)
-        except Exception as error:
-            with contextlib.suppress(Exception):  # the same moves again, to name them
-                for move in moves:
-                    (position := position.after(move)).rules.play(move)
+        except FAULTS as error:
+            with contextlib.suppress(*FAULTS):  # the same moves again, to name them
+                for number, move in enumerate(moves, 1):
+                    position = position.after(move)
+                    if number < len(moves):  # the last may never return
+                        position.rules.play(move)
             raise explain(error, position.where()) from None
 
     def look(self, position: Position) -> object:

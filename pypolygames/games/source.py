@@ -5,7 +5,7 @@ import sys
 import types
 from pathlib import Path
 
-from pypolygames.games.rules_adapter import explain
+from pypolygames.games.rules_adapter import FAULTS, explain
 from pypolygames.user_input import read_bytes
 
 MOST_SOURCE_BYTES = 4 << 20
@@ -22,7 +22,7 @@ def run_source(path: Path, source: bytes) -> types.ModuleType:
     sys.path.append(str(path.parent))  # for its neighbours; last, so that they hide nothing
     try:
         exec(compile(source, path, "exec"), vars(module))
-    except Exception as error:
+    except FAULTS as error:
         raise explain(error, "as it was loaded") from None
     return module
 

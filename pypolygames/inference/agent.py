@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import overload
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import nn
 
@@ -61,7 +62,8 @@ class Agent:
     @functools.cached_property
     def model(self) -> nn.Module:
         """The network, on the CPU and in evaluation mode. Changing it does not change the agent."""
-        return self._checkpoint.spec.build(self._checkpoint.weights).eval()
+        with torch.random.fork_rng([]):
+            return self._checkpoint.spec.build(self._checkpoint.weights).eval()
 
     def planes(self, state: State) -> NDArray[np.float32]:
         """The input of `model`: the state's own planes, with any that the network adds."""
@@ -181,6 +183,7 @@ def load_agent(
     load_own_code({"model_name": model_name_of(model or model_name)})
     given = game if isinstance(game, Game) or game is None else load_game(game)
     loaded = load_checkpoint(checkpoint)
-    if given is not None and (given is game or given.name != loaded.spec.game.name):
-        loaded = loaded.for_game(given._core, os.fspath(checkpoint))
-    return Agent(loaded, InferenceSettings(devices=(device,)), os.fspath(checkpoint))
+    with torch.random.fork_rng([]):  # building a network draws from the caller's generator
+        if given is not None and (given is game or given.name != loaded.spec.game.name):
+            loaded = loaded.for_game(given._core, os.fspath(checkpoint))
+        return Agent(loaded, InferenceSettings(devices=(device,)), os.fspath(checkpoint))

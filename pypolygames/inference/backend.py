@@ -1,11 +1,13 @@
 """Chooses and owns whatever evaluates one network for the search."""
 
+import functools
 import logging
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import torch
+from torch import Tensor
 
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
@@ -53,6 +55,7 @@ class EvaluatorBackend:
         """
         self.spec, self._warned_of_drift = spec, False
         self._servers: list[InferenceServer] = []
+        self._shared: list[Mapping[str, Tensor]] = [{}]
         if choose_evaluator(evaluator, devices, spec) == "native":
             precision = _core.Precision.int8 if fast else _core.Precision.float32
             self.uncached = _core.NativeModel(spec.game, spec.encoder, precision, DRIFT_TOLERANCE)
@@ -63,7 +66,11 @@ class EvaluatorBackend:
             self.uncached = channel = _core.Channel(spec.game, spec.encoder)
             runners = [make_runner(spec, d, fast=fast, batch_size=batch_size) for d in devices]
             self.parallel_games = GAMES_PER_BATCH_ROW * sum(r.inputs.shape[1] for r in runners)
-            self._servers = [InferenceServer(channel, r, i, threads) for i, r in enumerate(runners)]
+            weights = functools.partial(_latest_weights, channel, self._shared)
+            self._servers = [
+                InferenceServer(channel, runner, index, threads, weights)
+                for index, runner in enumerate(runners)
+            ]
             for server in self._servers:
                 server.start()
         self.model = self.uncached
@@ -71,6 +78,11 @@ class EvaluatorBackend:
             self.model = _core.CachedModel(self.uncached, cache_bytes, cache_age)
         # Also at exit: a thread that is inside C++ when Python shuts down aborts the process.
         self.close = weakref.finalize(self, _stop, self.uncached, self._servers)
+
+    def share_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """An update for the channel that stays on the device. The tensors must not change."""
+        self._shared[0] = weights
+        self.model.update(_core.pack_weights({}))
 
     def games_per_thread(self, threads: int) -> int:
         return max(1, -(-self.parallel_games // threads))
@@ -122,6 +134,12 @@ def choose_evaluator(wanted: str | None, devices: Sequence[torch.device], spec: 
     if not spec.is_default:
         return "channel"
     return wanted or ("native" if all(device.type == "cpu" for device in devices) else "channel")
+
+
+def _latest_weights(
+    channel: _core.Channel, shared: Sequence[Mapping[str, Tensor]]
+) -> Mapping[str, Tensor]:
+    return {name: torch.from_numpy(own) for name, own in channel.weights().items()} or shared[0]
 
 
 def _stop(model: _core.Model, servers: list[InferenceServer]) -> None:

@@ -6,25 +6,62 @@ from collections.abc import Sequence
 import torch
 
 from pypolygames.errors import UserError
+from pypolygames.logs import warn_once
 
 
 def find_devices(names: Sequence[str]) -> list[torch.device]:
-    if not names:
-        names = ["cuda" if torch.cuda.is_available() else "cpu"]
-    return [_find(name.strip().lower()) for listed in names for name in listed.split(",")]
+    if names:
+        return [_find(name.strip().lower()) for listed in names for name in listed.split(",")]
+    if not torch.cuda.is_available():
+        return [torch.device("cpu")]
+    if fault := _why_unusable(0):
+        warn_once(f"{fault}, so the CPU is used")
+    return [_find("cpu" if fault else "cuda")]
 
 
 def describe_device(device: torch.device) -> str:
-    return f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "cpu"
+    if device.type == "cuda":
+        return f"{device} ({torch.cuda.get_device_name(device)})"
+    return device.type
+
+
+def use_device(device: torch.device) -> None:
+    """Each thread starts on GPU 0, where even pinning memory would make a context."""
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+
+
+def wait_for(device: torch.device) -> None:
+    """For the work that this thread has queued there."""
+    if device.type == "cuda":
+        torch.cuda.current_stream(device).synchronize()
 
 
 def _find(name: str) -> torch.device:
-    match = re.fullmatch(r"cpu|cuda(?::([0-9]{1,3}))?", name)
+    match = re.fullmatch(r"cpu|mps|cuda(?::([0-9]{1,3}))?", name)
     if match is None:
-        raise UserError(f"unknown device {name!r}; use cpu, cuda or cuda:N")
-    if name == "cpu":
-        return torch.device("cpu")
+        raise UserError(f"unknown device {name!r}; use cpu, cuda, cuda:N or mps")
+    if name == "mps" and not torch.backends.mps.is_available():
+        raise UserError("there is no device mps: PyTorch finds no Apple GPU here")
+    if name in ("cpu", "mps"):
+        return torch.device(name)
     index, count = int(match[1] or 0), torch.cuda.device_count()
     if index >= count:
         raise UserError(f"there is no device {name}: PyTorch finds {count} CUDA device(s) here")
+    if fault := _why_unusable(index):
+        raise UserError(f"{fault}; install a build that has, or give --devices cpu")
     return torch.device("cuda", index)
+
+
+def _why_unusable(index: int) -> str | None:
+    """Code for sm_XY runs on later cards of generation X; that for compute_XY, on any later one."""
+    built = re.findall(r"(sm|compute)_([0-9]+)", " ".join(torch.cuda.get_arch_list()))
+    major, minor = torch.cuda.get_device_capability(index)
+    usable = (
+        int(number) <= 10 * major + minor and (kind == "compute" or int(number) // 10 == major)
+        for kind, number in built
+    )
+    if not built or any(usable):  # AMD's cards have other names
+        return None
+    card = torch.cuda.get_device_name(index)
+    return f"this build of PyTorch has no kernels for {card} (sm_{major}{minor})"

@@ -101,7 +101,7 @@ def _rate_ladder(player: "PlayerSpec", game: _core.Game, poll: Callable[[], None
     for pair in itertools.pairwise(budgets):
         count = int(np.clip(_SIMULATIONS_A_PAIR // (pair[1].simulations + 1), *_GAMES))
         agents = [player.with_budget(budget).search_agent(game) for budget in pair]
-        schedule, returns = _schedule(game, count), {}
+        schedule, returns = _schedule(game, count), dict[int, list[float]]()
         match = _core.Match(agents, schedule, threads, player.games_per_thread(threads))
         with contextlib.closing(match):
             while len(returns) < len(schedule) and time.monotonic() < deadline:

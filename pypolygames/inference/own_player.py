@@ -31,7 +31,7 @@ def load_own_player(text: str) -> OwnPlayer:
 
 def own_agent(name: str, player: OwnPlayer, game: _core.Game) -> _core.Agent:
     """It is called from the match's threads, but one at a time, and with a state of its own."""
-    from pypolygames.games.rules_adapter import explain
+    from pypolygames.games.rules_adapter import FAULTS, explain
 
     lock, public = threading.Lock(), Game(game)
 
@@ -40,7 +40,7 @@ def own_agent(name: str, player: OwnPlayer, game: _core.Game) -> _core.Agent:
             with lock:
                 choice = printable(str(player(State(public, state.copy()))))
             state.play(choice)
-        except Exception as error:
+        except FAULTS as error:
             moves = textwrap.shorten(" ".join(state.moves()), 2000)
             where = f"after {moves}" if moves else "at the start"
             raise UserError(f"the player {name}: {explain(error, where)}") from None

@@ -35,7 +35,7 @@ class PackedInputNetwork:
 
     def __init__(self, spec: ModelSpec, device: torch.device, dtype: torch.dtype) -> None:
         self._encoder = spec.encoder
-        self._device, self._dtype = device, dtype
+        self.device, self.dtype = device, dtype
         self._shifts = torch.arange(8, dtype=torch.uint8, device=device)
         self._two_player_zero_sum = spec.game.is_two_player_zero_sum
         self._build(spec)
@@ -43,13 +43,14 @@ class PackedInputNetwork:
     def _build(self, spec: ModelSpec) -> None:
         self.spec, module = spec, spec.build()
         self._foldable = foldable(module)
-        self._module: nn.Module = folded(module).to(self._device, self._dtype)
+        self._module: nn.Module = folded(module).to(self.device, self.dtype)
         self._scripted = torchscript.script(self._module)
 
-    def load(self, weights: Mapping[str, NDArray[np.float32]]) -> None:
-        """Copies in place, because CUDA graphs hold the addresses, unless the size has changed."""
-        tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
-        if (spec := self.spec.sized_for(tensors)) != self.spec:
+    def load(self, tensors: Mapping[str, Tensor], dtype: torch.dtype | None = None) -> None:
+        """Copies in place, because CUDA graphs hold the addresses, unless size or type changes."""
+        spec, dtype = self.spec.sized_for(tensors), dtype or self.dtype
+        if (spec, dtype) != (self.spec, self.dtype):
+            self.dtype = dtype
             self._build(spec)
         # Whole numbers do not travel with the weights.
         own = {n: t for n, t in self._module.state_dict().items() if not t.is_floating_point()}
@@ -57,7 +58,7 @@ class PackedInputNetwork:
 
     def __call__(self, packed: Tensor) -> Tensor:
         with torch.no_grad(), torchscript.as_written():
-            outputs = self._scripted(unpack(packed, self._encoder, self._shifts, self._dtype))
+            outputs = self._scripted(unpack(packed, self._encoder, self._shifts, self.dtype))
             value = outputs["value"]
             if self._two_player_zero_sum and value.shape[1] == 1:
                 # Odds of e^2v to 1 have a mean of tanh(v).
@@ -83,21 +84,21 @@ def unpack(packed: Tensor, encoder: _core.Encoder, shifts: Tensor, dtype: torch.
 
 
 class BatchRunner:
-    """Does the work inside `launch`. It serves a CPU, where a second slot would gain nothing."""
+    """Does the work inside `launch`. It serves a CPU, or Apple's GPU, with one slot."""
 
     def __init__(self, network: PackedInputNetwork, inputs: Tensor) -> None:
-        self._network = network
+        self.network = network
         self.inputs = inputs  # [slots, batch size, packed bytes]
         self._results: dict[int, Tensor] = {}
 
-    def load(self, weights: Mapping[str, NDArray[np.float32]]) -> None:
-        self._network.load(weights)
+    def load(self, weights: Mapping[str, Tensor], dtype: torch.dtype | None = None) -> None:
+        self.network.load(weights, dtype)
 
     def launch(self, slot: int, count: int) -> None:
-        self._results[slot] = self._network(self.inputs[slot, :count])
+        self._results[slot] = self.network(self.inputs[slot, :count].to(self.network.device))
 
     def collect(self, slot: int) -> NDArray[np.float32]:
-        return self._results[slot].numpy()
+        return self._results[slot].cpu().numpy()
 
 
 class CudaGraphRunner(BatchRunner):
@@ -123,17 +124,18 @@ class CudaGraphRunner(BatchRunner):
             for size in reversed(self._sizes):
                 with torch.cuda.stream(self._stream):
                     for _ in range(3):  # lets cuDNN choose its kernels and allocate
-                        self._network(self._packed[:size])
+                        self.network(self._packed[:size])
                 graph = torch.cuda.CUDAGraph()
                 with torch.cuda.graph(graph, pool, self._stream, "thread_local"):
-                    self._graphs[size] = graph, self._network(self._packed[:size])
+                    self._graphs[size] = graph, self.network(self._packed[:size])
 
-    def load(self, weights: Mapping[str, NDArray[np.float32]]) -> None:
-        captured = self._network.spec
+    def load(self, weights: Mapping[str, Tensor], dtype: torch.dtype | None = None) -> None:
+        captured = self.network.spec, self.network.dtype
         self._stream.synchronize()  # the batch under way reads the old weights
         with torch.cuda.stream(self._stream):
-            super().load(weights)
-        if self._network.spec is not captured:
+            super().load(weights, dtype)
+        self._stream.synchronize()  # the weights may be another stream's, which may then free them
+        if (self.network.spec, self.network.dtype) != captured:
             self._capture()
 
     def launch(self, slot: int, count: int) -> None:
@@ -160,9 +162,10 @@ def make_runner(
         return BatchRunner(network, inputs(1, batch_size or CPU_BATCH_SIZE))
 
     network = PackedInputNetwork(spec, device, torch.float16 if fast else torch.float32)
-    if batch_size is None:
-        batch_size = find_batch_size(lambda n: time_batch(network, inputs(1, n)[0].to(device)))
-    return CudaGraphRunner(network, inputs(2, batch_size), device)
+    with torch.cuda.device(device):
+        if batch_size is None:
+            batch_size = find_batch_size(lambda n: time_batch(network, inputs(1, n)[0].to(device)))
+        return CudaGraphRunner(network, inputs(2, batch_size), device)
 
 
 def graph_sizes(batch_size: int) -> list[int]:

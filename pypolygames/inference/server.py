@@ -1,12 +1,20 @@
 """The Python end of the channel: one thread for each device."""
 
+import logging
 import threading
 from collections import deque
+from collections.abc import Callable, Mapping
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from pypolygames import _core
+from pypolygames.inference.devices import use_device
 from pypolygames.inference.runners import BatchRunner
+
+log = logging.getLogger(__name__)
 
 _MOST_SLOTS = 16  # for one server; it keeps the slot numbers of different servers apart
 
@@ -15,19 +23,26 @@ class InferenceServer(threading.Thread):
     """Answers a channel's queries until it is closed. A failure here closes it, with the reason."""
 
     def __init__(
-        self, channel: _core.Channel, runner: BatchRunner, index: int, threads: int
+        self,
+        channel: _core.Channel,
+        runner: BatchRunner,
+        index: int,
+        threads: int,
+        weights: Callable[[], Mapping[str, Tensor]],
     ) -> None:
+        """`weights` gives the latest, which the channel's version announces."""
         super().__init__(name=f"channel server {index}", daemon=True)
         self._channel = channel
         self._runner = runner
         self._first_slot = index * _MOST_SLOTS
         self._threads = threads
-        self._version = 0
+        self._weights, self._version = weights, 0
 
     def run(self) -> None:
         try:
             torch.get_num_threads()  # a thread's first use of torch would undo the next line
             torch.set_num_threads(self._threads)
+            use_device(self._runner.network.device)
             self._serve()
         except Exception as error:
             self._channel.close(f"the network failed: {type(error).__name__}: {error}")
@@ -35,21 +50,31 @@ class InferenceServer(threading.Thread):
     def _serve(self) -> None:
         inputs = self._runner.inputs.numpy()
         free = deque(range(len(inputs)))
-        busy: deque[int] = deque()
+        busy: deque[tuple[int, int, torch.dtype]] = deque()
         while True:
             count = self._channel.gather(self._first_slot + free[0], inputs[free[0]], wait=not busy)
             if count:
                 self._refresh_weights()
                 self._runner.launch(free[0], count)
-                busy.append(free.popleft())
+                busy.append((free.popleft(), count, self._runner.network.dtype))
             elif not busy:
                 return
             if not count or not free:
-                slot = busy.popleft()
-                self._channel.answer(self._first_slot + slot, self._runner.collect(slot))
+                slot, count, dtype = busy.popleft()
+                self._channel.answer(self._first_slot + slot, self._collect(slot, count, dtype))
                 free.append(slot)
+
+    def _collect(self, slot: int, count: int, dtype: torch.dtype) -> NDArray[np.float32]:
+        rows = self._runner.collect(slot)
+        if dtype != torch.float16 or np.isfinite(rows[:count].sum()):
+            return rows
+        if self._runner.network.dtype == torch.float16:
+            log.warning("the network overflows in float16, so it runs in float32 from now on")
+            self._runner.load(self._weights(), torch.float32)
+        self._runner.launch(slot, count)
+        return self._runner.collect(slot)
 
     def _refresh_weights(self) -> None:
         if (version := self._channel.version) != self._version:
-            self._runner.load(self._channel.weights())
+            self._runner.load(self._weights())
             self._version = version

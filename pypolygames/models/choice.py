@@ -114,7 +114,7 @@ def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn
     with torch.random.fork_rng([]):
         if own_model.is_own(name := str(spec.model.model_name)):
             own_model.check(spec.build(), spec.game, spec.encoder, name)
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)  # and not the GPUs' too
         module = spec.build()
         for layer in module.modules() if init_method else ():
             if isinstance(layer, nn.Conv2d | nn.Linear):

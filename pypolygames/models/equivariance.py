@@ -24,37 +24,43 @@ LEAST_SETS = 3
 _ROUNDING = 0.01  # the most that tied weights drift apart, against their size
 
 
+class TiedGroup:
+    """Weights of one shape, with the same orbits: the places that must hold one number."""
+
+    def __init__(self, images: Tensor, indices: list[int]) -> None:
+        """`images` is [symmetries, places]: where each symmetry takes each place's number from."""
+        self.indices = indices  # among the trunk's weights
+        firsts = images.amin(0)
+        is_first = firsts == torch.arange(len(firsts), device=images.device)
+        self.orbits = images[:, is_first]  # [symmetries, orbits]
+        self.orbit_of = (is_first.cumsum(0) - 1)[firsts]
+
+    def gather(self, tensors: Sequence[Tensor]) -> Tensor:
+        """[weights, symmetries, orbits]"""
+        rows = torch.stack([tensors[index].flatten() for index in self.indices])
+        return rows.index_select(1, self.orbits.flatten()).view(-1, *self.orbits.shape)
+
+
 class Equivariance:
     def __init__(self, module: ResNet, symmetries: Sequence[Symmetry], sets: Tensor) -> None:
         """`sets` has a row of channels for each set."""
         self._weights = [*module.stem.parameters(), *module.blocks.parameters()]
-        sizes = [weight.numel() for weight in self._weights]
-        places = torch.arange(sum(sizes)).split(sizes)
+        kinds: dict[tuple[torch.Size, bool], list[int]] = {}
+        for index, weight in enumerate(self._weights):
+            kinds.setdefault((weight.shape, weight is module.stem.conv.weight), []).append(index)
 
-        def image(symmetry: Symmetry) -> Tensor:
-            members = torch.tensor(
-                [symmetries.index(_compose(symmetry, other)) for other in symmetries]
-            )
+        def image(symmetry: Symmetry, shape: torch.Size, stem: bool) -> Tensor:
+            members = [symmetries.index(_compose(symmetry, other)) for other in symmetries]
             channels = torch.arange(module.stem.conv.out_channels)
             channels[sets] = sets[:, members]
-            return torch.cat(
-                [
-                    _transformed(
-                        own.view(weight.shape),
-                        channels,
-                        symmetry,
-                        stem=weight is module.stem.conv.weight,
-                    )
-                    for own, weight in zip(places, self._weights, strict=True)
-                ]
-            )
+            places = torch.arange(shape.numel()).view(shape)
+            return _transformed(places, channels, symmetry, stem=stem)
 
-        images = torch.stack([image(symmetry) for symmetry in symmetries]).to(
-            self._weights[0].device
-        )
-        # An orbit is all the places that must hold one number.
-        firsts, self._orbit_of = images.amin(0).unique(return_inverse=True)
-        self._orbits = images[:, firsts]
+        device = self._weights[0].device
+        self._groups = [
+            TiedGroup(torch.stack([image(own, *kind) for own in symmetries]).to(device), indices)
+            for kind, indices in kinds.items()
+        ]
 
     @classmethod
     def find(cls, module: nn.Module, encoder: _core.Encoder) -> Self | None:
@@ -72,31 +78,29 @@ class Equivariance:
     @torch.no_grad()
     def holds(self) -> bool:
         """It does not once a network has been trained without it."""
-        tied = self._gather(self._weights)
-        return bool((tied - tied[0]).norm() <= _ROUNDING * tied.norm())
+        tied = [group.gather(self._weights) for group in self._groups]
+        gap = torch.stack([(own - own[:, :1]).norm() for own in tied]).norm()
+        return bool(gap <= _ROUNDING * torch.stack([own.norm() for own in tied]).norm())
 
     def impose(self) -> None:
         """On new weights. Their mean would have too little spread."""
-        self._equalize(self._weights, lambda tied: tied[0])
+        self._equalize(self._weights, lambda tied: tied[:, 0])
 
     def average_gradients(self) -> None:
         gradients = [weight.grad for weight in self._weights if weight.grad is not None]
-        self._equalize(gradients, lambda tied: tied.mean(0))
+        self._equalize(gradients, lambda tied: tied.mean(1))
 
     def orbits(self, places: Mapping[Tensor, Tensor]) -> Tensor:
         """The places that must hold one number, [orbits, symmetries], from those of each weight."""
-        return self._gather([places[weight] for weight in self._weights]).T
-
-    def _gather(self, tensors: Sequence[Tensor]) -> Tensor:
-        """[symmetries, orbits]"""
-        flat = torch.cat([tensor.flatten() for tensor in tensors])
-        return flat.index_select(0, self._orbits.flatten()).view_as(self._orbits)
+        own = [places[weight] for weight in self._weights]
+        return torch.cat([group.gather(own).mT.flatten(0, 1) for group in self._groups])
 
     @torch.no_grad()
     def _equalize(self, tensors: Sequence[Tensor], choose: Callable[[Tensor], Tensor]) -> None:
-        flat = choose(self._gather(tensors)).index_select(0, self._orbit_of)
-        for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
-            tensor.copy_(part.view(tensor.shape))
+        for group in self._groups:
+            rows = choose(group.gather(tensors)).index_select(1, group.orbit_of)
+            for index, row in zip(group.indices, rows, strict=True):
+                tensors[index].copy_(row.view(tensors[index].shape))
 
 
 def _transformed(weight: Tensor, channels: Tensor, symmetry: Symmetry, *, stem: bool) -> Tensor:

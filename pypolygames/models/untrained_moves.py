@@ -25,9 +25,11 @@ def with_untrained_moves_likely(
     for extra in allowed.keys() - _positions_by_extra_logit(trained).keys():
         states = allowed[extra][:_GAMES]
         planes = np.stack([state.planes(playing.encoder) for state in states])
-        policies = playing.build(weights).eval()(torch.tensor(planes).permute(0, 3, 1, 2))[0]
+        policies = playing.build(weights).eval()(torch.tensor(planes).permute(0, 3, 1, 2))["policy"]
         others = [[i for i in own.logits(playing.encoder) if i != first + extra] for own in states]
-        best = [float(policy[own].max()) for policy, own in zip(policies, others, strict=True) if own]
+        best = [
+            float(policy[own].max()) for policy, own in zip(policies, others, strict=True) if own
+        ]
         for part, value in ("weight", 0.0), ("bias", sum(best) / max(len(best), 1)):
             name = f"{layers[0]}.{part}"
             weights[name] = weights[name].index_fill(0, torch.tensor(extra), value)

@@ -1,6 +1,7 @@
 """A network's weights on their way from the learner to whatever runs them."""
 
 import copy
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -25,6 +26,18 @@ def weights_blob(weights: Mapping[str, Tensor]) -> bytes:
             for (name, tensor), part in zip(tensors.items(), parts, strict=True)
         }
     return _core.pack_weights({name: tensor.numpy() for name, tensor in tensors.items()})
+
+
+class WeightSnapshot:
+    """A copy of the learner's, where they are. Only those who need bytes bring them to the host."""
+
+    def __init__(self, weights: Mapping[str, Tensor], step: int) -> None:
+        self.tensors = {name: t.clone() for name, t in weights.items() if t.is_floating_point()}
+        self.step = step
+
+    @functools.cached_property
+    def blob(self) -> bytes:
+        return weights_blob(self.tensors)
 
 
 def folded(module: nn.Module) -> nn.Module:

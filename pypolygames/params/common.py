@@ -55,8 +55,8 @@ class InferenceSettings(OwnModelSettings):
 
     devices: tuple[str, ...] = setting(
         (),
-        "cpu, cuda or cuda:N; by default CUDA where there is one. In training the first learns, "
-        "and any others serve self-play",
+        "cpu, cuda, cuda:N or mps; by default CUDA where there is one. In training the first "
+        "learns, and any others serve self-play",
         aliases=("device",),
         metavar="DEVICE",
         kept=False,
@@ -72,7 +72,7 @@ class InferenceSettings(OwnModelSettings):
         choices=("fast", "float32"),
     )
     num_threads: int = setting(
-        0, "cores to use; 0 for all that are allowed", within=(0, 4096), kept=False
+        0, "cores to use; 0 for all that are allowed", within=(0, 4096), for_each_core=4, kept=False
     )
 
 

@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pypolygames.errors import UserError
+from pypolygames.machine import usable_cores
 
 # As a default: worked out from the game and the machine, unless the user gives a value.
 AUTO: Any = object()
@@ -20,6 +21,8 @@ REQUIRED: Any = object()
 
 _TRUE = ("true", "yes", "on", "y", "1")
 _FALSE = ("false", "no", "off", "n", "0")
+_PATHS = ("FILE", "FOLDER", "PATH", "CHECKPOINT")
+_LEAST_CORES_COUNTED = 16  # so that a command that was written for a larger machine still runs
 _KIND_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
@@ -36,6 +39,7 @@ class Setting:
     metavar: str | None = None
     positional: bool = False
     bare: Any = None  # what the flag means with no value, or with `true`, if it is not a bool
+    for_each_core: int = 0  # the most, for a count of threads; far more would only stall
     kept: bool = True  # a resumed run keeps what the user gave for it
 
     @property
@@ -56,11 +60,18 @@ class Setting:
             item = _convert(value, self.kind)
         except (ValueError, TypeError, OverflowError):
             raise self._refusal(_KIND_NAMES[self.kind], value) from None
+        if item == "" and self.metavar in _PATHS:
+            raise self._refusal("a name", value)
+        if self.for_each_core and item > (most := self._most_for_cores()):
+            raise self._refusal(f"at most {most:,} with {usable_cores()} cores", value)
         if self.choices and item not in self.choices:
             raise self._refusal("one of " + ", ".join(self.choices), value)
         if self.within and not self.within[0] <= item <= self.within[1]:
             raise self._refusal("from {:,} to {:,}".format(*self.within), value)
         return item
+
+    def _most_for_cores(self) -> int:
+        return self.for_each_core * max(usable_cores(), _LEAST_CORES_COUNTED)
 
     def _refusal(self, wanted: str, value: Any) -> UserError:
         return UserError(f"--{self.name} must be {wanted}, not {str(value)[:60]!r}")

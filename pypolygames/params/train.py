@@ -24,6 +24,13 @@ class RunSettings:
     max_time: float | None = setting(
         None, "stop after this long", within=(0, 10**9), metavar="SECONDS", kept=False
     )
+    max_total_time: float | None = setting(
+        None,
+        "stop once the run has trained this long over all its starts; its schedule spans them",
+        within=(0, 10**9),
+        metavar="SECONDS",
+        kept=False,
+    )
     num_epoch: int | None = setting(
         None, "stop after this many more epochs", within=(0, 10**9), kept=False
     )
@@ -190,7 +197,9 @@ class SelfPlaySettings:
 class ActorSettings(InferenceSettings):
     """This machine's actors"""
 
-    num_game: int = setting(0, "actor threads; 0 to suit the cores", within=(0, 4096), kept=False)
+    num_game: int = setting(
+        0, "actor threads; 0 to suit the cores", within=(0, 4096), for_each_core=16, kept=False
+    )
     per_thread_batchsize: int = setting(
         0, "games on each; 0 to suit the evaluator", within=(0, 16384), kept=False
     )

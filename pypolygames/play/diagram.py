@@ -9,6 +9,7 @@ from rich.text import Text
 from pypolygames import _core
 from pypolygames.games.drawing import STONES, cell_label, segment_marks
 from pypolygames.games.layout import Label, coordinates
+from pypolygames.user_input import without_escapes
 
 SEAT_STYLES = ("bold red", "bold blue", "bold green", "bold magenta", "bold yellow", "bold cyan")
 
@@ -39,7 +40,7 @@ def diagram(board: _core.Board, labels: Sequence[Label], last: Collection[str] =
         marks.append(StyledLabel(glyph, x, y, style, between_cells=True))
     text = arrange(marks)
     for note in [*_goals(board), *board.notes]:
-        text.append(note + "\n")
+        text.append(without_escapes(note) + "\n")
     return text
 
 
@@ -55,7 +56,7 @@ def arrange(marks: Sequence[StyledLabel]) -> Text:
         row = rows[round(mark.y * lines_a_cell)]
         row.pad_right(round(2 * (mark.x - left) * half_cell) + mark.between_cells - len(row))
         opening, closing = ("", "") if mark.between_cells else "[]" if mark.bracketed else "  "
-        row.append(opening).append(mark.text, mark.style).append(closing)
+        row.append(opening).append(without_escapes(mark.text), mark.style).append(closing)
     text = Text()
     for _, row in sorted(rows.items()):
         row.rstrip()

@@ -16,8 +16,8 @@ from pypolygames.params.play import LEVELS, EngineSettings, ThinkingSettings
 from pypolygames.play.clock import Clock, budget_for
 
 _USUAL_MOST_THREADS = 8
-# More leaves at once would fill a GPU better, and blunt a short search.
-_CHANNEL_LEAVES = 32
+# Leaves under way at once. A short search takes fewer: see cpp/play/search_driver.cc.
+_CHANNEL_LEAVES = 255
 _POLL_SECONDS = 0.05
 
 PURE_MCTS = PlayerSpec("pure MCTS")
@@ -56,7 +56,9 @@ class Engine:
         self.game, self.player, self._levels = game, player, []
         self.configure(self.settings)
 
-    def at_level(self, budget: Budget, level: int, poll: Callable[[], None] = lambda: None) -> Budget:
+    def at_level(
+        self, budget: Budget, level: int, poll: Callable[[], None] = lambda: None
+    ) -> Budget:
         """The first call for a lower level may calibrate them all, while `poll` may raise."""
         if level == LEVELS:
             return budget

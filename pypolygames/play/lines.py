@@ -3,6 +3,9 @@
 import sys
 from collections.abc import Iterator
 
+from pypolygames.output import results
+from pypolygames.user_input import without_escapes
+
 LONGEST_LINE = 1 << 20
 TOO_LONG = "\ufffd"  # in place of such a line: a word that is no command and no move
 
@@ -17,5 +20,5 @@ def input_lines() -> Iterator[str]:
 
 def send(text: str) -> None:
     """One write, so that two threads' lines never mix."""
-    sys.stdout.write(text.encode("ascii", errors="replace").decode() + "\n")
-    sys.stdout.flush()
+    results().write(without_escapes(text).encode("ascii", errors="replace").decode() + "\n")
+    results().flush()

@@ -21,7 +21,7 @@ from pypolygames.play.clock import budget_for, game_clock
 from pypolygames.play.diagram import SEAT_STYLES, diagram_of
 from pypolygames.play.engine import Engine
 from pypolygames.play.report import describe_result, describe_search
-from pypolygames.user_input import printable, read_text
+from pypolygames.user_input import printable, read_text, without_escapes
 
 HELP = """\
 Type a move, or one of:
@@ -178,4 +178,4 @@ class TerminalSession:
         return prompts.get(self._state.player, "your move> ")
 
     def _say(self, text: str, style: str = "") -> None:
-        self._console.print(Text(printable(text), style))
+        self._console.print(Text(without_escapes(text), style))

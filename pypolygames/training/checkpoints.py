@@ -12,6 +12,7 @@ from pypolygames.models import own_model
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.config import to_toml
 from pypolygames.training.config.settings import RunConfig
+from pypolygames.training.folder_watch import FolderWatch
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.metrics.terminal import clock
 from pypolygames.training.metrics.tracker import MetricsTracker
@@ -35,11 +36,12 @@ class Checkpoints:
         self_play: SelfPlay,
         metrics: MetricsTracker,
         rater: CheckpointRater,
+        watch: FolderWatch,
     ) -> None:
         """It writes the settings and, for a new run, epoch 0."""
         self._config, self._ranks, self._state = config, ranks, state
         self._learner, self._self_play = learner, self_play
-        self._metrics, self._rater = metrics, rater
+        self._metrics, self._rater, self._watch = metrics, rater, watch
         self._saver = Saver(config.folder, config.settings, ranks.rank, ranks.size)
         self._saved = state.start
         self._written = sorted(set(state.start.written) & set(config.folder.epochs()))
@@ -94,7 +96,8 @@ class Checkpoints:
         league.admit(checkpoint)
         checkpoint.league = league.by_epoch()
         # A file that this run did not write, such as one of Polygames', is never written over.
-        new = [] if state.resumed and state.epoch == state.start.counters.epoch else [state.epoch]
+        is_there = state.resumed and state.epoch == state.start.counters.epoch
+        new = [state.epoch] if self._watch.follow() or not is_there else []
         checkpoint.written = sorted({*self._written, *new})
         surplus = []
         if (most := self._config.settings.keep_checkpoints.lower()) != "all":

@@ -36,7 +36,7 @@ class LoopController:
         """
         batch = None
         while True:
-            for poll in self._polls:
+            for poll in self._progress.poll, *self._polls:
                 poll()
             if not (stop := self._wants_to_stop()):
                 batch = batch or self._sampler.sample()

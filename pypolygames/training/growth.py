@@ -87,5 +87,5 @@ class NetworkGrowth:
         spec, resources = next_size(present.spec), self._resources
         larger = enlarged(present, spec, self._state.step)
         room = usable_memory() // resources.ranks.local_size
-        check_memory(spec, spec.build(), self._settings, resources.learner_device, room)
+        check_memory(spec, spec.build(), self._settings, resources, room)
         return larger

@@ -38,7 +38,6 @@ class Ranks:
     size: int = 1
     local_rank: int = 0  # among those of this host
     local_size: int = 1
-    was_restarted: bool = False
 
     @property
     def is_rank_zero(self) -> bool:
@@ -50,6 +49,8 @@ class Ranks:
     def own_devices(self, names: Sequence[str]) -> list[torch.device]:
         """The host's GPUs are shared in equal parts: by default, one each."""
         devices = find_devices(names)
+        if self.size > 1 and any(device.type == "mps" for device in devices):
+            raise UserError("ranks cannot share gradients on mps: run one process, or on the CPU")
         if self.local_size == 1 or all(device.type == "cpu" for device in devices):
             return devices
         if list(names) in ([], ["cuda"]):
@@ -89,7 +90,6 @@ class Ranks:
             return view
         group = None
         if device.type == "cuda":
-            torch.cuda.set_device(device)
             group = distributed.new_group(backend="nccl")
         # Buffers are averaged at each weight push instead. Torch has renamed the switch.
         renamed = "forward_sync_buffers" in inspect.signature(DistributedDataParallel).parameters
@@ -99,6 +99,10 @@ class Ranks:
         return DistributedDataParallel(
             view, process_group=group, gradient_as_bucket_view=True, **options
         )
+
+    def abort_gradients(self) -> None:
+        """Ends NCCL's calls that are under way, without the other ranks."""
+        distributed.distributed_c10d._abort_process_group()
 
     @contextlib.contextmanager
     def failing_together(self) -> Iterator[None]:
@@ -121,7 +125,6 @@ def join_ranks() -> Iterator[Ranks]:
     if os.environ.get("WORLD_SIZE", "1") == "1" or "MASTER_ADDR" not in os.environ:
         yield SINGLE_PROCESS
         return
-    attempt = int(os.environ.get("TORCHELASTIC_RESTART_COUNT", 0))
     store, rank, size = next(rendezvous("env://"))
     store = _unused_part(store, rank, size)
     distributed.init_process_group("gloo", store=store, rank=rank, world_size=size)
@@ -130,13 +133,13 @@ def join_ranks() -> Iterator[Ranks]:
         size,
         int(os.environ.get("LOCAL_RANK", 0)),
         int(os.environ.get("LOCAL_WORLD_SIZE", 1)),
-        was_restarted=attempt > 0,
     )
     if not ranks.is_rank_zero:
         logging.getLogger("pypolygames").setLevel(logging.WARNING)
     yield ranks
     # Not after a failure: it would wait for ranks that may be gone.
-    distributed.destroy_process_group()
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 def _unused_part(store: Store, rank: int, size: int) -> Store:

@@ -14,10 +14,13 @@ from pypolygames.machine import keep_freed_memory
 from pypolygames.params.common import describe_game
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.checkpoints import Checkpoints
+from pypolygames.training.config import job
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
+from pypolygames.training.contention import ContentionWatch
 from pypolygames.training.controller import LoopController
 from pypolygames.training.core_division import CoreDivision, WaitTotals
+from pypolygames.training.folder_watch import FolderWatch
 from pypolygames.training.growth import NetworkGrowth
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.metrics.counters import Metrics
@@ -48,6 +51,7 @@ class RunComponents:
     growth: NetworkGrowth
     rater: CheckpointRater
     signals: StopSignals
+    watch: FolderWatch
 
 
 @contextmanager
@@ -63,13 +67,20 @@ def open_run(
         try:
             yield run
             _stop_playing(run)
+            run.self_play.keep_warm_up()
             run.learner.synchronize()
             run.metrics.synchronize()
             ended_well = True
         except ForcedStop:
             pass
         finally:
+            if not ended_well:
+                run.learner.leave_failed_ranks()
             _finish(run, ended_well=ended_well and resources.ranks.is_rank_zero)
+        # What went wrong in the last moments is no success either.
+        run.watch.raise_if_moved()
+        run.workers.raise_failure()
+        run.self_play.assembler.raise_failure()
 
 
 def _build(
@@ -93,6 +104,7 @@ def _build(
         workers = stack.enter_context(closing(WorkerServer(config, resources, state, self_play)))
         if ranks.is_rank_zero:
             _claim_folder(config, state, stack)
+    watch = stack.enter_context(closing(FolderWatch(config.folder)))
     _announce(config, resources, state, self_play, workers)
     first_games = prefill.finish() if prefill else None
     self_play.start(None if state.resumed else first_games)
@@ -113,7 +125,7 @@ def _build(
         on_epoch=on_epoch,
     )
     stack.enter_context(closing(metrics))
-    checkpoints = Checkpoints(config, ranks, state, learner, self_play, metrics, rater)
+    checkpoints = Checkpoints(config, ranks, state, learner, self_play, metrics, rater, watch)
     stack.enter_context(closing(checkpoints))
     divide_cores = _core_division(settings, resources, state, learner, self_play, stopwatch)
     controller = LoopController(
@@ -123,7 +135,14 @@ def _build(
         self_play.sampler,
         stopwatch,
         stop_if=[lambda: signals.received, rater.has_lost_patience],
-        polls=[workers.raise_failure, rater.poll, metrics.refresh, *divide_cores],
+        polls=[
+            watch.raise_if_moved,
+            workers.raise_failure,
+            rater.poll,
+            metrics.refresh,
+            ContentionWatch(resources.cores).poll,
+            *divide_cores,
+        ],
     )
     return RunComponents(
         settings,
@@ -137,6 +156,7 @@ def _build(
         NetworkGrowth(settings, resources, state, learner, metrics, checkpoints),
         rater,
         signals,
+        watch,
     )
 
 
@@ -173,6 +193,7 @@ def _claim_folder(config: RunConfig, state: RunState, stack: ExitStack) -> None:
     drop_partial_files(folder.path)
     stack.enter_context(logging_to(folder.log))
     folder.rewind(state.epoch)
+    job.note_start(folder, state.start.counters, restarted=config.was_restarted)
 
 
 def _stop_playing(run: RunComponents) -> None:
@@ -193,7 +214,7 @@ def _finish(run: RunComponents, *, ended_well: bool) -> None:
     elif run.rater.has_lost_patience():
         log.info("Stopped, as %s ratings in a row found no new best.", run.settings.patience)
     elif (rate := ended_well) and run.state.progress.ran_out_at_once:
-        log.warning("--max_time ran out before the first step, so nothing was learnt")
+        log.warning("--max_time ran out before the first step, so nothing was learnt yet")
     run.checkpoints.finish(rate=rate)
 
 

@@ -1,4 +1,4 @@
-"""Turns SIGINT and SIGTERM into a request to save and stop."""
+"""Turns SIGINT, SIGTERM and the SIGHUP of a closed terminal into a request to save and stop."""
 
 import _thread
 import contextlib
@@ -27,7 +27,9 @@ class StopSignals:
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            self._handlers = {number: signal.signal(number, self._note) for number in _SIGNALS}
+            under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+            numbers = _SIGNALS if under_nohup else (*_SIGNALS, signal.SIGHUP)
+            self._handlers = {number: signal.signal(number, self._note) for number in numbers}
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -1,10 +1,18 @@
 """Where the run stands: its step, epoch and progress, and the shape of its network."""
 
+import logging
 import math
 import time
 
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.params.train import RunSettings
+
+log = logging.getLogger(__name__)
+
+# A process that uses no processor for so long is taken to have been suspended.
+_LEAST_PAUSE_SECONDS = 3.0
+
+Span = tuple[float, float | None]  # how much is used, and the limit if there is one
 
 
 class RunState:
@@ -17,7 +25,9 @@ class RunState:
         self.resumed = bool(epochs_found)
         self.spec = start.spec  # until the network grows
         self.epoch, self.step, self.steps_in_epoch = start.counters.epoch, start.counters.step, 0
-        self.progress = Progress(settings, start.progress, start.steps_warmed, started)
+        self.progress = Progress(
+            settings, start.progress, start.steps_warmed, started, start.counters.seconds
+        )
 
     def count_step(self) -> None:
         self.step += 1
@@ -37,40 +47,64 @@ class Progress:
     """
 
     def __init__(
-        self, settings: RunSettings, fraction: float, steps_warmed: int, started: float
+        self,
+        settings: RunSettings,
+        fraction: float,
+        steps_warmed: int,
+        started: float,
+        seconds_before: float = 0.0,
     ) -> None:
-        self._started = started
-        self._seconds = settings.max_time
+        self._started, self._paused = started, 0.0
+        self._seen = time.monotonic(), time.process_time()
+        self._max_time, total = settings.max_time, settings.max_total_time
+        self._total_left = None if total is None else max(total - seconds_before, 0)
         self._steps = settings.num_epoch and settings.num_epoch * settings.epoch_len
         self._follows_clock = not settings.deterministic
-        self.has_limit = self._seconds is not None or self._steps is not None
+        self.has_limit = (self._max_time, self._total_left, self._steps) != (None, None, None)
         starts_over = fraction >= 1 or (fraction > 0 and not self.has_limit)
         self._first, self._warmed_before = (0.0, 0) if starts_over else (fraction, steps_warmed)
+        # The share of the limit at which the run had come to `_first`.
+        self._share_at_first = 0.0
         self.steps_done = 0
+
+    def poll(self) -> None:
+        """Call it often. A suspension counts towards --max_time, but not in the schedule."""
+        (before, cpu_before), self._seen = self._seen, (time.monotonic(), time.process_time())
+        gap, cpu = self._seen[0] - before, self._seen[1] - cpu_before
+        if gap < _LEAST_PAUSE_SECONDS or cpu > 0.05 * gap:
+            return
+        log.info("The run was suspended for %.0f s; its schedule goes on from where it was.", gap)
+        self._started += gap  # as if it were still that moment
+        reached = self.fraction
+        self._started -= gap
+        self._paused += gap
+        self._first, self._share_at_first = reached, self._share_of_schedule()
 
     @property
     def seconds(self) -> float:
-        """Since this invocation began."""
-        return time.monotonic() - self._started
+        """Of training, since this invocation began."""
+        return time.monotonic() - self._started - self._paused
 
     @property
     def is_over(self) -> bool:
-        return self._share_used(clock=True) >= 1
+        return self._share_used() >= 1
 
     @property
     def ran_out_at_once(self) -> bool:
         """Steps were wanted, and the time went on starting and on self-play's warm-up."""
-        return self.is_over and self.steps_done == 0 and self._steps != 0
+        return self.is_over and self.steps_done == 0 and 0 not in (self._steps, self._total_left)
 
     @property
     def fraction(self) -> float:
-        used = self._share_used(clock=self._follows_clock)
+        if self._share_at_first >= 1:  # the time ran out while it was suspended
+            return self._first
+        used = (self._share_of_schedule() - self._share_at_first) / (1 - self._share_at_first)
         return 1.0 if used >= 1 else self._first + (1 - self._first) * used
 
     @property
     def seconds_left(self) -> float | None:
-        used = self._share_used(clock=True)
-        return max(0.0, self.seconds * (1 / used - 1)) if used > 0 else None
+        used = self._share_used()
+        return max(0.0, (self.seconds + self._paused) * (1 / used - 1)) if used > 0 else None
 
     @property
     def steps_warmed(self) -> int:
@@ -80,11 +114,28 @@ class Progress:
         self._warmed_before = -self.steps_done
 
     def extrapolate(self, count: float) -> float:
-        """What a count of this invocation's will be at its limit, if it keeps its pace."""
-        used = self._share_used(clock=self._follows_clock)
+        """What a count of this invocation's will be at the schedule's end, if it keeps its pace."""
+        used = self._share_of_schedule()
         return count / used if used else math.inf
 
-    def _share_used(self, *, clock: bool) -> float:
-        spans = [(self.steps_done, self._steps), (self.seconds, self._seconds if clock else None)]
-        shares = (used / limit if limit else 1.0 for used, limit in spans if limit is not None)
-        return max(shares, default=0.0)
+    def _spans(self) -> list[Span]:
+        wall = self.seconds + self._paused
+        return [
+            (self.steps_done, self._steps),
+            (wall, self._max_time),
+            (self.seconds, self._total_left),
+        ]
+
+    def _share_used(self) -> float:
+        return _largest_share(self._spans())
+
+    def _share_of_schedule(self) -> float:
+        steps, _, total = spans = self._spans()
+        if not self._follows_clock:
+            return _largest_share([steps])
+        return _largest_share(spans if self._total_left is None else [total])
+
+
+def _largest_share(spans: list[Span]) -> float:
+    shares = (used / limit if limit else 1.0 for used, limit in spans if limit is not None)
+    return max(shares, default=0.0)

@@ -25,7 +25,7 @@ class FakeModel final : public Model {
  private:
   struct Asker final : Evaluator {
     explicit Asker(FakeModel& owner) : model(owner) {}
-    void evaluate(std::span<Query* const> queries) override {
+    void begin(std::span<Query* const> queries) override {
       for (Query* query : queries) {
         query->logits.assign(query->actions.size(), 0);
         query->value = {};

@@ -12,6 +12,8 @@ extern "C" void* __cxa_allocate_exception(size_t size) noexcept { return ::opera
 extern "C" void __cxa_throw(void* thrown, void* /*type*/, void* (* /*destroy*/)(void*)) {
   host_fail(static_cast<const std::exception*>(thrown)->what());
 }
+// Its one thread never ends.
+extern "C" int __cxa_thread_atexit(void (*)(void*), void*, void*) noexcept { return 0; }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace polygames::wasm {

@@ -32,7 +32,7 @@ class FloatModel final : public Model {
   struct FloatEvaluator final : Evaluator {
     explicit FloatEvaluator(const FloatModel& model) : network(*model.network_), runner(model) {}
 
-    void evaluate(std::span<Query* const> queries) override {
+    void begin(std::span<Query* const> queries) override {
       for (Query* query : queries) {
         query->value =
             runner.run(network, network::Precision::kFloat32, query->input, query->logits);

@@ -13,6 +13,11 @@
 #endif
 
 #define UNROLL _Pragma("GCC unroll 16")
+#ifdef __wasm__  // V8 would move the loads of an unrolled loop ahead, and run out of registers
+#define UNROLL_PRODUCTS _Pragma("GCC unroll 1")
+#else
+#define UNROLL_PRODUCTS _Pragma("GCC unroll 8")
+#endif
 #define QUOTE(name) #name
 #define NAME_OF(name) QUOTE(name)
 

@@ -242,7 +242,7 @@ struct Winograd {
         }
       }
     }
-    _Pragma("GCC unroll 8") for (int i = 0; i < kBlock; i += kGroup) {
+    UNROLL_PRODUCTS for (int i = 0; i < kBlock; i += kGroup) {
       Sums columns[Vectors];
       UNROLL for (int v = 0; v < Vectors; ++v) {
         columns[v] = load<Sums>(weights + i * kBlock + vector_offset(v, weight_stride, kGroup));

@@ -1,7 +1,5 @@
 // In an export, the page's requests go to a worker. The export defines WORKER before this.
 
-/* global WORKER */
-
 const worker = new Worker(URL.createObjectURL(new Blob([WORKER], { type: "text/javascript" })));
 
 export const call = (name, fields = {}) =>

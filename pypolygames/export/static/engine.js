@@ -1,7 +1,5 @@
 // Runs the player's WebAssembly: see cpp/bindings/wasm/. The export defines PACKED before this.
 
-/* global PACKED */
-
 async function unpack(base64) {
   const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));

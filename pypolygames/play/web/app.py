@@ -119,7 +119,9 @@ def _game(service: EngineService, fields: Fields) -> Fields:
 
 
 def _position(service: EngineService, fields: Fields) -> Fields:
-    return dict(json.loads(_core.position_json(_replay(service, fields)[1], random.getrandbits(64))))
+    return dict(
+        json.loads(_core.position_json(_replay(service, fields)[1], random.getrandbits(64)))
+    )
 
 
 def _think(service: EngineService, fields: Fields) -> Fields:

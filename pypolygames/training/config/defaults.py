@@ -60,4 +60,4 @@ def _gains_from_amp(device: torch.device, channels: int) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (7, 0)
     # With fewer channels the casts cost more than the faster arithmetic saves.
-    return channels >= 32 and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and channels >= 32 and torch.cpu._is_avx512_bf16_supported()

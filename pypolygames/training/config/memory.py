@@ -8,15 +8,19 @@ from pypolygames.machine import used_memory
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.config.defaults import position_bytes
+from pypolygames.training.config.resources import Resources
+from pypolygames.training.config.traits import FIRST_SIMULATIONS
 
 # Of each weight: itself, its gradient and momentum, and the copies for recovery and for saving.
-COPIES_ON_DEVICE, COPIES_ON_HOST = 3, 6
+COPIES_ON_DEVICE, COPIES_ON_HOST = 7, 2
+_NODE_BYTES, _SLOT_BYTES = 32, 4096
 
 
 def check_memory(
-    spec: ModelSpec, module: nn.Module, settings: TrainSettings, device: torch.device, room: int
+    spec: ModelSpec, module: nn.Module, settings: TrainSettings, resources: Resources, room: int
 ) -> None:
     """`room` is this rank's share of the host's memory. The figures err on the low side."""
+    device, games = resources.learner_device, resources.actors * max(resources.games, 1)
     weights = sum(weight.nbytes for weight in module.parameters())
     network, batch = f"the network ({spec})", f"--batchsize {settings.batchsize:,}"
     learner = {
@@ -29,12 +33,24 @@ def check_memory(
             settings.replay_capacity * position_bytes(spec.game, spec.encoder)
         ),
         network: COPIES_ON_HOST * weights,
+        f"{games:,} games at once (--num_game, --per_thread_batchsize)": (
+            games * _game_bytes(spec, settings)
+        ),
     }
     if device.type == "cuda":
         _require(learner, torch.cuda.get_device_properties(device).total_memory, str(device))
     else:
         host |= {name: host.get(name, 0) + size for name, size in learner.items()}
     _require(host, room, "this machine")
+
+
+def _game_bytes(spec: ModelSpec, settings: TrainSettings) -> int:
+    """For a game in play: its tree, and its positions so far."""
+    survey = spec.game.survey()
+    tree = (settings.num_rollouts or FIRST_SIMULATIONS) * survey.choices * _NODE_BYTES
+    return round(
+        _SLOT_BYTES + tree + survey.decisions * position_bytes(spec.game, spec.encoder) / 2
+    )
 
 
 def _activation_bytes(spec: ModelSpec, module: nn.Module) -> int:
@@ -60,7 +76,7 @@ def _require(needs: dict[str, int], room: int, owner: str) -> None:
         raise UserError(
             f"the run needs at least {_size(total)} of memory, and {owner} allows it "
             f"{_size(room)}: "
-            + ", ".join(f"{_size(needs[name])} for {name}" for name in largest_first)
+            + ", ".join(f"{_size(needs[name])} for {name}" for name in largest_first[:3])
         )
 
 

@@ -1,15 +1,18 @@
 """Works out what a `train` command means, from its flags and its folder, and writes nothing."""
 
+import dataclasses
 import time
 from collections.abc import Mapping
 from typing import Any
 
-from pypolygames.errors import UserError
+from pypolygames.errors import UserError, explaining_storage
 from pypolygames.games.checking import check_quickly
+from pypolygames.inference.devices import use_device
 from pypolygames.machine import usable_memory
 from pypolygames.params.common import GameSettings
 from pypolygames.params.setting import check_values, values_for
 from pypolygames.params.train import TrainSettings
+from pypolygames.training.config import job
 from pypolygames.training.config.memory import check_memory
 from pypolygames.training.config.resources import Resources, share_machine
 from pypolygames.training.config.settings import RunConfig, make_config
@@ -28,27 +31,32 @@ def prepare_run(
     Its clock counts from `started`, or else from the end of this call.
     Raises UserError if the settings are invalid, or do not fit the run that is there.
     """
-    with ranks.failing_together():
+    restarts = ranks.gather(job.was_restarted())  # torchrun counts them on each host
+    with ranks.failing_together(), explaining_storage():
         given = check_values(TrainSettings, values)
-        if ranks.was_restarted:
-            given.pop("init_epoch", None)  # the first start has gone back already
+        restarted = any(restarts)
+        given = job.without_one_time_flags(given) if restarted else given
         game = GameSettings(**values_for(GameSettings, given))
         devices = ranks.own_devices(given.get("devices", ()))
+        use_device(devices[0])
         memory = usable_memory() // ranks.local_size
 
         folder = find_folder(game, given)
         epochs = folder.epochs()
         start = resume(folder, game, given) or begin(game, given, devices[0])
+        folder.check_metrics()
+        given |= job.limits_left(given, folder, start.counters) if restarted else {}
         check_quickly(start.spec.game, given.get("max_time"), resumed=bool(epochs))
 
         config = make_config(given, command, folder, start, devices[0], memory)
         settings, trial = config.settings, start.spec.build()
-        check_memory(start.spec, trial, settings, devices[0], memory)
+        resources = share_machine(
+            devices, start.spec, settings, ranks, deterministic=settings.deterministic
+        )
+        check_memory(start.spec, trial, settings, resources, memory)
         Optimizers(trial, settings)  # for its refusals
         learns_natively(trial, settings, devices[0])  # likewise
     if len(set(ranks.gather((bool(epochs), start.counters.step)))) > 1:
         raise UserError(f"the ranks find different runs in {folder.path}: it must be shared")
-    resources = share_machine(
-        devices, start.spec, settings, ranks, deterministic=settings.deterministic
-    )
-    return config, resources, RunState(start, settings, started or time.monotonic(), epochs)
+    state = RunState(start, settings, started or time.monotonic(), epochs)
+    return dataclasses.replace(config, was_restarted=restarted), resources, state

@@ -37,6 +37,7 @@ class RunConfig:
     folder: RunFolder
     opponent: Checkpoint | None  # of --opponent_model_path
     recorded: RecordedGames | None = None  # of --init_games, if they are still to be learnt
+    was_restarted: bool = False  # by Slurm or torchrun
 
     def as_flags(self, spec: ModelSpec) -> dict[str, Any]:
         """The settings in force, as a user would give them to train in the same way again."""
@@ -81,7 +82,7 @@ def make_config(
         log.info("This run has begun self-play, so --init_games is not read again.")
     elif settings.init_games:
         recorded = read_recorded_games(settings.init_games, spec, settings.replay_capacity)
-        if settings.no_self_play and settings.max_time is None and settings.num_epoch is None:
+        if settings.no_self_play and not given.keys() & {"max_time", "max_total_time", "num_epoch"}:
             steps = settings.imitation_passes * recorded.positions / settings.batchsize
             settings = dataclasses.replace(
                 settings, num_epoch=math.ceil(steps / settings.epoch_len)

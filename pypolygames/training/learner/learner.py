@@ -83,15 +83,19 @@ class Learner:
             else Optimizers(module, settings, scales_loss=scales_loss)
         )
         self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
-        found = Equivariance.find(module, start.spec.encoder)
+        self._equivariant_steps_left = left = settings.tied_steps - start.counters.step
+        found = Equivariance.find(module, start.spec.encoder) if left > 0 else None
         self._equivariance = found if found and found.holds() else None
-        self._equivariant_steps_left = settings.tied_steps - start.counters.step
+        self._unread_norms: list[Tensor] = []  # on a GPU, since the last weight push
         self._recovery: DivergenceRecovery[Snapshot] = DivergenceRecovery(
-            self.snapshot, self._restore, expects_skips=scales_loss
+            lambda: self.snapshot(None), self._restore, expects_skips=scales_loss
         )
 
     def step(self, batch: Mapping[str, Tensor], lr: float) -> dict[str, Tensor] | None:
-        """The losses and gradient norm. If one is not finite it gives None, and learns nothing."""
+        """The losses and gradient norm. If one is not finite it learns nothing from them.
+
+        It then gives None, if it can tell without waiting for a device.
+        """
         self._lr = lr * self._recovery.lr_scale
         self._probe = batch["planes"][:PROBE_POSITIONS]
         if self._equivariant_steps_left <= 0:
@@ -107,7 +111,10 @@ class Learner:
             _copy(self._statistics_before, self._statistics)
         elif self._average:
             self._average.update(batch["planes"])
-        self._recovery.note_step(taken=norm is not None)
+        if norm is not None and not self._optimizers.waits_for_norm:
+            self._unread_norms.append(norm)
+        else:
+            self._recovery.note_step(taken=norm is not None)
         return None if norm is None else measures | {"grad_norm": norm}
 
     def _find_gradients(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -136,6 +143,9 @@ class Learner:
             # Batch norm's statistics are the one part that gradients do not keep equal.
             ranks.average([b for b in self._playing.buffers() if b.is_floating_point()])
         with self._stopwatch("sync"):
+            norms, self._unread_norms = self._unread_norms, []
+            for finite in torch.stack(norms).isfinite().tolist() if norms else ():
+                self._recovery.note_step(taken=finite)
             outputs = {} if self._probe is None else self._outputs(self._probe)
             sound = is_sound(self._playing, [*self.module.parameters(), *outputs.values()])
             self._recovery.check(sound=all(ranks.gather(sound)))
@@ -151,12 +161,19 @@ class Learner:
     def gauges(self) -> dict[str, float]:
         return {"lr": self._lr, "parameters": self._spec.parameter_count}
 
-    def snapshot(self) -> Snapshot:
-        """Copies, on the CPU, of the actors' weights and all else that the next step depends on."""
+    def leave_failed_ranks(self) -> None:
+        """A GPU may be waiting for gradients that will never come, and then gets any numbers."""
+        if self._ranks.size > 1 and self._device.type == "cuda":
+            self._ranks.abort_gradients()
+            self._unread_norms.clear()
+            self._recovery.return_to_last_push()
+
+    def snapshot(self, device: str | None = "cpu") -> Snapshot:
+        """Copies of the actors' weights and all else that the next step depends on."""
         state = self._optimizers.state_dict()
         if self._average:
             state["average"] = {"steps": self._average.steps, "of": self.module.state_dict()}
-        return plain_copy(self._playing.state_dict()), plain_copy(state)
+        return plain_copy(self._playing.state_dict(), device), plain_copy(state, device)
 
     @property
     def _playing(self) -> nn.Module:
@@ -176,7 +193,8 @@ class Learner:
     def _restore(self, snapshot: Snapshot) -> None:
         weights, optimizer_state = snapshot
         self._playing.load_state_dict(weights)
-        self._load_optimizer_state(plain_copy(optimizer_state))  # optimisers keep what they load
+        # Optimisers keep what they load.
+        self._load_optimizer_state(plain_copy(optimizer_state, None))
 
     def _load_optimizer_state(self, state: Mapping[str, Any]) -> None:
         self._optimizers.load_state_dict(state)

@@ -24,6 +24,7 @@ from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.muon import Muon
 
 _LR_SCALE = "rate_share"  # a parameter group's, by the key that checkpoints hold it under
+_SYNCHRONOUS_DEVICES = ("cpu",)
 _ADAMW = {"lr": 0.008, "betas": (0.9, 0.99), "weight_decay": 0.02, "fused": True}
 # Each with its usual options. `muon` is AdamW for all that is not a convolution of the blocks.
 _BUILT_IN: dict[str, tuple[type[Optimizer], dict[str, Any]]] = {
@@ -43,23 +44,31 @@ class Optimizers:
         self._by_name = _make_optimizers(module, settings)
         self._chosen = {*_chosen_options(settings), "params"}
         self._grad_clip = settings.grad_clip or float("inf")
+        self.waits_for_norm = self._weights[0].device.type in _SYNCHRONOUS_DEVICES
         self._scaler = torch.amp.GradScaler(self._weights[0].device.type, enabled=scales_loss)
 
     def backward(self, loss: Tensor) -> None:
         self._scaler.scale(loss).backward()
 
     def step(self, lr: float, equivariance: Equivariance | None = None) -> Tensor | None:
-        """The gradients' norm. If that is not finite it gives None, and changes no weight."""
+        """The gradients' norm. If that is not finite it gives None, and changes no weight.
+
+        On a GPU, to look would be to wait. There the step is taken with gradients of zero.
+        """
         if equivariance:
             equivariance.average_gradients()
         for optimizer in self._by_name.values():
             self._scaler.unscale_(optimizer)
         norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip, foreach=True)
-        finite = bool(norm.isfinite())
+        finite = not self.waits_for_norm or bool(norm.isfinite())
+        if not self.waits_for_norm:
+            spoilt = ~norm.isfinite()
+            for gradient in (own.grad for own in self._weights if own.grad is not None):
+                gradient.masked_fill_(spoilt, 0)
         self._set_learning_rate(lr)
         for optimizer in self._by_name.values():
             if finite:
-                self._scaler.step(optimizer)
+                optimizer.step()  # not through the scaler, which would wait for the device too
             optimizer.zero_grad()
         self._scaler.update()
         return norm if finite else None
@@ -184,14 +193,14 @@ def _without_dynamo(kind: type[Optimizer]) -> Any:
     return type(kind.__name__, (kind,), methods | {"step": step})
 
 
-def plain_copy(state: Any) -> Any:
-    """Only of what `torch.load` takes with `weights_only`."""
+def plain_copy(state: Any, device: str | None = "cpu") -> Any:
+    """Only of what `torch.load` takes with `weights_only`. With no `device`, tensors stay put."""
     if isinstance(state, Mapping):
-        return {key: plain_copy(value) for key, value in state.items()}
+        return {key: plain_copy(value, device) for key, value in state.items()}
     if isinstance(state, list | tuple):
-        return (list if isinstance(state, list) else tuple)(map(plain_copy, state))
+        return (list if isinstance(state, list) else tuple)(plain_copy(s, device) for s in state)
     if isinstance(state, Tensor):
-        return state.detach().to("cpu", copy=True)
+        return state.detach().to(device or state.device, copy=True)
     if isinstance(state, np.generic):
         return state.item()
     if not isinstance(state, int | float | str | torch.dtype | torch.device | None):

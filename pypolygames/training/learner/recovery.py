@@ -60,6 +60,9 @@ class DivergenceRecovery(Generic[Snapshot]):
             self._good, self._candidate = self._candidate, self._snapshot()
             self._steps_since_candidate = 0
 
+    def return_to_last_push(self) -> None:
+        self._restore(self._candidate)
+
     def _go_back(self, cause: str) -> None:
         self._restore(self._good)
         self._candidate = self._good

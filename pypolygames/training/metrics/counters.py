@@ -16,21 +16,25 @@ class RunningMeans:
     """Weighted means of tensors, summed where they are so that adding never waits on a device."""
 
     def __init__(self) -> None:
-        self.weight = 0
         self._names: list[str] = []
-        self._sums = torch.zeros(())
+        self._sums = torch.zeros(())  # the weights' is the last
+
+    @property
+    def weight(self) -> int:
+        return round(float(self._sums[-1])) if self._names else 0
 
     def add(self, values: Mapping[str, Tensor], weight: int = 1) -> None:
+        """Unless one of them is not finite."""
         if not weight:
             return
         self._names = list(values)
-        self._sums = self._sums + weight * torch.stack(list(values.values()))
-        self.weight += weight
+        row = torch.nn.functional.pad(torch.stack(list(values.values())), (0, 1), value=1)
+        self._sums = self._sums + weight * row.where(row.isfinite().all(), 0)
 
     def read(self) -> Metrics:
-        if not self.weight:
+        if not (weight := self.weight):
             return {}
-        return dict(zip(self._names, (self._sums / self.weight).tolist(), strict=True))
+        return dict(zip(self._names, (self._sums[:-1] / weight).tolist(), strict=True))
 
 
 def self_play_totals(stats: _core.SelfPlayStats, players: int) -> Metrics:

@@ -15,11 +15,12 @@ log = logging.getLogger(__name__)
 
 _REFRESH_SECONDS = 0.5
 _LINE_SECONDS = 5.0
-# A line is also shown when an epoch goes on this long.
+# A line is also shown when a later epoch goes on this long.
 _SILENCE_SECONDS = 30.0
 _WORKERS_SHOWN = 18  # on a terminal, the slowest; lines have them all
 
 _FIELDS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "warmup_positions": ("warm-up positions", "{:,.0f}".format),
     "epoch": ("epoch", "{:.0f}".format),
     "step": ("step", "{:,.0f}".format),
     "loss": ("loss", "{:.3f}".format),
@@ -52,7 +53,8 @@ class TerminalDisplay:
 
     def refresh(self) -> None:
         """Cheap enough to call at every step."""
-        if time.monotonic() - self._shown < (_REFRESH_SECONDS if self._live else _SILENCE_SECONDS):
+        silence = _LINE_SECONDS if self._first_line else _SILENCE_SECONDS
+        if time.monotonic() - self._shown < (_REFRESH_SECONDS if self._live else silence):
             return
         self._shown = time.monotonic()
         if self._live:

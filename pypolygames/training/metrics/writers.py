@@ -7,11 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from pypolygames.checkpoint.events import open_events
-from pypolygames.checkpoint.folder import RunFolder
+from pypolygames.checkpoint.folder import METRICS_FORMAT_VERSION, RunFolder
 from pypolygames.errors import UserError
 from pypolygames.training.metrics.counters import Metrics
-
-FORMAT_VERSION = 1
 
 
 class MetricsWriter:
@@ -23,7 +21,11 @@ class MetricsWriter:
 
     def write(self, metrics: Metrics) -> None:
         finite = {name: round(v, 8) for name, v in metrics.items() if math.isfinite(v)}
-        print(json.dumps(finite | {"format_version": FORMAT_VERSION}), file=self._file, flush=True)
+        print(
+            json.dumps(finite | {"format_version": METRICS_FORMAT_VERSION}),
+            file=self._file,
+            flush=True,
+        )
         for name, value in finite.items():
             self._events.add_scalar(f"{_section(name)}/{name}", value, int(metrics["step"]))
         self._events.flush()

@@ -24,6 +24,7 @@ FIXED_BATCH_SIZE = 256  # the channel's, where it is not to be found by timing
 # Workers hear of the throttle, and deliver, only now and then.
 WORKERS_SLACK_FACTOR = 10
 LEAGUE_SHARE = 0.5
+FIRST_GAMES = 256  # in play at the start, on all actors together
 
 
 def make_backend(
@@ -62,6 +63,7 @@ def actor_params(
     params.self_play.search.most_candidates = settings.gumbel_candidates
     params.self_play.search.value_scale = settings.gumbel_scale
     params.self_play.games_per_actor = resources.games or backend.games_per_thread(params.actors)
+    params.self_play.first_games = max(1, FIRST_GAMES // params.actors)
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts
     params.self_play.false_resignations = settings.false_resignations

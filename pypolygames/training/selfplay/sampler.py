@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pypolygames import _core
+from pypolygames.inference.devices import use_device
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.stopwatch import Stopwatch
 
@@ -34,7 +35,9 @@ class Sampler:
         self._device = device
         self._stopwatch = stopwatch
         prefetch = device.type in _PREFETCHING_DEVICES and not settings.deterministic
-        self._thread = ThreadPoolExecutor(1, "prefetch") if prefetch else None
+        self._thread = (
+            ThreadPoolExecutor(1, "prefetch", use_device, (device,)) if prefetch else None
+        )
         self._next: Future[Batch | None] | None = None
 
     def sample(self) -> Batch | None:

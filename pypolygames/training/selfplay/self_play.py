@@ -3,13 +3,13 @@
 import collections
 import logging
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from torch import Tensor
 
 from pypolygames import _core
 from pypolygames.inference.backend import SELF_PLAY_CACHE_AGE, EvaluatorBackend
-from pypolygames.models.weights import weights_blob
+from pypolygames.inference.devices import wait_for
+from pypolygames.models.weights import WeightSnapshot
 from pypolygames.params.common import describe_game
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
@@ -26,11 +26,6 @@ from pypolygames.training.state import RunState
 from pypolygames.training.stopwatch import Stopwatch
 
 log = logging.getLogger(__name__)
-
-
-class WeightSnapshot(NamedTuple):
-    blob: bytes
-    step: int
 
 
 class SelfPlay:
@@ -53,8 +48,8 @@ class SelfPlay:
         # What the assembler's own counts must be added to.
         self._earlier = collections.Counter(num_add=-self.assembler.buffer_num_add())
         self.league = League(config, resources, state.start, self.assembler)
-        self.newest = WeightSnapshot(weights_blob(state.start.weights), state.step)
-        self._imitation = None
+        self.newest = WeightSnapshot(state.start.weights, state.step)
+        self._imitation, self._restored = None, 0
         if config.recorded:  # the actors wait meanwhile
             params = learner_params(settings, resources, state, self.backend)
             self._imitation = Imitation(config.recorded, config, state, self.backend.model, params)
@@ -65,6 +60,7 @@ class SelfPlay:
         if prefill and prefill.game == describe_game(self.backend.spec.game):
             self.assembler.restore(prefill.records)
             self._earlier.update(self_play_totals(prefill.stats, self._players))
+        self._restored = self.assembler.buffer_num_add()
         self._update_actors()
         self.assembler.start()
 
@@ -73,7 +69,9 @@ class SelfPlay:
             held, waited = self.totals()["time_actors_waiting"], self._stopwatch.totals["waiting"]
             self.budget.update(held, waited)
         with self._stopwatch("sync"):
-            self.newest = WeightSnapshot(weights_blob(weights), step)
+            newest = WeightSnapshot(weights, step)
+            wait_for(self._resources.learner_device)  # other streams will read the copy
+            self.newest = newest
             self._update_actors()
         self.backend.check_drift()
         if self._curriculum.advance():
@@ -88,7 +86,10 @@ class SelfPlay:
         log.info("Self-play takes over from the recorded games.")
 
     def _update_actors(self) -> None:
-        self.assembler.update_model(self.newest.blob)
+        if self.backend.parallel_games:
+            self.backend.share_weights(self.newest.tensors)
+        else:
+            self.assembler.update_model(self.newest.blob)
         self.assembler.set_simulations(self.budget.simulations)
 
     def _make_backend(self) -> EvaluatorBackend:
@@ -124,11 +125,20 @@ class SelfPlay:
             "num_rollouts": self.budget.simulations,
             "board_width": self.backend.spec.encoder.width,
         }
+        if not self.sampler.assembler.is_warm():
+            stats = self.assembler.stats()
+            in_play = max(0, stats.positions - (self.assembler.buffer_num_add() - self._restored))
+            own["warmup_positions"] = self.assembler.buffer_size() + in_play
         return own | drift | self.league.gauges()
 
     def stop(self) -> None:
         """Games that are not finished are lost."""
         self.assembler.close()
+
+    def keep_warm_up(self) -> None:
+        """Or a short run on a large board would keep nothing, however often it was repeated."""
+        if not self.assembler.is_warm():
+            self.assembler.finish_games()
 
     def close(self) -> None:
         self.stop()

@@ -7,22 +7,25 @@ import contextlib
 import json
 import logging
 import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from concurrent.futures import CancelledError
 from multiprocessing.connection import Connection
 from typing import Any
 
 from pypolygames.errors import UserError
+from pypolygames.games.rules_adapter import rules_watchdog
 from pypolygames.own_code import load_own_code
 from pypolygames.training.workers.client import Client
 from pypolygames.training.workers.protocol import Answer
 from pypolygames.training.workers.worker import Worker, WorkerCommandSettings
 
 _FAILED = "Failed"  # in place of a call's name, before the reason
+_REPORT_SECONDS = 3.0
+_SUSPECT_SECONDS = 1.5  # of one call to the rules, when the run stops
 
 
 class LocalWorker:
@@ -30,6 +33,7 @@ class LocalWorker:
 
     def __init__(self, flags: Mapping[str, Any], answer: Answer) -> None:
         self.failure: str | None = None
+        self._stopping = False
         values = {name: flags[name] for name in ("game", "game_options", "precision", "model_name")}
         near, far = socket.socketpair()
         with far:
@@ -46,7 +50,13 @@ class LocalWorker:
         )
         self._thread.start()
 
+    def stop(self) -> None:
+        """It ends at once, unless it has a call to the rules to report that does not return."""
+        self._stopping = True
+        self._process.terminate()
+
     def close(self) -> None:
+        self._thread.join(_REPORT_SECONDS)
         self._process.kill()
         self._thread.join()
 
@@ -66,7 +76,8 @@ class LocalWorker:
             pass
         finally:
             status = self._process.wait()
-            self.failure = failure or f"a self-play process ended, with status {status}"
+            if failure or not self._stopping:
+                self.failure = failure or f"a self-play process ended, with status {status}"
 
 
 class PipeClient(Client):
@@ -79,15 +90,20 @@ class PipeClient(Client):
 
     def call(self, name: str, message: bytes) -> bytes:
         self.send(name, message)
-        return self._connection.recv_bytes()
+        return self._receive()
 
     def stream(self, name: str, message: bytes) -> Iterator[bytes]:
         self.send(name, message)
-        return iter(self._connection.recv_bytes, b"")
+        return iter(self._receive, b"")
 
     def send(self, name: str, message: bytes) -> None:
-        self._connection.send_bytes(name.encode())
-        self._connection.send_bytes(message)
+        with _exiting_without_learner():
+            self._connection.send_bytes(name.encode())
+            self._connection.send_bytes(message)
+
+    def _receive(self) -> bytes:
+        with _exiting_without_learner():
+            return self._connection.recv_bytes()
 
     def routed(self, host: str, port: int) -> Client:
         return self
@@ -96,16 +112,30 @@ class PipeClient(Client):
         """It lasts as long as the process."""
 
 
+@contextlib.contextmanager
+def _exiting_without_learner() -> Iterator[None]:
+    """At once: it has nothing to save, and an actor may be stuck in the rules."""
+    try:
+        yield
+    except (EOFError, ConnectionError):
+        os._exit(0)
+
+
+def _stop(*_: object) -> None:
+    if not rules_watchdog().end_calls_older_than(_SUSPECT_SECONDS):
+        os._exit(0)
+
+
 def main() -> None:
     logging.getLogger("pypolygames").setLevel(logging.ERROR)  # the learner has said it all
+    signal.signal(signal.SIGTERM, _stop)
     client = PipeClient(Connection(int(sys.argv[1])))
     settings = WorkerCommandSettings(**json.loads(sys.argv[2]), devices=("cpu",), num_threads=1)
-    with contextlib.suppress(EOFError, ConnectionError, CancelledError):
-        try:
-            load_own_code(vars(settings))
-            Worker(settings, lambda: client).run()
-        except UserError as error:
-            client.send(_FAILED, str(error).encode(errors="replace"))
+    try:
+        load_own_code(vars(settings))
+        Worker(settings, lambda: client).run()
+    except UserError as error:
+        client.send(_FAILED, str(error).encode(errors="replace"))
 
 
 if __name__ == "__main__":

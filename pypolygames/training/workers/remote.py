@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hmac
 import os
+import ssl
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn, cast
@@ -137,6 +138,11 @@ class GrpcClient(Client):
             self._channel = grpc.insecure_channel(target, _CLIENT_OPTIONS)
 
     def call(self, name: str, message: bytes) -> bytes:
+        if len(message) > protocol.MOST_MESSAGE_BYTES:
+            raise UserError(
+                f"one game takes {len(message) >> 20} MB, and a worker can send at most "
+                f"{protocol.MOST_MESSAGE_BYTES >> 20} MB: it needs fewer planes, or fewer plies"
+            )
         method: Any = self._channel.unary_unary(SERVICE + name)
         return self._await(method.future(message, CALL_SECONDS, tuple(self._metadata))) or b""
 
@@ -179,4 +185,18 @@ class GrpcClient(Client):
             return UserError(f"{target} refuses this worker: {reason}")
         if "CERTIFICATE_VERIFY_FAILED" in reason:
             return UserError(f"{target} has another certificate than --credentials")
+        if "WRONG_VERSION_NUMBER" in reason:  # its answer to a TLS greeting was not TLS
+            return UserError(f"{target} has no credentials: give --credentials to both, or neither")
+        if not self._endpoint.credentials and self._speaks_tls():
+            return UserError(f"{target} has credentials: give this worker the same --credentials")
         return protocol.DisconnectedError(reason)
+
+    def _speaks_tls(self) -> bool:
+        """Such a learner only hangs up on a call in plain text."""
+        try:
+            ssl.get_server_certificate(
+                (self._endpoint.host.strip("[]"), self._endpoint.port), timeout=1
+            )
+        except OSError:
+            return False
+        return True

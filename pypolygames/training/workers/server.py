@@ -87,8 +87,10 @@ class WorkerServer:
     def close(self) -> None:
         if self._grpc:
             self._grpc.close()
-        while self._local:
-            self._local.pop().close()
+        for worker in self._local:
+            worker.stop()
+        for worker in self._local:
+            worker.close()
 
     def _answer(self, call: str, message: bytes, *, local: bool = False) -> Iterator[bytes]:
         """From any thread. It refuses a message with ValueError, and then changes nothing."""
@@ -134,7 +136,7 @@ class WorkerServer:
 
     def _fetch(self, message: bytes) -> Iterator[bytes]:
         request, _ = protocol.decode(protocol.WeightsRequest, message)
-        weights, step = self._self_play.newest
+        weights, step = (newest := self._self_play.newest).blob, newest.step
         if request.member:
             weights = self._league.weights.get(request.member, b"")  # it may just have left
         yield protocol.encode(protocol.WeightsHeader(step, len(weights)))

@@ -1,0 +1,65 @@
+"""Ends a call into a user's rules that does not return. It costs the calls themselves nothing."""
+
+import ctypes
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+from types import FrameType
+
+LONGEST_CALL_SECONDS = 10.0
+_TICK_SECONDS = 0.5
+_PACKAGE = str(Path(__file__).parent.parent)
+
+
+class EndlessCall(BaseException):  # so that the rules' own `except Exception` lets it through
+    pass
+
+
+class Watchdog:
+    """It counts its own ticks, and not the clock's, so that a suspended process is not blamed."""
+
+    def __init__(self, callers: str) -> None:
+        """It watches the calls that the module in the file `callers` makes out of the package."""
+        self._callers = callers
+        self._calls: dict[int, tuple[FrameType, float]] = {}  # by thread, with their seconds
+        self._start()
+        os.register_at_fork(after_in_child=self._start)
+
+    def end_calls_older_than(self, seconds: float) -> bool:
+        """Whether there were any."""
+        threads = [thread for thread, (_, age) in self._calls.items() if age >= seconds]
+        for thread in threads:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread), ctypes.py_object(EndlessCall)
+            )
+        return bool(threads)
+
+    def _start(self) -> None:
+        self._calls = {}
+        threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(_TICK_SECONDS)
+            self._calls = self._calls_now()
+            self.end_calls_older_than(LONGEST_CALL_SECONDS)
+
+    def _calls_now(self) -> dict[int, tuple[FrameType, float]]:
+        calls = {}
+        for thread, frame in sys._current_frames().items():
+            if (call := self._call_in(frame)) and call.f_trace is None:  # or a debugger holds it
+                before, age = self._calls.get(thread, (None, 0.0))
+                calls[thread] = call, age + _TICK_SECONDS if call is before else 0.0
+        return calls
+
+    def _call_in(self, frame: FrameType) -> FrameType | None:
+        outside = None
+        while frame.f_code.co_filename != self._callers:
+            if not frame.f_code.co_filename.startswith(_PACKAGE):
+                outside = frame
+            if frame.f_back is None:
+                return None
+            frame = frame.f_back
+        return outside

@@ -1,0 +1,188 @@
+"""The logic of the GPU path, against stand-ins that do what PyTorch documents."""
+
+import contextlib
+import threading
+import time
+
+import numpy as np
+import pytest
+import torch
+
+from pypolygames import _core
+from pypolygames.checkpoint.folder import load_checkpoint
+from pypolygames.errors import UserError
+from pypolygames.inference import backend, devices, runners, server
+from pypolygames.models import weights as weights_module
+from pypolygames.models.weights import weights_blob
+from pypolygames.training import speed
+from pypolygames.training.learner import learner, optimizers
+from pypolygames.training.ranks import Ranks
+from pypolygames.training.selfplay import sampler
+from pypolygames.training.stopwatch import Stopwatch
+from tests.helpers import TINY, converse, latest, prepare, random_states, stirred
+from tests.test_inference import answers
+
+CPU = torch.device("cpu")
+TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
+
+
+def pretend_gpus(monkeypatch, count, capability=(9, 0), built="sm_75 sm_80 sm_90 compute_90"):
+    facts = {"is_available": True, "device_count": count, "get_arch_list": built.split()}
+    facts |= {"get_device_capability": capability, "get_device_name": "the card"}
+    for name, fact in facts.items():
+        monkeypatch.setattr(torch.cuda, name, lambda *_, fact=fact: fact)
+
+
+@pytest.mark.parametrize("capability", [(7, 5), (8, 6), (9, 0), (12, 0)])
+def test_a_card_that_has_kernels_is_chosen(monkeypatch, capability):
+    pretend_gpus(monkeypatch, 1, capability)
+    assert devices.find_devices([]) == [torch.device("cuda:0")]
+
+
+@pytest.mark.parametrize("capability", [(6, 1), (7, 0)])
+def test_an_older_card_is_passed_over_unless_it_is_named(monkeypatch, cli, capability):
+    pretend_gpus(monkeypatch, 1, capability)
+    cli("eval", "--checkpoint=pretrained:Connect4@1", "--opponent=random", "--num_game_eval=2")
+    assert "no kernels for the card (sm_{}{}), so the CPU is used".format(*capability) in cli.err
+    with pytest.raises(UserError, match="no kernels"):
+        devices.find_devices(["cuda"])
+
+
+def test_apples_gpu_may_be_named_where_there_is_one(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    with pytest.raises(UserError, match="no Apple GPU"):
+        devices.find_devices(["mps"])
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert devices.find_devices(["MPS"]) == [torch.device("mps")]
+
+
+def test_each_thread_that_uses_a_device_chooses_it_first(monkeypatch, cli):
+    threads = []
+    for module in server, sampler:
+        monkeypatch.setattr(
+            module, "use_device", lambda _: threads.append(threading.current_thread().name)
+        )
+    monkeypatch.setattr(sampler, "_PREFETCHING_DEVICES", ("cpu",))
+    cli(*TRAIN, "--num_epoch=1", "--evaluator=channel")
+    assert {name[:7] for name in threads} == {"channel", "prefetc"}
+
+
+def test_a_step_on_a_device_reads_nothing_back_and_a_bad_one_spoils_nothing(monkeypatch):
+    monkeypatch.setattr(optimizers, "_SYNCHRONOUS_DEVICES", ())
+    config, _, state = prepare(
+        {"game": "Connect4", "blocks": 1, "channels": 32, "learner": "torch", "amp": False}
+    )
+    own = learner.Learner(state.start, config.settings, CPU, Stopwatch())
+    batch = speed.training_batches(state.start, config.settings, 1)[0]
+
+    def read(*_):
+        raise AssertionError("it waits for the device")
+
+    with monkeypatch.context() as patch:
+        for name in "__bool__", "item", "__float__", "tolist", "cpu":
+            patch.setattr(torch.Tensor, name, read)
+        own.step(batch, 0.001)
+        spoilt = own.step(batch | {"value": batch["value"] * torch.nan}, 0.001)
+    assert spoilt["loss"].isnan() and all(w.isfinite().all() for w in own.module.parameters())
+    own.synchronize()
+    assert own._recovery._skips_in_a_row == 1
+
+
+def test_the_channels_weights_do_not_pass_through_bytes(monkeypatch, cli):
+    monkeypatch.setattr(weights_module, "weights_blob", None)
+    cli(*TRAIN, "--num_epoch=3", "--evaluator=channel")
+    assert latest("step") == 15
+
+
+def test_after_a_rank_has_failed_the_save_is_of_the_last_push(monkeypatch):
+    config, _, state = prepare({"game": "Connect4", "blocks": 1, "channels": 8})
+    own, aborted = learner.Learner(state.start, config.settings, CPU, Stopwatch()), []
+    own.step(speed.training_batches(state.start, config.settings, 1)[0], 0.001)
+    pushed = {name: tensor.clone() for name, tensor in own.synchronize().items()}
+    own.step(speed.training_batches(state.start, config.settings, 1)[0], 0.001)
+    monkeypatch.setattr(Ranks, "abort_gradients", lambda _: aborted.append(True))
+    own._ranks, own._device = Ranks(0, 2), torch.device("cuda")
+    own.leave_failed_ranks()
+    own.synchronize(alone=True)  # any collective call would fail, as there is no group
+    assert aborted and all(torch.equal(t, pushed[name]) for name, t in own.snapshot()[0].items())
+
+
+def test_an_overflow_in_float16_is_answered_in_float32(monkeypatch, caplog):
+    checkpoint = stirred("Connect4", blocks=1, channels=8)
+    checkpoint.weights["stem.norm.weight"] *= 1e6
+    states = random_states(checkpoint.spec.game, 5)
+
+    def in_half(spec, device, **_):
+        inputs = torch.zeros(2, 4, spec.encoder.packed_bytes, dtype=torch.uint8)
+        return runners.BatchRunner(runners.PackedInputNetwork(spec, device, torch.float16), inputs)
+
+    monkeypatch.setattr(backend, "make_runner", in_half)
+    with backend.EvaluatorBackend(checkpoint.spec, [CPU], evaluator="channel") as half:
+        half.model.update(weights_blob(checkpoint.weights))
+        exact = answers(speed.native_model(checkpoint, _core.Precision.float32), states)
+        np.testing.assert_allclose(answers(half.uncached, states), exact, atol=1e-3)
+
+
+@contextlib.contextmanager
+def unserved(game, count):
+    channels = [_core.Channel(game, game.encoders[0]) for _ in range(count)]
+    try:
+        for channel in channels:
+            channel.update(_core.pack_weights({}))
+        yield channels
+    finally:
+        for channel in channels:
+            channel.close("the test is over")
+
+
+def waiting(channel, game):
+    """How many queries one batch has, once there are any."""
+    room, deadline = (
+        np.zeros((10_000, game.encoders[0].packed_bytes), np.uint8),
+        time.monotonic() + 20,
+    )
+    while not (count := channel.gather(0, room, wait=False)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return count
+
+
+def test_the_league_is_asked_all_at_once_and_a_run_begins_with_few_games():
+    game, params = _core.load_game("Connect4"), _core.AssemblerParams()
+    params.league_share, params.self_play.games_per_actor, params.self_play.first_games = (
+        1,
+        2000,
+        60,
+    )
+    with unserved(game, 3) as channels:
+        assembler = _core.ChannelAssembler(channels[0], params)
+        for name, member in zip("ab", channels[1:], strict=True):
+            assembler.add_tournament_model(name, member, 0)
+        assembler.start()
+        counts = [waiting(channel, game) for channel in channels]
+    assembler.close()
+    assert min(counts) > 0 and sum(counts) == 60
+
+
+def test_learning_starts_before_most_of_many_games_have_begun(cli):
+    flags = ["--num_game=1", "--per_thread_batchsize=6144", "--num_epoch=1", "--evaluator=channel"]
+    cli(*TRAIN, *flags)
+    assert load_checkpoint("run").counters.num_add < 6144 * 7  # the shortest game has seven plies
+
+
+def test_a_long_search_sends_large_batches(monkeypatch, cli):
+    sizes, launch = [], runners.BatchRunner.launch
+    monkeypatch.setattr(runners, "CPU_BATCH_SIZE", 256)
+    monkeypatch.setattr(
+        runners.BatchRunner,
+        "launch",
+        lambda own, slot, count: sizes.append(count) or launch(own, slot, count),
+    )
+    stirred("Hex7", "net.pt.gz", blocks=1, channels=8)
+    flags = [
+        "--checkpoint=net.pt.gz",
+        "--evaluator=channel",
+        "--num_rollouts=6000",
+        "--num_actor=1",
+    ]
+    converse(cli, monkeypatch, "genmove b\n", "gtp", *flags)
+    assert max(sizes[:10]) <= 4 and max(sizes) > 100

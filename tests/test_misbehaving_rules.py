@@ -1,0 +1,106 @@
+"""Rules that loop for ever, exit, print, or give their moves awkward names."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from pypolygames.games import watchdog
+from tests.helpers import TINY, command_line, latest, process, wait_until
+
+RULES = """
+import os, pathlib, sys
+import pypolygames
+
+class Count(pypolygames.Rules):
+    all_moves = [1, 2]
+    total = 0
+
+    def legal_moves(self):
+        return self.all_moves
+
+    def play(self, move):
+        {play}
+        self.total, self.player = self.total + move, 1 - self.player
+
+    def result(self):
+        return None if self.total < 9 else [1, -1] if self.player else [-1, 1]
+
+    def planes(self, player):
+        return [self.total == count for count in range(11)]
+
+    def move_name(self, move):
+        return {name}
+"""
+STUCK_IF_TOLD = "while os.path.exists('stick'): pathlib.Path('stuck').touch()"
+TRAIN = [
+    "train",
+    "--game=own.py",
+    "--checkpoint_dir=run",
+    *TINY,
+    "--eval_share=0",
+    "--num_threads=1",
+]
+EVAL = ["eval", "--game=own.py", "--checkpoint=mcts:20", "--opponent=random", "--num_game_eval=4"]
+
+
+def write(play="pass", name="str(move)"):
+    Path("own.py").write_text(RULES.format(play=play, name=name))
+
+
+@pytest.mark.parametrize("command", [["check_game", "own.py"], EVAL, [*EVAL, "--num_threads=1"]])
+def test_a_method_that_does_not_return_is_named_with_its_position(cli, monkeypatch, command):
+    monkeypatch.setattr(watchdog, "LONGEST_CALL_SECONDS", 1)
+    write("while self.total == 2 and move == 1: pass")  # which the first check of a game misses
+    cli(*command, status=2)
+    assert "play() does not return, after " in cli.err and "own.py" in cli.err
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_stuck_self_play_process_is_reported_and_outlives_nothing(killed):
+    write(STUCK_IF_TOLD)
+    with process(*TRAIN) as run:
+        wait_until(lambda: latest("epoch") > 0, run)
+        (worker,) = psutil.Process(run.pid).children()
+        Path("stick").touch()
+        wait_until(Path("stuck").exists, run)
+        if killed:
+            run.kill()
+        else:
+            since = Path("stuck").stat().st_mtime
+            wait_until(lambda: Path("stuck").stat().st_mtime > since + 3, run)
+            run.terminate()
+            assert run.wait(60) == 2 and "play() does not return" in run.output()
+            assert "Saved run/checkpoint_" in run.output()
+        wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+
+
+@pytest.mark.parametrize("command", [["check_game", "own.py"], EVAL])
+def test_an_exit_is_no_success(cli, command):
+    write("if self.total == 2 and move == 1: sys.exit(0)")
+    cli(*command, status=2)
+    assert "your code failed after " in cli.err and "SystemExit" in cli.err
+
+
+def test_what_rules_print_stays_out_of_json_and_gtp():
+    write("print('noise'); os.write(1, b'noise')")
+
+    def output(*arguments, typed=""):
+        done = subprocess.run(command_line(*arguments), input=typed, capture_output=True, text=True)
+        assert done.returncode == 0 and "noise" in done.stderr
+        return done.stdout
+
+    assert json.loads(output(*EVAL, "--json"))["wins"] >= 0
+    assert output("gtp", "--game=own.py", "--pure_mcts", typed="play b 1\n").strip() == "="
+
+
+def test_names_with_quotes_are_read_back_and_escapes_never_reach_the_terminal(cli):
+    write(name="""['a"b', "c;\\x1b[2Jd\\x07"][move - 1]""")
+    cli(*TRAIN, "--num_epoch=0")
+    Path("positions.txt").write_text('a"b c;\x1b[2Jd\x07 a"b\n')
+    out = cli("analyze", "--game=own.py", "--checkpoint=run", "--positions=positions.txt")
+    assert out.startswith('a"b c;d a"b, with O to move')
+    cli(*EVAL, "--eval_verbosity=1")
+    assert "c;d" in cli.err and not {"\x1b", "\x07"} & set(out + cli.err)

@@ -36,7 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     usual = [f"pretrained:{game}" for game in ("Connect4", "Othello8", "Hex9")]
     parser.add_argument("checkpoints", nargs="*", default=usual)
-    parser.add_argument("--num_game_eval", type=int, default=100)
+    parser.add_argument("--num_game_eval", type=int, default=200)
     options = parser.parse_args()
     games = options.num_game_eval
     columns = ["1 against random", *(f"{level} against {level - 1}" for level in LEVELS[1:])]

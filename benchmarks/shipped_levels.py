@@ -10,6 +10,10 @@ from pypolygames.params.common import InferenceSettings
 
 
 def main() -> None:
+    levels._MOST_SECONDS, levels._SIMULATIONS_A_PAIR = (
+        3600,
+        90_000,
+    )  # there is time to be more exact
     players = [
         network_player(PRETRAINED + game, InferenceSettings()) for game in pretrained_games()
     ]

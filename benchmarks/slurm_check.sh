@@ -10,6 +10,9 @@ launch=$(realpath "$(dirname "$0")/../launch")
 cd "$(mktemp -d)"
 chmod 755 .
 ip link set lo up
+# Slurm resolves no name unless some address is not loopback. This one leads nowhere.
+ip link add unused up type veth
+ip address add 10.0.0.1/24 dev unused
 hostname localhost
 
 mungekey --keyfile="$PWD/munge.key"

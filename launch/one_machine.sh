@@ -8,5 +8,5 @@ set -euo pipefail
 export TORCH_ELASTIC_SHUTDOWN_TIMEOUT=${TORCH_ELASTIC_SHUTDOWN_TIMEOUT:-600}
 # With no other machine to meet, the ranks find each other on loopback.
 exec torchrun --nproc-per-node="${RANKS:-gpu}" --max-restarts=3 \
-  --rdzv-backend=c10d --rdzv-endpoint=127.0.0.1:0 --local-addr=127.0.0.1 \
+  --rdzv-id="$$-$RANDOM" --rdzv-backend=c10d --rdzv-endpoint=127.0.0.1:0 --local-addr=127.0.0.1 \
   -m pypolygames train "$@"

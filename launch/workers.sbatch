@@ -24,7 +24,7 @@ stop_worker() {
   worker=
 }
 trap stop_worker EXIT
-trap 'stop_worker; scontrol requeue "$SLURM_JOB_ID"; exit' USR1
+trap 'stop_worker; scontrol requeue "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"; exit' USR1
 
 host=
 while learner_is_queued; do
@@ -38,7 +38,8 @@ while learner_is_queued; do
   sleep "${POLL_SECONDS:-30}" &
   wait $! # which a signal ends
   if [ "$worker" ] && ! kill -0 "$worker" 2>/dev/null; then
-    worker=
-    exit 1 # the learner has refused it
+    trap - EXIT
+    wait "$worker" # it has been refused, or has had its --max_time
+    exit
   fi
 done

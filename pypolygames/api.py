@@ -33,12 +33,15 @@ def _leaving_torch_as_it_was() -> Iterator[None]:
 
     threads, cudnn = torch.get_num_threads(), torch.backends.cudnn
     choices = cudnn.benchmark, cudnn.deterministic
+    device = torch.cuda.current_device() if torch.cuda.is_initialized() else 0
     try:
         with torch.random.fork_rng([]):
             yield
     finally:
         torch.set_num_threads(threads)
         cudnn.benchmark, cudnn.deterministic = choices
+        if torch.cuda.is_initialized():
+            torch.cuda.set_device(device)
 
 
 @_leaving_torch_as_it_was()

@@ -14,7 +14,9 @@ from pypolygames.errors import UserError
 from pypolygames.inference import backend, devices, runners, server
 from pypolygames.models import weights as weights_module
 from pypolygames.models.weights import weights_blob
+from pypolygames.params.train import ActorSettings
 from pypolygames.training import speed
+from pypolygames.training.config.resources import share_machine
 from pypolygames.training.learner import learner, optimizers
 from pypolygames.training.ranks import Ranks
 from pypolygames.training.selfplay import sampler
@@ -54,6 +56,8 @@ def test_apples_gpu_may_be_named_where_there_is_one(monkeypatch):
         devices.find_devices(["mps"])
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     assert devices.find_devices(["MPS"]) == [torch.device("mps")]
+    shared = share_machine([torch.device("mps")], stirred("Hex5").spec, ActorSettings())
+    assert (shared.learner_device.type, shared.inference_devices) == ("mps", [CPU])
 
 
 def test_each_thread_that_uses_a_device_chooses_it_first(monkeypatch, cli):
@@ -82,10 +86,16 @@ def test_a_step_on_a_device_reads_nothing_back_and_a_bad_one_spoils_nothing(monk
         for name in "__bool__", "item", "__float__", "tolist", "cpu":
             patch.setattr(torch.Tensor, name, read)
         own.step(batch, 0.001)
-        spoilt = own.step(batch | {"value": batch["value"] * torch.nan}, 0.001)
-    assert spoilt["loss"].isnan() and all(w.isfinite().all() for w in own.module.parameters())
+        spoilt = own.step(batch | {"planes": batch["planes"] * torch.nan}, 0.001)
+    assert spoilt["loss"].isnan() and all(
+        w.isfinite().all() for w in own.module.state_dict().values()
+    )
     own.synchronize()
-    assert own._recovery._skips_in_a_row == 1
+    assert own._recovery._skips_in_a_row == 1 and own._recovery.lr_scale == 1
+    for _ in range(40):
+        own.step(batch | {"planes": batch["planes"] * torch.nan}, 0.001)
+    own.synchronize()
+    assert own._recovery.lr_scale == 0.5
 
 
 def test_the_channels_weights_do_not_pass_through_bytes(monkeypatch, cli):

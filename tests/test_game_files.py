@@ -106,7 +106,8 @@ def test_the_files_that_we_write_are_read_back(cli, game):
 
 def test_hex_sgf_follows_swapped_pieces_and_either_colour():
     swapped = last_game("(;FF[4]GM[11]SZ[4];B[c1];W[swap-pieces];B[b2];W[resign])")
-    assert stones_of(swapped.state) == [{"b2"}, {"a3"}] and swapped.state.player == 1
+    assert swapped.state.moves() == ["c1", "swap", "b2"] and swapped.left_out == 0
+    assert last_game("(;GM[11]SZ[4];B[c1];W[swap-pieces];B[d2])").state.moves()[2] == "b4"
     assert stones_of(last_game("(;GM[11]SZ[4];W[b3];W[cb])").state) == [set(), {"b3", "c2"}]
 
 
@@ -229,3 +230,25 @@ def test_a_set_up_board_plays_on_as_the_game_that_led_to_it():
                 state.play(move)
         assert twin.returns == state.returns
     assert pypolygames.load_game("Hex2").new_state("X./X. O").returns == [1, -1]
+
+
+@pytest.mark.parametrize(
+    ("game", "text", "moves"),
+    [
+        ("Chess", '1. e4 e5\n{"Best by test" - Fischer} 2. Nf3 1-0', "e2e4 e7e5 g1f3"),
+        ("Chess", '[Event "x"] [White "a"] 1. e4 e5 1-0', "e2e4 e7e5"),
+        ("Chess", "{a game} 1. e4 e5 *", "e2e4 e7e5"),
+        ("Chess", '4k3/8/8/8/8/8/4P3/4K2R w K e6 bm Rh8+; c0 "White moves and wins";', ""),
+        ("Go9", '(;SZ[9]C[info\n{"engine":"kata"}];B[cc])', "c7"),
+        ("Hex4", "(;FF[4]SZ[4];B[ac])", "a3"),
+        ("Othello8", "1. f5 d6 2. c3", "f5 d6 c3"),
+        ("Connect4", "44 53 21 1", "4 4 5 3 2 1 1"),
+    ],
+)
+def test_formats_are_told_apart(game, text, moves):
+    assert [state.moves() for state in positions(game, text)] == [moves.split()]
+
+
+def test_an_encoding_that_would_swallow_a_move_is_asked_for():
+    with pytest.raises(ValueError, match="name its encoding"):
+        positions("Go9", "(;GM[1]SZ[9]PB[能]PW[表];B[cc];W[dd])".encode("sjis"))

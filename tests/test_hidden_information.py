@@ -108,6 +108,23 @@ def test_planes_that_leave_out_a_public_die_are_not_refused():
     assert not any(hidden_fact(Race, seed).is_certain for seed in range(3))
 
 
+class OpenCoin(Guess):
+    def draw(self):
+        return str(self.chosen)
+
+
+class BlindRace(Race):
+    die = 1  # the first is not rolled
+
+    def planes(self, player):
+        return [self.turns]
+
+
+@pytest.mark.parametrize("rules", [OpenCoin, BlindRace])
+def test_what_is_drawn_or_rolled_in_play_gets_only_a_warning(rules):
+    assert not any(hidden_fact(rules, seed).is_certain for seed in range(3))
+
+
 def test_it_is_refused_with_an_example_unless_the_class_knows(cli):
     Path("poker.py").write_text(KUHN.format(False))
     flags = ["--game=poker.py", *TINY, "--num_epoch=0", "--deterministic"]

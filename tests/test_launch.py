@@ -15,7 +15,7 @@ def with_commands(**scripts):
         Path(name).write_text(f'#!/bin/sh\necho "{name} $*" >>calls\n{script}\n')
         Path(name).chmod(0o755)
     job = {"JOB_ID": "7", "JOB_NODELIST": "n[1-2]", "JOB_NUM_NODES": "2", "CPUS_PER_TASK": "4"}
-    job["SUBMIT_DIR"] = "/shared"
+    job |= {"SUBMIT_DIR": "/shared", "ARRAY_JOB_ID": "7", "ARRAY_TASK_ID": "3"}
     path = f"{Path.cwd()}{os.pathsep}{os.environ['PATH']}"
     return (
         os.environ
@@ -82,4 +82,4 @@ def test_a_worker_is_requeued_at_its_time_limit():
     with fleet() as job:
         job.send_signal(signal.SIGUSR1)
         job.wait(60)
-    assert "scontrol requeue 7" in Path("calls").read_text()
+    assert "scontrol requeue 7_3" in Path("calls").read_text()

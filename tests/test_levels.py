@@ -77,7 +77,12 @@ def test_a_network_is_calibrated_once(cli, monkeypatch, game):
 
 def test_engines_take_a_level(cli, monkeypatch):
     def first_moves(level):
-        flags = ["--game=Connect4", "--num_rollouts=50", "--num_actor=1", f"--level={level}"]
+        flags = [
+            "--game=Connect4",
+            "--num_rollouts=50",
+            "--num_actor=1",
+            f"--checkpoint=pretrained:Connect4@level{level}",
+        ]
         return set(converse(cli, monkeypatch, "reg_genmove b\n" * 30, "gtp", *flags).split()) - {
             "="
         }
@@ -85,7 +90,10 @@ def test_engines_take_a_level(cli, monkeypatch):
     assert len(first_moves(1)) > 3 > len(first_moves(10))
     typed = "uci\nsetoption name Skill Level value 2\ngo nodes 1000\n"
     out = converse(cli, monkeypatch, typed, "uci", "--game=Chess", "--pure_mcts", "--num_actor=1")
-    assert "Skill Level type spin default 10 min 1 max 10" in out and " nodes 8 " in out
+    assert (
+        "Skill Level type spin default 10 min 1 max 10" in out
+        and 30 < int(out.rpartition(" nodes ")[2].split()[0]) < 99
+    )
 
 
 def test_a_move_that_the_network_never_knew_is_searched():
@@ -96,3 +104,15 @@ def test_a_move_that_the_network_never_knew_is_searched():
     state = agent.game.new_state()
     state.play("a1")
     assert agent.analyze(state, 1000).move != "swap"
+
+
+def test_pure_mcts_takes_a_win_in_one_at_its_lowest_level(cli, monkeypatch):
+    typed = "ucinewgame\nposition startpos moves f2f3 e7e5 g2g4\ngo nodes 3\n" * 9
+    out = converse(cli, monkeypatch, typed, "uci", "--game=Chess", "--pure_mcts", "--level=1")
+    assert out.count("bestmove d8h4") == 9
+
+
+def test_a_level_against_itself_plays_another_game_from_each_seat():
+    player = "pretrained:Connect4@level5"
+    match = pypolygames.evaluate(player, player, num_game_eval=20, opening_plies=0)
+    assert match["distinct_games"] >= 18

@@ -1,13 +1,15 @@
 """Rules that loop for ever, exit, print, or give their moves awkward names."""
 
 import json
+import signal
 import subprocess
 from pathlib import Path
 
 import psutil
 import pytest
 
-from pypolygames.games import watchdog
+import pypolygames
+from pypolygames.games.rules_adapter import rules_watchdog
 from tests.helpers import TINY, command_line, latest, process, wait_until
 
 RULES = """
@@ -52,7 +54,8 @@ def write(play="pass", name="str(move)"):
 
 @pytest.mark.parametrize("command", [["check_game", "own.py"], EVAL, [*EVAL, "--num_threads=1"]])
 def test_a_method_that_does_not_return_is_named_with_its_position(cli, monkeypatch, command):
-    monkeypatch.setattr(watchdog, "LONGEST_CALL_SECONDS", 1)
+    monkeypatch.setattr(rules_watchdog(), "limit", 0)
+    monkeypatch.setattr(pypolygames.Rules, "max_call_seconds", 1)
     write("while self.total == 2 and move == 1: pass")  # which the first check of a game misses
     cli(*command, status=2)
     assert "play() does not return, after " in cli.err and "own.py" in cli.err
@@ -104,3 +107,22 @@ def test_names_with_quotes_are_read_back_and_escapes_never_reach_the_terminal(cl
     assert out.startswith('a"b c;d a"b, with O to move')
     cli(*EVAL, "--eval_verbosity=1")
     assert "c;d" in cli.err and not {"\x1b", "\x07"} & set(out + cli.err)
+
+
+def test_ctrl_c_ends_a_match_that_is_stuck_in_the_rules():
+    write("while self.total == 2 and move == 1: pathlib.Path('stuck').touch()")
+    Path("own.py").write_text(Path("own.py").read_text() + "    max_call_seconds = 1000\n")
+    with process(*EVAL, "--num_threads=1") as match:
+        wait_until(Path("stuck").exists, match)
+        match.send_signal(signal.SIGINT)
+        assert match.wait(60) == 130
+
+
+def test_a_stop_sent_to_the_whole_job_in_its_warm_up_keeps_the_games_in_play():
+    write("self.total == 2 and os.getsid(0) == os.getpid() and pathlib.Path('begun').touch()")
+    with process(*TRAIN, "--replay_warmup=100000", "--num_rollouts=0") as run:
+        wait_until(Path("begun").exists, run)
+        for member in *psutil.Process(run.pid).children(), run:
+            member.terminate()
+        assert run.wait(60) == 0, run.output()
+    assert len(pypolygames.load_replay("run", game="own.py")) > 0

@@ -179,6 +179,15 @@ def test_a_network_imitates_recorded_games(cli):
     assert moves[:2] == ["4", "4"] and moves[2] in ("3", "5")
 
 
+def test_a_damaged_file_of_games_costs_only_itself(cli):
+    Path("a.sgf").write_text("(;SZ[5]RE[B+R];B[cc];W[dd])(;SZ[5]RE[B+R];B[cc];B[bb];W[dd])")
+    Path("b.sgf").write_text("(;SZ[5]RE[B+R];B[cc];W[dd")
+    cli("train", "--game=Go5", *TINY, "--num_epoch=0", "--init_games", "a.sgf", "b.sgf")
+    assert (
+        "Read 2 games" in cli.err and "b.sgf" in cli.err and "1 games lack their first" in cli.err
+    )
+
+
 @pytest.mark.parametrize("game", ["TicTacToe", ROOT / "examples/kalah.py"])
 def test_self_play_follows_the_recorded_games_once(cli, game):
     lines = (random_game(pypolygames.load_game(game), random.Random(i)).moves for i in range(10))

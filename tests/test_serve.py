@@ -285,6 +285,19 @@ def test_no_game_is_lost_to_a_reload_a_key_or_another_game(visit):
     expect(page.locator("#earlier button")).to_have_count(1)
 
 
+def test_two_tabs_keep_their_games_apart(server, browser):
+    with browser.new_context() as context:
+        first, second = context.new_page(), context.new_page()
+        for page in first, second:
+            page.touch = False
+            page.goto(f"http://127.0.0.1:{server.port}/#Connect4")
+            settle(page, 0)
+        click(first, "a6")
+        settle(first, 2)
+        press(second, "#new")
+        expect(second.locator("#earlier button")).to_contain_text("Connect4, move 2")
+
+
 def test_a_file_keeps_the_seats_the_level_and_the_branches(visit):
     page = visit("Connect4", opponent="You")
     choose(page, page.locator(".seat select").first, "pure MCTS")

@@ -15,9 +15,9 @@ from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.cli import analyze
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.params.train import RunSettings
-from pypolygames.training import contention, state
+from pypolygames.training import contention, loop, state
 from pypolygames.training.metrics import terminal
-from tests.helpers import TINY, latest, prepare, process, read_lines, stirred, wait_until
+from tests.helpers import TINY, latest, process, read_lines, stirred, wait_until
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
 SMALL = {"blocks": 1, "channels": 8, "batchsize": 16, "epoch_len": 5, "replay_warmup": 32}
@@ -154,20 +154,31 @@ def test_the_api_leaves_torch_as_it_was():
 def test_a_requeued_job_neither_rewinds_again_nor_starts_its_limits_again(
     cli, monkeypatch, connect4
 ):
+    def interrupt(run):
+        run.controller._stop_if = [lambda: run.state.epoch == 3]
+        train(run)
+
     shutil.copytree(connect4, "run")
+    command, train = [*TRAIN, "--init_epoch=1", "--num_epoch=4"], loop.train
     monkeypatch.setenv("SLURM_JOB_ID", "7")
-    cli(*TRAIN, "--init_epoch=1", "--num_epoch=3")
-    used = (
-        load_checkpoint("run").counters.seconds
-        - load_checkpoint(connect4 / "checkpoint_1.pt.gz").counters.seconds
-    )
-    flags = {"checkpoint_dir": "run", "init_epoch": 1, "num_epoch": 10, "max_time": 100}
+    with monkeypatch.context() as patch:
+        patch.setattr(loop, "train", interrupt)
+        cli(*command)
     monkeypatch.setenv("SLURM_RESTART_COUNT", "1")
-    config, _, again = prepare(flags)
-    assert (again.epoch, config.settings.num_epoch) == (4, 7)
-    assert config.settings.max_time == pytest.approx(100 - used)
-    monkeypatch.setenv("SLURM_JOB_ID", "8")
-    assert prepare(flags)[0].settings.max_time == 100
+    cli(*command)
+    assert "resuming from epoch 3" in cli.err and latest("epoch") == 5
+    cli(*TRAIN, "--num_epoch=2")  # the job's next command has a limit of its own
+    assert latest("epoch") == 7
+
+
+def test_a_command_that_was_refused_is_refused_again_when_torchrun_restarts_it(
+    cli, monkeypatch, connect4
+):
+    shutil.copytree(connect4, "run")
+    monkeypatch.setenv("TORCHELASTIC_RESTART_COUNT", "1")
+    assert "no checkpoint of epoch 99" in cli.refusal(*TRAIN, "--init_epoch=99")
+    Path("run").rename("run.rescued-1")
+    assert "its run is in run.rescued-1" in cli.refusal(*TRAIN)
 
 
 def test_a_checkpoint_does_not_wait_for_earlier_replay_data(cli, monkeypatch):

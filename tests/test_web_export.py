@@ -125,7 +125,9 @@ def test_node_plays_kalahs_twin_and_names_its_first_difference(cli):
     cli("export", *untrained(cli, KALAH), "--out=bot.mjs")
     played, policy, faults = node(f"""
         import {{ Kalah }} from "{KALAH.with_suffix(".mjs").as_uri()}";
-        const [bot, moves] = [await loadBot({{ rules: new Kalah() }}), []];
+        const [own, moves] = [new Kalah(), []];
+        const bot = await loadBot({{ rules: own }});
+        own.play(1);
         while (!(await bot.position(moves)).returns) {{
           moves.push((await bot.analyze(moves, {{ level: 1 + (moves.length % 9) }})).move);
         }}

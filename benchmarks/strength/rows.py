@@ -10,6 +10,7 @@ from benchmarks import pons
 from benchmarks.common import match_score, reference_path, run
 
 RHINO = "gtp:gtp-rhino -m 3 -e 3 -w 3 -b 0"
+FAIRY = "uci:fairy-stockfish@100000"
 GNU_GO = "gtp:gnugo --mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 
 
@@ -72,6 +73,7 @@ ROWS = [
     Row("Hex6", 180, (_OPENINGS,)),
     Row("Hex9", 600, (_MCTS,)),
     Row("Breakthrough", 600, (_MCTS,)),
+    Row("Minishogi", 600, (against(400, "Fairy-Stockfish at 100,000 nodes", FAIRY, 100),)),
     Row("Othello8", 1200, (against(400, "GRhino at depth 3", RHINO, 100),)),
     Row("Go9", 3600, (against(400, "GNU Go at level 10", GNU_GO, 40),), limited=False),
 ]

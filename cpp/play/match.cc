@@ -4,6 +4,8 @@
 #include <list>
 #include <stdexcept>
 
+#include "games/core/hash.h"
+
 namespace polygames {
 
 // A game of the schedule, with a bot for each seat.
@@ -22,7 +24,9 @@ class Match::ActiveGame {
     const ScheduledGame& game = match.schedule_[index_];
     std::vector<Bot*> seats;
     for (const size_t agent : game.seats) {
-      bots_.push_back(match.agents_[agent]->new_bot(game.opening, chance_.next()));
+      // By agent too, or a player against itself would play the same game from both seats.
+      const uint64_t seed = hash_of(chance_.next(), static_cast<int>(agent));
+      bots_.push_back(match.agents_[agent]->new_bot(game.opening, seed));
       seats.push_back(bots_.back().get());
     }
     return seats;

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Sequence
 from importlib import metadata
+from typing import Any
 
 from pypolygames.cli.arguments import Invocation, Parser, add_settings, normalize
 from pypolygames.errors import UserError, explaining_storage
@@ -58,6 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         line = shlex.join(["pypolygames", *arguments])
         values = original_flags.translate(values, settings_of(command.Settings))
         values = with_config(command.Settings, check_values(command.Settings, values))
+        values = _with_level(values, command.Settings)
         is_read = as_json or command.__name__.rpartition(".")[2] in _PROTOCOLS
         with explaining_storage(), reserving_stdout() if is_read else contextlib.nullcontext():
             load_own_code(values)
@@ -72,6 +74,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return 0
+
+
+def _with_level(values: dict[str, Any], settings: type) -> dict[str, Any]:
+    """Where there is a --level, `--checkpoint PATH@level3` gives it too."""
+    if "level" not in settings_of(settings) or not (given := values.get("checkpoint")):
+        return values
+    from pypolygames.inference.player import split_level
+
+    names, levels = zip(
+        *map(split_level, [given] if isinstance(given, str) else given), strict=True
+    )
+    named = {"level": level for level in levels if level}
+    return values | named | {"checkpoint": names[0] if isinstance(given, str) else names}
 
 
 def make_parser(*, brief: bool) -> argparse.ArgumentParser:

@@ -248,13 +248,22 @@ class MatchRunner:
             match = _core.Match(
                 agents, schedule, threads, min(at_once, self._most_at_once // threads)
             )
-            stack.callback(match.close)
+            stack.callback(_close, match, self.game)
             stack.callback(abandoned.set)
             for _ in schedule:
                 poll()
                 while (finished := match.next(_POLL_SECONDS)) is None:
                     poll()
                 yield finished
+
+
+def _close(match: _core.Match, game: _core.Game) -> None:
+    if not (game.digest and game.in_python):
+        return match.close()
+    from pypolygames.games.rules_adapter import rules_watchdog
+
+    with rules_watchdog().hurrying():
+        return match.close()
 
 
 def compare_returns(first: MatchResult, second: MatchResult) -> ratings.ScoreTally:

@@ -42,7 +42,7 @@ def fen_of(start: str) -> str:
 
 
 def _without_stale_rights(fen: str) -> str:
-    """Editors leave KQkq as it is when a king or a rook is moved."""
+    """Editors leave KQkq, and the square for en passant, as they are when pieces are moved."""
     if len(fields := fen.split()) < 3:
         return fen
     cells = re.sub(r"[1-8]", lambda gap: "." * int(gap[0]), fields[0]).replace("/", "").ljust(64)
@@ -50,6 +50,9 @@ def _without_stale_rights(fen: str) -> str:
         right for right, (king, rook, own) in _HOMES.items() if cells[king] + cells[rook] != own
     }
     fields[2] = "".join(right for right in fields[2] if right not in stale) or "-"
+    if len(fields) > 3 and re.fullmatch(r"[a-h][36]", fields[3]):
+        rank, pawn = (3, "p") if fields[1] == "w" else (4, "P")
+        fields[3] = fields[3] if cells[8 * rank + "abcdefgh".index(fields[3][0])] == pawn else "-"
     return " ".join(fields)
 
 

@@ -34,15 +34,29 @@ class GameFile:
     @functools.cached_property
     def text(self) -> str:
         declared = re.search(rb"\bCA\s*\[([-\w]{1,30})\]", self.data)  # SGF names its encoding
-        return decoded(self.data, declared[1].decode() if declared else None)
+        text = decoded(self.data, declared[1].decode() if declared else None)
+        # Read in the wrong encoding, half of such a character escapes the bracket after it.
+        suspect = re.search(rb"[\x81-\xfe]\\\]", self.data)
+        if (
+            suspect
+            and not declared
+            and text.encode("cp1252", "ignore") == self.data.replace(b"\r", b"")
+        ):
+            raise UserError(
+                f"{self.name} may be in Shift-JIS, GBK or Big5, and does not say which: save it "
+                "as UTF-8, or name its encoding, as in CA[Shift_JIS]"
+            )
+        return text
 
     def entries(self, game: _core.Game | None) -> Iterator[Entry]:
         """Lines of moves are of `game`. The other formats name their own."""
         numbered = enumerate((line[0] for line in re.finditer(r"(?m)^.*", self.text)), 1)
         with self._blaming(""):
-            if re.search(r'(?m)^[\s\ufeff]*\{\s*"', self.text):
+            if re.search(
+                rf'\A[\s\ufeff]*\{{\s*"\w+"\s*:|"format"\s*:\s*"{record.FORMAT}"', self.text
+            ):
                 yield from self._records(numbered)
-            elif (is_sgf := sgf.is_sgf(self.text)) or pgn.is_pgn(self.text):
+            elif (is_sgf := sgf.is_sgf(self.text)) or pgn.is_pgn(self.text, game):
                 games = sgf.read_sgf(self.text, game) if is_sgf else pgn.read_pgn(self.text)
                 yield from (Entry(f"game {number}", read) for number, read in enumerate(games, 1))
             elif game:

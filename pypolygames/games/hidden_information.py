@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 
 from pypolygames import _core
 from pypolygames.games.adapter import Entry
+from pypolygames.games.rules import Rules
 from pypolygames.games.rules_adapter import RulesAdapter
 
 _MOST_GAMES, _MOST_PLIES = 200, 1000  # in all
@@ -99,7 +100,16 @@ class _TwinGames:
             f"the result is {_returns(entries[-1])} {_where(entries[-1])}, and {_returns(twin)} "
             f"{_where(twin)}"
         )
-        return HiddenFact(example, is_private or (chooser == _core.CHANCE and lasts))
+        if chooser == _core.CHANCE and is_private:
+            return HiddenFact(example, True)
+        # Planes may leave out what everyone knows. A picture of the rules' own is for everyone.
+        is_dealt = all(entry[1] == _core.CHANCE for entry in entries[: ply + 1])
+        is_drawn = self._picture(own) != self._picture(alike)
+        return HiddenFact(example, (is_private or (is_dealt and lasts)) and not is_drawn)
+
+    def _picture(self, entry: Entry) -> object:
+        has_own = type(entry[0].rules).draw is not Rules.draw
+        return self._adapter.board(entry[0]) if has_own else None
 
     def _planes_differ(self, player: int, own: Entry, twin: Entry) -> bool:
         planes = self._adapter.planes

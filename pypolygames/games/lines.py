@@ -27,6 +27,7 @@ def read_line(game: _core.Game, line: str) -> _core.State:
         while words[:1] and words[0].lower() in _INTRODUCTIONS:
             del words[0]
         split = words.index("moves") if "moves" in words else len(words)
+        split = len(words) if re.search(r'"[^"]*\bmoves\b[^"]*";', line) else split  # EPD's comment
         text, moves = words[:split], words[split + 1 :]
         if text == ["startpos"]:
             words = moves
@@ -52,7 +53,7 @@ def _position_text(game: _core.Game, words: list[str]) -> str:
 def _play_moves(game: _core.Game, words: list[str]) -> _core.State:
     state = _core.State(game)
     if game.family == "Othello":
-        words = [own for word in words for own in _transcript(word)]
+        words = [own for word in words for own in _transcript(re.sub(r"^[0-9]+\.", "", word))]
     elif game.max_actions <= 9 and all(len(move) == 1 for move in state.legal_moves()):
         words = _digits(words)
     for move in words:
@@ -72,9 +73,12 @@ def _digits(words: list[str]) -> list[str]:
     """Where every move is one digit, they may be run together, as in Connect4's `4453`."""
     if not any(word.isdecimal() and len(word) > 1 for word in words):
         return words
-    if len(words) > 1:
+    # A last word may be a score, unless the line is plainly in groups of one size.
+    if len(words) > 1 and (
+        len(words) == 2 or len(set(map(len, words[:-1]))) > 1 or len(words[0]) == 1
+    ):
         raise UserError(
             "it mixes moves that are run together with other words, which may be moves or a "
             "score: write all moves together, or all apart, and put a # before a score"
         )
-    return list(words[0])
+    return list("".join(words))

@@ -16,9 +16,14 @@ _RETURNS = {"1-0": [1.0, -1.0], "0-1": [-1.0, 1.0], "1/2-1/2": [0.0, 0.0]}
 _TAG = r'[ \t\ufeff]*\[\w+\s+".*\][ \t]*'
 
 
-def is_pgn(text: str) -> bool:
-    """By a tag, or by a first move with its number."""
-    return re.search(rf"(?m)^{_TAG}$|^[ \t]*1\.+ ?[a-hNO][-a-hO1-8]", text) is not None
+def is_pgn(text: str, game: _core.Game | None) -> bool:
+    """By a tag or, unless the game is another, by a first move with its number."""
+    numbered = r"(?m)^[ \t]*(\{[^{}]*\}\s*)?1\.+ ?[a-hNO][-a-hO1-8]"
+    may_be_chess = game is None or game.family == "Chess"
+    return bool(
+        re.search(r'(?m)^[ \t\ufeff]*\[\w+\s+".*\]', text)
+        or (may_be_chess and re.search(numbered, text))
+    )
 
 
 def read_pgn(text: str) -> Iterator[Callable[[], Record]]:
@@ -35,6 +40,11 @@ def read_pgn(text: str) -> Iterator[Callable[[], Record]]:
         def handle_error(self, error: Exception) -> None:
             self.game.errors.append(error)
 
+    text = re.sub(
+        r'(?m)^[ \t]*(\[\w+ "[^"\n]*"\][ \t]*)+',
+        lambda tags: re.sub(r'"\][ \t]*', '"]\n', tags[0]),
+        text,
+    )
     # To python-chess a blank line ends a game, but only a tag or a result really does.
     lines = "\n".join(filter(str.strip, text.replace("\ufeff", "").split("\n")))
     lines = re.sub(rf"(?m)^(?!{_TAG}$)(.*)\n(?={_TAG}$)", r"\1\n\n", lines)

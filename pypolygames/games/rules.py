@@ -30,6 +30,7 @@ class Rules(abc.ABC):
     zero_sum: bool = True  # with two players: whether one's gain is the other's loss
     teams: Collection[Collection[int]] = ()  # if players have partners, as in [(0, 2), (1, 3)]
     hides_information: bool = False  # accepts that the search sees what `planes` hides
+    max_call_seconds: float = 15  # after which a method is taken never to return
 
     @abc.abstractmethod
     def legal_moves(self) -> Iterable[Any]:

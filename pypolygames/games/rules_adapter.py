@@ -58,7 +58,10 @@ def explain(error: BaseException, where: str) -> UserError:
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
     if isinstance(error, EndlessCall) and report.stack:
         lines = "".join(report.stack.format()).rstrip()
-        return UserError(f"{report.stack[0].name}() does not return, {where}. It was at\n{lines}")
+        return UserError(
+            f"{report.stack[0].name}() does not return, {where}; if it is only slow, set "
+            f"max_call_seconds in the rules. It was at\n{lines}"
+        )
     return UserError(f"your code failed {where}\n{''.join(report.format()).rstrip()}")
 
 
@@ -74,7 +77,7 @@ class RulesAdapter(GameAdapter):
     """`step` and `planes` run once for each simulation, so they spare themselves `blaming`."""
 
     def __init__(self, rules: Rules) -> None:
-        rules_watchdog()
+        rules_watchdog().limit = max(rules_watchdog().limit, rules.max_call_seconds)
         self.first = Position(rules)
         self.name, self.players = type(rules).__name__, rules.players
         with blaming(self.first):

@@ -67,7 +67,7 @@ def positions(nodes: Sequence[Node], game: _core.Game) -> Iterator[tuple[int, Po
 
 
 def game_of(nodes: Sequence[Node], like: _core.Game | None) -> _core.Game:
-    number = _first(nodes, "GM") or "1"
+    number = _first(nodes, "GM") or str(GAME_NUMBERS.get(like.family, 1) if like else 1)
     if number not in _NAMES:
         raise UserError(f"it is of SGF's game {number[:10]!r}, not of Go, Hex, Othello or Gomoku")
     size = re.fullmatch(
@@ -136,9 +136,7 @@ def _after_set_up(position: Position, node: Node, from_here: Sequence[Node]) -> 
 def _after_move(position: Position, colour: int, value: str) -> Position:
     game = position.game
     if value.lower() in _SWAPS:
-        position = position.play(colour, value)
-        # The file goes on in the coordinates of the mirrored board.
-        return position.set_up(position.stones(), BLACK) if position.mirrored else position
+        return position.play(colour, value)
     if value in ("", "pass") or (value == "tt" and game.encoders[0].width <= 19):
         return position if position.is_over else position.play(colour, "pass")
     vertex = to_vertex(game, _cell(game, value))

@@ -49,7 +49,7 @@ def score_of(lead: float) -> float:
 
 
 def _shares_one_score(game: _core.Game) -> bool:
-    """In random games. Those that end with zero for all show nothing."""
+    """In random games. With more than two players, those that end with zero for all show nothing."""
     if game.players == 1 or game.is_two_player_zero_sum:
         return False
     rng, scored = random.Random(0), False
@@ -60,4 +60,4 @@ def _shares_one_score(game: _core.Game) -> bool:
         if len(set(state.returns)) > 1:
             return False
         scored = scored or any(state.returns)
-    return scored
+    return scored or game.players == 2  # whose rules have said that both can gain

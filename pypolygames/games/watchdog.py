@@ -1,14 +1,16 @@
 """Ends a call into a user's rules that does not return. It costs the calls themselves nothing."""
 
+import contextlib
 import ctypes
+import math
 import os
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
 
-LONGEST_CALL_SECONDS = 10.0
 _TICK_SECONDS = 0.5
 _PACKAGE = str(Path(__file__).parent.parent)
 
@@ -23,6 +25,7 @@ class Watchdog:
     def __init__(self, callers: str) -> None:
         """It watches the calls that the module in the file `callers` makes out of the package."""
         self._callers = callers
+        self.limit = 0.0  # in seconds; the longest that any rules have asked for
         self._calls: dict[int, tuple[FrameType, float]] = {}  # by thread, with their seconds
         self._start()
         os.register_at_fork(after_in_child=self._start)
@@ -36,6 +39,15 @@ class Watchdog:
             )
         return bool(threads)
 
+    @contextlib.contextmanager
+    def hurrying(self) -> Iterator[None]:
+        """While threads are awaited whose work is no longer wanted, as after Ctrl-C."""
+        limit, self.limit = self.limit, 2 * _TICK_SECONDS
+        try:
+            yield
+        finally:
+            self.limit = limit
+
     def _start(self) -> None:
         self._calls = {}
         threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
@@ -44,7 +56,7 @@ class Watchdog:
         while True:
             time.sleep(_TICK_SECONDS)
             self._calls = self._calls_now()
-            self.end_calls_older_than(LONGEST_CALL_SECONDS)
+            self.end_calls_older_than(self.limit or math.inf)
 
     def _calls_now(self) -> dict[int, tuple[FrameType, float]]:
         calls = {}

@@ -1,10 +1,11 @@
-"""Levels 1 to 10: budgets that lie evenly apart in Elo, for one network and one game.
+"""Levels 1 to 10: budgets that lie evenly apart in Elo, for one network.
 
 A ladder of budgets runs from near-random moves to a full search. Each plays the next, and the
 levels are read off the Elo that this gives. docs/play.md has the method and its figures.
 """
 
 import contextlib
+import dataclasses
 import hashlib
 import itertools
 import json
@@ -42,18 +43,28 @@ _MOST_SECONDS = 60
 # What a pair is taken to have scored before it plays. That is all there is if the time runs out.
 _PRIOR_SCORE, _PRIOR_GAMES = 0.7, 4
 
-# Playouts gain about as much from each doubling, and need no calibration.
-PURE_MCTS_LEVELS = [Budget(round(2 ** (1.5 * level))) for level in range(1, LEVELS + 1)]
+_MOST_PLAYOUTS = 32_768
+_NEARLY_ZERO = 0.01  # a temperature that still has a win in one looked for
+
+
+def budget_at(
+    level: int, player: "PlayerSpec", game: _core.Game, poll: Callable[[], None] = lambda: None
+) -> Budget:
+    """A network has its levels from its own game, whatever size or options it is to play."""
+    if player.checkpoint is not None:
+        return TOP if level == LEVELS else levels_of(player, poll)[level - 1]
+    # Playouts gain about as much from each doubling, and need no calibration.
+    counts = np.geomspace(min(game.survey().choices, _MOST_PLAYOUTS), _MOST_PLAYOUTS, LEVELS)
+    return Budget(round(counts[level - 1]), temperature=_NEARLY_ZERO)
 
 
 def levels_of(player: "PlayerSpec", poll: Callable[[], None] = lambda: None) -> list[Budget]:
-    """Of pure MCTS, or of a network for the game that it is to play. `poll` may raise."""
-    if player.checkpoint is None:
-        return PURE_MCTS_LEVELS
+    """Of a network. `poll` may raise."""
+    assert player.checkpoint is not None
     if known := known_levels(player):
         return known
     log.info("Calibrating the levels of %s, once: up to %d s", player.name, _MOST_SECONDS)
-    with contextlib.closing(player.load()) as loaded:
+    with contextlib.closing(dataclasses.replace(player, search="puct").load()) as loaded:
         levels = space_evenly(_rate_ladder(loaded, player.checkpoint.spec.game, poll))
     content = {"format_version": FORMAT_VERSION, "levels": [vars(level) for level in levels]}
     path = cache_folder() / file_name(player)

@@ -94,10 +94,9 @@ class PlayerSpec:
         player = dataclasses.replace(self, checkpoint=checkpoint, level=None)
         if self.level is None:
             return player
-        from pypolygames.inference.levels import levels_of
+        from pypolygames.inference.levels import budget_at
 
-        player = dataclasses.replace(player, search="puct")
-        return player.with_budget(levels_of(player)[self.level - 1])
+        return dataclasses.replace(player, search="puct", budget=budget_at(self.level, self, game))
 
     def with_budget(self, budget: Budget) -> Self:
         return dataclasses.replace(self, budget=budget)
@@ -193,6 +192,12 @@ def split_budget(name: str) -> tuple[str, str]:
     """What lies before the `@` of its budget, and after."""
     match = re.fullmatch(r"(?is)(.+)@([0-9.]+s?|level[0-9]+)", name)
     return (name, "") if match is None or _exists(name) else (match[1], match[2])
+
+
+def split_level(name: str) -> tuple[str, int | None]:
+    """For the commands that have their budgets from flags."""
+    body, suffix = split_budget(name)
+    return (body, level) if (level := _parse_level(suffix)) else (name, None)
 
 
 def _parse_level(suffix: str) -> int | None:

@@ -28,6 +28,7 @@ LONGEST_BATCH_SECONDS = 0.02
 GRAPH_SHARES = (1 / 32, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 _NEVER = -1e4  # as a logit
 _CAPTURING = threading.Lock()  # torch allows a process one capture at a time
+_USING_MPS = threading.Lock()  # and one thread at a time on Apple's GPU
 
 
 class PackedInputNetwork:
@@ -90,15 +91,19 @@ class BatchRunner:
         self.network = network
         self.inputs = inputs  # [slots, batch size, packed bytes]
         self._results: dict[int, Tensor] = {}
+        self._turn = _USING_MPS if network.device.type == "mps" else threading.Lock()
 
     def load(self, weights: Mapping[str, Tensor], dtype: torch.dtype | None = None) -> None:
-        self.network.load(weights, dtype)
+        with self._turn:
+            self.network.load(weights, dtype)
 
     def launch(self, slot: int, count: int) -> None:
-        self._results[slot] = self.network(self.inputs[slot, :count].to(self.network.device))
+        with self._turn:
+            packed = self.inputs[slot, :count].to(self.network.device)
+            self._results[slot] = self.network(packed).cpu()
 
     def collect(self, slot: int) -> NDArray[np.float32]:
-        return self._results[slot].cpu().numpy()
+        return self._results[slot].numpy()
 
 
 class CudaGraphRunner(BatchRunner):

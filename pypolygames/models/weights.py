@@ -32,7 +32,11 @@ class WeightSnapshot:
     """A copy of the learner's, where they are. Only those who need bytes bring them to the host."""
 
     def __init__(self, weights: Mapping[str, Tensor], step: int) -> None:
-        self.tensors = {name: t.clone() for name, t in weights.items() if t.is_floating_point()}
+        self.tensors = {
+            name: tensor.cpu() if tensor.is_mps else tensor.clone()  # other threads read them
+            for name, tensor in weights.items()
+            if tensor.is_floating_point()
+        }
         self.step = step
 
     @functools.cached_property

@@ -30,7 +30,7 @@ class Engine:
         self.game = game
         self.player = player.for_game(game).load()
         self._random = random.Random(settings.seed)
-        self._levels: list[Budget] = []
+        self._given, self._levels = player, dict[int, Budget]()
         self.configure(settings)
 
     def configure(self, settings: ThinkingSettings) -> None:
@@ -51,9 +51,9 @@ class Engine:
 
     def change_game(self, game: _core.Game) -> None:
         """Raises UserError, and changes nothing, if its network cannot play that one."""
-        player = self.player.for_game(game).load()
+        player = self._given.for_game(game).load()
         self.close()
-        self.game, self.player, self._levels = game, player, []
+        self.game, self.player = game, player
         self.configure(self.settings)
 
     def at_level(
@@ -62,10 +62,11 @@ class Engine:
         """The first call for a lower level may calibrate them all, while `poll` may raise."""
         if level == LEVELS:
             return budget
-        from pypolygames.inference.levels import levels_of
+        from pypolygames.inference.levels import budget_at
 
-        self._levels = self._levels or levels_of(self.player, poll)
-        return budget.weakened_to(self._levels[level - 1])
+        if level not in self._levels:
+            self._levels[level] = budget_at(level, self._given, self.game, poll)
+        return budget.weakened_to(self._levels[level])
 
     def result(self, state: _core.State, budget: Budget) -> _core.SearchResult:
         """Of the search that has ended. Its best move is the one to play."""

@@ -24,7 +24,7 @@ class SkillLevel:
     @functools.cached_property
     def scores(self) -> dict[Team, Estimate]:
         """Without chance, a game that is played again only shows the player's habits again."""
-        lines = [] if self.has_chance else [trace.moves for trace in self.games]
+        lines = [] if self.has_chance else [trace.course for trace in self.games]
         return {
             team: mean_score([self.score_in(trace, team) for trace in self.games], lines)
             for team in teams_of(self.game)

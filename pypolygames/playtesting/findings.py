@@ -18,13 +18,15 @@ FAIR_WITHIN = 0.06  # of an even score, for the whole of an interval
 NEARLY_ALWAYS = 0.9
 MOST_MISJUDGED = 0.2  # the gap between the score that the player expects, and what it gets
 STILL_GAINING_ELO = 100  # from four times the search
+LOSING_ELO = 20  # likewise
 FLAT_WITHIN_ELO = 75
 _MOST_NAMED = 8
 
 
 def findings(test: Playtest) -> list[str]:
     parts = _balance, _endings, _depth, _openings, _drama, _usage
-    return [_sentence(text) for part in parts for text in part(test)]
+    first, *rest = (text for part in parts for text in part(test))
+    return list(map(_sentence, ["with this player, " * bool(warnings(test)) + first, *rest]))
 
 
 def warnings(test: Playtest) -> list[str]:
@@ -41,6 +43,11 @@ def compare_variants(key: str, tests: Mapping[str, Playtest]) -> list[str]:
         verdict = "is the least uneven" + ", and not fair" * (not _may_be_fair(level))
         name = team_name(level.game, team)
         sentences.append(f"Of these, {key}={value} {verdict}: {name} scores {percent(score)}.")
+        for (a, one), (b, other) in itertools.pairwise(contested.items()):
+            if _leader(one)[0] != _leader(other)[0] and not (
+                _may_be_fair(one) or _may_be_fair(other)
+            ):
+                sentences.append(f"The advantage changes sides between {key}={a} and {key}={b}.")
     for value, level in bests.items():
         team, score = next(iter(level.scores.items()))
         sentences.append(
@@ -70,7 +77,8 @@ def _balance(test: Playtest) -> Iterator[str]:
     elif score.low > best.even_score:
         verdict = "nearly always wins" if score.value >= NEARLY_ALWAYS else "has the advantage"
         yield f"{name} {verdict}, and scores {percent(score)}."
-        if score.low > at_random.high:
+        by_skill = itertools.pairwise(level.scores[team] for level in test.levels)
+        if score.low > at_random.high and all(b.high >= a.low for a, b in by_skill):
             yield f"that grows with skill, from {percent(at_random)} in random play."
     elif not _may_be_fair(best):
         team, score = min(best.scores.items(), key=lambda item: item[1].value)
@@ -100,12 +108,14 @@ def _endings(test: Playtest) -> Iterator[str]:
 
 def _depth(test: Playtest) -> Iterator[str]:
     depth, most = test.depth, test.best.simulations
-    if depth.over_random.low > 0:
+    if min(depth.over_random.low, depth.elos[most].low) > 0:
         yield f"skill matters: {most:,} simulations are {elo(depth.elos[most])} above random play."
         if depth.last_gain.low > 0:
             yield f"there is more to find: the last two doublings gain {elo(depth.last_gain)}."
-        else:
+        elif depth.last_gain.high >= 0:
             yield f"the last two doublings of the search gain little, {elo(depth.last_gain)}."
+    elif max(own.low for own in depth.elos.values()) > 0:
+        yield "skill seems to matter, but this player's search does not show how much."
     elif depth.over_random.high < FLAT_WITHIN_ELO:
         cause = "luck decides the games" if test.best.has_chance else "the moves do not matter"
         yield (
@@ -170,6 +180,8 @@ def _doubts(test: Playtest) -> Iterator[str]:
             f"the player is too weak to trust: it expects {team_name(test.game, team)} to get "
             f"{statistics.fmean(expected):.0%}, and the games give {mean_return:.0%}. {advice}"
         )
+    elif depth.last_gain.high < -LOSING_ELO:
+        yield f"the player is too weak to trust: more search gains {elo(depth.last_gain)}. {advice}"
     elif depth.last_gain.low > STILL_GAINING_ELO:
         yield f"the player is far from perfect: a stronger one may find another balance. {advice}"
     before = test.levels[-2].scores[team]

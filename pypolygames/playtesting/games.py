@@ -4,7 +4,7 @@ import dataclasses
 import math
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from pypolygames import _core
@@ -29,6 +29,12 @@ class GameTrace:
     is_cut_off: bool = False
     decisions: list[Decision] = dataclasses.field(default_factory=list)
     offered: set[str] = dataclasses.field(default_factory=set)  # the moves that were ever legal
+
+    @property
+    def course(self) -> Hashable:
+        """Equal for a game and its mirror image too, since the search values them alike."""
+        steps = [(own.choices, round(own.values[0], 3)) for own in self.decisions if own.values]
+        return (*steps, *self.returns) if steps else self.moves
 
     @property
     def chosen(self) -> list[str]:

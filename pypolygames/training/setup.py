@@ -66,8 +66,8 @@ def open_run(
         run, ended_well = _build(config, resources, state, on_epoch, prefill, stack), False
         try:
             yield run
-            _stop_playing(run)
-            run.self_play.keep_warm_up()
+            # Or a short run on a large board would keep nothing, however often it was repeated.
+            _stop_playing(run, finish_games=not run.self_play.assembler.is_warm())
             run.learner.synchronize()
             run.metrics.synchronize()
             ended_well = True
@@ -193,12 +193,12 @@ def _claim_folder(config: RunConfig, state: RunState, stack: ExitStack) -> None:
     drop_partial_files(folder.path)
     stack.enter_context(logging_to(folder.log))
     folder.rewind(state.epoch)
-    job.note_start(folder, state.start.counters, restarted=config.was_restarted)
+    job.note_start(folder, config.command, state.start.counters, restarted=config.was_restarted)
 
 
-def _stop_playing(run: RunComponents) -> None:
-    run.workers.close()
-    run.self_play.stop()
+def _stop_playing(run: RunComponents, *, finish_games: bool = False) -> None:
+    run.workers.close(finish_games=finish_games)
+    run.self_play.stop(finish_games=finish_games)
 
 
 def _finish(run: RunComponents, *, ended_well: bool) -> None:

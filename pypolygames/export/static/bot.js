@@ -1,7 +1,7 @@
 // The module's interface.
 
 import { loadEngine, randomSeed, readDescription } from "./engine.js";
-import { checkRules, hostFor } from "./rules.js";
+import { checkRules, copyOf, hostFor } from "./rules.js";
 
 const USUAL_ROLLOUTS = 400;
 const MOST_ROLLOUTS = 2 ** 24;
@@ -44,7 +44,8 @@ const MOST_ROLLOUTS = 2 ** 24;
  * @param {{ rules?: Rules }} [given] the rules, for a game that is written in Python
  * @returns {Promise<Bot>}
  */
-export async function loadBot({ rules } = {}) {
+export async function loadBot(given = {}) {
+  const rules = given.rules && copyOf(given.rules); // the app may play on in its own
   const description = await readDescription();
   const { levels, record, rules: twin } = description;
   if (twin && !rules) {

@@ -20,8 +20,10 @@ function movesOf(rules) {
   return chances.length > 0 ? chances.map(([outcome]) => outcome) : [...rules.legal_moves()];
 }
 
+export const copyOf = (rules) => rules.copy?.() ?? deepCopy(rules);
+
 function after(rules, move) {
-  const next = rules.copy?.() ?? deepCopy(rules);
+  const next = copyOf(rules);
   next.play(move);
   return next;
 }

@@ -2,17 +2,23 @@
 
 import { loadEngine, randomSeed, readDescription } from "./engine.js";
 
+const labelOf = (game) =>
+  [game?.name, ...Object.entries(game?.options ?? {}).map((pair) => pair.join("=")).sort()].join(" ");
+
 async function loadCalls() {
   const description = await readDescription();
   const engine = await loadEngine(description);
   const { record, view, levels } = description;
-  const label = record.game.name;
+  const label = labelOf(record.game);
   const texts = ({ start = "", moves }) => [start, ...moves];
   const position = (place) => engine("position", texts(place), randomSeed());
   const opponents = [{ number: 0, name: "Computer", network: true, calibrated: true }];
   return {
     catalogue: () => ({ first: [label], others: [] }),
-    game: () => ({ ...view, label, opponents }),
+    game({ game }) {
+      if (game !== label) throw new Error(`This page plays ${label}, not ${game}.`);
+      return { ...view, label, opponents };
+    },
     position,
     think({ simulations, milliseconds, level = levels.length, ...place }) {
       const budget = level < levels.length ? levels[level - 1] : { simulations, temperature: 0 };
@@ -43,9 +49,8 @@ function readRecord(base64, { format, game }) {
     throw new Error("This page loads one game in UTF-8, as Save writes it.");
   }
   if (saved.format_version > 2) throw new Error("That file is from a newer release.");
-  const describe = (own) => [own?.name, ...Object.entries(own?.options ?? {}).sort().flat()].join(" ");
-  if (describe(saved.game) !== describe(game)) {
-    throw new Error(`That is a game of ${describe(saved.game)}, not of ${describe(game)}.`);
+  if (labelOf(saved.game) !== labelOf(game)) {
+    throw new Error(`That is a game of ${labelOf(saved.game)}, not of ${labelOf(game)}.`);
   }
   return saved;
 }

@@ -98,10 +98,11 @@ class EngineService:
         game, found = self.game(label), {}
         for number, opponent in enumerate(self._opponents):
             with contextlib.suppress(UserError):
-                found[number] = opponent.for_game(game)
+                opponent.for_game(game)
+                found[number] = opponent
 
         def distance(number: int) -> int:
-            checkpoint = self._opponents[number].checkpoint
+            checkpoint = found[number].checkpoint
             return 2 if checkpoint is None else checkpoint.spec.game.name != game.name
 
         return {number: found[number] for number in sorted(found, key=distance)}

@@ -35,17 +35,18 @@ def prepare_run(
     with ranks.failing_together(), explaining_storage():
         given = check_values(TrainSettings, values)
         restarted = any(restarts)
-        given = job.without_one_time_flags(given) if restarted else given
         game = GameSettings(**values_for(GameSettings, given))
         devices = ranks.own_devices(given.get("devices", ()))
         use_device(devices[0])
         memory = usable_memory() // ranks.local_size
 
         folder = find_folder(game, given)
+        given = job.flags_to_go_on(given, folder, command) if restarted else given
         epochs = folder.epochs()
         start = resume(folder, game, given) or begin(game, given, devices[0])
         folder.check_metrics()
-        given |= job.limits_left(given, folder, start.counters) if restarted else {}
+        if restarted and started is not None:  # a program may make one call again and again
+            given |= job.limits_left(given, folder, command, start.counters)
         check_quickly(start.spec.game, given.get("max_time"), resumed=bool(epochs))
 
         config = make_config(given, command, folder, start, devices[0], memory)

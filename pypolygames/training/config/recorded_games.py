@@ -2,13 +2,14 @@
 
 import collections
 import dataclasses
+import functools
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.files import GameFile, OtherGameError, as_game
+from pypolygames.games.files import Entry, GameFile, OtherGameError, as_game
 from pypolygames.games.record import Record
 from pypolygames.models.spec import ModelSpec
 from pypolygames.user_input import harmless
@@ -32,11 +33,13 @@ def read_recorded_games(sources: Sequence[str], spec: ModelSpec, capacity: int) 
     """Raises UserError if there is none to learn from, or if they pass the `capacity`."""
     codec, records, positions = _core.RecordCodec(spec.game, spec.encoder), list[bytes](), 0
     skipped, examples, shown = collections.Counter[str](), dict[str, str](), time.monotonic()
+    shortened = 0
     for source in sources:
         file = GameFile.read(source)
-        for place, read in file.entries(spec.game):
+        for place, read in _entries(file, spec.game):
             try:
-                encoded, count = _encoded(codec, spec.game, read)
+                encoded, count, left_out = _encoded(codec, spec.game, read)
+                shortened += left_out > 0
                 records.append(encoded)
                 positions += count
             except _UnusableError as error:
@@ -60,13 +63,30 @@ def read_recorded_games(sources: Sequence[str], spec: ModelSpec, capacity: int) 
         )
     for account in accounts:
         log.warning("of the recorded games, skipped %s", account)
+    if shortened:
+        log.warning(
+            "%s games lack their first moves, which our rules cannot play through", f"{shortened:,}"
+        )
     log.info("Read %s games, with %s positions.", f"{len(records):,}", f"{positions:,}")
     return RecordedGames(records, positions)
 
 
+def _entries(file: GameFile, game: _core.Game) -> Iterator[Entry]:
+    """A file that cannot be parsed counts as one game that cannot be read."""
+    try:
+        yield from file.entries(game)
+    except UserError as error:
+        yield Entry("all of it", functools.partial(_raise, error))
+
+
+def _raise(error: UserError) -> Record:
+    raise error
+
+
 def _encoded(
     codec: _core.RecordCodec, game: _core.Game, read: Callable[[], Record]
-) -> tuple[bytes, int]:
+) -> tuple[bytes, int, int]:
+    """The record, its positions, and the moves that were left out."""
     try:
         found = as_game(read(), game)
     except OtherGameError as error:
@@ -81,4 +101,4 @@ def _encoded(
     encoded, positions = codec.encode(found.state, returns, found.opening_plies)
     if not positions:
         raise _UnusableError("have no move after their opening")
-    return encoded, positions
+    return encoded, positions, found.left_out

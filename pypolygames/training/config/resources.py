@@ -44,7 +44,10 @@ def share_machine(
 ) -> Resources:
     """Actors run at low priority on every core, and so fill whatever the others leave."""
     cores = settings.num_threads or ranks.own_cores()
-    inference_devices = devices[1:] or devices
+    # Only one thread may use Apple's GPU, and that is the learner's.
+    inference_devices = [
+        torch.device("cpu") if d.type == "mps" else d for d in devices[1:] or devices
+    ]
     on_channel = choose_evaluator(settings.evaluator, inference_devices, spec) == "channel"
     # The sums of a convolution, and so the weights, depend on how it is split among threads.
     half = 1 if deterministic else max(1, cores // 2)

@@ -113,6 +113,9 @@ class Learner:
             self._average.update(batch["planes"])
         if norm is not None and not self._optimizers.waits_for_norm:
             self._unread_norms.append(norm)
+            finite = norm.isfinite()
+            for now, before in zip(self._statistics, self._statistics_before, strict=True):
+                torch.where(finite, now, before, out=now)
         else:
             self._recovery.note_step(taken=norm is not None)
         return None if norm is None else measures | {"grad_norm": norm}
@@ -140,12 +143,15 @@ class Learner:
         """The weights for the actors, now sound and, unless `alone`, the same on every rank."""
         ranks = SINGLE_PROCESS if alone else self._ranks
         with self._stopwatch("agreeing"):
+            if self._device.type == "cuda":
+                ranks.gather(None)  # raises if a rank has died, where the device would wait for it
             # Batch norm's statistics are the one part that gradients do not keep equal.
             ranks.average([b for b in self._playing.buffers() if b.is_floating_point()])
         with self._stopwatch("sync"):
             norms, self._unread_norms = self._unread_norms, []
             for finite in torch.stack(norms).isfinite().tolist() if norms else ():
-                self._recovery.note_step(taken=finite)
+                if self._recovery.note_step(taken=finite):
+                    break  # the steps after it have been undone too
             outputs = {} if self._probe is None else self._outputs(self._probe)
             sound = is_sound(self._playing, [*self.module.parameters(), *outputs.values()])
             self._recovery.check(sound=all(ranks.gather(sound)))

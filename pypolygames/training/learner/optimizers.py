@@ -59,7 +59,7 @@ class Optimizers:
             equivariance.average_gradients()
         for optimizer in self._by_name.values():
             self._scaler.unscale_(optimizer)
-        norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip)
         finite = not self.waits_for_norm or bool(norm.isfinite())
         if not self.waits_for_norm:
             spoilt = ~norm.isfinite()

@@ -38,15 +38,16 @@ class DivergenceRecovery(Generic[Snapshot]):
         self._good = self._candidate = snapshot()
         self._skips_in_a_row = self._returns = self._steps_since_candidate = 0
 
-    def note_step(self, *, taken: bool) -> None:
-        """Ranks share their gradients, and so all skip the same steps."""
+    def note_step(self, *, taken: bool) -> bool:
+        """Whether it has gone back. Ranks share gradients, and so all skip the same steps."""
         self._steps_since_candidate += taken
         self._skips_in_a_row = 0 if taken else self._skips_in_a_row + 1
         if not taken and self._warns:
             self._warns = False
             log.warning("a step is skipped, as its loss or gradient is not finite")
-        if self._skips_in_a_row >= MOST_SKIPS_IN_A_ROW:
+        if goes_back := self._skips_in_a_row >= MOST_SKIPS_IN_A_ROW:
             self._go_back(f"{self._skips_in_a_row} steps in a row were not finite")
+        return goes_back
 
     def check(self, *, sound: bool) -> None:
         """Call it before the weights leave the learner. Afterwards they are fit to."""

@@ -72,6 +72,7 @@ class Sampler:
         return batch
 
     def _to_device(self, batch: Batch) -> Batch:
-        moved = {name: t.to(self._device, non_blocking=True) for name, t in batch.items()}
+        is_pinned = self._device.type == "cuda"  # or the source could be freed before it is read
+        moved = {name: t.to(self._device, non_blocking=is_pinned) for name, t in batch.items()}
         # Planes arrive channels-last, which is how the network wants them in memory.
         return {name: t.permute(0, 3, 1, 2) if t.dim() == 4 else t for name, t in moved.items()}

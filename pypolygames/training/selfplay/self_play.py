@@ -131,13 +131,10 @@ class SelfPlay:
             own["warmup_positions"] = self.assembler.buffer_size() + in_play
         return own | drift | self.league.gauges()
 
-    def stop(self) -> None:
-        """Games that are not finished are lost."""
+    def stop(self, *, finish_games: bool = False) -> None:
+        """Games in play are lost, or else ended by random moves."""
         self.assembler.close()
-
-    def keep_warm_up(self) -> None:
-        """Or a short run on a large board would keep nothing, however often it was repeated."""
-        if not self.assembler.is_warm():
+        if finish_games:
             self.assembler.finish_games()
 
     def close(self) -> None:

@@ -24,6 +24,8 @@ from pypolygames.training.workers.protocol import Answer
 from pypolygames.training.workers.worker import Worker, WorkerCommandSettings
 
 _FAILED = "Failed"  # in place of a call's name, before the reason
+# Not SIGTERM, which Slurm sends to each process of a job, and which is for the learner.
+_STOP, _FINISH_GAMES = signal.SIGUSR1, signal.SIGUSR2
 _REPORT_SECONDS = 3.0
 _SUSPECT_SECONDS = 1.5  # of one call to the rules, when the run stops
 
@@ -50,10 +52,10 @@ class LocalWorker:
         )
         self._thread.start()
 
-    def stop(self) -> None:
-        """It ends at once, unless it has a call to the rules to report that does not return."""
+    def stop(self, *, finish_games: bool) -> None:
+        """It ends at once, unless it has games to deliver, or a stuck call to report."""
         self._stopping = True
-        self._process.terminate()
+        self._process.send_signal(_FINISH_GAMES if finish_games else _STOP)
 
     def close(self) -> None:
         self._thread.join(_REPORT_SECONDS)
@@ -121,19 +123,23 @@ def _exiting_without_learner() -> Iterator[None]:
         os._exit(0)
 
 
-def _stop(*_: object) -> None:
-    if not rules_watchdog().end_calls_older_than(_SUSPECT_SECONDS):
-        os._exit(0)
-
-
 def main() -> None:
+    def stop(number: int, _: object) -> None:
+        if rules_watchdog().end_calls_older_than(_SUSPECT_SECONDS):
+            return
+        if number == _STOP:
+            os._exit(0)
+        finishing.set()
+
+    finishing = threading.Event()
     logging.getLogger("pypolygames").setLevel(logging.ERROR)  # the learner has said it all
-    signal.signal(signal.SIGTERM, _stop)
+    for number, handler in (_STOP, stop), (_FINISH_GAMES, stop), (signal.SIGTERM, signal.SIG_IGN):
+        signal.signal(number, handler)
     client = PipeClient(Connection(int(sys.argv[1])))
     settings = WorkerCommandSettings(**json.loads(sys.argv[2]), devices=("cpu",), num_threads=1)
     try:
         load_own_code(vars(settings))
-        Worker(settings, lambda: client).run()
+        Worker(settings, lambda: client).run(finishing.is_set)
     except UserError as error:
         client.send(_FAILED, str(error).encode(errors="replace"))
 

@@ -83,11 +83,12 @@ class Worker:
         self._backoff = BACKOFF_SECONDS[0]
         self._shown, self._games_sent = time.monotonic(), 0
 
-    def run(self) -> None:
+    def run(self, is_done: Callable[[], bool] = lambda: False) -> None:
+        """Once `is_done`, it ends its games by random moves, delivers them, and returns."""
         try:
-            while True:
+            while not is_done():
                 try:
-                    self._serve()
+                    self._serve(is_done)
                 except protocol.DisconnectedError as error:
                     self._back_off(str(error))
         finally:
@@ -95,7 +96,7 @@ class Worker:
                 self._actors.close()
             log.info("Stopped, after sending %s games.", f"{self._games_sent:,}")
 
-    def _serve(self) -> None:
+    def _serve(self, is_done: Callable[[], bool]) -> None:
         """Asks where to work, and works there until it is time to ask again."""
         with contextlib.closing(self._connect()) as front:
             job = front.join(self._request)
@@ -110,7 +111,7 @@ class Worker:
                 log.info("%s plays %s for %s", self._request.worker, actors.spec.game.name, client)
                 log.info("evaluator  %s; cores %d", actors.backend, actors.cores)
             until = time.monotonic() + protocol.JOIN_SECONDS
-            while time.monotonic() < until:
+            while time.monotonic() < until and not is_done():
                 began = time.monotonic()
                 reply, more_waiting = self._deliver(client, actors)
                 self._follow(reply, client, actors)
@@ -118,6 +119,10 @@ class Worker:
                 self._rest(
                     0 if more_waiting else began + client.delivery_seconds - time.monotonic()
                 )
+            if is_done():
+                actors.assembler.finish_games()
+                while self._deliver(client, actors)[1]:
+                    pass
 
     def _actors_for(self, job: protocol.Job) -> WorkerActors:
         if self._actors and self._actors.job != dataclasses.replace(job, route={}):

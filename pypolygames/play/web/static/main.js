@@ -7,7 +7,7 @@ import { readFile, saveFile } from "./files.js";
 import { drawChart, drawChoices, drawEarlier, drawHistory, drawLines, drawSeats, drawStatus } from "./panels.js";
 import { buttons, pick, pickable } from "./picking.js";
 import { listenToPointer, pressed } from "./pointer.js";
-import { forgetGame, storeGame, storeSettings, storedGames, storedSettings } from "./storage.js";
+import { StoredGame, isAllSaved, storeSettings, storedGames, storedSettings } from "./storage.js";
 import { LEVELS, Table } from "./table.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -15,7 +15,7 @@ const OTHER = "";
 const FIRST_LEVEL = 3;
 
 let table = null;
-let tableId = null; // its name in storage
+let place = null; // its place in storage
 let shown = null; // the node that `picked` belongs to
 let picked = [];
 let asked = new Set(); // the covered cells that were clicked, although they cannot be played
@@ -88,10 +88,10 @@ function renderBoard(legal, hints) {
 }
 
 function store() {
-  const plies = table.line.length - 1;
-  const kept = storeGame(tableId, { ...table.describe(), plies });
+  const usual = table.game.opponents[0].name;
+  place.write({ ...table.describe(), usual, plies: table.line.length - 1 });
   storeSettings({ hints: byId("heat").value, level: table.level });
-  if (!kept && plies === 1) showError("This browser keeps no games: use Save to keep this one.");
+  byId("unsaved").hidden = isAllSaved();
 }
 
 function showError(message) {
@@ -109,10 +109,10 @@ const reporting = (action) => async (event) => {
 };
 
 // The game that it replaces stays among the earlier ones, unless it has no move.
-function sitDown(next, id = `${Date.now()}-${Math.random()}`) {
+function sitDown(next, stored) {
   table?.close();
-  if (table && !table.root.next) forgetGame(tableId);
-  [table, tableId, cursor, asked, drawn] = [next, id, null, new Set(), {}];
+  if (table && !table.root.next) place.forget();
+  [table, place, cursor, asked, drawn] = [next, new StoredGame(stored), null, new Set(), {}];
   const { label } = table.game;
   const menu = byId("game");
   if (![...menu.options].some(({ value }) => value === label)) {
@@ -121,20 +121,22 @@ function sitDown(next, id = `${Date.now()}-${Math.random()}`) {
   [menu.value, byId("level").value, byId("choices").style.minHeight] = [label, table.level, ""];
   history.replaceState(null, "", `#${encodeURIComponent(label)}`);
   drawSeats(table);
-  const earlier = storedGames().filter((stored) => stored.id !== id && stored.plies > 0);
+  const earlier = storedGames().filter(({ id, plies }) => id !== place.id && plies > 0);
   drawEarlier(earlier, reporting(resume));
   Object.assign(table, { onChange: render, advises: Boolean(byId("heat").value) }).update();
 }
 
 async function resume(stored) {
-  sitDown(Table.restore(await call("game", { game: stored.label }), stored), stored.id);
+  sitDown(Table.restore(await call("game", { game: stored.label }), stored), stored);
 }
 
-// Goes on with its latest game, if there is one.
-async function openGame(label) {
+// Goes on with its latest game, unless the server now has another network for it.
+async function openGame(label, level = undefined) {
   const game = await call("game", { game: label });
   const stored = storedGames().find((own) => own.label === game.label);
-  if (stored) return sitDown(Table.restore(game, stored), stored.id);
+  if (stored?.usual === game.opponents[0].name) {
+    return sitDown(Table.restore(game, { ...stored, level: level ?? stored.level }), stored);
+  }
   const seats = game.seats.map((_, seat) => (seat > 0 ? game.opponents[0] : null));
   sitDown(new Table(game, seats, Number(byId("level").value)));
 }
@@ -225,7 +227,7 @@ function listen() {
   listenToPointer({ choose, mayDrag, released: render });
   addEventListener("resize", render);
   on("board", "keydown", steer);
-  on("pause", "click", setting(() => ({ paused: !table.paused })));
+  on("pause", "click", setting(() => ({ paused: !table.paused, movesForAll: !table.paused })));
   on("heat", "change", setting((hints) => ({ advises: Boolean(hints) })));
   on("level", "change", setting((level) => ({ level: Number(level) })));
   on("resign", "click", () => table.toggleResignation());
@@ -245,6 +247,15 @@ function releaseFocusAfterUse() {
   const release = ({ target }) => last?.contains(target) && last.blur();
   document.addEventListener("change", release);
   document.addEventListener("click", (event) => last?.matches("button") && release(event));
+  // A menu that was opened and left as it was has had no change.
+  const releaseMenu = (event) => {
+    if (event.target !== last || !["ArrowLeft", "ArrowRight"].includes(event.key)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    last.blur();
+    KEYS[event.key]();
+  };
+  document.addEventListener("keydown", releaseMenu, { capture: true });
   byId("other").addEventListener("close", () => byId("game").blur());
 }
 
@@ -265,14 +276,15 @@ function fillMenus({ first, others }) {
 reporting(async () => {
   const catalogue = await call("catalogue");
   fillMenus(catalogue);
-  const { hints = "", level = FIRST_LEVEL } = storedSettings();
-  [byId("heat").value, byId("level").value] = [hints, catalogue.level ?? level];
+  const { hints = "", level = FIRST_LEVEL, flag } = storedSettings();
+  const newFlag = (catalogue.level !== flag && catalogue.level) || undefined; // `--level` counts once
+  storeSettings({ flag: catalogue.level });
+  [byId("heat").value, byId("level").value] = [hints, newFlag ?? level];
   // Unlike decodeURIComponent, this reads any address.
   const named = new URLSearchParams(`game=${location.hash.slice(1)}`).get("game");
   const usual = catalogue.first[0] ?? catalogue.others[0];
   const wanted = named || catalogue.opens || storedGames()[0]?.label || usual;
-  const error = await openGame(wanted).catch((failure) => openGame(usual).then(() => failure));
+  const error = await openGame(wanted, newFlag).catch((failure) => openGame(usual).then(() => failure));
   if (named && error) showError((table.error = error.message));
-  if (catalogue.level) byId("level").value = table.level = catalogue.level;
   listen();
 })();

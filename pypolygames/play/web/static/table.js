@@ -9,7 +9,7 @@ const ADVISER = -1; // the role of the searches that play no move
 const ADVICE = { simulations: 1600, milliseconds: 400 };
 const PLAYOUT_ADVICE = { simulations: 40000, milliseconds: 400 };
 const GLANCE_MILLISECONDS = 60; // for the positions that are only on the chart
-const REPLY = { simulations: 4096, milliseconds: 5000 }; // lower levels search less
+const REPLY = { simulations: 131072, milliseconds: 2000 }; // lower levels search less
 const PLAYOUT_REPLY = { simulations: 32768, milliseconds: 5000 };
 const LEAST_MILLISECONDS = 300; // between moves that nobody clicked for, so that they can be seen
 const RETRY_MILLISECONDS = 1000;
@@ -19,6 +19,7 @@ export class Table {
   root = new GameNode();
   node = this.root;
   paused = false;
+  movesForAll = false; // after Pause, but not after a take-back
   advises = false;
   mayResign = true;
   error = "";
@@ -64,7 +65,7 @@ export class Table {
 
   get personMoves() {
     const mover = this.node.position?.mover ?? null;
-    return mover !== null && !this.seats[mover] && !this.node.resigned;
+    return mover !== null && (!this.seats[mover] || (this.paused && this.movesForAll)) && !this.node.resigned;
   }
 
   // A move from an earlier position starts a branch, and the old line stays. A move counts only
@@ -75,7 +76,7 @@ export class Table {
       const position = await call("position", this.placeOf(new GameNode(from, move)));
       if (this.node !== from) return;
       this.#advance(move);
-      [this.node.position, this.paused] = [position, false];
+      [this.node.position, this.paused] = [position, this.paused && this.movesForAll];
       this.update();
     } catch (error) {
       this.#fail(error);
@@ -95,7 +96,7 @@ export class Table {
   goTo(node) {
     if (!node) return;
     for (const step of node.path) step.parent.next = step;
-    this.paused = node.next !== null || (this.paused && !this.seats.includes(null));
+    this.paused = node.next !== null || (this.paused && this.movesForAll);
     this.node = node;
     this.update();
   }

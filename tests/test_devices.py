@@ -90,10 +90,12 @@ def test_a_step_on_a_device_reads_nothing_back_and_a_bad_one_spoils_nothing(monk
     assert spoilt["loss"].isnan() and all(
         w.isfinite().all() for w in own.module.state_dict().values()
     )
+    own._probe = batch["planes"]
     own.synchronize()
     assert own._recovery._skips_in_a_row == 1 and own._recovery.lr_scale == 1
     for _ in range(40):
         own.step(batch | {"planes": batch["planes"] * torch.nan}, 0.001)
+    own._probe = batch["planes"]
     own.synchronize()
     assert own._recovery.lr_scale == 0.5
 

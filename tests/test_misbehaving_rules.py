@@ -13,7 +13,7 @@ from pypolygames.games.rules_adapter import rules_watchdog
 from tests.helpers import TINY, command_line, latest, process, wait_until
 
 RULES = """
-import os, pathlib, sys
+import os, pathlib, sys, threading
 import pypolygames
 
 class Count(pypolygames.Rules):
@@ -119,7 +119,9 @@ def test_ctrl_c_ends_a_match_that_is_stuck_in_the_rules():
 
 
 def test_a_stop_sent_to_the_whole_job_in_its_warm_up_keeps_the_games_in_play():
-    write("self.total == 2 and os.getsid(0) == os.getpid() and pathlib.Path('begun').touch()")
+    in_worker = "os.getsid(0) == os.getpid()"
+    in_actor = "threading.current_thread() is not threading.main_thread()"
+    write(f"self.total == 8 and {in_worker} and {in_actor} and pathlib.Path('begun').touch()")
     with process(*TRAIN, "--replay_warmup=100000", "--num_rollouts=0") as run:
         wait_until(Path("begun").exists, run)
         for member in *psutil.Process(run.pid).children(), run:

@@ -69,7 +69,7 @@ def test_the_solved_first_moves_of_a_small_game_and_its_pie_rule(monkeypatch):
     winning = {move for move, value in test.first_moves.items() if value == 1}
     assert winning == {"a2", "a3", "b2", "c1", "c2"} and set(test.first_moves.values()) == {1, -1}
     assert openings.pie_rule(test.game, test.first_moves).score == 0
-    assert findings.findings(test)[0].startswith("The first player")
+    assert "the first player has the advantage" in findings.findings(test)[0].lower()
 
 
 def wins(state, player):

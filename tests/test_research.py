@@ -121,7 +121,7 @@ def test_replay_data_is_every_position_as_it_was_played(trained):
     batch = next(iter(DataLoader(data, batch_size=500)))
     assert batch.keys() == {"planes", "legal", "policy", "value"}
     assert batch["planes"].shape[1:] == data.game.new_state().planes().shape
-    assert torch.equal(batch["legal"], batch["planes"][:, [0, 4]].sum(1).flatten(1) == 0)
+    assert torch.equal(batch["legal"], batch["planes"][:, [0, 5]].sum(1).flatten(1) == 0)
     assert not batch["policy"][~batch["legal"]].any()
     for target in "policy", "value":
         assert batch[target].sum(1).tolist() == pytest.approx([1] * 500, abs=1e-3)

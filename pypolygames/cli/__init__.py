@@ -85,7 +85,7 @@ def _with_level(values: dict[str, Any], settings: type) -> dict[str, Any]:
     names, levels = zip(
         *map(split_level, [given] if isinstance(given, str) else given), strict=True
     )
-    named = {"level": level for level in levels if level}
+    named = {"level": max(filter(None, levels))} if any(levels) else {}
     return values | named | {"checkpoint": names[0] if isinstance(given, str) else names}
 
 

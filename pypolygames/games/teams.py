@@ -49,7 +49,7 @@ def score_of(lead: float) -> float:
 
 
 def _shares_one_score(game: _core.Game) -> bool:
-    """In random games. With more than two players, those that end with zero for all show nothing."""
+    """In random games. With more than two players, those that end at zero for all show nothing."""
     if game.players == 1 or game.is_two_player_zero_sum:
         return False
     rng, scored = random.Random(0), False

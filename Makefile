@@ -9,6 +9,9 @@ QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
 # Under sanitizers GCC sees uninitialised fields in std::regex that are not there.
 SANITIZED := -O1 -g1 -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer -fno-sanitize-recover=all \
   -Wno-maybe-uninitialized
+# Python compiles and keeps what it imports, which is a small part of these packages.
+INSTALL := $(BIN)/pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 OXLINT := oxlint@1.30.0
 CORES = $(shell getconf _NPROCESSORS_ONLN)
 
@@ -75,9 +78,9 @@ $(BUILD)/build.ninja: | $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet 'setuptools>=77' 'cmake>=3.24' ninja 'pybind11>=3.0'
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[dev]'
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) 'setuptools>=77' 'cmake>=3.24' ninja 'pybind11>=3.0'
+	$(INSTALL) --no-build-isolation --editable '.[dev]'
 	touch $@
 
 clean:

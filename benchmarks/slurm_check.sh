@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # shellcheck disable=SC2016
-# Runs the recipes in launch/ under a real Slurm of one node, in namespaces of its own, in about four
+# Runs the recipes in launch/ under a real Slurm of one node, in namespaces of its own, in about two
 # minutes. It needs root, Debian's slurmctld, slurmd, slurm-client and munge, and pypolygames on the path.
 set -euo pipefail
 if [ "${1:-}" != inside ]; then
@@ -68,5 +68,5 @@ await "a requeue by hand" '[ "$(starts)" = 3 ]'
 await "both jobs to end" '[ -z "$(squeue --noheader)" ]'
 grep -E 'resuming from|Stopped|Saved' learners.out
 # Only the first start went back, and none lost what the one before had saved.
-[ "$(ls run/superseded)" = 1 ]
+[ "$(grep -c 'What came after epoch' learners.out)" = 1 ]
 scontrol show job "$learners" | grep 'JobState=COMPLETED'

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from benchmarks import pons
 from benchmarks.common import match_score, reference_path, run
+from benchmarks.ladders import katago
 
-RHINO = "gtp:gtp-rhino -m 3 -e 3 -w 3 -b 0"
+RHINO = "gtp:gtp-rhino -m 8 -e 14 -w 14 -b 0"
 FAIRY = "uci:fairy-stockfish@100000"
-GNU_GO = "gtp:gnugo --mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +53,10 @@ def hex_openings_judged(checkpoint: Path) -> float:
     return sum((r["value"] < 0) == (move in truth) for move, r in zip(moves, replies, strict=True))
 
 
+def katago_score(checkpoint: Path) -> float:
+    return match_score(400, katago("g170-b6c96", 1), 100, checkpoint)
+
+
 def against(simulations: int, name: str, opponent: str, games: int) -> Measure:
     return Measure(
         f"score at {simulations} simulations against {name}, {games} games",
@@ -64,6 +68,9 @@ def against(simulations: int, name: str, opponent: str, games: int) -> Measure:
 SEARCHED = Measure("Pons error, 600 simulations", functools.partial(pons_error, 600), "{:.2%}")
 RAW = Measure("Pons error, raw policy", functools.partial(pons_error, 0), "{:.2%}")
 _OPENINGS = Measure("first moves judged rightly, of 36", hex_openings_judged, "{:.3g}")
+_KATAGO = Measure(
+    "score at 400 simulations against KataGo's b6c96 at 1 visit, 100 games", katago_score, "{:.0%}"
+)
 _MCTS = against(100, "pure MCTS at 10,000", "mcts:10000", 100)
 
 ROWS = [
@@ -74,6 +81,6 @@ ROWS = [
     Row("Hex9", 600, (_MCTS,)),
     Row("Breakthrough", 600, (_MCTS,)),
     Row("Minishogi", 600, (against(400, "Fairy-Stockfish at 100,000 nodes", FAIRY, 100),)),
-    Row("Othello8", 1200, (against(400, "GRhino at depth 3", RHINO, 100),)),
-    Row("Go9", 3600, (against(400, "GNU Go at level 10", GNU_GO, 40),), limited=False),
+    Row("Othello8", 1200, (against(400, "GRhino at depth 8", RHINO, 100),)),
+    Row("Go9", 3600, (_KATAGO,), limited=False),
 ]

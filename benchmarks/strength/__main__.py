@@ -108,13 +108,16 @@ def print_scores(row: Row, runs: list[dict[str, Any]]) -> None:
 def print_progress(row: Row, path: Path) -> None:
     """Whether a run with no limit was still improving when it was stopped."""
     folder = RunFolder(path)
-    epochs = folder.epochs()
+    # By the clock, since epochs get longer as the network grows.
+    lines = map(json.loads, folder.metrics.read_text().splitlines())
+    shares = {line["epoch"]: line["seconds"] / row.seconds for line in lines}
+    epochs = shares.keys() & folder.epochs()
     for share in 0.25, 0.5, 0.75:
-        epoch = min(epochs, key=lambda epoch: abs(epoch - share * epochs[-1]))
+        epoch = min(epochs, key=lambda epoch: abs(shares[epoch] - share))
         players = ["--checkpoint", path, "--opponent", folder.checkpoint(epoch)]
         (match,) = run("eval", *players, "--num_game_eval=200", "--num_rollouts_eval=32")
         elo = "{elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f})".format(**match)
-        title = f"Elo over itself at {epoch / epochs[-1]:.0%} of the run"
+        title = f"Elo over itself at {shares[epoch]:.0%} of the run"
         print_row([row.game, f"{row.seconds:,g}", title, elo, ""])
 
 

@@ -239,3 +239,10 @@ def test_the_batch_size_grows_while_that_pays():
     assert runners.find_batch_size(lambda size: 0.015 + 3e-5 * size) == 128
     assert runners.find_batch_size(out_of_memory) == 128
     assert runners.graph_sizes(256) == [8, 32, 64, 128, 192, 256]
+
+
+@needs_integers
+@pytest.mark.parametrize(("fast", "precision"), [(True, "int8"), (False, "float32")])
+def test_the_precision_is_named_before_there_is_anything_to_calibrate_on(fast, precision):
+    with EvaluatorBackend(load_checkpoint("pretrained:Go9").spec, CPU, fast=fast) as native:
+        assert precision in str(native)

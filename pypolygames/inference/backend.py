@@ -53,7 +53,7 @@ class EvaluatorBackend:
 
         A cached answer outlives `cache_age` updates.
         """
-        self.spec, self._warned_of_drift = spec, False
+        self.spec, self._fast, self._warned_of_drift = spec, fast, False
         self._servers: list[InferenceServer] = []
         self._shared: list[Mapping[str, Tensor]] = [{}]
         if choose_evaluator(evaluator, devices, spec) == "native":
@@ -104,8 +104,10 @@ class EvaluatorBackend:
         return {"int8_policy_drift": policy, "int8_value_drift": value} if policy or value else {}
 
     def __str__(self) -> str:
-        if isinstance(self.uncached, _core.NativeModel):
-            return f"native, {self.uncached.precision.name}, {self.uncached.kernels} kernels"
+        if isinstance(native := self.uncached, _core.NativeModel):
+            # What it will use: a large network has no int8 until there are positions to calibrate.
+            integers = self._fast and native.kernels != "baseline" and not native.fell_back
+            return f"native, {'int8' if integers else 'float32'}, {native.kernels} kernels"
         rows = self.parallel_games // GAMES_PER_BATCH_ROW // len(self._servers)
         reason = ", as native runs only the default network" * (not self.spec.is_default)
         return f"channel, TorchScript in batches of up to {rows}{reason}"

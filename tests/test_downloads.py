@@ -99,7 +99,9 @@ def test_plain_http_is_only_for_loopback():
         sources._check_scheme("http://net.invalid/net")
 
 
-@pytest.mark.parametrize("game", ["Connect4", "Hex9", "Othello8", "Breakthrough", "Go9", "Minishogi"])
+@pytest.mark.parametrize(
+    "game", ["Connect4", "Hex9", "Othello8", "Breakthrough", "Go9", "Minishogi"]
+)
 def test_a_shipped_network_is_small_and_has_learnt_its_game(cli, game):
     assert sources.locate(f"pretrained:{game.lower()}").stat().st_size < 1_000_000
     players = [f"--checkpoint=pretrained:{game}@0", "--opponent=mcts:100"]

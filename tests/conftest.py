@@ -11,6 +11,7 @@ from tests.helpers import ROOT, TINY, find_program
 
 # A shell's background job ignores Ctrl-C, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # likewise under nohup
 
 
 @pytest.fixture(autouse=True)

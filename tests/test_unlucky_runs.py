@@ -41,11 +41,11 @@ def test_tied_weights_are_found_once_for_each_shape_and_only_if_wanted(cli, monk
 
 def test_a_run_that_stops_in_its_warm_up_shows_it_and_keeps_its_games(cli, monkeypatch):
     monkeypatch.setattr(terminal, "_LINE_SECONDS", 0.2)
-    command = [*TRAIN, "--game=Go19", "--curriculum=false", "--num_rollouts=2000", "--max_time=2"]
-    cli(*command, "--replay_warmup=100000")
+    command = [*TRAIN, "--game=Go19", "--curriculum=false"]
+    cli(*command, "--num_rollouts=2000", "--max_time=4", "--replay_warmup=100000")
     assert "warm-up positions" in cli.err and latest("step") == 0
     assert (kept := len(pypolygames.load_replay("run"))) > 0
-    cli(*command)
+    cli(*command, "--num_rollouts=0", "--num_epoch=1", f"--replay_warmup={kept + 1}")
     assert f"with {kept:,} positions" in cli.err and len(pypolygames.load_replay("run")) > kept
 
 

@@ -44,7 +44,8 @@ def test_a_run_that_stops_in_its_warm_up_shows_it_and_keeps_its_games(cli, monke
     command = [*TRAIN, "--game=Go19", "--curriculum=false"]
     cli(*command, "--num_rollouts=2000", "--max_time=4", "--replay_warmup=100000")
     assert "warm-up positions" in cli.err and latest("step") == 0
-    assert (kept := len(pypolygames.load_replay("run"))) > 0
+    kept = len(pypolygames.load_replay("run"))
+    assert kept > 0
     cli(*command, "--num_rollouts=0", "--num_epoch=1", f"--replay_warmup={kept + 1}")
     assert f"with {kept:,} positions" in cli.err and len(pypolygames.load_replay("run")) > kept
 

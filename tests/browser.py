@@ -1,5 +1,7 @@
 """Uses a page as a person does: by real clicks, taps and keys."""
 
+import time
+
 from playwright.sync_api import expect
 
 OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"
@@ -82,5 +84,8 @@ def drag(page, *cells):
         return
     screen = page.context.new_cdp_session(page)
     way = [[{"x": x1 + s * (x2 - x1), "y": y1 + s * (y2 - y1)}] for s in (0, 0.5, 1)]
-    for kind, points in zip(["Start", "Move", "Move", "End"], [*way, []], strict=True):
-        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    events, now = zip(["Start", "Move", "Move", "End"], [*way, []], strict=True), time.time()
+    for index, (kind, points) in enumerate(events):
+        # A flick, however slow the machine is.
+        event = {"type": f"touch{kind}", "touchPoints": points, "timestamp": now + 0.005 * index}
+        screen.send("Input.dispatchTouchEvent", event)

@@ -30,6 +30,8 @@ export function listenToPointer({ choose, mayDrag, released }) {
     const inCells = offset.map((pixels) => pixels / board.getScreenCTM().a);
     drag.cell.setAttribute("transform", `${drag.place} translate(${inCells})`);
   });
+  // Or Chromium takes a quick drag for a fling, and swallows the next tap as the one that stops it.
+  board.addEventListener("touchmove", (event) => drag && event.preventDefault(), { passive: false });
   for (const type of ["pointerup", "pointercancel"]) {
     document.addEventListener(type, ({ clientX, clientY }) => {
       const dropped = drag?.begun && type === "pointerup" && drag.cell.dataset.cell;

@@ -47,10 +47,8 @@ def test_a_run_says_what_it_does_and_leaves_the_promised_files(cli):
 
     first, last = read_lines(folder / "metrics.jsonl")
     assert (last["epoch"], last["step"], last["num_sample"]) == (2, 10, 160)
-    wanted = "loss num_add simulations seconds grad_norm cache_hit_rate game_length return_seat_1"
-    wanted += (
-        " memory_mb cpu_percent time_waiting time_sampling time_forward time_backward time_sync"
-    )
+    wanted = "loss num_add simulations seconds grad_norm memory_mb cpu_percent"
+    wanted += " time_waiting time_sampling time_forward time_backward time_sync"
     assert set(wanted.split()) <= first.keys() and first["format_version"] == 1
     events = EventAccumulator(str(folder / "stat.tb")).Reload()
     assert [event.step for event in events.Scalars("learner/loss")] == [5, 10]
@@ -65,6 +63,8 @@ def test_the_throttle_holds_the_ratio_and_fresh_positions_are_measured(cli):
     cli(*TRAIN, "--num_epoch=1", "--epoch_len=300", "--sample_ratio=3")
     (epoch,) = read_lines("run/metrics.jsonl")
     assert epoch["num_sample"] / epoch["num_add"] == pytest.approx(3, rel=0.25)
+    # A short epoch may have all its positions from the warm-up, and so lack these.
+    assert {"cache_hit_rate", "game_length", "return_seat_1"} <= epoch.keys()
     parts = [epoch[f"fresh_{target}_loss"] for target in ("policy", "value", "end_state")]
     assert min(parts) > 0 and epoch["fresh_loss"] == pytest.approx(sum(parts))
 

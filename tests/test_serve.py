@@ -276,6 +276,7 @@ def test_no_game_is_lost_to_a_reload_a_key_or_another_game(visit):
     assert (moves(page), page.get_attribute("body", "data-game")) == (played, "Connect4")
 
     press(page, "#new")
+    settle(page, 0)
     click(page, "a6")
     settle(page, 2)
     page.keyboard.press("Space")

@@ -60,9 +60,8 @@ def test_a_player_against_itself_has_no_elo_and_each_seat_an_interval(cli):
     assert match["same_player"] and match["elo_low"] == match["elo"] == match["elo_high"] == 0
     first, second = match["seats"]
     assert match["openings"] == "none" and second["score"] < 0.5
-    assert (
-        first["low"] < first["score"] < first["high"] == pytest.approx(1 - second["low"], abs=1e-3)
-    )
+    for seat in first, second:  # each from 50 games of its own
+        assert seat["low"] < seat["score"] < seat["high"] < seat["low"] + 0.3
 
 
 def test_a_match_under_rules_in_python_has_a_process_for_each_core():

@@ -41,6 +41,7 @@ function render() {
   const hints = byId("heat").value;
   showError(table.error);
   redraw("storage", [node, node.resigned, level, hints, ...seats], store);
+  if (!position) document.body.dataset.turn = "engine"; // the board is still the one before
   if (!position || pressed) return;
   if (shown !== node) [shown, picked] = [node, []];
   const legal = personMoves ? position.legal : [];

@@ -29,7 +29,10 @@ def main() -> None:
     seconds = parser.parse_args().max_time
     print_header(["Connect Four", "simulations a second", "against", "a second", "ratio"])
     built_in = self_play("Connect4")
-    for title, file in ("in Python", "examples/connect_four.py"), ("in C++", "games/connect4.cc"):
+    for title, file in (
+        ("in Python", "examples/connect_four.py"),
+        ("in C++", "games/connect4/connect4.cc"),
+    ):
         own = self_play(ROOT / file)
         compare(
             title,

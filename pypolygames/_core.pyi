@@ -51,6 +51,7 @@ class Encoder:
     height: int
     channels: int
     bit_planes: int
+    feature_planes: int
     field_planes: int
     number_planes: int
     packed_bytes: int

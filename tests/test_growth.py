@@ -21,7 +21,7 @@ from pypolygames.training.setup import open_run
 from tests.helpers import TINY, prepare, random_states, read_lines, stirred
 from tests.test_inference import answers, scripted_answers
 
-# The next sizes, 3x8 and 3x24, have about 4,500 and 36,000 parameters.
+# The next sizes, 3x8 and 3x24, have about 5,900 and 40,000 parameters.
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
 ONCE = "--grow_after=0.02"
 
@@ -115,10 +115,10 @@ def test_a_run_with_no_limit_grows_when_its_data_is_enough_and_warms_up_again():
 
 
 def test_a_run_that_is_about_to_end_leaves_growing_to_the_next(cli):
-    flags = [*TRAIN, "--grow_after=0.1", "--deterministic"]
+    flags = [*TRAIN, "--grow_after=0.078", "--deterministic"]
     cli(*flags, "--num_epoch=13")
     larger = growth.next_size(load_checkpoint("run").spec)
-    assert read_lines("run/metrics.jsonl")[-2]["num_add"] > 0.1 * larger.parameter_count
+    assert read_lines("run/metrics.jsonl")[-2]["num_add"] > 0.078 * larger.parameter_count
     assert size_of() == (1, 8)
     cli(*flags, "--num_epoch=16")
     assert size_of() == (3, 8)

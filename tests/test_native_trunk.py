@@ -53,7 +53,7 @@ def network(height=6, width=7, planes=3, channels=8, blocks=2, seed=0):
     game = types.SimpleNamespace(value_outputs=3)
     sizes = {"height": height, "width": width, "channels": planes, "bit_planes": planes}
     moves = {"policy_planes": 2 * (channels != 17), "extra_logits": 3}  # with 17, a dense policy
-    encoder = types.SimpleNamespace(**sizes, **moves, field_planes=0)
+    encoder = types.SimpleNamespace(**sizes, **moves, field_planes=0, feature_planes=0)
     heads = {"predict_end_state": blocks > 0, "predict_n_states": blocks // 2}
     settings = ModelSettings(blocks=blocks, channels=channels, **heads)
     module = ResNet(game, encoder, settings).to(memory_format=torch.channels_last)

@@ -22,6 +22,7 @@ void bind_encoder(py::module_& module) {
                                return tables;
                              })
       .def_property_readonly("version", info_field<Encoder>(&EncoderInfo::version))
+      .def_property_readonly("feature_planes", info_field<Encoder>(&EncoderInfo::feature_planes))
       .def_property_readonly("policy_planes", info_field<Encoder>(&EncoderInfo::policy_planes))
       .def_property_readonly("extra_logits", info_field<Encoder>(&EncoderInfo::extra_logits))
       .def_property_readonly("logits",

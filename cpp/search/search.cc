@@ -11,6 +11,9 @@ namespace polygames {
 namespace {
 
 constexpr float kLeastPrior = 1e-20f;  // keeps logarithms and ratios of priors finite
+// Tried from each leaf. A search with fewer simulations than this tries none, so that a weak level
+// of play overlooks what a beginner would.
+constexpr int kThreatMoves = 50;
 
 bool awaits_evaluation(const Node& node) { return node.virtual_losses > 0 && node.visits == 0; }
 
@@ -41,8 +44,10 @@ Search::Search(const Game& game, SearchParams params, int history)
       strategy_(make_strategy(params, game_)),
       uses_priors_(strategy_->uses_priors()),
       keeps_proofs_(game_.is_two_player_zero_sum() || game_.players == 1),
+      follows_threats_(game_.is_two_player_zero_sum() && !params.explore),
       root_(game.start(), history),
-      next_state_(game.start().clone()) {}
+      next_state_(game.start().clone()),
+      threats_(game.start()) {}
 
 void Search::reset(const Position& root, uint64_t seed) {
   root_.assign(root);
@@ -57,7 +62,9 @@ void Search::apply(Action action) {
 }
 
 void Search::begin(Budget budget, const Actions& only) {
-  if (budget.simulations == 0 || only != only_) tree_.clear();
+  // A win by threats keeps only its first move.
+  const bool lacks_moves = tree_.root().is_proven() && tree_.root().first_child == 0;
+  if (budget.simulations == 0 || only != only_ || lacks_moves) tree_.clear();
   only_ = only;
   if (budget.seconds > 0) began_ = std::chrono::steady_clock::now();
   budget_ = budget;
@@ -168,6 +175,21 @@ void Search::look_ahead(NodeId id, const State& state) {
     found = true;
   }
   if (found) prove(node, tree_.children(node));
+  if (follows_threats_ && budget_.simulations >= kThreatMoves && !node.is_proven()) {
+    follow_threats(node, state);
+  }
+}
+
+void Search::follow_threats(Node& node, const State& state) {
+  const auto win = threats_.find(state, kThreatMoves);
+  if (!win) return;
+  const std::span<Node> children = tree_.children(node);
+  const auto child = std::ranges::find(children, win->first_move, &Node::action);
+  if (child == children.end()) return;  // the root is held to other moves
+  child->proof = proof_of(win_for(node.mover));
+  child->proof_plies = win->plies - 1;
+  child->mean = 1;
+  prove(node, children);
 }
 
 NodeId Search::choose_child(NodeId id, const State& state) {

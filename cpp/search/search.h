@@ -7,6 +7,7 @@
 
 #include "cpp/search/result.h"
 #include "cpp/search/strategy.h"
+#include "cpp/search/threat_search.h"
 #include "cpp/search/tree.h"
 #include "cpp/search/value.h"
 #include "games/core/game.h"
@@ -85,6 +86,7 @@ class Search {
   Step descend(Leaf& leaf);
   bool expand(NodeId id, Leaf& leaf);
   void look_ahead(NodeId id, const State& state);
+  void follow_threats(Node& node, const State& state);
   NodeId choose_child(NodeId id, const State& state);
   int choose_outcome(NodeId id, const State& state);
   void back_up(const std::vector<NodeId>& path, Value value);
@@ -101,6 +103,7 @@ class Search {
   std::unique_ptr<Strategy> strategy_;
   bool uses_priors_;
   bool keeps_proofs_;
+  bool follows_threats_;  // in self-play it does not repay its time
   Position root_;
   Rng rng_{0};
   Tree tree_;
@@ -116,6 +119,7 @@ class Search {
   SearchResult result_;
 
   std::unique_ptr<State> next_state_;
+  ThreatSearch threats_;
   Actions outcomes_;
 };
 

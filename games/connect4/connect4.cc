@@ -1,32 +1,50 @@
 // Connect Four. An action is a column.
 
-#include "games/core/grid.h"
+#include "games/connect4/features.h"
 #include "games/core/registry.h"
 
-namespace polygames {
+namespace polygames::connect4 {
 namespace {
 
 constexpr int kMaxWidth = 12;
 constexpr int kMaxHeight = 9;
 
-// Bits run up each column, with an empty one on top so that no line wraps into the next column.
 template <class Bits>
 class Connect4 final : public CopyableState<Connect4<Bits>> {
  public:
-  explicit Connect4(Grid grid) : grid_(grid) {}
+  explicit Connect4(Grid grid) : board_(grid) {}
 
-  Player mover() const override { return won_ || ply() == grid_.cells() ? kNobody : ply() % 2; }
+  Player mover() const override { return won_ || ply() == grid().cells() ? kNobody : ply() % 2; }
 
   void add_actions(Actions& actions) const override {
-    for (int column = 0; column < grid_.width; ++column) {
-      if (heights_[column] < grid_.height) actions.push_back(column);
+    for (int column = 0; column < grid().width; ++column) {
+      if (heights_[column] < grid().height) actions.push_back(column);
     }
+  }
+
+  // Only those that leave the opponent no win at once.
+  void add_threats(Actions& actions) const override {
+    const Bits& own = stones_[ply() % 2];
+    const Bits empty = board_.all ^ stones_[0] ^ stones_[1];
+    const Bits open = empty & ~(empty << 1);
+    if (const Bits wins = board_.completions(own) & open; wins.any()) {
+      actions.push_back(board_.column_of(wins.nth(0)));
+      return;
+    }
+    const Bits losses = board_.completions(stones_[1 - ply() % 2]) & empty;
+    const Bits choices = (losses & open).any() ? losses & open : open;
+    (choices & ~(losses >> 1)).for_each([&](int bit) {
+      const Bits stone = Bits::of(bit);
+      const Bits open_next = open | (stone << 1 & empty);
+      if (!(board_.completions(own | stone) & open_next).any()) return;
+      actions.push_back(board_.column_of(bit));
+    });
   }
 
   void play(Action column) override {
     Bits& own = stones_[ply() % 2];
-    own.set(bit(column, heights_[column]++));
-    won_ = has_four(own);
+    own.set(board_.bit(column, heights_[column]++));
+    won_ = board_.has_four(own);
   }
 
   Returns result() const override { return win_for(won_ ? 1 - ply() % 2 : kNobody); }
@@ -34,11 +52,11 @@ class Connect4 final : public CopyableState<Connect4<Bits>> {
   std::string action_name(Action column) const override { return std::to_string(column + 1); }
 
   Board board() const override {
-    Board board = grid_.board(Grid::FirstRow::kBottom);
+    Board board = grid().board(Grid::FirstRow::kBottom);
     board.won_by = Board::Goal::kLine;
-    for (int cell = 0; cell < grid_.cells(); ++cell) {
+    for (int cell = 0; cell < grid().cells(); ++cell) {
       for (const Player player : {0, 1}) {
-        if (stones_[player].test(bit(grid_.column(cell), grid_.row(cell)))) {
+        if (stones_[player].test(board_.bit(grid().column(cell), grid().row(cell)))) {
           board.cells[cell].owner = player;
         }
       }
@@ -51,7 +69,7 @@ class Connect4 final : public CopyableState<Connect4<Bits>> {
     while (mover() != kNobody) {
       Action& column = open[rng.below(static_cast<int>(open.size()))];
       this->apply(column);
-      if (heights_[column] == grid_.height) {
+      if (heights_[column] == grid().height) {
         column = open.back();
         open.pop_back();
       }
@@ -66,15 +84,15 @@ class Connect4 final : public CopyableState<Connect4<Bits>> {
   static constexpr int kBitPlanes = 6;
   void encode(Player viewer, Planes& planes) const {
     const std::array sides{stones_[viewer], stones_[1 - viewer]};
-    const std::array threats{completions(sides[0]), completions(sides[1])};
-    for (int column = 0; column < grid_.width; ++column) {
-      for (int row = 0; row < grid_.height; ++row) {
-        const int cell = grid_.cell(column, row);
+    const std::array threats{board_.completions(sides[0]), board_.completions(sides[1])};
+    for (int column = 0; column < grid().width; ++column) {
+      for (int row = 0; row < grid().height; ++row) {
+        const int cell = grid().cell(column, row);
         if (row < heights_[column]) {
-          planes.set(sides[0].test(bit(column, row)) ? 0 : 1, cell);
+          planes.set(sides[0].test(board_.bit(column, row)) ? 0 : 1, cell);
         } else {
-          if (threats[0].test(bit(column, row))) planes.set(2, cell);
-          if (threats[1].test(bit(column, row))) planes.set(3, cell);
+          if (threats[0].test(board_.bit(column, row))) planes.set(2, cell);
+          if (threats[1].test(board_.bit(column, row))) planes.set(3, cell);
         }
         if (row == heights_[column]) planes.set(4, cell);
         if (row % 2 == 0) planes.set(5, cell);
@@ -82,36 +100,19 @@ class Connect4 final : public CopyableState<Connect4<Bits>> {
     }
     planes.set_number(0, static_cast<float>(viewer));
   }
-  int logit(Action column) const { return grid_.cell(column, heights_[column]); }
+  int logit(Action column) const { return grid().cell(column, heights_[column]); }
+
+  static constexpr FeatureInfo kFeatures = connect4::kFeatures;
+  void add_features(Player viewer, FeatureWriter& features) const {
+    connect4::add_features(board_, stones_, viewer, features);
+  }
 
  private:
   using State::ply;
 
-  int bit(int column, int row) const { return column * (grid_.height + 1) + row; }
-  std::array<int, 4> steps() const { return {1, grid_.height, grid_.height + 1, grid_.height + 2}; }
+  const Grid& grid() const { return board_.grid; }
 
-  bool has_four(const Bits& stones) const {
-    Bits fours;
-    for (const int step : steps()) {
-      const Bits pairs = stones & stones >> step;
-      fours |= pairs & pairs >> 2 * step;
-    }
-    return fours.any();
-  }
-
-  // The cells in a line of four with three of `stones`.
-  Bits completions(const Bits& stones) const {
-    Bits cells;
-    for (const int step : steps()) {
-      const Bits two_before = stones << step & stones << 2 * step;
-      const Bits two_after = stones >> step & stones >> 2 * step;
-      cells |= two_before & (stones << 3 * step | stones >> step);
-      cells |= two_after & (stones >> 3 * step | stones << step);
-    }
-    return cells;
-  }
-
-  Grid grid_;
+  Geometry<Bits> board_;
   std::array<Bits, 2> stones_{};
   std::array<uint8_t, kMaxWidth> heights_{};
   bool won_ = false;
@@ -121,12 +122,12 @@ template <class Bits>
 Game make_with(Grid grid) {
   const bool usual = grid.width == 7 && grid.height == 6;
   const std::string size = "_" + std::to_string(grid.width) + "_" + std::to_string(grid.height);
-  return {{.name = usual ? "Connect4" : "Connect4" + size,
-           .max_actions = grid.width,
-           .max_plies = grid.cells()},
-          Connect4<Bits>(grid),
-          {.planes = {grid.width, grid.height, Connect4<Bits>::kBitPlanes, 1},
-           .symmetries = {grid.symmetry(Grid::kColumns)}}};
+  return with_features({.name = usual ? "Connect4" : "Connect4" + size,
+                        .max_actions = grid.width,
+                        .max_plies = grid.cells()},
+                       Connect4<Bits>(grid),
+                       {.planes = {grid.width, grid.height, Connect4<Bits>::kBitPlanes, 1},
+                        .symmetries = {grid.symmetry(Grid::kColumns)}});
 }
 
 Game make(GameRequest& request) {
@@ -147,4 +148,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::connect4

@@ -46,6 +46,11 @@ void check_actions(const GameInfo& info, const State& state) {
   require(std::ssize(actions) <= info.max_actions, "there are more actions than max_actions");
   require(all_differ(actions), "an action is listed twice");
 
+  Actions threats;
+  if (player != kChance) state.add_threats(threats);
+  const auto is_legal = [&](Action action) { return std::ranges::count(actions, action) > 0; };
+  require(std::ranges::all_of(threats, is_legal), "add_threats lists a move that is not legal");
+
   std::vector<std::string> names;
   double total = 0;
   for (const Action action : actions) {

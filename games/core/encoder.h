@@ -35,7 +35,8 @@ struct EncoderInfo {
   int extra_logits = 0;   // for moves that have no cell, such as a pass
   int history = 0;        // how many earlier states it reads
   std::vector<Symmetry> symmetries{};  // all but the identity, which Encoder puts first
-  std::string about{};  // what the planes and logits mean, for whoever runs an exported network
+  std::string about{};     // what the planes and logits mean, for whoever runs an exported network
+  int feature_planes = 0;  // the last bit planes, which follow from the others: see features.h
 
   int logits() const { return policy_planes * planes.cells() + extra_logits; }
 };

@@ -63,6 +63,7 @@ std::vector<Pattern> make_patterns(const PlaneShape& shape, const ExtraPlanes& e
 EncoderInfo extended(EncoderInfo info, int history, const std::vector<Pattern>& patterns) {
   const int fields = info.planes.field_planes;
   info.history += history;
+  info.feature_planes = 0;  // they are no longer the last
   info.planes.bit_planes *= history + 1;
   info.planes.number_planes *= history + 1;
   info.planes.field_planes *= history + 1;

@@ -69,6 +69,9 @@ class State {
   // False only if this legal move is certain not to end the game by its rules. A search tries each
   // other move at every leaf, so a game whose moves are many or costly gains much by saying.
   virtual bool may_end_with(Action /*action*/) const { return true; }
+  // Appends the legal moves that win at once or force a reply, as checks do. In play a search
+  // follows them from every leaf in case they win by force. It may leave any of them out.
+  virtual void add_threats(Actions& /*actions*/) const {}
   // The returns after random moves to the end. It may leave the state in any condition.
   virtual Returns playout(Rng& rng, Actions& scratch) = 0;
 

@@ -1,11 +1,11 @@
 // Othello. Black moves first; a player with no move passes, and the game ends when neither has one.
 
 #include "games/core/errors.h"
-#include "games/core/grid.h"
 #include "games/core/registry.h"
 #include "games/core/setup.h"
+#include "games/othello/features.h"
 
-namespace polygames {
+namespace polygames::othello {
 namespace {
 
 constexpr int kMaxSize = 16;
@@ -13,13 +13,8 @@ constexpr int kMaxSize = 16;
 template <class Cells>
 class Othello final : public CopyableState<Othello<Cells>> {
  public:
-  explicit Othello(int size)
-      : grid_{size, size},
-        all_(Cells::where(grid_.cells(), [](int) { return true; })),
-        inner_columns_(Cells::where(grid_.cells(), [&](int cell) {
-          return grid_.column(cell) > 0 && grid_.column(cell) < size - 1;
-        })) {
-    const int centre = grid_.cell(size / 2 - 1, size / 2 - 1);
+  explicit Othello(int size) : board_(size) {
+    const int centre = grid().cell(size / 2 - 1, size / 2 - 1);
     discs_[0] = Cells::of(centre + 1) | Cells::of(centre + size);
     discs_[1] = Cells::of(centre) | Cells::of(centre + size + 1);
     give_turn_to(0);
@@ -35,10 +30,7 @@ class Othello final : public CopyableState<Othello<Cells>> {
   void play(Action action) override {
     if (action != pass_action()) {
       Cells& own = discs_[turn_];
-      Cells flipped;
-      for_each_line(Cells::of(action), discs_[1 - turn_], [&](const Cells& line, const Cells& end) {
-        if ((end & own).any()) flipped |= line;
-      });
+      const Cells flipped = board_.flips(own, discs_[1 - turn_], action);
       own |= flipped | Cells::of(action);
       discs_[1 - turn_] ^= flipped;
     }
@@ -54,11 +46,11 @@ class Othello final : public CopyableState<Othello<Cells>> {
   uint64_t hash() const override { return hash_of(discs_, turn_); }
 
   std::string action_name(Action action) const override {
-    return action == pass_action() ? "pass" : grid_.name(action);
+    return action == pass_action() ? "pass" : grid().name(action);
   }
 
   Board board() const override {
-    Board board = grid_.board(Grid::FirstRow::kTop);
+    Board board = grid().board(Grid::FirstRow::kTop);
     for (const Player player : {0, 1}) {
       discs_[player].for_each([&](int cell) { board.cells[cell].owner = player; });
     }
@@ -69,11 +61,11 @@ class Othello final : public CopyableState<Othello<Cells>> {
 
   // The cells from a1, b1, ... as X (Black), O or -, then a space and the side to move.
   void load(std::string_view text) override {
-    const Setup setup(text, grid_.cells(), "an Othello");
+    const Setup setup(text, grid().cells(), "an Othello");
     const Cells centre = discs_[0] | discs_[1];
     for (const Player player : {0, 1}) {
       discs_[player] =
-          Cells::where(grid_.cells(), [&](int cell) { return setup.has(player, cell); });
+          Cells::where(grid().cells(), [&](int cell) { return setup.has(player, cell); });
     }
     if ((centre & empty()).any()) {
       throw UserError("impossible Othello position: one of the four centre cells is empty");
@@ -83,7 +75,7 @@ class Othello final : public CopyableState<Othello<Cells>> {
 
   // The opening position with the colours exchanged, as a quarter turn leaves it.
   std::string turned_start() const {
-    std::string text(grid_.cells(), '-');
+    std::string text(grid().cells(), '-');
     discs_[0].for_each([&](int cell) { text[cell] = 'O'; });
     discs_[1].for_each([&](int cell) { text[cell] = 'X'; });
     return text + " X";
@@ -103,42 +95,24 @@ class Othello final : public CopyableState<Othello<Cells>> {
   }
   static int logit(Action action) { return action; }
 
+  static constexpr FeatureInfo kFeatures = othello::kFeatures;
+  void add_features(Player viewer, FeatureWriter& features) const {
+    Features(board_, discs_[viewer], discs_[1 - viewer]).write(features);
+  }
+
  private:
-  Action pass_action() const { return grid_.cells(); }
-  Cells empty() const { return all_ ^ discs_[0] ^ discs_[1]; }
+  const Grid& grid() const { return board_.grid; }
+  Action pass_action() const { return grid().cells(); }
+  Cells empty() const { return board_.all ^ discs_[0] ^ discs_[1]; }
 
-  // In each of the eight directions, visits the runs of `discs` that start next to `origins`, and
-  // the cells one step on.
-  template <class Visit>
-  void for_each_line(const Cells& origins, const Cells& discs, Visit visit) const {
-    const auto follow = [&](const Cells& through, auto advance) {
-      Cells line = advance(origins) & through;
-      for (int length = 1; length < grid_.width - 2; ++length) line |= advance(line) & through;
-      visit(line, advance(line));
-    };
-    for (const int step : {1, grid_.width - 1, grid_.width, grid_.width + 1}) {
-      // A run that moves sideways cannot hold a disc of the outer columns, so none wraps around.
-      const Cells through = step == grid_.width ? discs : discs & inner_columns_;
-      follow(through, [step](const Cells& cells) { return cells << step; });
-      follow(through, [step](const Cells& cells) { return cells >> step; });
-    }
-  }
-
-  Cells moves_of(Player player) const {
-    Cells ends;
-    for_each_line(discs_[player], discs_[1 - player],
-                  [&](const Cells&, const Cells& end) { ends |= end; });
-    return ends & empty();
-  }
+  Cells moves_of(Player player) const { return board_.moves(discs_[player], discs_[1 - player]); }
 
   void give_turn_to(Player player) {
     moves_ = moves_of(player);
     turn_ = moves_.any() || moves_of(1 - player).any() ? player : kNobody;
   }
 
-  Grid grid_;
-  Cells all_;
-  Cells inner_columns_;
+  Geometry<Cells> board_;
   std::array<Cells, 2> discs_{};
   Cells moves_;  // the mover's
   Player turn_ = 0;
@@ -154,13 +128,13 @@ Game make_with(int size) {
     const int image = symmetry.cells[centre];
     if (grid.row(image) != grid.column(image)) symmetry.start = start.turned_start();
   }
-  return {{.name = "Othello" + std::to_string(size),
-           .max_actions = grid.cells() - 4,
-           .max_plies = 2 * (grid.cells() - 4)},
-          start,
-          {.planes = {size, size, Othello<Cells>::kBitPlanes, 1},
-           .extra_logits = 1,
-           .symmetries = symmetries}};
+  return with_features({.name = "Othello" + std::to_string(size),
+                        .max_actions = grid.cells() - 4,
+                        .max_plies = 2 * (grid.cells() - 4)},
+                       start,
+                       {.planes = {size, size, Othello<Cells>::kBitPlanes, 1},
+                        .extra_logits = 1,
+                        .symmetries = symmetries});
 }
 
 Game make(GameRequest& request) {
@@ -179,4 +153,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::othello

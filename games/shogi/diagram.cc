@@ -1,5 +1,7 @@
 #include "games/shogi/diagram.h"
 
+#include <algorithm>
+
 #include "games/core/hash.h"
 
 namespace polygames::shogi {
@@ -56,8 +58,8 @@ void Diagram::play(Move move) {
   give_turn_to(opponent);
 }
 
-Cells Diagram::attacks(Player player, int from, Cells occupied) const {
-  const PieceSet::Reach& reach = set_->reach[player][faces_[from]][from];
+Cells Diagram::attacks(Player player, int face, int from, Cells occupied) const {
+  const PieceSet::Reach& reach = set_->reach[player][face][from];
   Cells cells = reach.cells;
   (reach.slid & occupied).for_each([&](int blocker) { cells &= ~kPaths[from][blocker].beyond; });
   return cells;
@@ -74,7 +76,8 @@ Cells Diagram::king_targets() const {
   const int king = kings_[turn_];
   const Cells others = ~empty() ^ Cells::of(king);  // a slide goes on through the cell it leaves
   Cells cells = attacks(turn_, king) & ~pieces_[turn_];
-  pieces_[1 - turn_].for_each([&](int from) { cells &= ~attacks(1 - turn_, from, others); });
+  pieces_[1 - turn_].for_each(
+      [&](int from) { cells &= ~attacks(1 - turn_, faces_[from], from, others); });
   return cells;
 }
 
@@ -129,17 +132,37 @@ void Diagram::add_board_move(Actions& actions, int from, int to) const {
   if (!must_turn) actions.push_back(Move{from, to, face}.action());
 }
 
+void Diagram::add_drops(Actions& actions, int kind, Cells goals) const {
+  (drop_targets(kind) & goals).for_each([&](int to) {
+    actions.push_back(Move{kHand, to, kind}.action());
+    if (!set_->promotes()) actions.push_back(Move{kHand, to, set_->faces[kind].reverse}.action());
+  });
+}
+
 void Diagram::add_moves(Actions& actions, Cells goals) const {
   pieces_[turn_].for_each([&](int from) {
     const Cells cells = from == kings_[turn_] ? king_targets() : targets(from);
     (cells & goals).for_each([&](int to) { add_board_move(actions, from, to); });
   });
+  for (int kind = 0; kind < set_->kinds; ++kind) add_drops(actions, kind, goals);
+}
+
+void Diagram::add_checks(Actions& actions) const {
+  const auto before = std::ssize(actions);
+  (pieces_[turn_] ^ Cells::of(kings_[turn_])).for_each([&](int from) {
+    const int face = faces_[from];
+    const Cells goals = checking_cells(face) | checking_cells(set_->faces[face].reverse);
+    if (!(set_->reach[turn_][face][from].cells & goals).any()) return;
+    (targets(from) & goals).for_each([&](int to) { add_board_move(actions, from, to); });
+  });
   for (int kind = 0; kind < set_->kinds; ++kind) {
-    (drop_targets(kind) & goals).for_each([&](int to) {
-      actions.push_back(Move{kHand, to, kind}.action());
-      if (!set_->promotes()) actions.push_back(Move{kHand, to, set_->faces[kind].reverse}.action());
-    });
+    if (hands_[turn_][kind] == 0) continue;
+    Cells goals = checking_cells(kind);
+    if (!set_->promotes()) goals |= checking_cells(set_->faces[kind].reverse);
+    if ((goals & empty()).any()) add_drops(actions, kind, goals);
   }
+  const auto is_quiet = [&](Action action) { return !gives_check(Move::of(action)); };
+  actions.erase(std::remove_if(actions.begin() + before, actions.end(), is_quiet), actions.end());
 }
 
 }  // namespace polygames::shogi

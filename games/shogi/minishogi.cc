@@ -9,12 +9,11 @@ namespace polygames::shogi {
 namespace {
 
 Game make(GameRequest& /*request*/) {
-  return {{.name = "Minishogi",
-           .max_actions = kMostMinishogiMoves,
-           .max_plies = kMaxPlies,
-           .cyclic = true},
-          minishogi_start(),
-          minishogi_encoder_info()};
+  return with_features({.name = "Minishogi",
+                        .max_actions = kMostMinishogiMoves,
+                        .max_plies = kMaxPlies,
+                        .cyclic = true},
+                       minishogi_start(), minishogi_encoder_info());
 }
 
 const Registration kRegistration({

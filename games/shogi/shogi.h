@@ -5,6 +5,7 @@
 
 #include "games/core/state.h"
 #include "games/shogi/encoding.h"
+#include "games/shogi/features.h"
 #include "games/shogi/history.h"
 #include "games/shogi/notation.h"
 
@@ -28,6 +29,7 @@ class Shogi final : public CopyableState<Shogi> {
 
   Player mover() const override { return over_ ? kNobody : diagram_.turn(); }
   void add_actions(Actions& actions) const override { diagram_.add_moves(actions); }
+  void add_threats(Actions& actions) const override { diagram_.add_checks(actions); }
 
   void play(Action action) override {
     diagram_.play(Move::of(action));
@@ -65,6 +67,12 @@ class Shogi final : public CopyableState<Shogi> {
     shogi::encode(diagram_, repeats_, viewer, planes);
   }
   int logit(Action action) const { return shogi::logit(diagram_, Move::of(action)); }
+
+  // Only for Minishogi's pieces.
+  static constexpr FeatureInfo kFeatures = kMinishogiFeatures;
+  void add_features(Player viewer, FeatureWriter& features) const {
+    add_minishogi_features(diagram_, viewer, features);
+  }
 
  private:
   static constexpr int kMostRepeats = 3;

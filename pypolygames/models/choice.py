@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 MOST_PARAMETERS = 100_000_000  # with its optimiser's state, about what a checkpoint may hold
 BYTES_TO_BUILD = 12  # for each parameter: it is built, and then tried, from a copy
+SHALLOW_BLOCKS, MOST_SHALLOW_SIDE = 2, 8
 # What the default network is, in the terms of Polygames' models.
 _DEFAULT_AS_ZOO = dataclasses.asdict(ZooSettings(nb_layers_per_net=2, bn=True)) | {"fcsize": None}
 
@@ -48,11 +49,15 @@ def choose_spec(
         if name != DEFAULT_MODEL or asked[flag] != _DEFAULT_AS_ZOO[flag]:
             log.warning("--%s has no effect on the network %s", flag, name)
 
+    if encoder.feature_planes and not inherited and _counts_on_first_planes(name, given):
+        encoder = game.encoders[-1]
     planes = PlaneSettings(**values_for(PlaneSettings, values))
     inputs = extend(game, encoder, planes).channels
     size = default_size(game, device)
     if name == DEFAULT_MODEL:
         size["predict_end_state"] = _learns_from_end_state(game, encoder)
+        if device == "cpu" and _starts_shallow(encoder, given):
+            size["blocks"] = SHALLOW_BLOCKS
     if design := zoo.DESIGNS.get(name):
         size = {"blocks": design.blocks, "channels": min(design.nnsize * inputs, CHANNELS[1])}
     if "nnsize" in given:
@@ -95,6 +100,20 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
     else:
         blocks, channels = (2, 16) if tiny else (4, 32) if side <= 10 else (5, 32)
     return {"blocks": blocks, "channels": channels}
+
+
+def _counts_on_first_planes(name: str, given: Mapping[str, Any]) -> bool:
+    """Whether its width follows from the number of planes, or its code must know that number."""
+    if own_model.is_own(name):
+        return "nnsize" in given or not own_model.takes_inputs(name)
+    return "nnsize" in given or name in zoo.DESIGNS
+
+
+def _starts_shallow(encoder: _core.Encoder, given: Mapping[str, Any]) -> bool:
+    """Input features do the work of the first blocks, until the network has the data to grow."""
+    will_grow = given.get("grow_after") != 0 and not given.keys() & SIZES
+    small_board = max(encoder.width, encoder.height) <= MOST_SHALLOW_SIDE
+    return will_grow and small_board and encoder.feature_planes > 0
 
 
 def _learns_from_end_state(game: _core.Game, encoder: _core.Encoder) -> bool:

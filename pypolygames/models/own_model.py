@@ -95,6 +95,10 @@ def change_since(digest: object, name: str | None) -> str | None:
     return f"{code} is not the code that {harmless(name, 100)} was trained with"
 
 
+def takes_inputs(name: str) -> bool:
+    return "inputs" in inspect.signature(_find(name).kind).parameters
+
+
 def build(game: _core.Game, encoder: _core.Encoder, settings: ModelSettings) -> nn.Module:
     """The constructor is given whichever of these keywords it names."""
     kind = _find(str(settings.model_name)).kind

@@ -75,6 +75,12 @@ class ModelSpec:
         model = dataclasses.replace(self.model, blocks=blocks, channels=channels)
         return dataclasses.replace(self, model=model)
 
+    def for_game(self, game: _core.Game) -> Self:
+        """Another size or variant of its game, with the same version of the planes."""
+        version = self.base_encoder.version
+        encoder = next((own for own in game.encoders if own.version == version), game.encoders[0])
+        return dataclasses.replace(self, game=game, base_encoder=encoder)
+
     def sized_for(self, weights: Mapping[str, Tensor]) -> Self:
         """A run's default network may have grown since these weights, or before them."""
         return self.resized(*size_of(weights)) if self.is_default else self

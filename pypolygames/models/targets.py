@@ -90,8 +90,11 @@ class PlanesHead(nn.Linear):
     """Gives logits of the bit and field planes of some positions: [N, positions, H, W, planes]."""
 
     def __init__(self, encoder: _core.Encoder, channels: int, count: int, *, flat: bool) -> None:
-        """A `flat` trunk has one set of features for the whole board."""
-        planes = encoder.bit_planes + encoder.field_planes
+        """A `flat` trunk has one set of features for the whole board.
+
+        Input features are left out, as they would crowd out what they follow from.
+        """
+        planes = encoder.bit_planes - encoder.feature_planes + encoder.field_planes
         rows, columns = (encoder.height, encoder.width) if flat else (1, 1)
         super().__init__(channels, count * planes * rows * columns)
         self.planes, self.rows, self.columns = planes, rows, columns

@@ -1,6 +1,5 @@
 """A run's replay buffer, as a torch Dataset."""
 
-import dataclasses
 import functools
 import operator
 import os
@@ -100,7 +99,7 @@ class ReplayDataset(Dataset[dict[str, Tensor]]):
 def _spec_of(path: Path, spec: ModelSpec) -> ModelSpec:
     if not replay.is_of(path, spec):
         for game in easier_games(spec.game):
-            easier = dataclasses.replace(spec, game=game, base_encoder=game.encoders[0])
+            easier = spec.for_game(game)
             if replay.is_of(path, easier):
                 return easier
         replay.count_positions(path, spec)  # for its refusal

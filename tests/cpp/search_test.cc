@@ -42,6 +42,15 @@ TEST(every_search_finds_a_win_in_three_plies) {
   }
 }
 
+TEST(threats_prove_a_win_before_any_simulation) {
+  const auto game = load_game("Connect4");
+  const Playthrough line = after(game, {"3", "3", "4", "4"});
+  const SearchResult result = search(game, line, Algorithm::kPuct, 50);
+  CHECK(result.simulations == 0 && result.best().proven && result.best().proof_plies == 3);
+  CHECK(chosen(line, result) == "2" || chosen(line, result) == "5");
+  CHECK(search(game, line, Algorithm::kPuct, 49).simulations > 0);
+}
+
 // Column 1 is full, so a child's index is not its action.
 TEST(every_search_blocks_a_threat_for_the_second_player) {
   const auto game = load_game("Connect4");

@@ -80,7 +80,7 @@ TEST(the_window_grows_with_the_run_up_to_the_capacity) {
 }
 
 TEST(stored_positions_are_small) {
-  for (const auto& [name, most_bytes] : {std::pair("Connect4", 160u), {"Hex19", 2048u}}) {
+  for (const auto& [name, most_bytes] : {std::pair("Connect4", 272u), {"Hex19", 2048u}}) {
     AssemblerParams params = lockstep(2000);
     params.self_play.random_plies = 12;
     ChannelAssembler assembler(fake(name), params);

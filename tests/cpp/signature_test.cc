@@ -63,7 +63,7 @@ TEST(searches_keep_their_signatures) {
     found += std::string(game) + "\n";
   }
   const std::string expected =
-      "3393692077 531800657 3542271274 3125450191 Connect4\n"
+      "3393692077 2375214715 3542271274 3125450191 Connect4\n"
       "1402316292 1733506716 3346085521 265022622 Go9\n"
       "1000370117 1093295127 3128821306 261483318 Einstein\n";
   CHECK_THAT(found == expected, "the signatures are now\n" + found);

@@ -109,8 +109,8 @@ def test_a_game_that_goes_nowhere_is_drawn_at_the_ply_limit():
 def test_both_players_see_the_board_from_their_own_side():
     first = play("Minishogi", position="2sgk/4p/1+B3/P4/KG2R b Sbr")._core.planes()
     second = play("Minishogi", position="r2gk/4p/3+b1/P4/KGS2 w sBR")._core.planes()
-    assert np.array_equal(first[..., :-1], second[..., :-1])
-    assert (first[0, 0, -1], second[0, 0, -1]) == (1, 0)
+    (seat,) = np.flatnonzero((first != second).any((0, 1)))
+    assert first[..., seat].all() and not second[..., seat].any()
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 The network fits them all, so the learner and the checkpoints know nothing of it.
 """
 
-import dataclasses
 import itertools
 
 from pypolygames.checkpoint import replay
@@ -22,7 +21,7 @@ class Curriculum:
     def __init__(self, config: RunConfig, resources: Resources, state: RunState) -> None:
         self._state = state
         games = easier_games(state.spec.game) if _may_change_games(config, resources, state) else []
-        specs = [dataclasses.replace(state.spec, game=g, base_encoder=g.encoders[0]) for g in games]
+        specs = [state.spec.for_game(game) for game in games]
         sizes = [min(s.encoder.width * s.encoder.height, s.game.max_plies) for s in specs]
         # Each easier game, with the step and the progress at either of which it ends.
         self._left = [

@@ -21,6 +21,7 @@ _CHANGE_THE_GAMES = {
 
 class PrefillGames(NamedTuple):
     game: str  # as describe_game has it
+    encoder_version: int
     records: bytes
     stats: _core.SelfPlayStats
 
@@ -37,7 +38,8 @@ class ReplayPrefill:
         if game.in_python or game.digest:  # they would hold the GIL, or have not been checked yet
             return
         game = [*easier_games(game), game][0] if values.get("curriculum", True) else game
-        self._game, params = describe_game(game), _core.AssemblerParams()
+        encoder, params = game.encoders[0], _core.AssemblerParams()
+        self._kind = describe_game(game), encoder.version
         params.actors = max(1, values.get("num_threads", 0) or usable_cores()) - 1
         params.simulations = FIRST_SIMULATIONS
         params.self_play.random_plies = values.get("random_plies", random_plies(game))
@@ -46,7 +48,7 @@ class ReplayPrefill:
         # Nothing is sampled, so the throttle stops the actors after `slack` positions.
         params.warmup, params.sample_ratio = 0, 1
         params.slack = min(values.get("replay_warmup", MOST_POSITIONS), MOST_POSITIONS)
-        self._assembler = _core.ChannelAssembler(_core.RolloutModel(game, game.encoders[0]), params)
+        self._assembler = _core.ChannelAssembler(_core.RolloutModel(game, encoder), params)
         self._assembler.start()
 
     def finish(self) -> PrefillGames | None:
@@ -55,4 +57,4 @@ class ReplayPrefill:
         if assembler is None:
             return None
         assembler.close()
-        return PrefillGames(self._game, assembler.take_games(2**32)[0], assembler.stats())
+        return PrefillGames(*self._kind, assembler.take_games(2**32)[0], assembler.stats())

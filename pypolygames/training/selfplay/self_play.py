@@ -57,7 +57,8 @@ class SelfPlay:
             self.assembler.pause(True)
 
     def start(self, prefill: PrefillGames | None = None) -> None:
-        if prefill and prefill.game == describe_game(self.backend.spec.game):
+        kind = describe_game(self.backend.spec.game), self.backend.spec.encoder.version
+        if prefill and (prefill.game, prefill.encoder_version) == kind:
             self.assembler.restore(prefill.records)
             self._earlier.update(self_play_totals(prefill.stats, self._players))
         self._restored = self.assembler.buffer_num_add()

@@ -124,12 +124,13 @@ def test_minishogis_show_a_hanging_piece_and_a_threat_of_mate():
     ("flags", "version"),
     [
         ([], 2),
+        (["--input_features=false"], 1),
         (["--model_name=ResConvConvLogitModel"], 1),
         (["--model_name=net.py:Net"], 1),
         ([f"--model_name={ROOT}/examples/squeeze_net.py:Net"], 2),
     ],
 )
-def test_a_network_that_counts_on_the_first_planes_gets_them(cli, flags, version):
+def test_a_network_gets_features_unless_it_counts_on_the_first_planes(cli, flags, version):
     Path("net.py").write_text(FIXED_INPUTS)
     cli("train", "--game=Connect4", *TINY, "--num_epoch=1", "--eval_share=0", *flags)
     assert load_checkpoint("runs/connect4").spec.encoder.version == version

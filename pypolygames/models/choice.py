@@ -49,7 +49,7 @@ def choose_spec(
         if name != DEFAULT_MODEL or asked[flag] != _DEFAULT_AS_ZOO[flag]:
             log.warning("--%s has no effect on the network %s", flag, name)
 
-    if encoder.feature_planes and not inherited and _counts_on_first_planes(name, given):
+    if encoder.feature_planes and not inherited and not _reads_features(name, given):
         encoder = game.encoders[-1]
     planes = PlaneSettings(**values_for(PlaneSettings, values))
     inputs = extend(game, encoder, planes).channels
@@ -102,11 +102,11 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
     return {"blocks": blocks, "channels": channels}
 
 
-def _counts_on_first_planes(name: str, given: Mapping[str, Any]) -> bool:
-    """Whether its width follows from the number of planes, or its code must know that number."""
-    if own_model.is_own(name):
-        return "nnsize" in given or not own_model.takes_inputs(name)
-    return "nnsize" in given or name in zoo.DESIGNS
+def _reads_features(name: str, given: Mapping[str, Any]) -> bool:
+    """Not if its width follows from the number of planes, or its code must know that number."""
+    if "nnsize" in given or not given.get("input_features", True):
+        return False
+    return own_model.takes_inputs(name) if own_model.is_own(name) else name not in zoo.DESIGNS
 
 
 def _starts_shallow(encoder: _core.Encoder, given: Mapping[str, Any]) -> bool:

@@ -57,6 +57,9 @@ class ModelSettings(ZooSettings, PlaneSettings, OwnModelSettings):
 class NewModelSettings(ModelSettings):
     """A new network"""
 
+    input_features: bool = setting(
+        True, "a new network also reads the game's input features, if it has any"
+    )
     nnsize: float | None = setting(
         None, "sets --channels to this many for each input plane", within=(0, 1024), kept=False
     )

@@ -1,6 +1,6 @@
 """Trains with the default flags for a fixed time, and scores the result against outside truth.
 
-    python -m benchmarks.strength                             # every row, in 2 h 30 min
+    python -m benchmarks.strength                             # every row, in 3 hours
     python -m benchmarks.strength connect4-60 -- --lr 0.01    # one row, with other flags
 
 Runs and scores stay in `--folder`, so the table can be made a row at a time. To train a run again,

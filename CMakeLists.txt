@@ -82,6 +82,8 @@ if(POLYGAMES_PYTHON)
   file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS cpp/bindings/*.cc)
   pybind11_add_module(_core NO_EXTRAS ${BINDING_SOURCES})
   target_compile_options(_core PRIVATE -O1)  # glue only, and slow to optimise
+  # Most of each file's time goes to pybind11's templates, which are then compiled only once.
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(_core PRIVATE engine games)
   install(TARGETS _core DESTINATION pypolygames)
   # For users' own games in C++, and for exports, which compile the player to WebAssembly.

@@ -12,7 +12,7 @@
 namespace polygames::bindings {
 namespace {
 
-void bind_results(py::module_& module) {
+void bind_search_results(py::module_& module) {
   py::class_<Candidate>(module, "Candidate")
       .def_property_readonly("move", [](const Candidate& own) { return own.line.front(); })
       .def_readonly("line", &Candidate::line)
@@ -113,7 +113,7 @@ void bind_searches(py::module_& module) {
 }  // namespace
 
 void bind_play(py::module_& module) {
-  bind_results(module);
+  bind_search_results(module);
   bind_agents(module);
   bind_match(module);
   bind_searches(module);

@@ -9,6 +9,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pypolygames.checkpoint.folder import RunFolder
+
+ROOT = Path(__file__).parent.parent.resolve()
+FIRST_RELEASE = "8a73e4c"
 ROUNDS = 9
 
 Measure = Callable[[], float]
@@ -39,6 +43,18 @@ def match_score(simulations: int, opponent: str, games: int, checkpoint: Path | 
 
 def read_metrics(folder: Path) -> list[dict[str, float]]:
     return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
+
+
+def checkpoint_at(path: Path, share: float) -> tuple[Path, float]:
+    """The checkpoint nearest to that share of a run's time, and its own share."""
+    folder, metrics = RunFolder(path), read_metrics(path)
+    shares = {int(line["epoch"]): line["seconds"] / metrics[-1]["seconds"] for line in metrics}
+    epoch = min(folder.epochs(), key=lambda epoch: abs(shares.get(epoch, 0) - share))
+    return folder.checkpoint(epoch), shares.get(epoch, 0)
+
+
+def elo_of(match: dict[str, Any]) -> str:
+    return "{elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f})".format(**match)
 
 
 def print_row(cells: Iterable[object]) -> None:

@@ -1,4 +1,4 @@
-"""Trains every family of games briefly, and scores it against its untrained self and pure MCTS.
+"""Trains every family of games briefly, and scores it against pure MCTS and its earlier self.
 
 python -m benchmarks.games                    # all of them, in about an hour
 python -m benchmarks.games Hex7 --max_time 600
@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import print_header, print_row, read_metrics, run
+from benchmarks.common import checkpoint_at, print_header, print_row, read_metrics, run
 from pypolygames import load_game
 
 # The smallest usual board of each family.
@@ -27,7 +27,7 @@ def evaluate(player: object, games: int, *flags: object) -> dict[str, Any]:
 
 
 def scores(game: str, folder: Path, games: int, options: list[str]) -> list[str]:
-    rivals = [folder / "checkpoint_0.pt.gz", f"mcts:{SIMULATIONS}"]
+    rivals = [f"mcts:{SIMULATIONS}", checkpoint_at(folder, 0.5)[0]]
     if load_game(game).players == 1:
         own, *others = (
             evaluate(player, 5 * games, "--game", game, *options) for player in [folder, *rivals]
@@ -49,7 +49,9 @@ def main() -> None:
     arguments = parser.parse_args()
     options = ["--game_options", *arguments.game_options] if arguments.game_options else []
 
-    print_header(["game", "positions", "memory", "against untrained", "against pure MCTS"])
+    print_header(
+        ["game", "positions", "memory", "against pure MCTS", "against itself at half time"]
+    )
     with tempfile.TemporaryDirectory() as scratch:
         for game in arguments.games:
             folder = (arguments.keep or Path(scratch)) / game

@@ -5,16 +5,13 @@ python -m benchmarks.own_games
 
 import argparse
 import tempfile
-from pathlib import Path
 
-from benchmarks.common import compare, print_header, print_row, run
+from benchmarks.common import ROOT, compare, print_header, print_row, run
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games import loading
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import speed
-
-ROOT = Path(__file__).parent.parent
 
 
 def self_play(name: object) -> speed.Work:

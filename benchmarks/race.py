@@ -15,10 +15,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import print_header, print_row, read_metrics, run
+from benchmarks.common import FIRST_RELEASE, ROOT, print_header, print_row, read_metrics, run
 
-ROOT = Path(__file__).parent.parent.resolve()
-FIRST_RELEASE = "8a73e4c"
 GAMES = ["Connect4", "Hex9", "Othello8", "Go9", "Breakthrough", "Minishogi"]
 
 

@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import print_header, print_row, run
+from benchmarks.common import elo_of, print_header, print_row, run
 
 
 def main() -> None:
@@ -29,15 +29,17 @@ def main() -> None:
         run(*on_large, moved, "--init_checkpoint", source)
         run(*on_large, fresh)
 
-        print_header([f"against {then:g} s of {large}", "wins", "losses", "Elo (95%)"])
-        for title, player in (
-            (f"{first:g} s of {small}", source),
-            (f"and {then:g} s of {large}", moved),
-        ):
-            players = ["--game", large, "--checkpoint", player, "--opponent", fresh]
-            (match,) = run("eval", *players, "--num_game_eval=100", "--num_rollouts_eval=64")
-            elo = "{elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f})".format(**match)
-            print_row([title, match["wins"], match["losses"], elo])
+        titles = {
+            source: f"{first:g} s of {small}",
+            moved: f"{first:g} s of {small}, then {then:g} s of {large}",
+            fresh: f"{then:g} s of {large}",
+        }
+        print_header(["training", "against", "wins", "losses", "Elo (95% interval)"])
+        for player, opponent in (source, fresh), (moved, fresh), (moved, source):
+            players = ["--game", large, "--checkpoint", player, "--opponent", opponent]
+            (match,) = run("eval", *players, "--num_game_eval=200", "--num_rollouts_eval=64")
+            results = [match["wins"], match["losses"], elo_of(match)]
+            print_row([titles[player], titles[opponent], *results])
 
 
 if __name__ == "__main__":

@@ -19,9 +19,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import print_header, print_row, run
+from benchmarks.common import checkpoint_at, elo_of, print_header, print_row, run
 from benchmarks.strength.rows import ROWS, Row
-from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.sources import PRETRAINED_FOLDER
 
 
@@ -107,18 +106,12 @@ def print_scores(row: Row, runs: list[dict[str, Any]]) -> None:
 
 def print_progress(row: Row, path: Path) -> None:
     """Whether a run with no limit was still improving when it was stopped."""
-    folder = RunFolder(path)
-    # By the clock, since epochs get longer as the network grows.
-    lines = map(json.loads, folder.metrics.read_text().splitlines())
-    shares = {line["epoch"]: line["seconds"] / row.seconds for line in lines}
-    epochs = shares.keys() & folder.epochs()
     for share in 0.25, 0.5, 0.75:
-        epoch = min(epochs, key=lambda epoch: abs(shares[epoch] - share))
-        players = ["--checkpoint", path, "--opponent", folder.checkpoint(epoch)]
+        earlier, reached = checkpoint_at(path, share)
+        players = ["--checkpoint", path, "--opponent", earlier]
         (match,) = run("eval", *players, "--num_game_eval=200", "--num_rollouts_eval=32")
-        elo = "{elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f})".format(**match)
-        title = f"Elo over itself at {shares[epoch]:.0%} of the run"
-        print_row([row.game, f"{row.seconds:,g}", title, elo, ""])
+        title = f"Elo over itself at {reached:.0%} of the run"
+        print_row([row.game, f"{row.seconds:,g}", title, elo_of(match), ""])
 
 
 def ship(row: Row, folder: Path) -> None:

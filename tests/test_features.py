@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -134,6 +135,18 @@ def test_a_network_gets_features_unless_it_counts_on_the_first_planes(cli, flags
     Path("net.py").write_text(FIXED_INPUTS)
     cli("train", "--game=Connect4", *TINY, "--num_epoch=1", "--eval_share=0", *flags)
     assert load_checkpoint("runs/connect4").spec.encoder.version == version
+    config = tomllib.loads(Path("runs/connect4/config.toml").read_text())
+    assert config["input_features"] == (version == 2)
+
+
+@pytest.mark.parametrize("command", ["convert --out=new.pt.gz", "train --num_epoch=0"])
+@pytest.mark.parametrize("has", [False, True])
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_checkpoint_keeps_its_planes_and_says_so(cli, command, has, asked):
+    flags = ["--game=Connect4", "--num_epoch=0", "--checkpoint_dir=old"]
+    cli("train", *flags, f"--input_features={has}")
+    cli(*command.split(), "--init_checkpoint=old", f"--input_features={asked}")
+    assert ("--input_features has no effect" in cli.err) == (asked != has)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from torch import nn
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.logs import warn_once
 from pypolygames.machine import usable_memory, used_memory
 from pypolygames.models import own_model, zoo
 from pypolygames.models.equivariance import Equivariance
@@ -51,6 +52,12 @@ def choose_spec(
 
     if encoder.feature_planes and not inherited and not _reads_features(name, given):
         encoder = game.encoders[-1]
+    has_features = encoder.feature_planes > 0
+    if (
+        game.encoders[0].feature_planes
+        and given.get("input_features", has_features) != has_features
+    ):
+        warn_once("--input_features has no effect on this network, whose input planes are fixed")
     planes = PlaneSettings(**values_for(PlaneSettings, values))
     inputs = extend(game, encoder, planes).channels
     size = default_size(game, device)

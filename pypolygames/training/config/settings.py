@@ -44,6 +44,8 @@ class RunConfig:
         values = dataclasses.asdict(self.settings)
         values["game"] = loading.name_elsewhere(spec.game)
         values["game_options"] = [f"{key}={value}" for key, value in spec.game.options.items()]
+        if spec.game.encoders[0].feature_planes:
+            values["input_features"] = spec.base_encoder.feature_planes > 0
         if own_model.is_own(values["model_name"]):
             values["model_name"] = own_model.name_elsewhere(values["model_name"])
         left_out = {"init_epoch", "reset_optimizer_state", "nnsize"}

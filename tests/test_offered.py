@@ -4,11 +4,15 @@ import argparse
 import inspect
 import json
 
+import pytest
+
 import pypolygames
 from pypolygames.cli import make_parser
 from tests.helpers import ROOT
 
 OFFERED = json.loads((ROOT / "tests/data/offered.json").read_text())
+# The first release, and what each later one added.
+each_release = pytest.mark.parametrize("release", [OFFERED, *OFFERED["later"]])
 
 
 def flags():
@@ -33,15 +37,17 @@ def parameters_of(thing):
     return [p.name + "=" * (p.kind >= p.KEYWORD_ONLY) for p in parameters]
 
 
-def test_every_command_keeps_its_flags():
+@each_release
+def test_every_command_keeps_its_flags(release):
     now = flags()
-    for command, offered in OFFERED["commands"].items():
+    for command, offered in release["commands"].items():
         assert set(offered.split()) <= set(now[command]), command
 
 
-def test_every_public_name_keeps_its_parameters():
+@each_release
+def test_every_public_name_keeps_its_parameters(release):
     now = python_names()
-    for name, offered in OFFERED["python"].items():
+    for name, offered in release["python"].items():
         in_order = [parameter for parameter in offered.split() if not parameter.endswith("=")]
         assert now[name][: len(in_order)] == in_order, name
         assert set(offered.split()) <= set(now[name]), name

@@ -28,6 +28,8 @@ test: build
 	$(BUILD)/cpp_tests
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
+# The bindings are compiled as one unit, so the compilation database has no flags for their files.
+PYBIND11_INCLUDES = $(patsubst -I%,--extra-arg=-isystem%,$(shell $(BIN)/python -m pybind11 --includes))
 lint: build
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -35,7 +37,8 @@ lint: build
 	$(BIN)/lint-imports --no-cache
 	npx --yes $(OXLINT) --deny-warnings pypolygames examples benchmarks tests
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
-	find games cpp -name '*.cc' | xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet
+	find games cpp -name '*.cc' | xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet \
+	  $(PYBIND11_INCLUDES)
 
 format: $(VENV)/installed
 	$(BIN)/ruff check --fix-only

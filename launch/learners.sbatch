@@ -18,8 +18,6 @@ first_host=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
 # shellcheck disable=SC2016
 rank='[ "$RANK" != 0 ] || { hostname >.learner.host && mv .learner.host learner.host; }
 exec pypolygames train "$@"'
-# Or torchrun would kill the ranks 30 s after SIGTERM, perhaps before their replay data is saved.
-export TORCH_ELASTIC_SHUTDOWN_TIMEOUT=${TORCH_ELASTIC_SHUTDOWN_TIMEOUT:-170}
 
 # Slurm requeues a pre-empted job by itself, after a SIGTERM on which the run saves. Near the time
 # limit it sends this script USR1, and the script must do both.
@@ -27,7 +25,7 @@ out_of_time=
 trap 'out_of_time=yes; scancel --signal=TERM "$SLURM_JOB_ID"' USR1
 trap : TERM
 
-srun --cpus-per-task="$SLURM_CPUS_PER_TASK" torchrun \
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" python3 -m pypolygames.torchrun \
   --nnodes="$SLURM_JOB_NUM_NODES" --nproc-per-node="${RANKS:-gpu}" --max-restarts=3 \
   --rdzv-backend=c10d --rdzv-id="$SLURM_JOB_ID" --rdzv-endpoint="$first_host:29400" \
   --no-python bash -c "$rank" rank "$@" &

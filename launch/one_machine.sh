@@ -4,9 +4,7 @@
 # RANKS=2 gives another number of ranks, on CPUs too.
 set -euo pipefail
 
-# Or torchrun would kill the ranks 30 s after SIGTERM, perhaps before their replay data is saved.
-export TORCH_ELASTIC_SHUTDOWN_TIMEOUT=${TORCH_ELASTIC_SHUTDOWN_TIMEOUT:-600}
 # With no other machine to meet, the ranks find each other on loopback.
-exec torchrun --nproc-per-node="${RANKS:-gpu}" --max-restarts=3 \
+exec python3 -m pypolygames.torchrun --nproc-per-node="${RANKS:-gpu}" --max-restarts=3 \
   --rdzv-id="$$-$RANDOM" --rdzv-backend=c10d --rdzv-endpoint=127.0.0.1:0 --local-addr=127.0.0.1 \
   -m pypolygames train "$@"

@@ -100,6 +100,27 @@ def test_the_recipe_for_one_machine_keeps_to_its_time():
     assert list(RunFolder("run").replays()) == [2]
 
 
+SLOW_TO_SAVE = """
+import os, pathlib, signal, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+pathlib.Path("ready" + os.environ["RANK"]).touch()
+signal.sigwait([signal.SIGTERM])
+time.sleep(2)
+pathlib.Path("saved" + os.environ["RANK"]).touch()
+"""
+
+
+def test_ranks_that_are_told_to_stop_get_more_time_than_torchrun_gives(monkeypatch):
+    Path("slow.py").write_text(SLOW_TO_SAVE)
+    monkeypatch.setenv("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", "1")  # in place of its 30 s
+    launcher = [sys.executable, "-m", "pypolygames.torchrun", *torchrun(2)[3:]]
+    with process(launcher=launcher, module="slow") as agent:
+        wait_until(lambda: len(list(Path().glob("ready*"))) == 2, agent)
+        agent.terminate()
+        assert agent.wait(100) == 0, agent.output()
+    assert len(list(Path().glob("saved*"))) == 2
+
+
 def test_a_hosts_cores_and_gpus_are_dealt_out(monkeypatch):
     monkeypatch.setattr("pypolygames.training.ranks.usable_cores", lambda: 7)
     pretend_gpus(monkeypatch, 4)

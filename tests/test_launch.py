@@ -36,6 +36,7 @@ def test_near_the_time_limit_the_learners_save_and_only_then_requeue():
         assert job.wait(60) == 0
     _, started, command, *rest = Path("calls").read_text().splitlines()
     assert "--rdzv-endpoint=n1:29400" in started and command.endswith("--game=Go9")
+    assert "-m pypolygames.torchrun" in started  # which waits for the save
     assert rest == ["scancel --signal=TERM 7", "saved", "scontrol requeue 7"]
 
 
@@ -45,16 +46,16 @@ def test_a_run_that_fails_is_not_requeued():
     assert "requeue" not in Path("calls").read_text()
 
 
-def test_rank_zero_names_its_own_host_and_has_time_to_save():
+def test_rank_zero_names_its_own_host():
     environment = with_commands(
         scontrol="printf 'n1\\nn2\\n'",
         hostname='echo "$NODE"',
-        pypolygames='echo "$TORCH_ELASTIC_SHUTDOWN_TIMEOUT" >timeout',
+        pypolygames="",
         srun='until [ "$1" = --no-python ]; do shift; done; shift; '
         'NODE=n2 RANK=0 "$@"; NODE=n1 RANK=1 "$@"',
     )
     subprocess.run([ROOT / "launch/learners.sbatch", "--game=a b"], env=environment, check=True)
-    assert Path("learner.host").read_text() == "n2\n" and int(Path("timeout").read_text()) > 120
+    assert Path("learner.host").read_text() == "n2\n"
     assert Path("calls").read_text().count("pypolygames train --game=a b\n") == 2
 
 

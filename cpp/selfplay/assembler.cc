@@ -3,9 +3,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#ifdef __linux__
-#include <sys/resource.h>
-#endif
+#include "cpp/selfplay/priority.h"
 
 namespace polygames {
 namespace {
@@ -18,13 +16,12 @@ RecordShape shape_of(const Model& model) {
   return RecordShape::of(*model.game(), *model.encoder());
 }
 
-// Lets the calling thread give way to the learner and the channel's servers, which others wait on.
-void lower_priority() {
-#ifdef __linux__
-  // Linux keeps a priority for each thread; elsewhere this would slow the whole process.
-  constexpr int kNiceness = 10;
-  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
-#endif
+// Of the games that begin first, those that the warm-up waits for. The last quarter may take far
+// longer than the rest, as games of Go do.
+int awaited_games(const AssemblerParams& params) {
+  const int first =
+      params.actors * std::min(params.self_play.games_per_actor, params.self_play.first_games);
+  return first - first / 4;
 }
 
 }  // namespace
@@ -43,8 +40,7 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const Assembler
       resignation_(model_->game()->info().is_two_player_zero_sum()
                        ? params.self_play.false_resignations
                        : 0),
-      first_games_left_(params.actors *
-                        std::min(params.self_play.games_per_actor, params.self_play.first_games)),
+      first_games_left_(awaited_games(params)),
       threads_([this] { throttle_.close(); }) {
   if (params.actors < 0 || params.self_play.games_per_actor < 1 ||
       params.self_play.first_games < 1 || params.self_play.random_plies < 0 ||

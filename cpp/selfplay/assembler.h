@@ -116,7 +116,7 @@ class ChannelAssembler {
   mutable std::mutex mutex_;  // for the next three
   SelfPlayStats stats_;
   std::deque<std::string> outbox_;
-  // Short games finish first, so a new run's warm-up also waits for the games that began first.
+  // Short games finish first, so a new run's warm-up also waits for most of the first to begin.
   int first_games_left_;
 
   std::mutex lockstep_mutex_;

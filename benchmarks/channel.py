@@ -37,6 +37,7 @@ def bare_rate(spec: ModelSpec, device: torch.device, seconds: float) -> tuple[in
     rate = batches * size / (time.monotonic() - start)
     for slot in range(slots):
         runner.collect(slot)
+    runner.close()
     return size, rate
 
 
@@ -72,7 +73,6 @@ def main() -> None:
     options = parser.parse_args()
     (device,) = find_devices([options.device])
     cores, settings = usable_cores(), ActorSettings(evaluator="channel")
-    torch.backends.cudnn.benchmark = True
 
     print(f"{describe_device(device)}, {cores} cores\n")
     print_header(["game", "network", "batch", "bare", "in self-play", "share", "simulations"])

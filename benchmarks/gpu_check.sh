@@ -31,7 +31,7 @@ trap 'rm -r "$scratch"' EXIT
 export PYTHONPATH=$PWD:$scratch/site${PYTHONPATH:+:$PYTHONPATH}
 
 status=0
-"$python" -m pytest -q tests/test_cuda.py || status=1
+"$python" -m pytest -q tests/test_graphs.py tests/test_cuda.py || status=1
 "$python" -m benchmarks.channel --device "$device" --seconds "$seconds" || status=1
 "$python" -m pypolygames train --game=Connect4 --devices="$device" --max_time=$((5 * seconds)) \
   --checkpoint_dir="$scratch/run"

@@ -1,7 +1,9 @@
+import dataclasses
 import json
 from pathlib import Path
 
 import pytest
+import torch
 
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
@@ -123,10 +125,18 @@ def test_so_do_runs_that_compile_or_take_workers(flags):
     assert curriculum.Curriculum(*parts).spec.game.name == "Hex9"
 
 
-@pytest.mark.parametrize("league", [False, True])
-def test_the_first_games_are_used_only_if_they_are_of_the_first_board(league):
-    values = {"game": "Hex9", "devices": ["cpu"], "num_threads": 2, "tournament_mode": league}
+@pytest.mark.parametrize(
+    "flags", [{}, {"tournament_mode": True}, {"model_name": "NanoFCLogitModel"}]
+)
+def test_the_first_games_are_of_the_first_board_and_are_kept(flags):
+    values = {"game": "Hex9", "devices": ["cpu"], "num_threads": 2} | flags
     prefill = ReplayPrefill(values)
     wait_until(prefill._assembler.is_holding)
     with open_run(*prepare(values | {"num_epoch": 0}), prefill=prefill) as run:
-        assert (run.self_play.totals()["num_add"] > 4000) != league
+        assert run.self_play.totals()["num_add"] > 4000
+
+
+def test_a_run_on_a_gpu_begins_on_the_same_board():
+    config, resources, state = prepare({"game": "Go9", "devices": ["cpu"]})
+    on_gpu = dataclasses.replace(resources, inference_devices=[torch.device("cuda")])
+    assert curriculum.Curriculum(config, on_gpu, state).spec.game.name == "Go5"

@@ -1,19 +1,23 @@
 """The logic of the GPU path, against stand-ins that do what PyTorch documents."""
 
 import contextlib
+import shutil
+import subprocess
+import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.errors import UserError
-from pypolygames.inference import backend, devices, runners, server
+from pypolygames.inference import devices, runners, server
 from pypolygames.models import weights as weights_module
-from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import ActorSettings
 from pypolygames.training import speed
 from pypolygames.training.config.resources import share_machine
@@ -21,8 +25,7 @@ from pypolygames.training.learner import learner, optimizers
 from pypolygames.training.ranks import Ranks
 from pypolygames.training.selfplay import sampler
 from pypolygames.training.stopwatch import Stopwatch
-from tests.helpers import TINY, converse, latest, prepare, random_states, stirred
-from tests.test_inference import answers
+from tests.helpers import ROOT, TINY, converse, latest, prepare, stirred
 
 CPU = torch.device("cpu")
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
@@ -30,7 +33,7 @@ TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_shar
 
 def pretend_gpus(monkeypatch, count, capability=(9, 0), built="sm_75 sm_80 sm_90 compute_90"):
     facts = {"is_available": True, "device_count": count, "get_arch_list": built.split()}
-    facts |= {"get_device_capability": capability, "get_device_name": "the card"}
+    facts |= {"get_device_capability": capability, "get_device_name": "the card", "init": None}
     for name, fact in facts.items():
         monkeypatch.setattr(torch.cuda, name, lambda *_, fact=fact: fact)
 
@@ -50,6 +53,70 @@ def test_an_older_card_is_passed_over_unless_it_is_named(monkeypatch, cli, capab
         devices.find_devices(["cuda"])
 
 
+def test_a_driver_that_is_too_old_is_named(monkeypatch, cli):
+    def start(*_):
+        raise RuntimeError(
+            "The NVIDIA driver on your system is too old (found version 12020). Please update it."
+        )
+
+    pretend_gpus(monkeypatch, 1)  # the driver's own library still counts the cards
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    for name in "init", "get_device_capability", "get_device_name":
+        monkeypatch.setattr(torch.cuda, name, start)
+    match = ["eval", "--checkpoint=pretrained:Connect4@1", "--opponent=random", "--num_game_eval=2"]
+    cli(*match)
+    assert "too old (found version 12020)), so the CPU is used" in cli.err
+    assert "too old" in cli.refusal(*match, "--devices=cuda")
+    assert "too old" in cli.refusal(*TRAIN, "--devices=cuda")
+
+
+def test_a_build_without_cuda_is_named(monkeypatch):
+    pretend_gpus(monkeypatch, 0)
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
+    with pytest.raises(UserError, match="this build of PyTorch has no CUDA"):
+        devices.find_devices(["cuda"])
+
+
+class BatchNormLayouts(TorchDispatchMode):
+    """Notes whether each input of batch norm's backward pass is contiguous."""
+
+    def __init__(self):
+        super().__init__()
+        self.contiguous = set()
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        if operation is torch.ops.aten.native_batch_norm_backward.default:
+            self.contiguous.add(args[1].is_contiguous())
+        return operation(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize("flags", [[], ["--model_name=ResConvConvLogitPoolModelV2", "--bn"]])
+def test_apples_gpu_learns_the_same_with_nothing_channels_last(monkeypatch, cli, flags):
+    train = [*TRAIN, *flags, "--num_epoch=1", "--deterministic", "--learner=torch", "--amp=false"]
+    cli(*train)
+    shutil.copytree("run", "usual")
+    cli(*train, "--checkpoint_dir=usual")
+    before = load_checkpoint("run").weights
+    monkeypatch.setattr(devices, "_WITHOUT_CHANNELS_LAST", ("cpu",))
+    with BatchNormLayouts() as layouts:
+        cli(*train)  # with the optimiser's state from the other layout
+    assert layouts.contiguous == {True}
+    found, usual = load_checkpoint("run").weights, load_checkpoint("usual").weights
+    for name in (name for name, weight in found.items() if weight.dim() == 4):
+        assert (found[name] - usual[name]).norm() < 0.02 * (usual[name] - before[name]).norm()
+
+
+@pytest.mark.parametrize(
+    ("target", "call"),
+    [("aarch64-macos", b"_pthread_set_qos_class_self_np"), ("x86_64-linux-gnu", b"setpriority")],
+)
+def test_actors_lower_their_priority_on_each_system(target, call):
+    pytest.importorskip("ziglang")
+    command = [sys.executable, "-m", "ziglang", "c++", "-target", target, "-I", ROOT, "-O2", "-g0"]
+    subprocess.run([*command, "-c", ROOT / "cpp/selfplay/priority.cc", "-o", "own.o"], check=True)
+    assert call in Path("own.o").read_bytes()
+
+
 def test_apples_gpu_may_be_named_where_there_is_one(monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     with pytest.raises(UserError, match="no Apple GPU"):
@@ -66,7 +133,8 @@ def test_each_thread_that_uses_a_device_chooses_it_first(monkeypatch, cli):
         monkeypatch.setattr(
             module, "use_device", lambda _: threads.append(threading.current_thread().name)
         )
-    monkeypatch.setattr(sampler, "_PREFETCHING_DEVICES", ("cpu",))
+    monkeypatch.setattr(sampler, "is_cuda", lambda _: True)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor)
     cli(*TRAIN, "--num_epoch=1", "--evaluator=channel")
     assert {name[:7] for name in threads} == {"channel", "prefetc"}
 
@@ -115,24 +183,9 @@ def test_after_a_rank_has_failed_the_save_is_of_the_last_push(monkeypatch):
     monkeypatch.setattr(Ranks, "abort_gradients", lambda _: aborted.append(True))
     own._ranks, own._device = Ranks(0, 2), torch.device("cuda")
     own.leave_failed_ranks()
+    monkeypatch.setattr(learner, "wait_for", lambda device: None)
     own.synchronize(alone=True)  # any collective call would fail, as there is no group
     assert aborted and all(torch.equal(t, pushed[name]) for name, t in own.snapshot()[0].items())
-
-
-def test_an_overflow_in_float16_is_answered_in_float32(monkeypatch, caplog):
-    checkpoint = stirred("Connect4", blocks=1, channels=8)
-    checkpoint.weights["stem.norm.weight"] *= 1e6
-    states = random_states(checkpoint.spec.game, 5)
-
-    def in_half(spec, device, **_):
-        inputs = torch.zeros(2, 4, spec.encoder.packed_bytes, dtype=torch.uint8)
-        return runners.BatchRunner(runners.PackedInputNetwork(spec, device, torch.float16), inputs)
-
-    monkeypatch.setattr(backend, "make_runner", in_half)
-    with backend.EvaluatorBackend(checkpoint.spec, [CPU], evaluator="channel") as half:
-        half.model.update(weights_blob(checkpoint.weights))
-        exact = answers(speed.native_model(checkpoint, _core.Precision.float32), states)
-        np.testing.assert_allclose(answers(half.uncached, states), exact, atol=1e-3)
 
 
 @contextlib.contextmanager
@@ -173,6 +226,18 @@ def test_the_league_is_asked_all_at_once_and_a_run_begins_with_few_games():
         counts = [waiting(channel, game) for channel in channels]
     assembler.close()
     assert min(counts) > 0 and sum(counts) == 60
+
+
+def test_the_warm_up_does_not_wait_for_the_longest_games():
+    params = _core.AssemblerParams()
+    params.lockstep, params.simulations, params.warmup = True, 2, 1
+    params.self_play.games_per_actor = 64
+    model = speed.native_model(stirred("Go5", blocks=1, channels=8), _core.Precision.float32)
+    assembler = _core.ChannelAssembler(model, params)
+    assembler.start()
+    assert assembler.wait_for_batch(1, 100.0)
+    # The short ones have ended, and a few that began after them.
+    assert 48 <= assembler.stats().games < 64
 
 
 def test_learning_starts_before_most_of_many_games_have_begun(cli):

@@ -238,7 +238,7 @@ def test_the_batch_size_grows_while_that_pays():
     assert runners.find_batch_size(lambda size: 1e-5 * max(size, 256)) == 256
     assert runners.find_batch_size(lambda size: 0.015 + 3e-5 * size) == 128
     assert runners.find_batch_size(out_of_memory) == 128
-    assert runners.graph_sizes(256) == [8, 32, 64, 128, 192, 256]
+    assert runners.graph_sizes(256) == [4, 16, 32, 64, 96, 128, 160, 192, 224, 256]
 
 
 @needs_integers

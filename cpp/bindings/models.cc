@@ -81,12 +81,12 @@ void bind_channel(py::module_& module) {
           "slot"_a, "packed"_a.noconvert(), "wait"_a)
       .def(
           "answer",
-          [](Channel& channel, int slot, const FloatArray& rows) {
+          [](Channel& channel, int slot, const FloatArray& rows, bool only_finite) {
             const std::span answers(rows.data(), rows.size());
             const py::gil_scoped_release released;
-            channel.answer(slot, answers);
+            return channel.answer(slot, answers, only_finite);
           },
-          "slot"_a, "rows"_a)
+          "slot"_a, "rows"_a, "only_finite"_a = false)
       .def("weights", &weights_of)
       .def("close", &Channel::close, "reason"_a, WithoutGil());
 }

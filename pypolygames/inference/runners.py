@@ -5,6 +5,7 @@ and `collect` waits for it, so that a GPU can work on one batch while the next i
 """
 
 import bisect
+import functools
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -15,20 +16,22 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from pypolygames import _core
-from pypolygames.models import torchscript
+from pypolygames.inference.devices import is_cuda, sleeping_event, wait_for
+from pypolygames.inference.graphs import GraphSet
+from pypolygames.models import own_model, torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import fold_weights, foldable, folded
 
 CPU_BATCH_SIZE = 64  # larger batches fall out of the cache, and run no faster
+SLOTS = 2  # on a GPU
 SMALLEST_GPU_BATCH = 32
 LARGEST_GPU_BATCH = 2048
 # A game needs thousands of batches in a row, so each must be quick for any to finish soon.
 LONGEST_BATCH_SECONDS = 0.02
 # The sizes that get a CUDA graph, as shares of the largest.
-GRAPH_SHARES = (1 / 32, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
+GRAPH_SHARES = (1 / 64, 1 / 16, *(eighths / 8 for eighths in range(1, 9)))
 _NEVER = -1e4  # as a logit
-_CAPTURING = threading.Lock()  # torch allows a process one capture at a time
-_USING_MPS = threading.Lock()  # and one thread at a time on Apple's GPU
+_USING_MPS = threading.Lock()  # torch allows one thread at a time on Apple's GPU
 
 
 class PackedInputNetwork:
@@ -105,72 +108,92 @@ class BatchRunner:
     def collect(self, slot: int) -> NDArray[np.float32]:
         return self._results[slot].numpy()
 
+    def close(self) -> None:
+        """Gives back what it holds of the device."""
 
-class CudaGraphRunner(BatchRunner):
+
+class CudaRunner(BatchRunner):
     """Replays CUDA graphs on a stream of its own, between pinned buffers."""
 
-    def __init__(self, network: PackedInputNetwork, inputs: Tensor, device: torch.device) -> None:
-        super().__init__(network, inputs.pin_memory())
-        slots, batch_size, _ = inputs.shape
-        self._sizes = graph_sizes(batch_size)
-        self._stream = torch.cuda.Stream(device, priority=-1)  # actors wait on it; the learner not
-        self._done = [torch.cuda.Event() for _ in range(slots)]
-        self._packed = inputs[0].to(device)
-        self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
-        self._capture()
-        rows = self._graphs[batch_size][1]
-        self._results = {slot: torch.empty(rows.shape).pin_memory() for slot in range(slots)}
-
-    def _capture(self) -> None:
-        with _CAPTURING, torch.cuda.device(self._packed.device):
-            torch.cuda.synchronize()
-            # Sharing a pool is safe, as each result is copied out before the next graph runs.
-            pool = torch.cuda.graph_pool_handle()
-            for size in reversed(self._sizes):
-                with torch.cuda.stream(self._stream):
-                    for _ in range(3):  # lets cuDNN choose its kernels and allocate
-                        self.network(self._packed[:size])
-                graph = torch.cuda.CUDAGraph()
-                with torch.cuda.graph(graph, pool, self._stream, "thread_local"):
-                    self._graphs[size] = graph, self.network(self._packed[:size])
+    def __init__(self, network: PackedInputNetwork, batch_size: int | None) -> None:
+        """With no `batch_size`, it finds one by timing."""
+        self.network = network
+        self._graphs = GraphSet(network.device, priority=-1)  # actors wait on it; the learner not
+        self._stream = self._graphs.stream
+        self._stream.wait_stream(torch.cuda.current_stream(network.device))  # for the weights
+        self._batches: dict[int, Callable[[], Tensor]] = {}  # by size
+        with torch.cuda.stream(self._stream):
+            batch_size = batch_size or find_batch_size(self._time_batch)
+            self._sizes = graph_sizes(batch_size)
+            self._prepare(self._sizes)
+            rows = self._batches[batch_size]()
+        super().__init__(network, _inputs(network.spec, SLOTS, batch_size).pin_memory())
+        self._results = {slot: torch.empty(rows.shape).pin_memory() for slot in range(SLOTS)}
+        self._done = [sleeping_event() for _ in range(SLOTS)]
 
     def load(self, weights: Mapping[str, Tensor], dtype: torch.dtype | None = None) -> None:
-        captured = self.network.spec, self.network.dtype
-        self._stream.synchronize()  # the batch under way reads the old weights
+        network = self.network
+        captured = network.spec, network.dtype
         with torch.cuda.stream(self._stream):
-            super().load(weights, dtype)
-        self._stream.synchronize()  # the weights may be another stream's, which may then free them
-        if (self.network.spec, self.network.dtype) != captured:
-            self._capture()
+            wait_for(network.device)  # the batch under way reads the old weights
+            network.load(weights, dtype)
+            wait_for(network.device)  # they may be another stream's, which may then free them
+            if (network.spec, network.dtype) != captured:
+                self._prepare(self._sizes)
 
     def launch(self, slot: int, count: int) -> None:
-        graph, rows = self._graphs[self._sizes[bisect.bisect_left(self._sizes, count)]]
+        run = self._batches[self._sizes[bisect.bisect_left(self._sizes, count)]]
         with torch.cuda.stream(self._stream):
             self._packed[:count].copy_(self.inputs[slot, :count], non_blocking=True)
-            graph.replay()
-            self._results[slot][:count].copy_(rows[:count], non_blocking=True)
+            self._results[slot][:count].copy_(run()[:count], non_blocking=True)
             self._done[slot].record(self._stream)
 
     def collect(self, slot: int) -> NDArray[np.float32]:
         self._done[slot].synchronize()
         return super().collect(slot)
 
+    def close(self) -> None:
+        self._batches.clear()
+        self._graphs.close()
+
+    def _prepare(self, sizes: list[int]) -> None:
+        network = self.network
+        self._batches.clear()
+        self._graphs.drop()
+        self._packed = _inputs(network.spec, 1, sizes[-1])[0].to(network.device)
+        for size in reversed(sizes):  # the smaller then fit in the memory of the largest
+            run: Callable[[], Tensor] = functools.partial(network, self._packed[:size])
+            # A user's network may branch on its numbers, which a graph cannot.
+            if not own_model.is_own(network.spec.model.model_name):
+                self._graphs.warm_up(run)
+                run = self._graphs.capture(run)
+            self._batches[size] = run
+
+    def _time_batch(self, size: int) -> float:
+        self._prepare([size])
+
+        def seconds(repeats: int) -> float:
+            start = time.perf_counter()
+            for _ in range(repeats):
+                self._batches[size]()
+            wait_for(self.network.device)
+            return (time.perf_counter() - start) / repeats
+
+        return min(seconds(4) for _ in range(3))
+
 
 def make_runner(
     spec: ModelSpec, device: torch.device, *, fast: bool, batch_size: int | None = None
 ) -> BatchRunner:
-    def inputs(slots: int, size: int) -> Tensor:
-        return torch.zeros(slots, size, spec.encoder.packed_bytes, dtype=torch.uint8)
+    if is_cuda(device):
+        dtype = torch.float16 if fast else torch.float32
+        return CudaRunner(PackedInputNetwork(spec, device, dtype), batch_size)
+    network = PackedInputNetwork(spec, device, torch.float32)
+    return BatchRunner(network, _inputs(spec, 1, batch_size or CPU_BATCH_SIZE))
 
-    if device.type != "cuda":
-        network = PackedInputNetwork(spec, device, torch.float32)
-        return BatchRunner(network, inputs(1, batch_size or CPU_BATCH_SIZE))
 
-    network = PackedInputNetwork(spec, device, torch.float16 if fast else torch.float32)
-    with torch.cuda.device(device):
-        if batch_size is None:
-            batch_size = find_batch_size(lambda n: time_batch(network, inputs(1, n)[0].to(device)))
-        return CudaGraphRunner(network, inputs(2, batch_size), device)
+def _inputs(spec: ModelSpec, slots: int, size: int) -> Tensor:
+    return torch.zeros(slots, size, spec.encoder.packed_bytes, dtype=torch.uint8)
 
 
 def graph_sizes(batch_size: int) -> list[int]:
@@ -189,13 +212,3 @@ def find_batch_size(seconds_for: Callable[[int], float]) -> int:
             break
         size, seconds = 2 * size, doubled
     return size
-
-
-def time_batch(network: PackedInputNetwork, packed: Tensor, repeats: int = 5) -> float:
-    for _ in range(2):
-        network(packed)[0, 0].item()
-    start = time.perf_counter()
-    for _ in range(repeats):
-        rows = network(packed)
-    rows[0, 0].item()  # waits for the device
-    return (time.perf_counter() - start) / repeats

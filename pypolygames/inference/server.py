@@ -1,13 +1,12 @@
 """The Python end of the channel: one thread for each device."""
 
+import functools
 import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from pypolygames import _core
@@ -46,6 +45,8 @@ class InferenceServer(threading.Thread):
             self._serve()
         except Exception as error:
             self._channel.close(f"the network failed: {type(error).__name__}: {error}")
+        else:
+            self._runner.close()
 
     def _serve(self) -> None:
         inputs = self._runner.inputs.numpy()
@@ -61,18 +62,18 @@ class InferenceServer(threading.Thread):
                 return
             if not count or not free:
                 slot, count, dtype = busy.popleft()
-                self._channel.answer(self._first_slot + slot, self._collect(slot, count, dtype))
+                self._answer(slot, count, dtype)
                 free.append(slot)
 
-    def _collect(self, slot: int, count: int, dtype: torch.dtype) -> NDArray[np.float32]:
-        rows = self._runner.collect(slot)
-        if dtype != torch.float16 or np.isfinite(rows[:count].sum()):
-            return rows
+    def _answer(self, slot: int, count: int, dtype: torch.dtype) -> None:
+        answer = functools.partial(self._channel.answer, self._first_slot + slot)
+        if answer(self._runner.collect(slot), only_finite=dtype == torch.float16):
+            return
         if self._runner.network.dtype == torch.float16:
             log.warning("the network overflows in float16, so it runs in float32 from now on")
             self._runner.load(self._weights(), torch.float32)
         self._runner.launch(slot, count)
-        return self._runner.collect(slot)
+        answer(self._runner.collect(slot))
 
     def _refresh_weights(self) -> None:
         if (version := self._channel.version) != self._version:

@@ -6,7 +6,7 @@ nothing that runs or stores a network knows of it, and training can switch it of
 """
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import torch
@@ -82,25 +82,18 @@ class Equivariance:
         gap = torch.stack([(own - own[:, :1]).norm() for own in tied]).norm()
         return bool(gap <= _ROUNDING * torch.stack([own.norm() for own in tied]).norm())
 
+    @torch.no_grad()
     def impose(self) -> None:
         """On new weights. Their mean would have too little spread."""
-        self._equalize(self._weights, lambda tied: tied[:, 0])
-
-    def average_gradients(self) -> None:
-        gradients = [weight.grad for weight in self._weights if weight.grad is not None]
-        self._equalize(gradients, lambda tied: tied.mean(1))
+        for group in self._groups:
+            rows = group.gather(self._weights)[:, 0].index_select(1, group.orbit_of)
+            for index, row in zip(group.indices, rows, strict=True):
+                self._weights[index].copy_(row.view(self._weights[index].shape))
 
     def orbits(self, places: Mapping[Tensor, Tensor]) -> Tensor:
         """The places that must hold one number, [orbits, symmetries], from those of each weight."""
         own = [places[weight] for weight in self._weights]
         return torch.cat([group.gather(own).mT.flatten(0, 1) for group in self._groups])
-
-    @torch.no_grad()
-    def _equalize(self, tensors: Sequence[Tensor], choose: Callable[[Tensor], Tensor]) -> None:
-        for group in self._groups:
-            rows = choose(group.gather(tensors)).index_select(1, group.orbit_of)
-            for index, row in zip(group.indices, rows, strict=True):
-                tensors[index].copy_(row.view(tensors[index].shape))
 
 
 def _transformed(weight: Tensor, channels: Tensor, symmetry: Symmetry, *, stem: bool) -> Tensor:

@@ -50,7 +50,11 @@ class ModelSpec:
         """Only that kind runs natively."""
         return self.model.model_name == DEFAULT_MODEL
 
-    def build(self, weights: Mapping[str, Tensor] | None = None) -> nn.Module:
+    def build(
+        self,
+        weights: Mapping[str, Tensor] | None = None,
+        layout: torch.memory_format = torch.channels_last,
+    ) -> nn.Module:
         """On the CPU, with new weights unless some are given."""
         own = own_model.is_own(self.model.model_name)
         make = ResNet if self.is_default else own_model.build if own else zoo.ZooModel
@@ -59,7 +63,7 @@ class ModelSpec:
             module.load_state_dict(weights)
         for weight in module.parameters():
             if weight.dim() == 4:
-                weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+                weight.data = weight.data.contiguous(memory_format=layout)
         return module
 
     def skeleton(self) -> nn.Module:

@@ -95,7 +95,7 @@ def _build(
     signals = stack.enter_context(StopSignals())
     keep_freed_memory()
     torch.set_num_threads(resources.learner_threads)
-    torch.backends.cudnn.benchmark = not settings.deterministic
+    torch.backends.cudnn.benchmark = False  # it would synchronise the device for each new shape
     torch.backends.cudnn.deterministic = settings.deterministic
 
     # Self-play comes first, so that its warm-up overlaps the rest.
@@ -112,6 +112,7 @@ def _build(
 
     device = resources.learner_device
     learner = Learner(state.start, settings, device, stopwatch, ranks, signals.breaking_in)
+    stack.enter_context(closing(learner))
     learner.use_threads(resources.learner_threads)
     rater = stack.enter_context(closing(CheckpointRater(settings, config.folder, resources, state)))
     metrics = MetricsTracker(

@@ -1,11 +1,14 @@
 """The defaults of self-play that follow from a game's measured traits, and need no torch."""
 
 import contextlib
+from collections.abc import Mapping
+from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.games.vertices import sized_name
+from pypolygames.params.model import DEFAULT_MODEL
 
 FIRST_SIMULATIONS = 32
 MOST_RANDOM_PLIES = 12
@@ -17,6 +20,11 @@ MOST_WIDE_DECISIONS = 100
 BOARD_SIDE_RATIO = 0.8
 LEAST_BOARD_SIDE = 5
 LEAST_PLY_LIMIT = 30
+# Workers, opponents, a compiled network and what a run starts from are each tied to one game.
+_KEEP_TO_ONE_GAME = (
+    *("listen", "tournament_mode", "opponent_model_path", "compile"),
+    *("init_checkpoint", "init_games"),
+)
 
 
 def is_wide(game: _core.Game) -> bool:
@@ -39,6 +47,13 @@ def least_simulations(game: _core.Game) -> int:
 def random_plies(game: _core.Game) -> int:
     """Enough to vary the openings, and few enough that most games outlast them."""
     return min(round(0.6 * game.survey().decisions), MOST_RANDOM_PLIES)
+
+
+def curriculum_of(game: _core.Game, flags: Mapping[str, Any]) -> list[_core.Game]:
+    """The easier games that a run with these flags plays first."""
+    fits_any_board = str(flags.get("model_name", DEFAULT_MODEL)).lower() == DEFAULT_MODEL
+    wanted = flags.get("curriculum", True) and not any(map(flags.get, _KEEP_TO_ONE_GAME))
+    return easier_games(game) if wanted and fits_any_board else []
 
 
 def easier_games(game: _core.Game) -> list[_core.Game]:

@@ -8,13 +8,17 @@ import torch
 from torch import Tensor, nn
 
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.models import torchscript
+from pypolygames.inference.devices import is_cuda, training_layout, wait_for
+from pypolygames.inference.graphs import between_captures
+from pypolygames.models import own_model, torchscript
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk, NativeView
 from pypolygames.models.own_losses import extra_losses
 from pypolygames.models.targets import AuxiliaryHeads
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.averaging import WeightAverage
+from pypolygames.training.learner.flat import FlatCopy
+from pypolygames.training.learner.graphed_step import GraphedStep
 from pypolygames.training.learner.loss import losses, with_total
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
@@ -44,6 +48,7 @@ class Learner:
         self._settings, self._device, self._ranks = settings, device, ranks
         self._stopwatch, self._while_compiling = stopwatch, while_compiling
         self._threads, self._lr = 1, 0.0
+        self._graphed: GraphedStep | None = None
         self._load(start)
 
     def load(self, start: Checkpoint) -> None:
@@ -54,7 +59,9 @@ class Learner:
 
     def _load(self, start: Checkpoint) -> None:
         settings, device, ranks = self._settings, self._device, self._ranks
-        self.module = module = start.spec.build(start.weights).to(device).train()
+        self.close()
+        module = start.spec.build(start.weights, training_layout(device))
+        self.module = module.to(device).train()
         for layer in module.modules() if settings.batchnorm_momentum is not None else ():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
                 layer.momentum = settings.batchnorm_momentum
@@ -70,8 +77,8 @@ class Learner:
         )
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
         self._around_step = self._while_compiling if settings.compile else contextlib.nullcontext
-        self._statistics = list(module.buffers())
-        self._statistics_before = [buffer.clone() for buffer in self._statistics]
+        statistics = [buffer for buffer in module.buffers() if buffer.is_floating_point()]
+        self._statistics_before, self._statistics = FlatCopy(statistics), FlatCopy(statistics)
         self._probe: Tensor | None = None
 
         dtype = amp_dtype(device)
@@ -90,6 +97,17 @@ class Learner:
         self._recovery: DivergenceRecovery[Snapshot] = DivergenceRecovery(
             lambda: self.snapshot(None), self._restore, expects_skips=scales_loss
         )
+        # DDP, a compiler and a user's network may each need the host in the middle of a step.
+        needs_host = ranks.size > 1 or settings.compile
+        needs_host |= own_model.is_own(start.spec.model.model_name)
+        if is_cuda(device) and self._optimizers.fits_a_graph and not needs_host:
+            self._graphed = GraphedStep(self._descend, device)
+
+    def close(self) -> None:
+        """Gives back the memory of its graph. Its weights can still be read."""
+        if self._graphed:
+            self._graphed.close()
+        self._graphed = None
 
     def step(self, batch: Mapping[str, Tensor], lr: float) -> dict[str, Tensor] | None:
         """The losses and gradient norm. If one is not finite it learns nothing from them.
@@ -98,27 +116,36 @@ class Learner:
         """
         self._lr = lr * self._recovery.lr_scale
         self._probe = batch["planes"][:PROBE_POSITIONS]
-        if self._equivariant_steps_left <= 0:
+        if self._equivariance and self._equivariant_steps_left <= 0:
+            self._forget_graph()
             self._equivariance = None
         self._equivariant_steps_left -= 1
-        _copy(self._statistics, self._statistics_before)
+        with between_captures(self._device):
+            measures = (self._graphed or self._descend)(batch, self._lr)
+        if measures and self._average:
+            self._average.update(batch["planes"])
+        if measures and not self._optimizers.waits_for_norm:
+            self._unread_norms.append(measures["grad_norm"])
+        else:
+            self._recovery.note_step(taken=measures is not None)
+        return measures
+
+    def _descend(self, batch: Mapping[str, Tensor], lr: float | Tensor) -> dict[str, Tensor] | None:
+        before, after = self._statistics_before, self._statistics
+        before.read()
         with self._around_step():
             measures = self._find_gradients(batch)
         self._around_step = contextlib.nullcontext
         with self._stopwatch("optimizer"):
-            norm = self._optimizers.step(self._lr, self._equivariance)
+            norm = self._optimizers.step(lr, self._equivariance)
         if norm is None:
-            _copy(self._statistics_before, self._statistics)
-        elif self._average:
-            self._average.update(batch["planes"])
-        if norm is not None and not self._optimizers.waits_for_norm:
-            self._unread_norms.append(norm)
-            finite = norm.isfinite()
-            for now, before in zip(self._statistics, self._statistics_before, strict=True):
-                torch.where(finite, now, before, out=now)
-        else:
-            self._recovery.note_step(taken=norm is not None)
-        return None if norm is None else measures | {"grad_norm": norm}
+            before.write()
+            return None
+        if not self._optimizers.waits_for_norm and after.parts:
+            after.read()
+            torch.where(norm.isfinite(), after.array, before.array, out=after.array)
+            after.write()
+        return measures | {"grad_norm": norm}
 
     def _find_gradients(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
         with self._stopwatch("forward"), torchscript.as_written():
@@ -148,6 +175,7 @@ class Learner:
             # Batch norm's statistics are the one part that gradients do not keep equal.
             ranks.average([b for b in self._playing.buffers() if b.is_floating_point()])
         with self._stopwatch("sync"):
+            wait_for(self._device)
             norms, self._unread_norms = self._unread_norms, []
             for finite in torch.stack(norms).isfinite().tolist() if norms else ():
                 if self._recovery.note_step(taken=finite):
@@ -184,7 +212,8 @@ class Learner:
     @property
     def _playing(self) -> nn.Module:
         """The network that the actors get."""
-        return self._average.matched() if self._average else self.module
+        with between_captures(self._device):
+            return self._average.matched() if self._average else self.module
 
     @torch.no_grad()
     def _outputs(self, planes: Tensor) -> dict[str, Tensor]:
@@ -192,15 +221,21 @@ class Learner:
         for layer in network.modules():
             if isinstance(layer, AuxiliaryHeads):
                 layer.training = True
-        outputs: dict[str, Tensor] = network(planes)
+        with between_captures(self._device):
+            outputs: dict[str, Tensor] = network(planes)
         network.train()
         return outputs
 
     def _restore(self, snapshot: Snapshot) -> None:
         weights, optimizer_state = snapshot
+        self._forget_graph()
         self._playing.load_state_dict(weights)
         # Optimisers keep what they load.
         self._load_optimizer_state(plain_copy(optimizer_state, None))
+
+    def _forget_graph(self) -> None:
+        if self._graphed:
+            self._graphed.reset()
 
     def _load_optimizer_state(self, state: Mapping[str, Any]) -> None:
         self._optimizers.load_state_dict(state)
@@ -214,8 +249,3 @@ def amp_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda" and torch.cuda.get_device_capability(device) < (8, 0):
         return torch.float16
     return torch.bfloat16
-
-
-def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:
-    if sources:
-        torch._foreach_copy_(targets, sources)

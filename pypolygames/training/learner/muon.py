@@ -39,11 +39,8 @@ class Muon(torch.optim.Optimizer):
             matrices = gradients.lerp_(momentum, group["momentum"]).flatten(2)
             updates = orthogonalize(matrices).view_as(gradients)
             torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
-            torch._foreach_add_(
-                [cells_first(weight) for weight in weights],
-                updates.unbind(),
-                alpha=-group["lr"] * update_size(matrices.shape[1:]),
-            )
+            updates *= -group["lr"] * update_size(matrices.shape[1:])
+            torch._foreach_add_([cells_first(weight) for weight in weights], updates.unbind())
 
     def momentum_of(self, group: dict[str, Any]) -> Tensor:
         """One buffer for the whole group."""

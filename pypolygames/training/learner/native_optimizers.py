@@ -1,7 +1,7 @@
 """The same optimisers and the same states, with less work around them, for the native learner.
 
 In a small network torch's step spends its time on starting operations. Here the gradients are tied
-and clipped in one array, Muon runs in C++, and AdamW's kernel is called directly.
+and Muon runs in C++, and AdamW's kernel is called directly.
 """
 
 import math
@@ -17,9 +17,9 @@ from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner import muon
-from pypolygames.training.learner.optimizers import Optimizers, standard_name
+from pypolygames.training.learner.flat import copy_all
+from pypolygames.training.learner.optimizers import CLIPPING_EPSILON, Optimizers, standard_name
 
-_CLIPPING_EPSILON = 1e-6  # as in clip_grad_norm_
 _USES_ADAMW = "muon", "adamw"
 
 
@@ -30,22 +30,20 @@ class NativeOptimizers(Optimizers):
         super().__init__(trunk.module, settings)
         self._trunk = trunk
         self._uses_adamw = standard_name(settings.optimizer) in _USES_ADAMW
-        self._flat = torch.zeros(sum(weight.numel() for weight in self._weights))
-        self._gradients = self._laid_out(self._flat)
-        self._orbits: NDArray[np.int32] | None = None
         self._muon_groups: dict[Tensor, _MuonGroup] = {}  # by their first weights
 
-    def step(self, lr: float, equivariance: Equivariance | None = None) -> Tensor | None:
+    def step(self, lr: float | Tensor, equivariance: Equivariance | None = None) -> Tensor | None:
         found: list[Any] = [weight.grad for weight in self._weights]
-        torch._foreach_copy_(list(self._gradients.values()), found)
+        flat = self._gradients.array
+        copy_all(found, list(self._gradients.parts.values()))
         if equivariance:
-            _core.average_orbits(self._flat.numpy(), self._orbits_of(equivariance))
-        norm = self._flat.dot(self._flat).sqrt()
+            _core.average_orbits(flat.numpy(), self._orbits_of(equivariance).numpy())
+        norm = flat.dot(flat).sqrt()
         if finite := math.isfinite(size := float(norm)):
-            if (scale := self._grad_clip / (size + _CLIPPING_EPSILON)) < 1:
-                self._flat *= scale
-            self._set_learning_rate(lr)
-            self._descend()
+            if (scale := self._grad_clip / (size + CLIPPING_EPSILON)) < 1:
+                flat *= scale
+            with self._learning_rate(lr):
+                self._descend()
         for weight in self._weights:
             weight.grad = None
         return norm if finite else None
@@ -60,7 +58,7 @@ class NativeOptimizers(Optimizers):
                 for group in groups:
                     self._adamw_step(group, [optimizer.state[w] for w in group["params"]])
             else:  # AdamW's first step too, which makes its state
-                for weight, gradient in self._gradients.items():
+                for weight, gradient in self._gradients.parts.items():
                     weight.grad = gradient
                 optimizer.step()
 
@@ -72,7 +70,7 @@ class NativeOptimizers(Optimizers):
             step.numpy()[()] += 1
         torch._fused_adamw_(
             group["params"],
-            [self._gradients[weight] for weight in group["params"]],
+            [self._gradients.parts[weight] for weight in group["params"]],
             [state["exp_avg"] for state in states],
             [state["exp_avg_sq"] for state in states],
             [state["max_exp_avg_sq"] for state in states if group["amsgrad"]],
@@ -89,23 +87,9 @@ class NativeOptimizers(Optimizers):
     def _muon_group(self, weights: list[Tensor]) -> "_MuonGroup":
         group, threads = self._muon_groups.get(weights[0]), self._trunk.threads
         if group is None or group.threads != threads:
-            gradients = [self._gradients[weight] for weight in weights]
+            gradients = [self._gradients.parts[weight] for weight in weights]
             group = self._muon_groups[weights[0]] = _MuonGroup(weights, gradients, threads)
         return group
-
-    def _orbits_of(self, equivariance: Equivariance) -> NDArray[np.int32]:
-        if self._orbits is None:
-            places = self._laid_out(torch.arange(len(self._flat), dtype=torch.int32))
-            self._orbits = equivariance.orbits(places).contiguous().numpy()
-        return self._orbits
-
-    def _laid_out(self, flat: Tensor) -> dict[Tensor, Tensor]:
-        """For each weight a view of its part, with its shape and strides."""
-        parts = flat.split([weight.numel() for weight in self._weights])
-        return {
-            weight: part.as_strided(weight.shape, weight.stride())
-            for weight, part in zip(self._weights, parts, strict=True)
-        }
 
 
 class _MuonGroup:

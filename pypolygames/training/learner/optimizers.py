@@ -7,7 +7,7 @@ import importlib.util
 import inspect
 import re
 import site
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,12 @@ from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.layers import lr_scale_of
 from pypolygames.params.common import split_options
 from pypolygames.params.train import LearnerSettings
+from pypolygames.training.learner.flat import FlatCopy, copy_all
 from pypolygames.training.learner.muon import Muon
 
 _LR_SCALE = "rate_share"  # a parameter group's, by the key that checkpoints hold it under
 _SYNCHRONOUS_DEVICES = ("cpu",)
+CLIPPING_EPSILON = 1e-6  # as in clip_grad_norm_
 _ADAMW = {"lr": 0.008, "betas": (0.9, 0.99), "weight_decay": 0.02, "fused": True}
 # Each with its usual options. `muon` is AdamW for all that is not a convolution of the blocks.
 _BUILT_IN: dict[str, tuple[type[Optimizer], dict[str, Any]]] = {
@@ -44,32 +46,43 @@ class Optimizers:
         self._by_name = _make_optimizers(module, settings)
         self._chosen = {*_chosen_options(settings), "params"}
         self._grad_clip = settings.grad_clip or float("inf")
-        self.waits_for_norm = self._weights[0].device.type in _SYNCHRONOUS_DEVICES
-        self._scaler = torch.amp.GradScaler(self._weights[0].device.type, enabled=scales_loss)
+        device = self._weights[0].device
+        self.waits_for_norm = device.type in _SYNCHRONOUS_DEVICES
+        self._scaler = torch.amp.GradScaler(device.type, enabled=scales_loss)
+        self._gradients = FlatCopy(self._weights)
+        self._orbits: Tensor | None = None
+        # Others read their learning rate, or count their steps, on the host.
+        self.fits_a_graph = standard_name(settings.optimizer) in _BUILT_IN and all(
+            isinstance(optimizer, Muon) or optimizer.defaults.get("fused")
+            for optimizer in self._by_name.values()
+        )
 
     def backward(self, loss: Tensor) -> None:
         self._scaler.scale(loss).backward()
 
-    def step(self, lr: float, equivariance: Equivariance | None = None) -> Tensor | None:
+    def step(self, lr: float | Tensor, equivariance: Equivariance | None = None) -> Tensor | None:
         """The gradients' norm. If that is not finite it gives None, and changes no weight.
 
         On a GPU, to look would be to wait. There the step is taken with gradients of zero.
         """
-        if equivariance:
-            equivariance.average_gradients()
         for optimizer in self._by_name.values():
             self._scaler.unscale_(optimizer)
-        norm = nn.utils.clip_grad_norm_(self._weights, self._grad_clip)
+        found = {weight: weight.grad for weight in self._weights if weight.grad is not None}
+        flat, parts = self._gradients.array.zero_(), [self._gradients.parts[w] for w in found]
+        copy_all([*found.values()], parts)
+        if equivariance:
+            orbits = self._orbits_of(equivariance)
+            flat[orbits] = flat[orbits].mean(1, keepdim=True)
+        norm = flat.dot(flat).sqrt()
+        flat *= (self._grad_clip / (norm + CLIPPING_EPSILON)).clamp(max=1)
+        flat.masked_fill_(~norm.isfinite(), 0)
+        copy_all(parts, [*found.values()])
         finite = not self.waits_for_norm or bool(norm.isfinite())
-        if not self.waits_for_norm:
-            spoilt = ~norm.isfinite()
-            for gradient in (own.grad for own in self._weights if own.grad is not None):
-                gradient.masked_fill_(spoilt, 0)
-        self._set_learning_rate(lr)
-        for optimizer in self._by_name.values():
-            if finite:
-                optimizer.step()  # not through the scaler, which would wait for the device too
-            optimizer.zero_grad()
+        with self._learning_rate(lr):
+            for optimizer in self._by_name.values():
+                if finite:
+                    optimizer.step()  # not through the scaler, which would wait for the device too
+                optimizer.zero_grad()
         self._scaler.update()
         return norm if finite else None
 
@@ -86,13 +99,38 @@ class Optimizers:
                 for saved, own in zip(state[name]["param_groups"], own_groups, strict=True)
             ]
             self._by_name[name].load_state_dict(state[name] | {"param_groups": groups})
+            _lay_out_as_weights(self._by_name[name])
         if state.get("scaler"):
             self._scaler.load_state_dict(state["scaler"])
 
-    def _set_learning_rate(self, lr: float) -> None:
-        for optimizer in self._by_name.values():
-            for group in optimizer.param_groups:
-                group["lr"] = lr * group.get(_LR_SCALE, 1)
+    @contextlib.contextmanager
+    def _learning_rate(self, lr: float | Tensor) -> Iterator[None]:
+        """A tensor is for a CUDA graph. It leaves no trace, as checkpoints hold these options."""
+        groups = [group for own in self._by_name.values() for group in own.param_groups]
+        before = [group.copy() for group in groups] if isinstance(lr, Tensor) else []
+        for group in groups:
+            group["lr"] = lr * group.get(_LR_SCALE, 1)
+            if before:
+                group["capturable"] = True
+        try:
+            yield
+        finally:
+            for group, options in zip(groups, before, strict=False):
+                group.clear()
+                group.update(options)
+
+    def _orbits_of(self, equivariance: Equivariance) -> Tensor:
+        if self._orbits is None:
+            self._orbits = equivariance.orbits(self._gradients.places()).contiguous()
+        return self._orbits
+
+
+def _lay_out_as_weights(optimizer: Optimizer) -> None:
+    """Fused kernels pair numbers by their place in memory, and devices differ in their layouts."""
+    for weight, state in optimizer.state.items():
+        for key, own in state.items() if isinstance(weight, Tensor) else ():
+            if isinstance(own, Tensor) and own.dim() == 4 and own.shape == weight.shape:
+                state[key] = torch.empty_like(weight, dtype=own.dtype).copy_(own)
 
 
 def _make_optimizers(module: nn.Module, settings: LearnerSettings) -> dict[str, Optimizer]:

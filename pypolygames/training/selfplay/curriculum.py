@@ -9,7 +9,7 @@ from pypolygames.checkpoint import replay
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.config.traits import easier_games
+from pypolygames.training.config.traits import curriculum_of
 from pypolygames.training.selfplay.assembler import replay_files
 from pypolygames.training.state import RunState
 
@@ -20,7 +20,7 @@ MOST_PROGRESS = 0.5  # of a run with a limit, for all the easier games together
 class Curriculum:
     def __init__(self, config: RunConfig, resources: Resources, state: RunState) -> None:
         self._state = state
-        games = easier_games(state.spec.game) if _may_change_games(config, resources, state) else []
+        games = curriculum_of(state.spec.game, vars(config.settings))
         specs = [state.spec.for_game(game) for game in games]
         sizes = [min(s.encoder.width * s.encoder.height, s.game.max_plies) for s in specs]
         # Each easier game, with the step and the progress at either of which it ends.
@@ -43,13 +43,3 @@ class Curriculum:
         before, step, progress = self.spec, self._state.step, self._state.progress.fraction
         self._left = [stage for stage in self._left if step < stage[1] and progress < stage[2]]
         return self.spec is not before
-
-
-def _may_change_games(config: RunConfig, resources: Resources, state: RunState) -> bool:
-    """Workers, opponents, a compiled network and a GPU's evaluator are each tied to one game."""
-    settings = config.settings
-    has_opponent = settings.tournament_mode or settings.opponent_model_path
-    on_gpu = any(device.type != "cpu" for device in resources.inference_devices)
-    tied = settings.listen or has_opponent or settings.compile or on_gpu
-    from_nothing = state.spec.is_default and not (settings.init_checkpoint or settings.init_games)
-    return settings.curriculum and from_nothing and not tied

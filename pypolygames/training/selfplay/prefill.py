@@ -9,7 +9,7 @@ from pypolygames.machine import usable_cores
 from pypolygames.params.common import GameSettings, describe_game
 from pypolygames.params.model import PlaneSettings
 from pypolygames.params.setting import settings_of, values_for
-from pypolygames.training.config.traits import FIRST_SIMULATIONS, easier_games, random_plies
+from pypolygames.training.config.traits import FIRST_SIMULATIONS, curriculum_of, random_plies
 
 MOST_POSITIONS = 4096  # the longest warm-up of the defaults
 # With any of these flags, the run's own first games would be of another kind.
@@ -37,7 +37,7 @@ class ReplayPrefill:
         game = GameSettings(**values_for(GameSettings, values)).load_game()
         if game.in_python or game.digest:  # they would hold the GIL, or have not been checked yet
             return
-        game = [*easier_games(game), game][0] if values.get("curriculum", True) else game
+        game = [*curriculum_of(game, values), game][0]
         encoder, params = game.encoders[0], _core.AssemblerParams()
         self._kind = describe_game(game), encoder.version
         params.actors = max(1, values.get("num_threads", 0) or usable_cores()) - 1

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pypolygames import _core
-from pypolygames.inference.devices import use_device
+from pypolygames.inference.devices import is_cuda, training_layout, use_device
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.stopwatch import Stopwatch
 
@@ -17,7 +17,6 @@ Batch = dict[str, Tensor]
 
 # How long a wait may keep the loop from looking at signals and the clock.
 _PATIENCE_SECONDS = 0.1
-_PREFETCHING_DEVICES = ("cuda",)
 
 
 class Sampler:
@@ -34,7 +33,7 @@ class Sampler:
         self._size = settings.batchsize
         self._device = device
         self._stopwatch = stopwatch
-        prefetch = device.type in _PREFETCHING_DEVICES and not settings.deterministic
+        prefetch = is_cuda(device) and not settings.deterministic
         self._thread = (
             ThreadPoolExecutor(1, "prefetch", use_device, (device,)) if prefetch else None
         )
@@ -67,12 +66,12 @@ class Sampler:
 
     def _to_host(self, arrays: Mapping[str, NDArray[Any]]) -> Batch:
         batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        if self._device.type == "cuda":
+        if is_cuda(self._device):
             batch = {name: tensor.pin_memory() for name, tensor in batch.items()}
         return batch
 
     def _to_device(self, batch: Batch) -> Batch:
-        is_pinned = self._device.type == "cuda"  # or the source could be freed before it is read
+        is_pinned = is_cuda(self._device)  # or the source could be freed before it is read
         moved = {name: t.to(self._device, non_blocking=is_pinned) for name, t in batch.items()}
-        # Planes arrive channels-last, which is how the network wants them in memory.
-        return {name: t.permute(0, 3, 1, 2) if t.dim() == 4 else t for name, t in moved.items()}
+        planes = moved["planes"].permute(0, 3, 1, 2)  # they arrive channels-last
+        return moved | {"planes": planes.contiguous(memory_format=training_layout(self._device))}

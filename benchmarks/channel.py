@@ -11,7 +11,6 @@ import torch
 from benchmarks.common import print_header, print_row
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.inference.devices import describe_device, find_devices
 from pypolygames.inference.runners import make_runner
 from pypolygames.machine import usable_cores
@@ -21,6 +20,9 @@ from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import ActorSettings
 from pypolygames.training import speed
 from pypolygames.training.config.resources import Resources, share_machine
+from pypolygames.training.selfplay.assembler import make_backend
+
+SETTINGS = ActorSettings(evaluator="channel")
 
 
 def bare_rate(spec: ModelSpec, device: torch.device, seconds: float) -> tuple[int, float]:
@@ -41,14 +43,9 @@ def bare_rate(spec: ModelSpec, device: torch.device, seconds: float) -> tuple[in
     return size, rate
 
 
-def self_play_rates(
-    spec: ModelSpec, resources: Resources, batch_size: int, seconds: float
-) -> tuple[float, float]:
-    """Per second: the evaluations that reach the device, and simulations."""
-    devices, threads = resources.inference_devices, resources.inference_threads
-    with EvaluatorBackend(
-        spec, devices, evaluator="channel", threads=threads, batch_size=batch_size
-    ) as backend:
+def self_play_rates(spec: ModelSpec, resources: Resources, seconds: float) -> tuple[float, float]:
+    """Per second, as `train` sets it up: the evaluations that reach the device, and simulations."""
+    with make_backend(spec, SETTINGS, resources, tuned=True) as backend:
         params = speed.self_play_params(spec.game)
         params.actors = resources.actors
         params.self_play.games_per_actor = backend.games_per_thread(params.actors)
@@ -72,16 +69,15 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=8)
     options = parser.parse_args()
     (device,) = find_devices([options.device])
-    cores, settings = usable_cores(), ActorSettings(evaluator="channel")
 
-    print(f"{describe_device(device)}, {cores} cores\n")
+    print(f"{describe_device(device)}, {usable_cores()} cores\n")
     print_header(["game", "network", "batch", "bare", "in self-play", "share", "simulations"])
     for game in map(_core.load_game, options.games):
         spec = ModelSpec.default(game, **default_size(game, device.type))
-        resources = share_machine([device], spec, settings)
+        resources = share_machine([device], spec, SETTINGS)
         torch.set_num_threads(resources.inference_threads)
         size, bare = bare_rate(spec, device, options.seconds / 2)
-        served, simulations = self_play_rates(spec, resources, size, options.seconds)
+        served, simulations = self_play_rates(spec, resources, options.seconds)
         rates = [f"{bare:,.0f}", f"{served:,.0f}", f"{served / bare:.0%}", f"{simulations:,.0f}"]
         print_row([game.name, f"{spec.model.blocks}x{spec.model.channels}", size, *rates])
 

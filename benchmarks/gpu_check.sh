@@ -11,7 +11,7 @@ seconds=${MEASURE_SECONDS:-8}
 import importlib.util, shutil, sys
 
 needed = ["torch", "numpy", "psutil", "tensorboard", "rich", "tomli_w", "bs4"]
-needed += ["pip", "setuptools", "pybind11", "pytest"]
+needed += ["pip", "setuptools", "pybind11", "pytest", "hypothesis"]
 missing = [name for name in needed if importlib.util.find_spec(name) is None]
 missing += [name for name in ["cmake", "ninja"] if shutil.which(name) is None]
 if missing:
@@ -31,7 +31,9 @@ trap 'rm -r "$scratch"' EXIT
 export PYTHONPATH=$PWD:$scratch/site${PYTHONPATH:+:$PYTHONPATH}
 
 status=0
-"$python" -m pytest -q tests/test_graphs.py tests/test_cuda.py || status=1
+side_by_side=$("$python" -c 'import xdist; print("--numprocesses=auto --maxprocesses=8")' 2>/dev/null || true)
+# shellcheck disable=SC2086
+"$python" -m pytest -q $side_by_side tests/test_graphs.py tests/test_cuda.py || status=1
 "$python" -m benchmarks.channel --device "$device" --seconds "$seconds" || status=1
 "$python" -m pypolygames train --game=Connect4 --devices="$device" --max_time=$((5 * seconds)) \
   --checkpoint_dir="$scratch/run"

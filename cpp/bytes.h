@@ -64,11 +64,12 @@ class ByteReader {
     if (count > 0) std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(items.data()));
   }
 
-  void get_header(std::string_view magic, uint32_t newest_version) {
+  uint32_t get_header(std::string_view magic, uint32_t newest_version) {
     require(take(magic.size()) == magic, "these bytes are something else");
     const auto version = get<uint32_t>();
     require(version >= 1, "it has no version");
     require(version <= newest_version, "it was written by a newer release");
+    return version;
   }
 
   void require(bool holds, const char* problem) const {

@@ -2,12 +2,22 @@ import json
 import signal
 from pathlib import Path
 
+import hypothesis
 import pytest
 import torch
 
 from pypolygames.cli import main
 from pypolygames.logs import warn_once
 from tests.helpers import ROOT, TINY, find_program
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

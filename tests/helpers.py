@@ -182,3 +182,8 @@ def learning_rate_share(settings, fraction, steps_before, steps=0):
     progress = Progress(settings, fraction, steps_before, 0)
     progress.steps_done = steps
     return learning_rate(settings, progress) / settings.lr
+
+
+def user_game(name):
+    """A copy, in the test's folder, of a small game as a user wrote it."""
+    return Path(shutil.copy(ROOT / f"tests/user_games/{name}.py", ".")).name

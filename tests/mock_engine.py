@@ -56,7 +56,7 @@ def scripted(answers):
     """It plays these moves, whatever the position, and then resigns."""
     for line in sys.stdin:
         note(line)
-        is_asked = "genmove" in line
+        is_asked = "genmove" in line.split()[0]
         print(f"= {(answers.pop(0) if answers else 'resign') if is_asked else ''}\n", flush=True)
 
 

@@ -29,7 +29,7 @@ def match(cli, game, engine, *flags, games=4):
     ("game", "command"),
     [
         ("Othello8", "gtp-rhino"),
-        ("Go5", "gnugo --mode gtp --chinese-rules --level 1 --capture-all-dead"),
+        ("Go5", "gnugo --mode gtp --level 1"),
     ],
 )
 def test_real_engines_beat_a_weak_player_without_a_forfeit(cli, game, command):
@@ -151,14 +151,17 @@ FAULTS = {
 
 
 @pytest.mark.parametrize(("fault", "reason"), FAULTS.items())
-def test_an_engine_that_misbehaves_forfeits(cli, fault, reason):
-    flags = ["--opening_plies=0", "--num_threads=1", *["--engine_timeout=2"] * (fault == "hang")]
-    result = match(cli, "Hex3", engine := mock("gtp", f"late-{fault}"), *flags, games=2)
+def test_an_engine_that_misbehaves_forfeits_and_its_opening_does_not_count(cli, fault, reason):
+    Path("openings").write_text("start\nb2 b1 a1 c3\n")  # the fault shows in the first alone
+    flags = ["--game=Hex3", "--openings=openings", "--num_game_eval=4", "--num_threads=1"]
+    flags += ["--out=.", *["--engine_timeout=2"] * (fault == "hang")]
+    engine = mock("gtp", f"late-{fault}")
+    (result,) = cli.json("eval", "--checkpoint=mcts:20", "--opponent", engine, *flags)
     (forfeit,) = result["forfeits"]
     assert forfeit["games"] == 1 and forfeit["reason"].startswith(reason)
-    table = cli(
-        "tournament", "--game=Hex3", "mcts:20", engine, "--num_game_eval=2", "--out=.", *flags
-    )
+    assert result["games"] == result["wins"] + result["losses"] == 2
+    assert [sum(seat.values()) for seat in result["by_seat"]] == [1, 1]
+    table = cli("tournament", "mcts:20", engine, *flags)
     assert "forfeited 1 game" in table and "forfeited 1 game" in Path("report.html").read_text()
 
 
@@ -170,11 +173,31 @@ def test_an_engine_that_never_moves_is_an_error_and_no_result(cli, fault, reason
     assert "never made a legal move" in cli.err and reason in cli.err
 
 
-def test_so_is_one_that_forfeits_every_game(cli):
+def test_so_is_one_that_forfeits_many_games(cli):
     flags = ["--opponent", mock("gtp", "a1,a1,a1"), "--num_game_eval=2", "--num_threads=1"]
     Path("openings").write_text("e5 e4")
     cli("eval", "--game=Hex9", "--checkpoint=mcts:2", "--openings=openings", *flags, status=2)
-    assert "forfeited every game" in cli.err
+    assert "2 of 2 games were forfeited" in cli.err
+    flags = ["--opponent", mock("gtp", "late-die"), "--opening_plies=0", "--num_game_eval=40"]
+    assert not cli("eval", "--game=Hex3", "--checkpoint=mcts:20", *flags, status=2)
+    assert "20 of 40 games were forfeited" in cli.err and "died" in cli.err
+
+
+def test_gnu_go_beats_random_moves_with_no_flag_about_dead_stones(cli):
+    find_program("gnugo")
+    engine = ["--opponent", "gtp:gnugo --mode gtp --level 1", "--num_game_eval=20"]
+    (result,) = cli.json("eval", "--game=Go7", "--checkpoint=random", *engine)
+    assert result["losses"] == 20
+
+
+def test_an_engine_that_leaves_dead_stones_is_scored_without_them(cli):
+    # White has all but one stone's area, and yet no territory while that stone stands.
+    Path("openings").write_text("X..O.../...O.../...O.../OOOOOOO/......./.OO.OO./....... X")
+    Path("passer.py").write_text("def passing(state):\n    return 'pass'\n")
+    players = ["--checkpoint=py:passer.py:passing", "--opponent", mock("gtp", "pass,")]
+    flags = ["--game=Go7", "--game_options=komi=-44.5", "--openings=openings", "--out=."]
+    (result,) = cli.json("eval", *players, *flags, "--num_game_eval=1")
+    assert result["losses"] == 1 and "RE[W+4.5]" in Path("games.sgf").read_text()
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def exact_answers(checkpoint, states):
 @pytest.mark.parametrize("name", ["Connect4", "Go9", "Chess"])
 @pytest.mark.parametrize("fast", [False, True])
 def test_graphs_of_every_size_follow_the_weights_and_their_shape(device, name, fast):
-    sizes = [(2, 8), (2, 8), (3, 16), (2, 8)]
+    sizes = [(2, 8), (2, 8), (3, 13), (2, 8)]
     networks = [stirred(name, blocks=blocks, channels=channels) for blocks, channels in sizes]
     networks[1].weights["value.bias"] += torch.arange(3)
     spec = networks[0].spec

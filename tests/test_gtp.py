@@ -154,6 +154,40 @@ def test_dead_stones_are_listed_and_do_not_count(gtp):
     assert len(alive.split()) == 1 + 14 + 6
 
 
+OPEN_SEKI = ".OOO.XO/XXXXXXO/OOOOOOO/......./OOOOOOO/XXXXXXX/......."
+# White's wall is alive. Above it, what is in lower case is dead.
+CORNERS = [
+    ".OOO.XO/XXXXXXO/OOOOOOO",
+    ".OOOO.X/XXXXXXX/OOOOOOO",
+    ".X.O.OX/XXXOOOX/OXXXXXX/OOOOOOO",  # an eye each
+    ".OO.xOO/xxxxxOO/OOOOOOO",  # White can make three in a row
+    ".OOxOOO/.OOxOOO/xxxxOOO/OOOOOOO",  # or a bulky five
+]
+
+
+def placed(diagram, marks):
+    rows = diagram.split("/")
+    cells = ((f"{'ABCDEFG'[x]}{7 - y}", m) for y, row in enumerate(rows) for x, m in enumerate(row))
+    return sorted(name for name, mark in cells if mark in marks)
+
+
+def set_up(diagram):
+    stones = (f"play {c} {v};" for c, m in [("b", "Xx"), ("w", "Oo")] for v in placed(diagram, m))
+    return "komi 0.5;" + "".join(stones)
+
+
+def test_a_seki_is_alive_and_its_liberties_are_no_ones(gtp):
+    asked = "play b pass;play w pass;final_status_list dead;final_score"
+    assert gtp("Go7", set_up(OPEN_SEKI) + asked)[-2:] == ["=", "= W+5.5"]
+
+
+@pytest.mark.parametrize("corner", CORNERS)
+def test_a_seki_is_told_from_a_dead_shape(gtp, corner):
+    diagram = "/".join([*corner.split("/"), ".O.O.O.", "OOOOOOO", ".O.O.O.", "OOOOOOO"][:7])
+    dead = gtp("Go7", set_up(diagram) + "final_status_list dead")[-1]
+    assert sorted(dead.split()[1:]) == placed(diagram, "xo")
+
+
 def test_it_does_not_pass_in_a_cleanup_while_dead_stones_remain(gtp):
     flags = ["--pure_mcts", "--num_rollouts=3000", "--seed=1"]
     commands = f"komi -30;{WALLS}play w pass;reg_genmove b;kgs-genmove_cleanup b"

@@ -8,11 +8,12 @@ import statistics
 import pytest
 
 from pypolygames.evaluation import ratings
+from pypolygames.evaluation.tally import ScoreTally, to_score
 
 
 def simulate(rng, lead, openings, *, draws=0.2, bias=0.3):
     """Each opening favours one seat, and is played from both. The mean score is `lead`'s."""
-    tally, score = ratings.ScoreTally(), ratings.to_score(lead)
+    tally, score = ScoreTally(), to_score(lead)
     for _ in range(openings):
         tilt = rng.uniform(-1, 1) * min(bias, score, 1 - score)
         scores = []
@@ -67,7 +68,7 @@ def test_an_arms_interval_covers_the_spread_between_seeds(seeds, spread):
 
 
 def test_lopsided_openings_narrow_the_interval():
-    paired, independent = ratings.ScoreTally(), ratings.ScoreTally()
+    paired, independent = ScoreTally(), ScoreTally()
     for opening in range(50):
         paired.add_opening([1, 0])
         independent.add_opening([opening % 2] * 2)
@@ -76,7 +77,7 @@ def test_lopsided_openings_narrow_the_interval():
 
 @pytest.mark.parametrize("openings", [1, 50, 100_000])
 def test_a_clean_sweep_is_finite(openings):
-    tally = ratings.ScoreTally()
+    tally = ScoreTally()
     for _ in range(openings):
         tally.add_opening([1, 1])
     for elo in tally.elo(), ratings.fit_ratings({("a", "b"): tally}, "b")["a"]:
@@ -87,7 +88,7 @@ def test_a_clean_sweep_is_finite(openings):
 def test_the_sequential_test_errs_about_one_time_in_twenty(lead, right):
     rng, results = random.Random(3), []
     for _ in range(300):
-        tally = ratings.ScoreTally()
+        tally = ScoreTally()
         while not tally.sprt(0, 50):
             tally += simulate(rng, lead, 2)
         results.append(tally.sprt(0, 50))
@@ -115,7 +116,7 @@ def test_ratings_depend_on_the_games_alone(seed):
     }
 
     def fit(results, anchor):
-        tallies = {pair: ratings.ScoreTally() for pair in results}
+        tallies = {pair: ScoreTally() for pair in results}
         for pair, openings in results.items():
             for scores in openings:
                 tallies[pair].add_opening(scores)

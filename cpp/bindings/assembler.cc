@@ -39,6 +39,7 @@ void bind_params(py::module_& module) {
       .def_readwrite("games_per_actor", &SelfPlayParams::games_per_actor)
       .def_readwrite("random_plies", &SelfPlayParams::random_plies)
       .def_readwrite("sampled_plies", &SelfPlayParams::sampled_plies)
+      .def_readwrite("teams", &SelfPlayParams::teams)
       .def_readwrite("rewinds", &SelfPlayParams::rewinds)
       .def_readwrite("varies_budget", &SelfPlayParams::varies_budget)
       .def_readwrite("false_resignations", &SelfPlayParams::false_resignations);
@@ -153,7 +154,7 @@ void bind_assembler(py::module_& module) {
           },
           "most_bytes"_a)
       .def("is_warm", &Self::is_warm)
-      .def("finish_games", &Self::finish_games, WithoutGil())
+      .def("deliver_unfinished", &Self::deliver_unfinished, WithoutGil())
       .def("raise_failure", &Self::rethrow_failure)
       .def("is_holding", &Self::is_holding)
       .def("pause", &Self::pause, "paused"_a)

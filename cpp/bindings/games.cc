@@ -9,6 +9,7 @@
 #include "games/core/playthrough.h"
 #include "games/core/registry.h"
 #include "games/core/survey.h"
+#include "games/go/survival.h"
 
 namespace polygames::bindings {
 namespace {
@@ -66,7 +67,7 @@ void bind_game(py::module_& module) {
       .def_property_readonly("encoders", &Game::encoders)
       .def_property_readonly("value_outputs",
                              [](const Game& game) { return value_outputs(game.info()); })
-      .def("survey", &survey, "games"_a = 32, WithoutGil())
+      .def("survey", &survey, "seconds"_a, WithoutGil())
       .def(
           "find_breach",
           [](const Game& game, int games, uint64_t seed, const std::function<void()>& poll) {
@@ -104,23 +105,6 @@ std::string random_move(const Playthrough& line, uint64_t seed) {
 
 // For each cell, how often each player's piece stood there at the end. Only games whose playouts
 // leave their last position, as Go's do, give a meaningful answer.
-std::vector<std::array<int, kMaxPlayers>> owners_after_playouts(const Playthrough& line,
-                                                                int count) {
-  std::vector<std::array<int, kMaxPlayers>> owners(line.state().board().cells.size());
-  Rng rng(0);
-  Actions scratch;
-  for (int i = 0; i < count && !line.state().is_over(); ++i) {
-    const std::unique_ptr<State> state = line.state().clone();
-    state->playout(rng, scratch);
-    const Board board = state->board();
-    for (size_t index = 0; const Board::Cell& cell : board.cells) {
-      if (cell.owner >= 0) ++owners.at(index).at(cell.owner);
-      ++index;
-    }
-  }
-  return owners;
-}
-
 const Encoder& encoder_for(const Playthrough& line, const Encoder* wanted) {
   if (wanted == nullptr) return *line.game().encoders().front();
   line.game().require_own(*wanted);
@@ -159,7 +143,6 @@ void bind_state(py::module_& module) {
       .def("play", &Playthrough::play, "move"_a)
       .def("moves", &Playthrough::moves)
       .def_property_readonly("start", &Playthrough::start_text)
-      .def("owners_after_playouts", &owners_after_playouts, "count"_a, WithoutGil())
       .def("planes", &planes, "encoder"_a = nullptr)
       .def("logits", &logits, "encoder"_a = nullptr)
       .def("board", [](const Playthrough& line) { return line.state().board(); })
@@ -193,6 +176,7 @@ void bind_games(py::module_& module) {
   bind_board(module);
   bind_game(module);
   bind_state(module);
+  module.def("go_survival", &go::survival, "size"_a, "position"_a, "playouts"_a, WithoutGil());
 }
 
 }  // namespace polygames::bindings

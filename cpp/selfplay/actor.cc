@@ -6,6 +6,11 @@
 #include "cpp/play/game_loop.h"
 
 namespace polygames {
+namespace {
+
+constexpr size_t kGamesAddedByEach = 3;  // that ends, until all slots are in use
+
+}  // namespace
 
 // Searches with noise at the root, and with whatever budget the learner has set. Given a record, it
 // adds its own positions to that. After a resignation it adds no more, and finishes the game by
@@ -28,17 +33,18 @@ class Actor::ExploringBot final : public SearchBot {
 
   void allow_resignation() { may_resign_ = true; }
 
-  // Once the game is over.
+  // Once the game is over, or is given up.
   void complete_record() {
+    using enum GameRecord::Ending;
     const Position& last = driver().search().root();
+    record_->ending = resigned_ ? kResigned : last.state().is_over() ? kByRules : kUnfinished;
     // The search's value, unlike a certain win, does not teach the network to be too sure.
-    record_->returns =
-        resigned_ ? stored_value(shape_.players, record_->values, record_->steps.size() - 1).returns
-                  : last.state().returns();
+    record_->returns = record_->ending == kByRules ? last.state().returns()
+                                                   : record_->last_value(shape_.players).returns;
     if (!resigned_ && last.state().is_cut_off()) ++actor_.counts_.cut_off;
     if (may_resign_) {
       actor_.resignation_.count_allowed(resigned_);
-    } else if (record_->opponent.empty()) {
+    } else if (record_->opponent.empty() && record_->ending == kByRules) {
       actor_.resignation_.count_played_out(*record_);
     }
     for (const auto& [step, choice] : unsearched_) record_->reinforce(shape_, step, choice);
@@ -107,18 +113,14 @@ class Actor::GameSlot {
     if (!game.advance(actor_.batcher_)) end_game();
   }
 
-  void finish_at_random() {
-    if (!game_ || record_.steps.empty()) return;
-    for (const State& state = game_->game().state(); !state.is_over();) {
-      game_->apply(random_action(state, rng_, scratch_));
-    }
-    end_game();
+  void give_up() {
+    if (game_) end_game();
   }
 
  private:
   void end_game() {
     game_.reset();
-    actor_.active_slots_ = std::min(actor_.active_slots_ + 1, actor_.slots_.size());
+    actor_.active_slots_ = std::min(actor_.active_slots_ + kGamesAddedByEach, actor_.slots_.size());
     if (record_.steps.empty()) return;  // it ended within its random opening
     learner_->complete_record();
     // A copy, whose vectors have no spare room.
@@ -144,16 +146,17 @@ class Actor::GameSlot {
   }
 
   std::vector<Bot*> take_seats() {
-    const GameInfo& game = start_.game().info();
-    const int players = game.players;
+    const int players = start_.game().info().players;
+    const std::vector<int>& teams = actor_.params_.teams;
+    const auto team_of = [&](Player seat) { return teams.empty() ? seat : teams.at(seat); };
     learner_ = std::make_unique<ExploringBot>(actor_, actor_.model_, start_, rng_, &record_);
     std::vector<Bot*> seats(players, learner_.get());
     if (const auto member = actor_.league_.draw(rng_)) {
       opponent_ = std::make_unique<ExploringBot>(actor_, *member->model, start_, rng_, nullptr);
       record_.opponent = member->name;
-      const int team = game.team_of(rng_.below(players));
+      const int team = team_of(rng_.below(players));
       for (Player seat = 0; seat < players; ++seat) {
-        if (game.team_of(seat) != team) seats[seat] = opponent_.get();
+        if (team_of(seat) != team) seats[seat] = opponent_.get();
       }
     } else if (actor_.resignation_.is_allowed(rng_)) {
       learner_->allow_resignation();
@@ -208,8 +211,8 @@ void Actor::step() {
   batcher_.evaluate();
 }
 
-void Actor::finish_games() {
-  for (const auto& slot : slots_) slot->finish_at_random();
+void Actor::deliver_unfinished() {
+  for (const auto& slot : slots_) slot->give_up();
 }
 
 }  // namespace polygames

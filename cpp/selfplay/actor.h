@@ -16,13 +16,14 @@ namespace polygames {
 struct SelfPlayParams {
   SearchParams search{.explore = true};
   int games_per_actor = 1;
-  // It begins with at most so many, and adds one as each ends. Thousands at once would all be slow.
+  // It begins with at most so many, and adds more as each ends. Thousands would all be slow.
   int first_games = std::numeric_limits<int>::max();
   int random_plies = 0;        // each game opens with up to this many random moves, not trained on
   int sampled_plies = 0;       // for which moves are drawn from the search's policy
   int rewinds = 0;             // times that a game is played again from its last misjudged position
   bool varies_budget = false;  // each move gets from a quarter of the simulations to 7/4 of them
   double false_resignations = 0;  // see Resignation
+  std::vector<int> teams;         // each seat's, in the league; if empty, each plays for itself
 };
 
 // Written by one actor and read by anyone, on a cache line of its own.
@@ -47,8 +48,8 @@ class Actor {
 
   // Takes each game to its next evaluation, or to its end.
   void step();
-  // Ends each game in play at once, by random moves, and delivers it.
-  void finish_games();
+  // Delivers each game in play as it stands. The search's last value takes the place of its result.
+  void deliver_unfinished();
 
   const ActorCounts& counts() const { return counts_; }
 

@@ -26,6 +26,16 @@ int awaited_games(const AssemblerParams& params) {
 
 }  // namespace
 
+void SelfPlayStats::count_game(size_t length, const Returns& result) {
+  ++games;
+  plies += length;
+  draws += result == Returns{} ? 1 : 0;
+  for (int seat = 0; seat < kMaxPlayers; ++seat) {
+    returns[seat] += result[seat];
+    wins[seat] += result[seat] > 0 ? 1 : 0;
+  }
+}
+
 ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const AssemblerParams& params)
     : model_(std::move(model)),
       params_(params),
@@ -83,11 +93,11 @@ void ChannelAssembler::start() {
   }
 }
 
-void ChannelAssembler::finish_games() {
+void ChannelAssembler::deliver_unfinished() {
   close();
   threads_.rethrow_failure();
   const std::scoped_lock lock(lockstep_mutex_);
-  for (const auto& actor : actors_) actor->finish_games();
+  for (const auto& actor : actors_) actor->deliver_unfinished();
 }
 
 size_t ChannelAssembler::add_games(std::string_view bytes) {
@@ -114,8 +124,9 @@ std::pair<std::string, size_t> ChannelAssembler::take_games(size_t most_bytes) {
 void ChannelAssembler::receive(GameRecord record, bool first) {
   const size_t positions = record.steps.size();
   const size_t plies = record.moves.size();
-  const Returns returns = record.returns;
-  if (!record.opponent.empty()) {
+  const Returns returns = record.result();
+  const bool has_result = record.ending != GameRecord::Ending::kUnfinished;
+  if (has_result && !record.opponent.empty()) {
     league_.record(record.opponent, record.own_score(model_->game()->info().players));
   }
   ByteWriter copy;
@@ -125,13 +136,7 @@ void ChannelAssembler::receive(GameRecord record, bool first) {
 
   const std::scoped_lock lock(mutex_);
   if (params_.outbox) outbox_.push_back(copy.take());
-  ++stats_.games;
-  stats_.plies += plies;
-  stats_.draws += returns == Returns{} ? 1 : 0;
-  for (int seat = 0; seat < kMaxPlayers; ++seat) {
-    stats_.returns[seat] += returns[seat];
-    stats_.wins[seat] += returns[seat] > 0 ? 1 : 0;
-  }
+  if (has_result) stats_.count_game(plies, returns);
   if (first) --first_games_left_;
   start_throttle_if_warm();
 }

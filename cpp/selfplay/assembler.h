@@ -48,6 +48,8 @@ struct SelfPlayStats {
   std::array<uint64_t, kMaxPlayers> wins{};   // games in which the seat's return was positive
   ResignationCounts resignation;              // of its own actors' games
   double actors_held_seconds = 0;
+
+  void count_game(size_t length, const Returns& result);
 };
 
 // The learner's one handle on self-play: actors fill the replay buffer, and the learner samples
@@ -66,8 +68,8 @@ class ChannelAssembler {
   void start();
   // Stops the actors; games that they had not finished are lost.
   void close() { threads_.join(); }
-  // Stops them, and ends those games by random moves, so that their positions are kept.
-  void finish_games();
+  // Stops them, and keeps the positions of those games.
+  void deliver_unfinished();
   bool is_warm() const { return throttle_.has_started(); }
   void rethrow_failure() { threads_.rethrow_failure(); }
 

@@ -8,7 +8,7 @@ namespace polygames {
 namespace {
 
 constexpr std::string_view kMagic = "PPGR";
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;       // the first had no ending
 constexpr float kLargestNumber = 100;  // in a plane; they are meant to be about -1 to 1
 
 bool is_return(float value) { return std::abs(value) <= 1.001f; }
@@ -86,10 +86,25 @@ std::span<const GameRecord::PolicyEntry> GameRecord::policy_at(size_t step) cons
   return std::span(policy).subspan(begin, steps[step].policy_end - begin);
 }
 
+Value GameRecord::last_value(int players) const {
+  return ending == Ending::kByRules ? Value::exact(returns)
+                                    : stored_value(players, values, steps.size() - 1);
+}
+
+Returns GameRecord::result() const {
+  return ending == Ending::kResigned ? win_for(returns[0] > 0 ? 0 : 1) : returns;
+}
+
 double GameRecord::own_score(int players) const {
-  const float total = std::accumulate(returns.begin(), returns.end(), 0.0f);
-  const float lead = returns[steps.front().mover] - total / static_cast<float>(players);
-  return lead > 0 ? 1 : lead < 0 ? 0 : 0.5;
+  const float own = returns[steps.front().mover];
+  double points = 0;
+  int others = 0;
+  for (Player seat = 0; seat < players; ++seat) {
+    if (std::ranges::find(steps, seat, &Step::mover) != steps.end()) continue;
+    points += own > returns[seat] ? 1 : own < returns[seat] ? 0 : 0.5;
+    ++others;
+  }
+  return points / std::max(others, 1);
 }
 
 size_t GameRecord::heap_bytes() const {
@@ -101,6 +116,7 @@ void GameRecord::write(ByteWriter& writer) const {
   writer.put_header(kMagic, kVersion);
   writer.put(weights_version);
   writer.put_all(opponent);
+  writer.put(ending);
   writer.put(returns);
   writer.put_all(moves);
   writer.put_all(steps);
@@ -112,9 +128,11 @@ void GameRecord::write(ByteWriter& writer) const {
 
 GameRecord GameRecord::read(ByteReader& reader, const RecordShape& shape) {
   GameRecord record;
-  reader.get_header(kMagic, kVersion);
+  const uint32_t version = reader.get_header(kMagic, kVersion);
   record.weights_version = reader.get<uint64_t>();
   reader.get_all(record.opponent);
+  if (version > 1) record.ending = reader.get<Ending>();
+  reader.require(record.ending <= Ending::kUnfinished, "its ending is of no known kind");
   record.returns = reader.get<Returns>();
   reader.get_all(record.moves);
   reader.get_all(record.steps);

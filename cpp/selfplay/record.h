@@ -37,9 +37,12 @@ struct GameRecord {
     uint16_t share;  // of the search's policy, in 65535ths
   };
 
+  enum class Ending : uint8_t { kByRules, kResigned, kUnfinished };
+
   uint64_t weights_version = 0;  // when the game began
-  std::string opponent;          // of the league, if one had all seats but that of the steps
-  Returns returns{};             // in a resigned game, the last step's value
+  std::string opponent;          // of the league, if one had all seats but those of the steps
+  Ending ending = Ending::kByRules;
+  Returns returns{};  // the last step's value, unless the rules ended it
   Actions moves;
   std::vector<Step> steps;
   std::vector<PolicyEntry> policy;
@@ -57,7 +60,12 @@ struct GameRecord {
 
   std::span<const PolicyEntry> policy_at(size_t step) const;
 
-  // Against an opponent: 1 if its own seat got more than the average seat, 0 if less, or 0.5.
+  // What value targets run back from.
+  Value last_value(int players) const;
+  // Of a finished game. Who resigned has lost.
+  Returns result() const;
+
+  // Against an opponent: the share of its seats that got less than ours, with a tie as a half.
   double own_score(int players) const;
 
   // The memory that it holds, with the allocator's overhead.

@@ -10,7 +10,7 @@ namespace {
 std::vector<float> find_value_targets(const RecordShape& shape, const GameRecord& record,
                                       float lambda) {
   std::vector<Value> backwards;
-  Value later = Value::exact(record.returns);
+  Value later = record.last_value(shape.players);
   for (size_t step = record.steps.size(); step-- > 0;) {
     Value target;
     target.add(later, lambda);

@@ -35,7 +35,6 @@ struct GameInfo {
   Origin origin{};
   std::vector<int> teams{};  // each seat's, from 0; if empty, each seat plays for itself
 
-  int team_of(Player seat) const { return teams.empty() ? seat : teams[seat]; }
   // One player's gain is the other's loss, so a value is a win, a draw or a loss.
   bool is_two_player_zero_sum() const { return players == 2 && zero_sum; }
   // For games that were written against the first release.

@@ -1,28 +1,37 @@
 #include "games/core/survey.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace polygames {
 namespace {
 
-// Rules in Python list about as many moves in a second.
+constexpr int kGames = 32;
+// Rules in Python list about as many moves in a second, or play as many.
 constexpr double kMostChoicesInPython = 1e6;
+constexpr int kMostPliesInPython = 4000;
 
 }  // namespace
 
-Survey survey(const Game& game, int games) {
+Survey survey(const Game& game, double seconds) {
+  const auto began = std::chrono::steady_clock::now();
   const std::unique_ptr<State> state = game.start().clone();
   Rng rng(0);
   Actions actions;
   double decisions = 0;
   double choices = 0;
   bool has_chance = false;
+  int plies = 0;
   const auto is_affordable = [&] {
-    return !game.info().in_python || choices < kMostChoicesInPython;
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
+    const bool is_small = choices < kMostChoicesInPython && plies < kMostPliesInPython;
+    // Callers take a game with no choice for one with nothing to learn.
+    return (is_small || !game.info().in_python) &&
+           (spent.count() < seconds || choices == decisions);
   };
   int played = 0;
-  for (; played < games && is_affordable(); ++played) {
-    for (state->assign(game.start()); !state->is_over() && is_affordable();) {
+  for (; played < kGames && is_affordable(); ++played) {
+    for (state->assign(game.start()); !state->is_over() && is_affordable(); ++plies) {
       const bool decided = state->player() != kChance;
       state->apply(random_action(*state, rng, actions));
       has_chance |= !decided;

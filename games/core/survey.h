@@ -11,7 +11,8 @@ struct Survey {
   bool has_chance = false;
 };
 
-// The means over some seeded random games. Slow rules in Python get fewer, or part of one.
-Survey survey(const Game& game, int games);
+// The means over some seeded random games. Rules in Python get fewer, or part of one, and so do any
+// that would take longer than `seconds`.
+Survey survey(const Game& game, double seconds);
 
 }  // namespace polygames

@@ -76,13 +76,8 @@ class Go final : public CopyableState<Go<Points>> {
   }
 
   void load(std::string_view text) override {
-    const Grid& grid = goban_->grid();
-    const Setup setup(text, grid.cells(), "a Go");
-    for (const Player player : {0, 1}) {
-      stones_[player] = goban_->where([&](int column, int row) {
-        return setup.has(player, grid.cell(column, grid.height - 1 - row));
-      });
-    }
+    const Setup setup(text, goban_->grid().cells(), "a Go");
+    stones_ = goban_->stones_of(setup);
     for (const Points& own : stones_) {
       if (goban_->flood(own & goban_->neighbours(empty()), own) != own) {
         throw UserError("impossible Go position: a chain has no liberty");
@@ -173,27 +168,16 @@ class Go final : public CopyableState<Go<Points>> {
     return history_.contains(hash_of(next));
   }
 
-  bool is_surrounded_by(Player player, int point) const {
-    return !(goban_->adjacent(point) & ~stones_[player]).any();
-  }
-
-  // An eye is false if the enemy holds half of its diagonal points.
-  bool is_eye(Player player, int point) const {
-    const Points& diagonal = goban_->diagonal(point);
-    return is_surrounded_by(player, point) &&
-           2 * (diagonal & stones_[1 - player]).count() < diagonal.count();
-  }
-
   // A playout's move; false if there is none. Keeps `vacant` listing the empty points, and leaves
   // in `banned` the ko that the other player may not retake.
   bool place_at_random(Player player, Actions& vacant, Points& banned, Rng& rng) {
     for (int untried = static_cast<int>(vacant.size()); untried > 0; --untried) {
       Action& slot = vacant[rng.below(untried)];
       const int point = slot;
-      if (!banned.test(point) && !is_eye(player, point)) {
+      if (!banned.test(point) && !goban_->is_eye(stones_, player, point)) {
         const auto [captured, suicide] = goban_->effect_of(stones_, player, point);
         if (!suicide) {
-          const bool ko = captured.count() == 1 && is_surrounded_by(1 - player, point);
+          const bool ko = captured.count() == 1 && goban_->surrounds(stones_[1 - player], point);
           banned = ko ? captured : Points{};
           place(stones_, player, point, captured);
           slot = vacant.back();

@@ -7,6 +7,7 @@
 
 #include "games/core/bitboard.h"
 #include "games/core/grid.h"
+#include "games/core/setup.h"
 
 namespace polygames::go {
 
@@ -54,6 +55,23 @@ class Goban {
   Points where(Predicate predicate) const {
     return Points::where(
         grid_.cells(), [&](int point) { return predicate(grid_.column(point), grid_.row(point)); });
+  }
+
+  Stones stones_of(const Setup& setup) const {
+    const auto of = [&](Player player) {
+      return where([&](int column, int row) {
+        return setup.has(player, grid_.cell(column, grid_.height - 1 - row));
+      });
+    };
+    return {of(0), of(1)};
+  }
+
+  bool surrounds(const Points& own, int point) const { return !(adjacent(point) & ~own).any(); }
+
+  // An eye is false if the enemy holds half of its diagonal points.
+  bool is_eye(const Stones& stones, Player player, int point) const {
+    return surrounds(stones[player], point) &&
+           2 * (diagonal(point) & stones[1 - player]).count() < diagonal(point).count();
   }
 
   // The points next to any of `points`. Most of the time goes here, and on large boards one pass

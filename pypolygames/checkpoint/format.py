@@ -2,6 +2,7 @@
 
 import dataclasses
 import gzip
+import hashlib
 import io
 import operator
 import typing
@@ -24,6 +25,7 @@ from pypolygames.models import own_model
 from pypolygames.models.choice import new_module, settled
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.untrained_moves import with_untrained_moves_likely
+from pypolygames.models.weights import weights_blob
 
 FORMAT = "pypolygames checkpoint"
 FORMAT_VERSION = 1
@@ -73,6 +75,16 @@ class Checkpoint:
             return dataclasses.replace(self, spec=spec)
         weights = with_untrained_moves_likely(self.weights, self.spec, spec)
         return dataclasses.replace(self, spec=spec, weights=weights)
+
+    def weights_digest(self) -> str:
+        return hashlib.sha256(weights_blob(self.weights)).hexdigest()
+
+    def network_digest(self) -> str:
+        """Equal for networks that give the same answers. Weights alone settle the default one's."""
+        if self.spec.is_default:
+            return self.weights_digest()
+        model = self.spec.model
+        return f"{self.weights_digest()} {model} {own_model.code_digest(model.model_name)}"
 
     def encoder_for(self, game: _core.Game) -> _core.Encoder:
         """The one like its own, if the game has that."""

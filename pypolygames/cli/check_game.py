@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
+from pypolygames.games.survey import survey_of
 from pypolygames.params.common import SEEDS, GameSettings, describe_game
 from pypolygames.params.setting import setting
 
@@ -27,7 +28,7 @@ def run(invocation: Invocation) -> None:
         game=settings.name or settings.game, game_options=settings.game_options
     ).load_game()
     check_game(game, settings.num_games, settings.seed)
-    encoder, survey = game.encoders[0], game.survey()
+    encoder, survey = game.encoders[0], survey_of(game)
     policy = "read at the board's cells" if encoder.policy_planes else "from a dense layer"
     invocation.report(
         {"name": game.name, "players": game.players, "games": settings.num_games},

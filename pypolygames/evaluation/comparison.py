@@ -12,8 +12,9 @@ from pypolygames import _core
 from pypolygames.checkpoint.files import read_versioned
 from pypolygames.evaluation import ratings, records, report
 from pypolygames.evaluation.match import MatchRunner
+from pypolygames.evaluation.tally import Estimate
 from pypolygames.evaluation.tournament import play_tournament
-from pypolygames.games.teams import teams_of
+from pypolygames.games.teams import seatings
 from pypolygames.inference.budget import Budget
 from pypolygames.inference.player import PlayerSpec, network_player
 from pypolygames.params.common import describe_game
@@ -42,9 +43,9 @@ def rate_arms(
 ) -> dict[str, Any]:
     """What `compare --json` prints. It also writes that, and the report."""
     read_versioned(out / "comparison.json", FORMAT_VERSION)  # for its refusal
-    teams = len(teams_of(game))
-    openings = -(-GAMES_FOR_EACH_RUN // (teams * (len(arms) * settings.seeds - 1)))
-    games = settings.num_game_eval or teams * openings
+    each = len(seatings(game, 0))
+    openings = -(-GAMES_FOR_EACH_RUN // (each * (len(arms) * settings.seeds - 1)))
+    games = settings.num_game_eval or each * openings
     match = MatchSettings(num_game_eval=games, seed_eval=settings.seed_eval, **inference)
 
     def player(path: Path) -> PlayerSpec:
@@ -71,11 +72,11 @@ def _pairs(runs: Sequence[Run]) -> list[tuple[PlayerSpec, PlayerSpec]]:
 
 
 def _summarize(
-    names: Sequence[str], runs_by_arm: Sequence[list[Run]], fitted: Mapping[str, ratings.Estimate]
+    names: Sequence[str], runs_by_arm: Sequence[list[Run]], fitted: Mapping[str, Estimate]
 ) -> dict[str, Any]:
     lasts = [[fitted[run[-1].name] for run in runs] for runs in runs_by_arm]
     zero = statistics.fmean(rating.value for rating in lasts[0])
-    leads = [ratings.Estimate(0, 0, 0), *(ratings.lead(own, lasts[0]) for own in lasts[1:])]
+    leads = [Estimate(0, 0, 0), *(ratings.lead(own, lasts[0]) for own in lasts[1:])]
 
     def point(player: PlayerSpec) -> dict[str, Any]:
         assert player.checkpoint

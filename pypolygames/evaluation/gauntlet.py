@@ -5,7 +5,8 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.evaluation.match import MatchResult, MatchRunner, Poll
+from pypolygames.evaluation.match import MatchRunner, Poll
+from pypolygames.evaluation.results import MatchResult
 from pypolygames.games.teams import has_opponents
 from pypolygames.inference.player import MCTS_SIMULATIONS, GivenPlayers, PlayerSpec, load_player
 from pypolygames.params.match import SPRT_GAMES, EvalSettings

@@ -1,7 +1,5 @@
-"""The match runner: it schedules games, has C++ play them, and adds up their results."""
+"""The match runner: it schedules games, and has C++ play them."""
 
-import collections
-import dataclasses
 import itertools
 import logging
 import math
@@ -9,15 +7,14 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.evaluation import ratings
 from pypolygames.evaluation.openings import file_openings, random_openings
 from pypolygames.evaluation.records import GameStore
-from pypolygames.games.teams import score_of, team_return, team_score, teams_of
-from pypolygames.inference.external_engines import engine_agent
+from pypolygames.evaluation.results import MatchResult, PlayedGame
+from pypolygames.games.teams import seatings
+from pypolygames.inference.external_engines import adjudicated, engine_agent
 from pypolygames.inference.own_player import own_agent
 from pypolygames.inference.player import PlayerSpec
 from pypolygames.inference.processes import in_processes, takes_processes
@@ -35,93 +32,13 @@ _PROGRESS_SECONDS = 15.0
 def make_schedule(
     game: _core.Game, openings: Iterable[_core.State], games: int, seed: int
 ) -> list[_core.ScheduledGame]:
-    """Player 0 is each team of an opening in turn, with the same dice; player 1 has the rest."""
-    seats = range(game.players)
+    """The games of one opening have the same dice."""
     scheduled = (
-        _core.ScheduledGame(opening, [int(seat not in own) for seat in seats], (seed << 32) + i)
+        _core.ScheduledGame(opening, seats, (seed << 32) + i)
         for i, opening in enumerate(openings)
-        for own in teams_of(game)
+        for seats in seatings(game, i)
     )
     return list(itertools.islice(scheduled, games))
-
-
-@dataclasses.dataclass(frozen=True)
-class PlayedGame:
-    """A game as player 0 of its match sees it."""
-
-    scheduled: _core.ScheduledGame
-    outcome: _core.Outcome
-
-    @property
-    def line(self) -> tuple[str, ...]:
-        """Equal for games that are the same."""
-        return self.scheduled.opening.start, *self.outcome.moves
-
-    @property
-    def team(self) -> tuple[int, ...]:
-        return tuple(seat for seat, player in enumerate(self.scheduled.seats) if player == 0)
-
-    @property
-    def own_return(self) -> float:
-        return team_return(self.outcome.returns, self.team)
-
-    @property
-    def score(self) -> float:
-        return team_score(self.outcome.returns, self.team)
-
-
-@dataclasses.dataclass
-class MatchResult:
-    players: Sequence[PlayerSpec]
-    games: list[PlayedGame] = dataclasses.field(default_factory=list)
-    tally: ratings.ScoreTally = dataclasses.field(default_factory=ratings.ScoreTally)
-    _seen: collections.Counter[object] = dataclasses.field(default_factory=collections.Counter)
-
-    def add_opening(self, games: Sequence[PlayedGame]) -> None:
-        self.games += games
-        lines = tuple((played.score, *played.line) for played in games)
-        self.tally.add_opening([played.score for played in games], self._seen[lines])
-        self._seen[lines] += 1
-
-    def forfeits(self) -> list[dict[str, Any]]:
-        counts = collections.Counter(
-            (self.players[played.scheduled.seats[seat]].name, played.outcome.remark)
-            for played in self.games
-            if (seat := played.outcome.forfeit_seat) is not None
-        )
-        return [{"player": p, "reason": why, "games": n} for (p, why), n in counts.items()]
-
-    def require_games(self) -> None:
-        """A player that forfeits every game has not been measured."""
-        forfeits = self.forfeits()
-        if 1 < len(self.games) == sum(own["games"] for own in forfeits):
-            raise UserError("{player} forfeited every game: it {reason}".format(**forfeits[0]))
-
-    def mean_return(self) -> ratings.Estimate:
-        return ratings.mean_return([played.own_return for played in self.games])
-
-    def summary(self) -> dict[str, Any]:
-        seats = range(len(self.games[0].scheduled.seats))
-        summary: dict[str, Any] = {
-            "player": self.players[0].name,
-            "games": len(self.games),
-            **count_results(self.games),
-            "distinct_games": len({played.line for played in self.games}),
-        }
-        if len(self.players) == 1:
-            mean = self.mean_return()
-            return summary | mean.fields("mean_return", 4) | dict.fromkeys(mean.fields("elo"))
-        by_seat = [[played for played in self.games if seat in played.team] for seat in seats]
-        same_player = self.players[0].plays_as(self.players[1])
-        return summary | {
-            "opponent": self.players[1].name,
-            "by_seat": list(map(count_results, by_seat)),
-            "seats": list(map(_seat_score, by_seat)),
-            "score": round(self.tally.points / self.tally.games, 4),
-            "same_player": same_player,
-            **(ratings.Estimate(0, 0, 0) if same_player else self.tally.elo()).fields("elo"),
-            "forfeits": self.forfeits(),
-        }
 
 
 class MatchRunner:
@@ -169,12 +86,12 @@ class MatchRunner:
         result, shown = MatchResult(players), time.monotonic()
         # In the schedule's order: the games that end first are the short ones.
         with closing(self._outcomes(players)) as outcomes:
-            games = map(PlayedGame, self._schedule, outcomes)
-            while opening := list(itertools.islice(games, len(teams_of(self.game)))):
+            games = map(PlayedGame, itertools.repeat(self.game), self._schedule, outcomes)
+            while opening := list(itertools.islice(games, len(seatings(self.game, 0)))):
                 result.add_opening(opening)
                 for played in opening if self._verbose else ():
                     moves = " ".join(played.outcome.moves)
-                    log.info("seat %d got %+g: %s", played.team[0], played.own_return, moves)
+                    log.info("seat %d got %+g: %s", played.seats_of(0)[0], played.own_return, moves)
                 if (sprt and result.tally.sprt(*sprt)) or time.monotonic() > deadline:
                     break
                 if not self._quiet and time.monotonic() - shown > _PROGRESS_SECONDS:
@@ -194,9 +111,12 @@ class MatchRunner:
             for index in range(len(self._schedule)):
                 while index not in known:
                     number, outcome = next(arrivals)
+                    scheduled = self._schedule[missing[number]]
+                    if any(player.protocol for player in players):
+                        outcome = adjudicated(self.game, scheduled.opening.start, outcome)
                     known[missing[number]] = outcome
                     if store:
-                        store.add(players, self._schedule[missing[number]], outcome)
+                        store.add(players, scheduled, outcome)
                 yield known.pop(index)
 
     def _play_games(
@@ -264,22 +184,3 @@ def _close(match: _core.Match, game: _core.Game) -> None:
 
     with rules_watchdog().hurrying():
         return match.close()
-
-
-def compare_returns(first: MatchResult, second: MatchResult) -> ratings.ScoreTally:
-    """Makes a contest of a game with no opponent: each seed goes to the higher return."""
-    tally = ratings.ScoreTally()
-    for own, other in zip(first.games, second.games, strict=False):
-        tally.add_opening([score_of(own.own_return - other.own_return)])
-    return tally
-
-
-def _seat_score(games: Sequence[PlayedGame]) -> dict[str, float] | None:
-    lines = [played.line for played in games]
-    scores = [played.score for played in games]
-    return ratings.mean_score(scores, lines).bounded("score") if games else None
-
-
-def count_results(games: Sequence[PlayedGame]) -> dict[str, int]:
-    scores = [played.score for played in games]
-    return {"wins": scores.count(1), "draws": scores.count(0.5), "losses": scores.count(0)}

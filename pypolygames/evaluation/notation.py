@@ -7,10 +7,11 @@ from pathlib import Path
 
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
-from pypolygames.evaluation.match import MatchResult
+from pypolygames.evaluation.results import MatchResult
 from pypolygames.games import sgf
 from pypolygames.games.chess_position import fen_of
 from pypolygames.games.gtp_position import Position
+from pypolygames.inference.external_engines import DEAD_STONES_REMOVED
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ def write_games(folder: Path, game: _core.Game, results: Iterable[MatchResult]) 
         return
     with atomic_write(folder / name) as file:
         for result in results:
-            for played in result.games:
+            for played in [*result.games, *result.left_out]:
                 names = [result.players[index].name for index in played.scheduled.seats]
                 text = convert(game, names, played.outcome, played.scheduled.opening.start)
                 file.write(text.encode(errors="replace"))
@@ -51,7 +52,9 @@ def to_sgf(game: _core.Game, names: Sequence[str], outcome: _core.Outcome, start
     if "komi" in game.options:
         root["KM"] = game.options["komi"]
     root["RE"] = "0"
-    if outcome.remark or outcome.forfeit_seat is not None:
+    if outcome.remark == DEAD_STONES_REMOVED:
+        root["RE"] = Position(game, state).without_dead_stones().score()
+    elif outcome.remark or outcome.forfeit_seat is not None:
         manner = "R" if outcome.forfeit_seat is None else "F"
         root["RE"] = f"{colours[outcome.returns[0] < 0]}+{manner}"
     elif outcome.returns[0]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games.files import GameFile
+from pypolygames.games.survey import survey_of
 
 _ENOUGH_OPENINGS = 1000
 _SPARE_OPENINGS = 50  # for each that is used, as many transpose or mirror into one another
@@ -27,7 +28,7 @@ def usual_plies(game: _core.Game, survey: _core.Survey, used: int = 0) -> int:
 
 def random_openings(game: _core.Game, seed: int, plies: int | None = None) -> Iterator[_core.State]:
     """Endless, and all different for as long as new ones can be found. Later ones are longer."""
-    survey = game.survey() if plies is None else None
+    survey = survey_of(game) if plies is None else None
     rng = random.Random(seed)
     seen: set[int] = set()
     for used in itertools.count():

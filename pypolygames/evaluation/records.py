@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from pypolygames import _core
 from pypolygames.checkpoint.files import claim_folder
 from pypolygames.errors import UserError
-from pypolygames.games.loading import to_stored
+from pypolygames.games.loading import identity
 from pypolygames.games.record import FORMAT_VERSION, describe
 from pypolygames.inference.player import PlayerSpec
 
@@ -78,7 +78,7 @@ class GameStore:
     def _key(self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame) -> str:
         seats = [players[index].identity for index in scheduled.seats]
         opening = [*filter(None, [scheduled.opening.start]), *scheduled.opening.moves()]
-        facts = json.dumps([to_stored(self._game), seats, opening, scheduled.seed])
+        facts = json.dumps([identity(self._game), seats, opening, scheduled.seed])
         return hashlib.sha256(facts.encode()).hexdigest()[:32]
 
 

@@ -94,13 +94,13 @@ def _table(header: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]) -> 
     return f"<div><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
 
 
-def _score_cell(score: tuple[float, int] | None) -> str:
+def _score_cell(score: tuple[float, float] | None) -> str:
     if score is None:
         return "<td></td>"
-    points, games = score
-    share = points / games
+    points, at_stake = score
+    share = points / at_stake
     colour = COLOURS[share < 0.5] + f"{round(220 * abs(share - 0.5)):02x}"
-    return f'<td style="background: {colour}" title="{points:g} of {games}">{share:.0%}</td>'
+    return f'<td style="background: {colour}" title="{points:g} of {at_stake:g}">{share:.0%}</td>'
 
 
 def _progress(standings: Standings, rows: Mapping[str, Row]) -> Iterator[str]:

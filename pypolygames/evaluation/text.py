@@ -30,6 +30,8 @@ def describe_match(summary: Summary) -> str:
             zip(summary["by_seat"], summary["seats"], strict=True), 1
         )
     ]
+    if any((others := summary["in_other_seats"]).values()):
+        rows.append(["in all seats but one", *(others[c] for c in columns), "", ""])
     rows.append(["in all", *(summary[c] for c in columns), "", ""])
     elo = f"Elo {summary['elo']:+.0f} (95% interval {interval(summary, 'elo')})"
     lines = [
@@ -89,6 +91,6 @@ def describe_comparison(summary: Summary) -> str:
 def describe_forfeits(summary: Summary) -> list[str]:
     return [
         f"{row['player']} forfeited {row['games']} game{'s' * (row['games'] > 1)}: "
-        f"it {row['reason']}"
+        f"it {row['reason']}. Those openings do not count"
         for row in summary["forfeits"]
     ]

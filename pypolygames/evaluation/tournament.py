@@ -8,7 +8,9 @@ from typing import Any
 
 from pypolygames.errors import UserError
 from pypolygames.evaluation import ratings
-from pypolygames.evaluation.match import MatchResult, MatchRunner, compare_returns
+from pypolygames.evaluation.match import MatchRunner
+from pypolygames.evaluation.results import MatchResult, compare_returns
+from pypolygames.evaluation.tally import ScoreTally
 from pypolygames.games.teams import has_opponents
 from pypolygames.inference.player import PlayerSpec, split_budget
 
@@ -23,7 +25,7 @@ class Standings:
     anchor: str
     results: list[MatchResult] = dataclasses.field(default_factory=list)
     # The first player's of each pair.
-    tallies: dict[tuple[str, str], ratings.ScoreTally] = dataclasses.field(default_factory=dict)
+    tallies: dict[tuple[str, str], ScoreTally] = dataclasses.field(default_factory=dict)
 
     def summary(self) -> dict[str, Any]:
         fitted = ratings.fit_ratings(self.tallies, self.anchor)
@@ -42,12 +44,12 @@ class Standings:
             "forfeits": [forfeit for result in self.results for forfeit in result.forfeits()],
         }
 
-    def score(self, name: str, opponent: str) -> tuple[float, int] | None:
-        """Points and games, if the two have met."""
+    def score(self, name: str, opponent: str) -> tuple[float, float] | None:
+        """Points, and those at stake, if the two have met."""
         if tally := self.tallies.get((name, opponent)):
-            return tally.points, tally.games
+            return tally.points, tally.at_stake
         if tally := self.tallies.get((opponent, name)):
-            return tally.games - tally.points, tally.games
+            return tally.at_stake - tally.points, tally.at_stake
         return None
 
 
@@ -82,6 +84,8 @@ def play_tournament(
 ) -> Standings:
     players = list({player.name: player for pair in pairs for player in pair}.values())
     standings = Standings(players, anchor)
+    # So that the same games are played, in whatever order the players were named.
+    pairs = [(a, b) if a.name < b.name else (b, a) for a, b in pairs]
     if not has_opponents(runner.game):
         alone = {player.name: runner.play([player]) for player in players}
         standings.results += alone.values()
@@ -91,6 +95,6 @@ def play_tournament(
     for number, (a, b) in enumerate(pairs, 1):
         standings.results.append(result := runner.play([a, b]))
         standings.tallies[a.name, b.name] = tally = result.tally
-        points = f"{tally.points:g} to {tally.games - tally.points:g}"
+        points = f"{tally.points:.4g} to {tally.at_stake - tally.points:.4g}"
         log.info("%d/%d  %s against %s: %s", number, len(pairs), a.name, b.name, points)
     return standings

@@ -79,6 +79,12 @@ def to_stored(game: _core.Game) -> dict[str, Any]:
     return stored | ({"file": game.file, "digest": game.digest} if game.digest else {})
 
 
+def identity(game: _core.Game) -> dict[str, Any]:
+    """Equal for games that are known to have the same rules."""
+    used = _own_rules[game.name].dependencies if game.digest else ""
+    return to_stored(game) | ({"dependencies": used} if used else {})
+
+
 def from_stored(stored: Mapping[str, Any]) -> _core.Game:
     name = stored["name"]
     if "digest" not in stored:

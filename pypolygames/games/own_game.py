@@ -11,6 +11,7 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import plugin
+from pypolygames.games.dependencies import class_digest, dependencies, files_digest
 from pypolygames.games.rules import Rules
 from pypolygames.games.rules_adapter import FAULTS, RulesAdapter, explain
 from pypolygames.games.rules_digest import rules_digest
@@ -24,6 +25,7 @@ class OwnRules:
     digest: str  # of the source
     path: Path | None = None
     rules_digest: str = ""  # of rules in Python, less their drawing
+    dependencies: str = ""  # a digest of what else decides them, as it was when they were loaded
 
     def make(self, options: Mapping[str, str]) -> _core.Game:
         if isinstance(self.rules, _core.Family):
@@ -54,7 +56,8 @@ def from_class(rules: type[Rules]) -> OwnRules:
     source = rules.__qualname__
     with contextlib.suppress(OSError, TypeError):  # as at an interactive prompt
         source = inspect.getsource(rules)
-    return OwnRules(rules, digest_of(source.encode(errors="replace")), None, _rules_digest(source))
+    digest = digest_of(source.encode(errors="replace"))
+    return OwnRules(rules, digest, None, _rules_digest(source), class_digest(rules))
 
 
 def from_file(path: Path) -> OwnRules:
@@ -72,7 +75,9 @@ def _from_source(path: Path, source: bytes) -> OwnRules:
     leaves = [c for c in classes if not any(c in other.__mro__[1:] for other in classes)]
     if len(leaves) != 1:
         raise UserError(f"{path} must define one subclass of pypolygames.Rules, not {len(leaves)}")
-    return OwnRules(leaves[0], digest, path, _rules_digest(source))
+    return OwnRules(
+        leaves[0], digest, path, _rules_digest(source), files_digest(dependencies(path))
+    )
 
 
 def _rules_digest(source: bytes | str) -> str:

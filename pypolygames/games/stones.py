@@ -6,8 +6,10 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 
 FAMILIES = ("Go", "Hex", "Othello")  # whose positions games/core/setup.h reads
-_PLAYOUTS = 250  # with each side to move
-_LEAST_SURVIVAL = 0.3  # of a chain's stones, in playouts. Those of a seki are near a half
+_PLAYOUTS = 500
+_LEAST_SURVIVAL = (
+    0.3  # of a chain's stones, in playouts. Those of one that is unsettled are near a half
+)
 
 
 def stones_of(state: _core.State) -> list[set[str]]:
@@ -28,17 +30,11 @@ def set_up(game: _core.Game, stones: Sequence[Collection[str]], mover: int) -> _
 
 
 def dead_chains(game: _core.Game, state: _core.State) -> list[set[str]]:
-    """In Go: those that seldom outlast random playouts, in which no eye is filled."""
-    stones, cells = stones_of(state), state.board().cells
-    owners = [set_up(game, stones, mover).owners_after_playouts(_PLAYOUTS) for mover in (0, 1)]
-    survival = {
-        cell.name: sum(counts[index][cell.owner] for counts in owners) / (2 * _PLAYOUTS)
-        for index, cell in enumerate(cells)
-        if cell.owner >= 0
-    }
-    return [
-        c for c in chains(state) if sum(map(survival.__getitem__, c)) < _LEAST_SURVIVAL * len(c)
-    ]
+    """In Go: those that seldom outlast random playouts, in which no eye or seki is filled."""
+    start = set_up(game, stones_of(state), 0).start
+    shares = _core.go_survival(game.encoders[0].width, start, _PLAYOUTS)
+    survival = {cell.name: own for cell, own in zip(state.board().cells, shares, strict=True)}
+    return [c for c in chains(state) if sum(survival[s] for s in c) < _LEAST_SURVIVAL * len(c)]
 
 
 def chains(state: _core.State) -> list[set[str]]:

@@ -3,13 +3,14 @@
 import re
 
 from pypolygames import _core
+from pypolygames.games.survey import survey_of
 
 # They are played on a Go board, whose columns GTP letters without i. Go's own names do so already.
 _GOMOKU_FAMILIES = ("MNKGame", "GomokuSwap2", "OuterOpenGomoku", "Connect6")
 
 
 def why_not_gtp(game: _core.Game) -> str | None:
-    fits = game.is_two_player_zero_sum and not game.survey().has_chance
+    fits = game.is_two_player_zero_sum and not survey_of(game).has_chance
     return None if fits else "GTP is for games of two players, with no chance"
 
 

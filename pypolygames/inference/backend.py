@@ -26,8 +26,8 @@ CACHE_BYTES = 8 << 20
 SELF_PLAY_CACHE_AGE = 4
 # The mean gap between int8 and float32, in probability or in value, past which int8 is not used.
 DRIFT_TOLERANCE = 0.05
-# Enough games that the next batches are ready, even though the cache answers part of each.
-GAMES_PER_BATCH_ROW = 3
+# The games fill each of a runner's slots, and so many more batches, which actors work on meanwhile.
+SPARE_BATCHES = 2
 
 
 class EvaluatorBackend:
@@ -36,6 +36,7 @@ class EvaluatorBackend:
     model: _core.Model  # cached, unless the cache was given no memory
     uncached: _core.Model  # a view of the same weights; update `model` only
     parallel_games: int  # how many searches it takes to keep it busy; 0 if one a thread is enough
+    batch_size = 1  # the largest that the first device takes
 
     def __init__(
         self,
@@ -65,7 +66,9 @@ class EvaluatorBackend:
         else:
             self.uncached = channel = _core.Channel(spec.game, spec.encoder)
             runners = [make_runner(spec, d, fast=fast, batch_size=batch_size) for d in devices]
-            self.parallel_games = GAMES_PER_BATCH_ROW * sum(r.inputs.shape[1] for r in runners)
+            shapes = [runner.inputs.shape for runner in runners]
+            self.parallel_games = sum((slots + SPARE_BATCHES) * rows for slots, rows, _ in shapes)
+            self.batch_size = shapes[0][1]
             weights = functools.partial(_latest_weights, channel, self._shared)
             self._servers = [
                 InferenceServer(channel, runner, index, threads, weights)
@@ -108,9 +111,8 @@ class EvaluatorBackend:
             # What it will use: a large network has no int8 until there are positions to calibrate.
             integers = self._fast and native.kernels != "baseline" and not native.fell_back
             return f"native, {'int8' if integers else 'float32'}, {native.kernels} kernels"
-        rows = self.parallel_games // GAMES_PER_BATCH_ROW // len(self._servers)
         reason = ", as native runs only the default network" * (not self.spec.is_default)
-        return f"channel, TorchScript in batches of up to {rows}{reason}"
+        return f"channel, TorchScript in batches of up to {self.batch_size}{reason}"
 
     def __enter__(self) -> Self:
         return self

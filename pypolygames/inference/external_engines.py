@@ -26,11 +26,13 @@ from pypolygames.logs import warn_once
 if TYPE_CHECKING:
     from pypolygames.inference.player import PlayerSpec
 
+DEAD_STONES_REMOVED = "dead stones removed"  # a game's remark
 _LONGEST_LINE = 1 << 16
 _POLL_SECONDS = 0.1
 _COLOURS = ("black", "white")
 # Area scoring, positional superko and no suicide, for engines that know KGS's or KataGo's command.
 _GO_RULES = ("kgs-rules chinese", "kata-set-rule ko POSITIONAL", "kata-set-rule suicide false")
+_CLEANUP = "kgs-genmove_cleanup"  # which does not pass while the other side has dead stones
 
 
 class EngineError(Exception):
@@ -141,6 +143,10 @@ class GtpEngine(ExternalEngine):
         self._ask("clear_board")
         for command in _GO_RULES if self._game.family == "Go" else ():
             self._try(command)
+        self._genmove = "genmove"
+        with contextlib.suppress(RefusalError):
+            if self._game.family == "Go" and self._ask(f"known_command {_CLEANUP}") == "true":
+                self._genmove = _CLEANUP
         if "komi" in self._game.options:
             self._ask(f"komi {self._game.options['komi']}")
         if self._budget.seconds:  # GTP counts whole seconds, so a period is for several moves
@@ -166,7 +172,7 @@ class GtpEngine(ExternalEngine):
             self._tell(state, "pass")
             return "pass"
         colour = self._position.colour_to_move
-        if (vertex := self._ask(f"genmove {_COLOURS[colour]}")).lower() == "resign":
+        if (vertex := self._ask(f"{self._genmove} {_COLOURS[colour]}")).lower() == "resign":
             return "resign"
         if self._breaks_only_superko(vertex):
             vertex = self._choose_again(state)
@@ -339,6 +345,17 @@ def engine_agent(
     finally:
         for engine in engines.values():
             engine.close()
+
+
+def adjudicated(game: _core.Game, start: str, outcome: _core.Outcome) -> _core.Outcome:
+    """Engines pass in Go with dead stones on the board, which our rules would count as alive."""
+    if game.family != "Go" or outcome.remark or outcome.moves[-2:] != ["pass", "pass"]:
+        return outcome
+    last = Position(game, replay(game, outcome.moves, start))
+    if (cleared := last.without_dead_stones()).stones() == last.stones():
+        return outcome
+    black = {"B": 1.0, "W": -1.0, "0": 0.0}[cleared.score()[0]]
+    return _core.Outcome(outcome.moves, [black, 0 - black], None, DEAD_STONES_REMOVED)
 
 
 def _must_pass(state: _core.State) -> bool:

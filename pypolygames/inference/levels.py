@@ -13,13 +13,16 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
 from pypolygames.checkpoint.sources import PRETRAINED_FOLDER
+from pypolygames.games.survey import survey_of
+from pypolygames.games.teams import Contest, contest, has_opponents, score_of, seatings
 from pypolygames.inference.budget import Budget
 from pypolygames.machine import cache_folder, usable_cores
 from pypolygames.params.play import LEVELS
@@ -40,11 +43,25 @@ _FIRST_LEVEL_ELO = 100  # above moves that are random but for a win in one
 # A pair's games: as many as these simulations a move allow in all.
 _SIMULATIONS_A_PAIR, _GAMES = 30_000, (40, 300)
 _MOST_SECONDS = 60
-# What a pair is taken to have scored before it plays. That is all there is if the time runs out.
+# What a pair is taken to have scored before it plays.
 _PRIOR_SCORE, _PRIOR_GAMES = 0.7, 4
 
 _MOST_PLAYOUTS = 32_768
 _NEARLY_ZERO = 0.01  # a temperature that still has a win in one looked for
+
+
+@dataclasses.dataclass
+class _PairResults:
+    """Of the stronger of two budgets that are neighbours on the ladder."""
+
+    openings: int = 0
+    points: float = 0.0
+    at_stake: float = 0.0
+
+    @property
+    def gain(self) -> float:
+        score = (self.points + _PRIOR_SCORE * _PRIOR_GAMES) / (self.at_stake + _PRIOR_GAMES)
+        return max(400 * math.log10(score / (1 - score)), 1)
 
 
 def budget_at(
@@ -54,7 +71,7 @@ def budget_at(
     if player.checkpoint is not None:
         return TOP if level == LEVELS else levels_of(player, poll)[level - 1]
     # Playouts gain about as much from each doubling, and need no calibration.
-    counts = np.geomspace(min(game.survey().choices, _MOST_PLAYOUTS), _MOST_PLAYOUTS, LEVELS)
+    counts = np.geomspace(min(survey_of(game).choices, _MOST_PLAYOUTS), _MOST_PLAYOUTS, LEVELS)
     return Budget(round(counts[level - 1]), temperature=_NEARLY_ZERO)
 
 
@@ -64,30 +81,34 @@ def levels_of(player: "PlayerSpec", poll: Callable[[], None] = lambda: None) -> 
     if known := known_levels(player):
         return known
     log.info("Calibrating the levels of %s, once: up to %d s", player.name, _MOST_SECONDS)
-    with contextlib.closing(dataclasses.replace(player, search="puct").load()) as loaded:
-        levels = space_evenly(_rate_ladder(loaded, player.checkpoint.spec.game, poll))
-    content = {"format_version": FORMAT_VERSION, "levels": [vars(level) for level in levels]}
     path = cache_folder() / file_name(player)
+    unfinished = path.with_stem(f"{path.stem}-unfinished")
+    pairs = [_PairResults(**own) for own in _read(unfinished).get("pairs", ())]
+    pairs = pairs or [_PairResults() for _ in _LADDER[1:]]
+    with contextlib.closing(dataclasses.replace(player, search="puct").load()) as loaded:
+        is_whole = _play_ladder(loaded, player.checkpoint.spec.game, pairs, poll)
+    levels = space_evenly([0.0, *itertools.accumulate(pair.gain for pair in pairs)])
     with contextlib.suppress(OSError):  # they are then measured again the next time
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic_write(path) as file:
-            file.write(json.dumps(content).encode() + b"\n")
+        if is_whole:
+            _write(path, {"levels": list(map(vars, levels))})
+            unfinished.unlink(missing_ok=True)
+        else:
+            log.info("The time ran out, so the levels are spaced in part by guess, for now.")
+            _write(unfinished, {"pairs": list(map(vars, pairs))})
     return levels
 
 
 def known_levels(player: "PlayerSpec") -> list[Budget] | None:
     for folder in PRETRAINED_FOLDER, cache_folder():
-        with contextlib.suppress(OSError, ValueError):
-            content = json.loads((folder / file_name(player)).read_bytes())
-            if content["format_version"] == FORMAT_VERSION:
-                return [Budget(**level) for level in content["levels"]]
+        if levels := _read(folder / file_name(player)).get("levels"):
+            return [Budget(**level) for level in levels]
     return None
 
 
 def file_name(player: "PlayerSpec") -> str:
     assert player.checkpoint is not None
     game = player.checkpoint.spec.game
-    key = json.dumps([player.weights_digest, game.name, game.options, game.digest])
+    key = json.dumps([player.network_digest, game.name, game.options, game.digest])
     return f"levels-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
 
 
@@ -105,47 +126,57 @@ def _budget(simulations: int, inverse_temperature: float) -> Budget:
     return Budget(simulations * (simulations > 2), temperature=round(1 / inverse_temperature, 3))
 
 
-def _rate_ladder(player: "PlayerSpec", game: _core.Game, poll: Callable[[], None]) -> list[float]:
+def _read(path: Path) -> dict[str, Any]:
+    with contextlib.suppress(OSError, ValueError):
+        if (content := json.loads(path.read_bytes()))["format_version"] == FORMAT_VERSION:
+            return dict(content)
+    return {}
+
+
+def _write(path: Path, content: dict[str, Any]) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with atomic_write(path) as file:
+        file.write(json.dumps({"format_version": FORMAT_VERSION} | content).encode() + b"\n")
+
+
+def _play_ladder(
+    player: "PlayerSpec", game: _core.Game, pairs: list[_PairResults], poll: Callable[[], None]
+) -> bool:
+    """Adds the openings that each pair lacks, and tells whether there was time for all."""
     deadline, threads = time.monotonic() + _MOST_SECONDS, 1 if game.in_python else usable_cores()
     budgets = [*itertools.starmap(_budget, _LADDER[:-1]), TOP]
-    elos = [0.0]
-    for pair in itertools.pairwise(budgets):
-        count = int(np.clip(_SIMULATIONS_A_PAIR // (pair[1].simulations + 1), *_GAMES))
-        agents = [player.with_budget(budget).search_agent(game) for budget in pair]
-        schedule, returns = _schedule(game, count), dict[int, list[float]]()
+    for results, (weaker, stronger) in zip(pairs, itertools.pairwise(budgets), strict=True):
+        games = int(np.clip(_SIMULATIONS_A_PAIR // (stronger.simulations + 1), *_GAMES))
+        agents = [player.with_budget(budget).search_agent(game) for budget in (stronger, weaker)]
+        schedule = [
+            _core.ScheduledGame(_core.State(game), seats, i)
+            for i in range(results.openings, games // 2)
+            for seats in (seatings(game, i) if has_opponents(game) else _alone(game))
+        ]
         match = _core.Match(agents, schedule, threads, player.games_per_thread(threads))
         with contextlib.closing(match):
-            while len(returns) < len(schedule) and time.monotonic() < deadline:
-                poll()
-                if finished := match.next(0.1):
-                    returns[finished[0]] = finished[1].returns
-        scores = _scores(game, returns)
-        score = (sum(scores) + _PRIOR_SCORE * _PRIOR_GAMES) / (len(scores) + _PRIOR_GAMES)
-        elos.append(elos[-1] + max(400 * math.log10(score / (1 - score)), 1))
-    return elos
+            returns: dict[int, list[float]] = {}
+            for first in range(0, len(schedule), 2):
+                while not returns.keys() >= {first, first + 1}:
+                    poll()
+                    if time.monotonic() > deadline:
+                        return False
+                    if finished := match.next(0.1):
+                        returns[finished[0]] = finished[1].returns
+                results.openings += 1
+                both = [(schedule[i].seats, returns[i]) for i in (first, first + 1)]
+                for points, at_stake in _contests(game, both):
+                    results.points += points
+                    results.at_stake += at_stake
+    return True
 
 
-def _schedule(game: _core.Game, count: int) -> list[_core.ScheduledGame]:
-    """Game `i` has the stronger, agent 1, in seat `i` modulo the players.
-
-    Where a return is no verdict on the other player, the weaker then takes that seat too.
-    """
-    start, players = _core.State(game), range(game.players)
-    seatings = [[int(seat == i % game.players) for seat in players] for i in range(count)]
-    if game.is_two_player_zero_sum:
-        return [_core.ScheduledGame(start, seats, i) for i, seats in enumerate(seatings)]
-    return [
-        _core.ScheduledGame(start, own, i)
-        for i, seats in enumerate(seatings)
-        for own in (seats, [0] * game.players)
-    ]
+def _alone(game: _core.Game) -> list[list[int]]:
+    return [[player] * game.players for player in (0, 1)]
 
 
-def _scores(game: _core.Game, returns: dict[int, list[float]]) -> list[float]:
-    """The stronger's, from the returns of the scheduled games that have ended."""
-    if game.is_two_player_zero_sum:
-        leads = [own[i % 2] for i, own in returns.items()]
-    else:
-        pairs = [(i, i // 2 % game.players) for i in returns if i % 2 == 0 and i + 1 in returns]
-        leads = [returns[i][seat] - returns[i + 1][seat] for i, seat in pairs]
-    return [0.5 if lead == 0 else float(lead > 0) for lead in leads]
+def _contests(game: _core.Game, both: list[tuple[list[int], list[float]]]) -> list[Contest]:
+    """Of an opening's seatings and returns. With no opponent, it goes to the higher return."""
+    if has_opponents(game):
+        return [contest(game, seats, returns) for seats, returns in both]
+    return [Contest(score_of(both[0][1][0] - both[1][1][0]), 1)]

@@ -14,7 +14,6 @@ Any name may end in a budget: `@800` for simulations, `@0.5s` for seconds a move
 
 import dataclasses
 import functools
-import hashlib
 import os
 import re
 import secrets
@@ -27,6 +26,7 @@ from typing import TYPE_CHECKING, Self
 from pypolygames import _core
 from pypolygames.checkpoint.sources import locate
 from pypolygames.errors import UserError
+from pypolygames.games.dependencies import dependencies, files_digest, files_named
 from pypolygames.inference.budget import Budget
 from pypolygames.inference.external_engines import ENGINES, why_not
 from pypolygames.inference.own_player import OwnPlayer, load_own_player
@@ -70,18 +70,18 @@ class PlayerSpec:
             return f"own {secrets.token_hex()}"
         if self.protocol:
             words = [*self.command, *map("=".join, self.options)]
-            return f"{self.protocol} {shlex.join(words)} {self.budget}"
+            files = files_named(words)
+            digest = files_digest({*files, *dependencies(*files)})
+            return f"{self.protocol} {shlex.join(words)} {digest} {self.budget}"
         if self.checkpoint is None:
             return f"mcts {self.budget}"
         precision = self.inference.precision or "fast"
-        return f"network {self.weights_digest} {self.budget} {self.search} {precision}"
+        return f"network {self.network_digest} {self.budget} {self.search} {precision}"
 
     @functools.cached_property
-    def weights_digest(self) -> str:
-        from pypolygames.models.weights import weights_blob
-
+    def network_digest(self) -> str:
         assert self.checkpoint is not None
-        return hashlib.sha256(weights_blob(self.checkpoint.weights)).hexdigest()
+        return self.checkpoint.network_digest()
 
     def plays_as(self, other: "PlayerSpec") -> bool:
         return self.function is other.function if self.function else self.identity == other.identity

@@ -15,6 +15,7 @@ from torch import nn
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.games.dependencies import class_digest
 from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.models import torchscript
 from pypolygames.models.own_losses import extra_losses
@@ -85,6 +86,12 @@ def name_elsewhere(name: str) -> str:
 def digest_for(name: str | None) -> str | None:
     """Of the file that runs as `name`, if that is a user's own."""
     return _find(name).digest if name and is_own(name) else None
+
+
+def code_digest(name: str | None) -> str:
+    """As `digest_for`, with all that the code imports."""
+    kind: type | None = _find(name).kind if name and is_own(name) else None
+    return class_digest(kind) if kind else ""
 
 
 def change_since(digest: object, name: str | None) -> str | None:

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 
 from pypolygames import _core
-from pypolygames.evaluation.ratings import Estimate, mean_score
+from pypolygames.evaluation.tally import Estimate, mean_score
 from pypolygames.games.teams import Team, has_opponents, team_return, team_score, teams_of
 from pypolygames.playtesting.games import GameTrace
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from pypolygames.evaluation.chart import Chart, Mark, Ticks, ticks
-from pypolygames.evaluation.ratings import Estimate
+from pypolygames.evaluation.tally import Estimate
 from pypolygames.games.teams import team_name
 from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.drama import expected_scores

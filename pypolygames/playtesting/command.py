@@ -15,6 +15,7 @@ from pypolygames.checkpoint.files import atomic_write, output_file
 from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.games.checking import check_quickly
+from pypolygames.games.survey import survey_of
 from pypolygames.inference.player import PlayerSpec, known_game, network_player
 from pypolygames.params.common import (
     InferenceSettings,
@@ -97,7 +98,7 @@ def _trained(
     game: _core.Game, settings: PlaytestSettings, command: str, started: float
 ) -> PlayerSpec:
     """The same rules again train on, and changed ones start afresh."""
-    if game.survey().choices <= 1:
+    if survey_of(game).choices <= 1:
         return PlayerSpec("mcts", inference=settings)  # there is nothing to learn
     facts = [describe_game(game), loading.rules_digest(game), settings.checkpoint]
     digest = hashlib.sha256(json.dumps([*facts, settings.model_name]).encode()).hexdigest()

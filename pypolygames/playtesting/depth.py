@@ -4,8 +4,10 @@ import dataclasses
 import itertools
 import time
 
-from pypolygames.evaluation.match import MatchResult, MatchRunner, compare_returns
-from pypolygames.evaluation.ratings import Estimate, ScoreTally, fit_ratings
+from pypolygames.evaluation.match import MatchRunner
+from pypolygames.evaluation.ratings import fit_ratings
+from pypolygames.evaluation.results import MatchResult, compare_returns
+from pypolygames.evaluation.tally import Estimate, ScoreTally
 from pypolygames.games.teams import has_opponents
 from pypolygames.inference.budget import Budget
 from pypolygames.inference.player import PlayerSpec

@@ -4,7 +4,7 @@ import itertools
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 
-from pypolygames.evaluation.ratings import Estimate
+from pypolygames.evaluation.tally import Estimate
 from pypolygames.games import loading
 from pypolygames.games.teams import Team, team_name
 from pypolygames.playtesting.balance import SkillLevel

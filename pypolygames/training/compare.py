@@ -12,14 +12,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from pypolygames import _core
 from pypolygames.checkpoint.files import claim_folder
-from pypolygames.checkpoint.folder import RunFolder
+from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import Counters, read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.evaluation.comparison import Arm, rate_arms
 from pypolygames.evaluation.tournament import MOST_PLAYERS
-from pypolygames.games.loading import to_stored
+from pypolygames.games.dependencies import files_digest
+from pypolygames.games.loading import identity
+from pypolygames.models import own_model
 from pypolygames.own_code import load_own_code
 from pypolygames.params.common import (
     GameSettings,
@@ -152,8 +156,17 @@ def _checked_flags(values: Mapping[str, Any], out: Path) -> dict[str, Any]:
 
 
 def _folder_for(name: str, repeats: int, game: _core.Game, flags: Mapping[str, Any]) -> str:
-    """It differs for any other flags, so that no run stands in for another."""
+    """It differs for any other flags, files or package, so that no run stands in for another."""
     trained = {key: value for key, value in flags.items() if key not in ("game", "seed")}
-    facts = json.dumps([to_stored(game), trained, repeats], sort_keys=True)
+    networks = filter(None, map(flags.get, ["init_checkpoint", "opponent_model_path"]))
+    package = Path(_core.__file__).parent
+    inputs = [
+        *(load_checkpoint(source).network_digest() for source in networks),
+        own_model.code_digest(flags.get("model_name")),
+        files_digest(map(user_path, flags.get("init_games", ()))),
+        files_digest([Path(_core.__file__), *package.rglob("*.py")]),
+        torch.__version__,
+    ]
+    facts = json.dumps([identity(game), trained, inputs, repeats], sort_keys=True)
     label = re.sub(r"[^\w.=-]+", "_", name)[:100]
     return f"{label}-{hashlib.sha256(facts.encode()).hexdigest()[:8]}"

@@ -17,10 +17,13 @@ from typing import Any, Self
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint, write_checkpoint
 from pypolygames.errors import UserError
-from pypolygames.evaluation.match import MatchRunner, compare_returns
+from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.openings import usual_plies
-from pypolygames.evaluation.ratings import ScoreTally, rating_from
-from pypolygames.games.teams import has_opponents, teams_of
+from pypolygames.evaluation.ratings import rating_from
+from pypolygames.evaluation.results import compare_returns
+from pypolygames.evaluation.tally import ScoreTally
+from pypolygames.games.survey import survey_of
+from pypolygames.games.teams import has_opponents, seatings
 from pypolygames.inference.budget import Budget
 from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.common import describe_game
@@ -72,7 +75,7 @@ class CheckpointRater:
         self._settings = MatchSettings(
             devices=("cpu",),
             num_threads=math.ceil(self._own_cores),
-            opening_plies=usual_plies(self._game, self._game.survey()) if self._own_cores else 0,
+            opening_plies=usual_plies(self._game, survey_of(self._game)) if self._own_cores else 0,
         )
         self._seeds = itertools.count(state.step % 2**31)
         self._best = self._read_best(state) if resources.ranks.is_rank_zero else None
@@ -127,7 +130,7 @@ class CheckpointRater:
         ):
             while tally.openings < OPENINGS[1]:
                 tally += self._play_openings(a, b)
-        if tally.score >= 0.5 if tally.games else not self.rating.stale:
+        if tally.score >= 0.5 if tally.openings else not self.rating.stale:
             self._promote(last, self._best.strength["elo"] + tally.elo().value)
 
     def close(self) -> None:
@@ -189,7 +192,7 @@ class CheckpointRater:
         """One for each thread, or a few if it takes a new process to play them."""
         threads = self._settings.num_threads
         openings = threads * (LEAST_OPENINGS_IN_PYTHON if self._game.in_python else 1)
-        games = openings * len(teams_of(self._game))
+        games = openings * len(seatings(self._game, 0))
         settings = dataclasses.replace(
             self._settings, num_game_eval=games, seed_eval=next(self._seeds)
         )

@@ -67,7 +67,7 @@ def open_run(
         try:
             yield run
             # Or a short run on a large board would keep nothing, however often it was repeated.
-            _stop_playing(run, finish_games=not run.self_play.assembler.is_warm())
+            _stop_playing(run, keep_unfinished=not run.self_play.assembler.is_warm())
             run.learner.synchronize()
             run.metrics.synchronize()
             ended_well = True
@@ -197,9 +197,9 @@ def _claim_folder(config: RunConfig, state: RunState, stack: ExitStack) -> None:
     job.note_start(folder, config.command, state.start.counters, restarted=config.was_restarted)
 
 
-def _stop_playing(run: RunComponents, *, finish_games: bool = False) -> None:
-    run.workers.close(finish_games=finish_games)
-    run.self_play.stop(finish_games=finish_games)
+def _stop_playing(run: RunComponents, *, keep_unfinished: bool = False) -> None:
+    run.workers.close(keep_unfinished=keep_unfinished)
+    run.self_play.stop(keep_unfinished=keep_unfinished)
 
 
 def _finish(run: RunComponents, *, ended_well: bool) -> None:

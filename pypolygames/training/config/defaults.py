@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from pypolygames import _core
+from pypolygames.games.survey import survey_of
 from pypolygames.machine import used_memory
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.model import SIZES
@@ -53,7 +54,7 @@ def automatic_settings(
 
 def position_bytes(game: _core.Game, encoder: _core.Encoder) -> int:
     """About what one takes in the replay buffer."""
-    return round(encoder.packed_bytes + 4 * game.survey().choices + 64)
+    return round(encoder.packed_bytes + 4 * survey_of(game).choices + 64)
 
 
 def _gains_from_amp(device: torch.device, channels: int) -> bool:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pypolygames.errors import UserError
+from pypolygames.games.survey import survey_of
 from pypolygames.machine import used_memory
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import TrainSettings
@@ -46,7 +47,7 @@ def check_memory(
 
 def _game_bytes(spec: ModelSpec, settings: TrainSettings) -> int:
     """For a game in play: its tree, and its positions so far."""
-    survey = spec.game.survey()
+    survey = survey_of(spec.game)
     tree = (settings.num_rollouts or FIRST_SIMULATIONS) * survey.choices * _NODE_BYTES
     return round(
         _SLOT_BYTES + tree + survey.decisions * position_bytes(spec.game, spec.encoder) / 2

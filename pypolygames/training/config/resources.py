@@ -6,7 +6,7 @@ import torch
 
 from pypolygames.games import loading
 from pypolygames.inference.backend import choose_evaluator
-from pypolygames.inference.devices import describe_device
+from pypolygames.inference.devices import describe_device, is_cuda
 from pypolygames.models import own_model
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import ActorSettings
@@ -53,6 +53,7 @@ def share_machine(
     half = 1 if deterministic else max(1, cores // 2)
     # On the channel an actor is idle while its batch runs, so others must fill the next ones.
     actors = max(cores, 3 * len(inference_devices) if on_channel else 1)
+    actors = max(actors, 3 * cores * is_cuda(inference_devices[0]))
     in_files = loading.name_elsewhere(spec.game) and own_model.is_in_a_file(spec.model.model_name)
     needs_processes = spec.game.in_python and in_files
     return Resources(

@@ -7,6 +7,7 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
+from pypolygames.games.survey import survey_of
 from pypolygames.games.vertices import sized_name
 from pypolygames.params.model import DEFAULT_MODEL
 
@@ -35,7 +36,7 @@ def is_wide(game: _core.Game) -> bool:
     encoder = game.encoders[0]
     if game.in_python or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
         return False
-    survey = game.survey()
+    survey = survey_of(game)
     short = survey.decisions <= MOST_WIDE_DECISIONS
     return game.is_two_player_zero_sum and short and survey.choices >= LEAST_WIDE_CHOICES
 
@@ -46,7 +47,7 @@ def least_simulations(game: _core.Game) -> int:
 
 def random_plies(game: _core.Game) -> int:
     """Enough to vary the openings, and few enough that most games outlast them."""
-    return min(round(0.6 * game.survey().decisions), MOST_RANDOM_PLIES)
+    return min(round(0.6 * survey_of(game).decisions), MOST_RANDOM_PLIES)
 
 
 def curriculum_of(game: _core.Game, flags: Mapping[str, Any]) -> list[_core.Game]:
@@ -65,7 +66,7 @@ def _shorter_games(game: _core.Game) -> list[_core.Game]:
     """If random games never end, they teach nothing, unless the rules can say who is ahead."""
     if game.in_python or not game.options.keys() >= {"plies", "adjudicate"}:
         return []
-    if game.survey().decisions < game.max_plies:
+    if survey_of(game).decisions < game.max_plies:
         return []
     games, plies = list[_core.Game](), game.max_plies
     with contextlib.suppress(UserError):  # own rules may mean something else by those options

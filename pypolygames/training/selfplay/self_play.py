@@ -132,11 +132,11 @@ class SelfPlay:
             own["warmup_positions"] = self.assembler.buffer_size() + in_play
         return own | drift | self.league.gauges()
 
-    def stop(self, *, finish_games: bool = False) -> None:
-        """Games in play are lost, or else ended by random moves."""
+    def stop(self, *, keep_unfinished: bool = False) -> None:
+        """Games in play are lost, or else kept with the search's value for their result."""
         self.assembler.close()
-        if finish_games:
-            self.assembler.finish_games()
+        if keep_unfinished:
+            self.assembler.deliver_unfinished()
 
     def close(self) -> None:
         self.stop()

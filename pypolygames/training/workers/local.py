@@ -25,7 +25,7 @@ from pypolygames.training.workers.worker import Worker, WorkerCommandSettings
 
 _FAILED = "Failed"  # in place of a call's name, before the reason
 # Not SIGTERM, which Slurm sends to each process of a job, and which is for the learner.
-_STOP, _FINISH_GAMES = signal.SIGUSR1, signal.SIGUSR2
+_STOP, _KEEP_UNFINISHED = signal.SIGUSR1, signal.SIGUSR2
 _REPORT_SECONDS = 3.0
 _SUSPECT_SECONDS = 1.5  # of one call to the rules, when the run stops
 
@@ -52,10 +52,10 @@ class LocalWorker:
         )
         self._thread.start()
 
-    def stop(self, *, finish_games: bool) -> None:
+    def stop(self, *, keep_unfinished: bool) -> None:
         """It ends at once, unless it has games to deliver, or a stuck call to report."""
         self._stopping = True
-        self._process.send_signal(_FINISH_GAMES if finish_games else _STOP)
+        self._process.send_signal(_KEEP_UNFINISHED if keep_unfinished else _STOP)
 
     def close(self) -> None:
         self._thread.join(_REPORT_SECONDS)
@@ -133,7 +133,11 @@ def main() -> None:
 
     finishing = threading.Event()
     logging.getLogger("pypolygames").setLevel(logging.ERROR)  # the learner has said it all
-    for number, handler in (_STOP, stop), (_FINISH_GAMES, stop), (signal.SIGTERM, signal.SIG_IGN):
+    for number, handler in (
+        (_STOP, stop),
+        (_KEEP_UNFINISHED, stop),
+        (signal.SIGTERM, signal.SIG_IGN),
+    ):
         signal.signal(number, handler)
     client = PipeClient(Connection(int(sys.argv[1])))
     settings = WorkerCommandSettings(**json.loads(sys.argv[2]), devices=("cpu",), num_threads=1)

@@ -84,11 +84,11 @@ class WorkerServer:
         with self._lock:
             return self._registry.speeds() if self._grpc else {}
 
-    def close(self, *, finish_games: bool = False) -> None:
+    def close(self, *, keep_unfinished: bool = False) -> None:
         if self._grpc:
             self._grpc.close()
         for worker in self._local:
-            worker.stop(finish_games=finish_games)
+            worker.stop(keep_unfinished=keep_unfinished)
         for worker in self._local:
             worker.close()
 

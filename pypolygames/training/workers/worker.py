@@ -84,7 +84,7 @@ class Worker:
         self._shown, self._games_sent = time.monotonic(), 0
 
     def run(self, is_done: Callable[[], bool] = lambda: False) -> None:
-        """Once `is_done`, it ends its games by random moves, delivers them, and returns."""
+        """Once `is_done`, it delivers its games as they stand, and returns."""
         try:
             while not is_done():
                 try:
@@ -120,7 +120,7 @@ class Worker:
                     0 if more_waiting else began + client.delivery_seconds - time.monotonic()
                 )
             if is_done():
-                actors.assembler.finish_games()
+                actors.assembler.deliver_unfinished()
                 while self._deliver(client, actors)[1]:
                     pass
 

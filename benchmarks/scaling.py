@@ -34,8 +34,7 @@ TRAIN = ["-m", "pypolygames", "train", "--game=Connect4", "--devices=cpu", "--nu
 
 def positions_per_second(ranks: int, seconds: float, folder: Path) -> float:
     """After the first epoch, which holds the start-up."""
-    torchrun = ["-m", "torch.distributed.run", f"--nproc-per-node={ranks}", "--rdzv-backend=c10d"]
-    torchrun += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    torchrun = ["-m", "pypolygames.torchrun", f"--nproc-per-node={ranks}"]
     flags = [f"--max_time={seconds}", "--epoch_len=60", f"--checkpoint_dir={folder}"]
     command = [sys.executable, *torchrun * (ranks > 1), *TRAIN, *flags]
     subprocess.run(command, check=True, capture_output=True)

@@ -4,7 +4,5 @@
 # RANKS=2 gives another number of ranks, on CPUs too.
 set -euo pipefail
 
-# With no other machine to meet, the ranks find each other on loopback.
 exec python3 -m pypolygames.torchrun --nproc-per-node="${RANKS:-gpu}" --max-restarts=3 \
-  --rdzv-id="$$-$RANDOM" --rdzv-backend=c10d --rdzv-endpoint=127.0.0.1:0 --local-addr=127.0.0.1 \
   -m pypolygames train "$@"

@@ -13,10 +13,11 @@ from pypolygames.errors import UserError
 from pypolygames.games import Game, GameName, State, load_game, loading
 from pypolygames.logs import log_to_stderr
 from pypolygames.own_code import load_own_code, model_name_of
+from pypolygames.params.common import GameSettings
 from pypolygames.params.config import with_config
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
 from pypolygames.params.playtest import PlaytestSettings
-from pypolygames.params.setting import check_values, settings_of
+from pypolygames.params.setting import check_values, settings_of, values_for
 from pypolygames.params.train import TrainSettings
 
 if TYPE_CHECKING:
@@ -139,8 +140,8 @@ def load_replay(
     from pypolygames.checkpoint.folder import RunFolder
     from pypolygames.training.dataset import ReplayDataset
 
-    _values(TrainSettings, game, {"model": model})  # which loads that code
-    return ReplayDataset(RunFolder(run))
+    values = _values(TrainSettings, game, {"model": model})  # which loads that code
+    return ReplayDataset(RunFolder(run), GameSettings(**values_for(GameSettings, values)))
 
 
 def _named(players: Sequence[object]) -> tuple[list[str], "GivenPlayers"]:

@@ -117,15 +117,7 @@ def process(*arguments, launcher=(sys.executable,), module="pypolygames"):
 
 def torchrun(ranks, *flags):
     """A launcher for `process`."""
-    address = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    return [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        f"--nproc-per-node={ranks}",
-        *address,
-        *flags,
-    ]
+    return [sys.executable, "-m", "pypolygames.torchrun", f"--nproc-per-node={ranks}", *flags]
 
 
 def free_port():

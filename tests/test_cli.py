@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from pypolygames import load_game
-from pypolygames.checkpoint.files import claim_folder
+from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.cli import COMMANDS
 
 

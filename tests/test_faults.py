@@ -72,7 +72,7 @@ def test_damaged_files_cost_only_themselves(cli, connect4, damage):
     for path in Path("run/replay.bin"), Path("run/checkpoint_2.pt.gz"):
         path.write_bytes(damaged := damage(path.read_bytes()))
     cli(*TRAIN, "--num_epoch=1")
-    assert "using epoch 1" in cli.err and "the replay buffer starts empty" in cli.err
+    assert "using epoch 1" in cli.err and "not all the replay data" in cli.err
     assert Path("run/superseded/1/checkpoint_2.pt.gz").read_bytes() == damaged
     assert load_checkpoint("run").counters.step == 10
 

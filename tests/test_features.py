@@ -145,8 +145,9 @@ def test_a_network_gets_features_unless_it_counts_on_the_first_planes(cli, flags
 def test_a_checkpoint_keeps_its_planes_and_says_so(cli, command, has, asked):
     flags = ["--game=Connect4", "--num_epoch=0", "--checkpoint_dir=old"]
     cli("train", *flags, f"--input_features={has}")
-    cli(*command.split(), "--init_checkpoint=old", f"--input_features={asked}")
-    assert ("--input_features has no effect" in cli.err) == (asked != has)
+    flags = ["--init_checkpoint=old", f"--input_features={asked}"]
+    cli(*command.split(), *flags, status=2 * (asked != has))
+    assert ("leave out --input_features" in cli.err) == (asked != has)
 
 
 @pytest.mark.parametrize(

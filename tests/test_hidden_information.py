@@ -8,7 +8,7 @@ import pytest
 import pypolygames
 from pypolygames.games import checking, loading
 from pypolygames.games.hidden_information import find_hidden_fact
-from tests.helpers import ROOT, TINY
+from tests.helpers import ROOT, TINY, user_game
 from tests.own_games import Boxes, Count, Dice, Kuhn
 
 KUHN = "from tests import own_games\n\nclass Poker(own_games.Kuhn):\n    hides_information = {}\n"
@@ -85,6 +85,11 @@ class Race(pypolygames.Rules):
 
     def planes(self, player):
         return [self.places[player], self.places[1 - player]]  # nor do they count the turns
+
+
+@pytest.mark.parametrize("command", ["playtest", "train", "check_game"])
+def test_a_move_that_no_planes_show_is_hidden(cli, command):
+    assert "hidden information" in cli.refusal(command, "--game", user_game("rps"))
 
 
 def hidden_fact(rules, seed):

@@ -61,6 +61,16 @@ def test_a_method_that_does_not_return_is_named_with_its_position(cli, monkeypat
     assert "play() does not return, after " in cli.err and "own.py" in cli.err
 
 
+@pytest.mark.parametrize("wait", ["__import__('time').sleep(1e6)", "input()"])
+@pytest.mark.parametrize("command", [["check_game", "own.py"], EVAL])
+def test_so_is_one_that_blocks(command, wait):
+    write(f"self.total == 2 and move == 1 and {wait}")
+    Path("own.py").write_text(Path("own.py").read_text() + "    max_call_seconds = 1\n")
+    with subprocess.Popen(command_line(*command), stdin=-1, stderr=-1, text=True) as child:
+        assert child.wait(100) == 2
+        assert "play() does not return" in (said := child.stderr.read()) and "own.py" in said
+
+
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_stuck_self_play_process_is_reported_and_outlives_nothing(killed):
     write(STUCK_IF_TOLD)

@@ -355,7 +355,9 @@ def test_each_constant_of_the_search_changes_the_targets(shared, change):
     )
 
 
-def test_a_constant_that_the_search_does_not_read_gets_a_warning(cli):
-    cli("train", "--game=Hex4", *TINY, "--num_epoch=0", "--exploration=2")
-    assert "--exploration has no effect with --search gumbel" in cli.err
+def test_a_config_may_hold_a_constant_that_its_search_does_not_read(cli):
+    Path("run.toml").write_text('search = "gumbel"\nexploration = 2')
+    cli("train", "--game=Hex4", *TINY, "--num_epoch=0", "--config=run.toml", "--search=puct")
+    assert load_checkpoint("runs/hex4").settings["exploration"] == 2
+    cli("train", "--game=Hex4", *TINY, "--num_epoch=0", "--config=run.toml")
     assert "from 2 to" in cli.refusal("train", "--game=Hex4", "--gumbel_candidates=1")

@@ -29,8 +29,10 @@ def rater(trained, monkeypatch):
     monkeypatch.setattr(rating, "OPENINGS", (50, 50))
     monkeypatch.setattr(rating, "SIMULATIONS", 4)
     monkeypatch.setattr(rating, "LAST_MATCH_SECONDS", 600)
+    monkeypatch.setattr(rating, "MOST_LAST_SECONDS", (600, 600))
+    monkeypatch.setattr(rating, "LAST_SIMULATIONS", 4)
     monkeypatch.setattr(rating.CheckpointRater, "_credit", lambda self: 1e6)
-    return make_rater(eval_share=0.1, patience=2)
+    return make_rater(eval_share=0.1, patience=2, init_epoch=0)
 
 
 def test_the_best_is_replaced_only_by_a_better_network(rater):
@@ -49,10 +51,11 @@ def test_the_best_is_replaced_only_by_a_better_network(rater):
 def test_the_last_network_becomes_the_best_unless_it_is_worse(rater):
     weak, strong = load_checkpoint("run/checkpoint_0.pt.gz"), load_checkpoint("run")
     rater._rate(strong)
-    rater.finish(weak)
+    later = dataclasses.replace(strong.counters, epoch=7)
+    rater.finish(dataclasses.replace(weak, counters=later), in_haste=False)
     assert rater.best_epoch == 6
-    rater.finish(dataclasses.replace(strong, counters=weak.counters))
-    assert rater.best_epoch == 0
+    rater.finish(dataclasses.replace(strong, counters=later), in_haste=False)
+    assert rater.best_epoch == 7
 
 
 def test_rating_rests_to_stay_within_its_share(trained):

@@ -175,7 +175,8 @@ def test_half_precision_scales_its_loss_and_keeps_the_scale(cli, monkeypatch):
 
 
 def test_prefetching_changes_no_count(cli, monkeypatch):
-    monkeypatch.setattr(sampler, "_PREFETCHING_DEVICES", ("cpu", "cuda"))
+    monkeypatch.setattr(sampler, "is_cuda", lambda _: True)
+    monkeypatch.setattr("torch.Tensor.pin_memory", lambda tensor: tensor)
     cli(*TRAIN, "--num_epoch=4")
     last = read_lines("run/metrics.jsonl")[-1]
     assert last["step"] == 20 and last["num_sample"] in (20 * 16, 21 * 16)

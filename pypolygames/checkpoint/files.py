@@ -1,20 +1,15 @@
-"""Writes that a kill, a full disk or a second process cannot leave half done."""
+"""Writes that a kill or a full disk cannot leave half done."""
 
 import contextlib
-import fcntl
 import json
-import logging
 import os
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from pypolygames.errors import UserError
 from pypolygames.user_input import user_path
-
-log = logging.getLogger(__name__)
 
 _RELEASE_BYTES = 16 << 20  # smaller steps slow the disk down
 _RUNS_OWN_FILE = re.compile(r"(checkpoint_[0-9]+|best|model)\.(pt|zip)")
@@ -88,41 +83,3 @@ def output_file(name: str, source: str | None = None) -> Iterator[Path]:
         yield path
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
-
-
-@contextlib.contextmanager
-def claim_folder(path: Path) -> Iterator[None]:
-    """Creates the folder, and keeps other runs out. The lock ends with the process."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        handle = os.open(path, os.O_RDONLY)
-    except OSError as error:
-        raise UserError(f"cannot use the folder {path}: {error.strerror}") from None
-    try:
-        try:
-            if not _lock(handle, fcntl.LOCK_EX):
-                time.sleep(0.1)  # `is_claimed` holds the lock for an instant
-                if not _lock(handle, fcntl.LOCK_EX):
-                    raise UserError(f"another run is using {path}")
-        except OSError:
-            log.warning("%s cannot be locked: take care that no other run uses it", path)
-        if not os.access(path, os.W_OK):
-            raise UserError(f"cannot write in the folder {path}")
-        yield
-    finally:
-        os.close(handle)
-
-
-def is_claimed(path: Path) -> bool:
-    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-        stack.callback(os.close, handle := os.open(path, os.O_RDONLY))
-        return not _lock(handle, fcntl.LOCK_SH)
-    return False
-
-
-def _lock(handle: int, kind: int) -> bool:
-    try:
-        fcntl.flock(handle, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

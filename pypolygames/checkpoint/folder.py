@@ -1,5 +1,6 @@
 """A run's folder, and the names of the files in it."""
 
+import contextlib
 import itertools
 import logging
 import os
@@ -19,6 +20,7 @@ from pypolygames.user_input import user_path
 log = logging.getLogger(__name__)
 
 METRICS_FORMAT_VERSION = 1
+OUTRANKS = "outranks"  # in the best network's strength: the digest of a later one's weights
 _SUFFIXES = (".pt.gz", ".pt", ".zip")
 
 
@@ -75,6 +77,17 @@ class RunFolder:
             raise damage[0]
         return None
 
+    def player(self) -> Checkpoint | None:
+        """The newest, unless the run has shown its best to be clearly stronger."""
+        if (newest := self.newest()) is None or not self.best.exists():
+            return newest
+        with contextlib.suppress(UserError):
+            best = read_checkpoint(self.best)
+            if best.strength.get(OUTRANKS) == newest.weights_digest():
+                log.info("Using %s, which clearly beat the run's newest network.", self.best)
+                return best
+        return newest
+
     def check_metrics(self) -> None:
         """Raises UserError if a newer release has written any."""
         for line in self._metrics_lines():
@@ -113,11 +126,11 @@ class RunFolder:
 
 
 def load_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
-    """From whatever `locate` finds: a checkpoint, or the newest whole one in a run's folder."""
+    """From whatever `locate` finds: a checkpoint, or the player of a run's folder."""
     folder = RunFolder(locate(path))
     if not folder.path.is_dir():
         return read_checkpoint(folder.path)
-    if checkpoint := folder.newest():
+    if checkpoint := folder.player():
         return checkpoint
     raise UserError(f"there is no checkpoint in {folder.path}")
 

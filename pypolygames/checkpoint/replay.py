@@ -16,7 +16,7 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import describe_game
 
 FORMAT = "pypolygames replay"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the records of the first did not say how they ended
 _GAMES_PER_CHUNK = 256
 _CHUNK_HEADER = struct.Struct("<QI")
 _LONGEST_HEADER = 4096
@@ -45,22 +45,29 @@ def write_replay(path: Path, spec: ModelSpec, snapshot: _core.ReplaySnapshot) ->
         file.write(_CHUNK_HEADER.pack(0, 0))
 
 
-def count_positions(path: Path, spec: ModelSpec) -> int:
-    """Reads the header alone. Raises UserError if the file is from a newer release."""
+def read_header(path: Path) -> dict[str, Any]:
+    """Raises UserError if the file is from a newer release."""
     with path.open("rb") as file:
         line = file.readline(_LONGEST_HEADER)
     try:
-        header = json.loads(line)
+        header = dict(json.loads(line))
         version, positions = int(header["format_version"]), int(header["positions"])
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise DamagedReplayError("its header is damaged") from None
     if version > FORMAT_VERSION:
         raise UserError(f"cannot use {path}: it has format {version}, from a newer release")
+    if not 0 <= positions < 2**63:
+        raise DamagedReplayError("its header is damaged")
+    return header | {"positions": positions}
+
+
+def count_positions(path: Path, spec: ModelSpec) -> int:
+    """By its header."""
+    header = read_header(path)
     same_rules = any(header.get(key) == value for key, value in _digests(spec).items())
-    same_planes = all(header.get(key) == value for key, value in _identity(spec).items())
-    if not (0 <= positions < 2**63 and same_rules and same_planes):
+    if not (same_rules and _identity(spec).items() <= header.items()):
         raise DamagedReplayError("it is not of this game, as it now is")
-    return positions
+    return int(header["positions"])
 
 
 def is_of(path: Path, spec: ModelSpec) -> bool:
@@ -77,17 +84,23 @@ def read_chunks(path: Path) -> Iterator[bytes]:
 
 
 def located_chunks(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    """Each after its offset, from a file that has just been opened."""
-    size = os.fstat(file.fileno()).st_size
+    """Each that is whole, after its offset, from a file that has just been opened.
+
+    If any is not, it raises DamagedReplayError at the end.
+    """
+    size, is_whole = os.fstat(file.fileno()).st_size, True
     file.readline(_LONGEST_HEADER)
     while len(header := file.read(_CHUNK_HEADER.size)) == _CHUNK_HEADER.size:
         length, crc = _CHUNK_HEADER.unpack(header)
-        if length == 0:
+        if length == 0 and is_whole:
             return
-        if length > size or zlib.crc32(chunk := file.read(length)) != crc:
+        if not 0 < length <= size:
             break
-        release_cache(file)
-        yield file.tell() - length, chunk
+        if zlib.crc32(chunk := file.read(length)) == crc:
+            release_cache(file)
+            yield file.tell() - length, chunk
+        else:
+            is_whole = False
     raise DamagedReplayError("it is cut short or damaged")
 
 

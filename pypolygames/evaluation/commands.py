@@ -6,7 +6,8 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from pypolygames.checkpoint.files import is_claimed, read_versioned
+from pypolygames.checkpoint.files import read_versioned
+from pypolygames.checkpoint.locking import is_claimed
 from pypolygames.errors import UserError
 from pypolygames.evaluation import notation, records, report, tournament
 from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent

@@ -59,5 +59,9 @@ def _random_opening(game: _core.Game, plies: int, rng: random.Random) -> _core.S
     state = _core.State(game)
     while plies > 0 and state.player != _core.NOBODY:
         plies -= state.player != _core.CHANCE
-        state.play(state.random_move(rng.getrandbits(64)))
+        move = state.random_move(rng.getrandbits(64))
+        # On a board, a second pass might then end the game.
+        while move == "pass" and game.encoders[0].policy_planes and len(state.legal_moves()) > 1:
+            move = state.random_move(rng.getrandbits(64))
+        state.play(move)
     return state

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from pypolygames import _core
-from pypolygames.checkpoint.files import claim_folder
+from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.errors import UserError
 from pypolygames.games.loading import identity
 from pypolygames.games.record import FORMAT_VERSION, describe

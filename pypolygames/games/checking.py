@@ -13,6 +13,7 @@ from pypolygames.games.adapter import Entry
 from pypolygames.games.hidden_information import find_hidden_fact
 from pypolygames.games.loading import adapter_of
 from pypolygames.games.rules_adapter import RulesAdapter
+from pypolygames.games.survey import survey_of
 
 log = logging.getLogger(__name__)
 
@@ -73,9 +74,9 @@ def check_quickly(game: _core.Game, max_time: float | None, *, resumed: bool = F
     """Before a command relies on a user's own game."""
     if game.digest:
         share = math.inf if max_time is None else QUICK_CHECK_SHARE * max_time
-        check_game(
-            game, QUICK_CHECK_GAMES, 0, max(share, _LEAST_QUICK_CHECK_SECONDS), resumed=resumed
-        )
+        seconds = max(share, _LEAST_QUICK_CHECK_SECONDS)
+        check_game(game, QUICK_CHECK_GAMES, 0, seconds, resumed=resumed)
+        survey_of(game, seconds / 2)
 
 
 def _check_contract(game: _core.Game, games: int, seed: int, poll: Poll) -> None:

@@ -4,13 +4,14 @@ import contextlib
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import lines, loading, pgn, record, sgf
 from pypolygames.games.record import FindGame, Record
+from pypolygames.games.teams import score_of
 from pypolygames.logs import warn_once
 from pypolygames.user_input import MOST_FILE_BYTES, decoded, name_of_source, read_bytes
 
@@ -124,7 +125,25 @@ def as_game(found: Record, game: _core.Game) -> Record:
         options = " ".join(map("=".join, game.options.items()))
         warn_once(f"a game with other options is taken as one with {options}")
     state = record.replay(game, found.state.moves(), found.state.start)
-    return dataclasses.replace(found, game=game, state=state)
+    return dataclasses.replace(found, game=game, state=state, returns=_returns(found, game, state))
+
+
+def _returns(found: Record, game: _core.Game, state: _core.State) -> Sequence[float] | None:
+    """The result under that game's options, in which the moves lead to `state`, if it is known."""
+    before, now, own = found.game.options, game.options, found.state
+    changed = {key for key in before.keys() | now.keys() if before.get(key) != now.get(key)}
+    if not changed:
+        return found.returns
+    more_komi = float(now["komi"]) - float(before["komi"]) if changed == {"komi"} else None
+    if more_komi and found.margin is not None:
+        lead = 2 * score_of(found.margin - more_komi) - 1
+        return [lead, 0 - lead]
+    if own.player == state.player == _core.NOBODY and found.returns in (None, own.returns):
+        return state.returns
+    # Whoever gave up would have had even more reason to.
+    return (
+        found.returns if more_komi and found.returns and found.returns[0] * more_komi < 0 else None
+    )
 
 
 def _line(game: _core.Game, line: str) -> Record:

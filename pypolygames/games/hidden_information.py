@@ -105,7 +105,9 @@ class _TwinGames:
         # Planes may leave out what everyone knows. A picture of the rules' own is for everyone.
         is_dealt = all(entry[1] == _core.CHANCE for entry in entries[: ply + 1])
         is_drawn = self._picture(own) != self._picture(alike)
-        return HiddenFact(example, (is_private or (is_dealt and lasts)) and not is_drawn)
+        is_blind_answer = chooser >= 0 and bool(unaware)  # as if both had moved at once
+        is_hidden = is_private or is_blind_answer or (is_dealt and lasts)
+        return HiddenFact(example, is_hidden and not is_drawn)
 
     def _picture(self, entry: Entry) -> object:
         has_own = type(entry[0].rules).draw is not Rules.draw

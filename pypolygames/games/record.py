@@ -26,6 +26,7 @@ class Record:
     opening_plies: int = 0  # which its players did not choose
     was_forfeited: bool = False
     left_out: int = 0  # the file's moves before the state's start
+    margin: float | None = None  # the first seat's lead in points, if the file gives it
 
 
 def describe(

@@ -14,13 +14,23 @@ def rules_digest(source: bytes | str, interface: Iterable[str]) -> str:
         tree = ast.parse(textwrap.dedent(source) if isinstance(source, str) else source)
     except SyntaxError:  # a class that was cut out of its file need not parse
         return hashlib.sha256(repr(source).encode()).hexdigest()
-    statements = list(_statements(tree.body))
+    mentions = [
+        getattr(node, "id", None) or getattr(node, "value", None) for node in ast.walk(tree)
+    ]
+    statements = list(_statements([own for own in tree.body if not _is_unused(own, mentions)]))
     presentation = _reached(_PRESENTATION, statements)
     others = [own for own in statements if not _defined(own) or _defined(own) - presentation]
     needed = {*interface} - _PRESENTATION | {name for own in others for name in _used(own)}
     needed = _reached(needed, statements)
     kept = [own for own in statements if own in others or _defined(own) & needed]
     return hashlib.sha256("\n".join(map(ast.unparse, kept)).encode()).hexdigest()
+
+
+def _is_unused(statement: ast.stmt, mentions: list[object]) -> bool:
+    """A constant whose name stands nowhere else, not even in a string."""
+    is_constant = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
+    names = _defined(statement)
+    return is_constant and bool(names) and all(mentions.count(name) == 1 for name in names)
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:

@@ -116,7 +116,10 @@ def _record(nodes: Sequence[Node], like: _core.Game | None) -> Record:
         returns = [0.0, 0.0]
     names = [harmless(_first(nodes, key), 200) or "?" for key in ("PB", "PW")]
     left_out = max(0, moves - len(last.state.moves())) if last.state.start else 0
-    return Record(game, names[:: -1 if last.crossed else 1], last.state, returns, left_out=left_out)
+    points = re.fullmatch(r"[BW]\+([0-9]+(?:\.[0-9]+)?)|0|DRAW|JIGO", result)
+    margin = returns[0] * float(points[1] or 0) if points and returns else None
+    names = names[:: -1 if last.crossed else 1]
+    return Record(game, names, last.state, returns, left_out=left_out, margin=margin)
 
 
 def _after_set_up(position: Position, node: Node, from_here: Sequence[Node]) -> Position:

@@ -2,16 +2,21 @@
 
 import contextlib
 import ctypes
+import itertools
 import math
 import os
+import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
 
 _TICK_SECONDS = 0.5
+_LAST_CHANCE_SECONDS = 3.0
+_WAKE = signal.SIGURG  # which is otherwise ignored
 _PACKAGE = str(Path(__file__).parent.parent)
 
 
@@ -27,6 +32,9 @@ class Watchdog:
         self._callers = callers
         self.limit = 0.0  # in seconds; the longest that any rules have asked for
         self._calls: dict[int, tuple[FrameType, float]] = {}  # by thread, with their seconds
+        self._hurries = False
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(_WAKE, lambda *_: None)
         self._start()
         os.register_at_fork(after_in_child=self._start)
 
@@ -37,16 +45,19 @@ class Watchdog:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread), ctypes.py_object(EndlessCall)
             )
+        # That waits for Python code to run. A signal runs some in a main thread that is blocked.
+        if (main := threading.main_thread().ident) in threads:
+            signal.pthread_kill(main, _WAKE)
         return bool(threads)
 
     @contextlib.contextmanager
     def hurrying(self) -> Iterator[None]:
         """While threads are awaited whose work is no longer wanted, as after Ctrl-C."""
-        limit, self.limit = self.limit, 2 * _TICK_SECONDS
+        self._hurries = True
         try:
             yield
         finally:
-            self.limit = limit
+            self._hurries = False
 
     def _start(self) -> None:
         self._calls = {}
@@ -56,7 +67,11 @@ class Watchdog:
         while True:
             time.sleep(_TICK_SECONDS)
             self._calls = self._calls_now()
-            self.end_calls_older_than(self.limit or math.inf)
+            limit = self.limit or math.inf
+            self.end_calls_older_than(2 * _TICK_SECONDS if self._hurries else limit)
+            for thread, (call, age) in self._calls.items():
+                if age > limit + _LAST_CHANCE_SECONDS:
+                    _end_process(call, sys._current_frames().get(thread))
 
     def _calls_now(self) -> dict[int, tuple[FrameType, float]]:
         calls = {}
@@ -75,3 +90,17 @@ class Watchdog:
                 return None
             frame = frame.f_back
         return outside
+
+
+def _end_process(call: FrameType, innermost: FrameType | None) -> None:
+    """Nothing else ends a wait on another thread than the main one, or a loop in native code."""
+    stack = traceback.extract_stack(innermost or call)
+    own = itertools.takewhile(lambda frame: not frame.filename.startswith(_PACKAGE), stack[::-1])
+    print(
+        f"pypolygames: error: {call.f_code.co_name}() does not return; if it is only slow, set "
+        f"max_call_seconds in the rules. It was at\n{''.join(traceback.format_list([*own][::-1]))}",
+        file=sys.__stderr__,
+        end="",
+        flush=True,
+    )
+    os._exit(2)

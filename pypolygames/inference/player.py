@@ -2,7 +2,7 @@
 
 random              any legal move
 mcts:N              pure MCTS, with N simulations of one playout
-PATH                a checkpoint, or the newest in a run's folder
+PATH                a checkpoint, or a run's folder
 pretrained:GAME     one that the package ships
 URL#sha256=DIGEST   one to download
 gtp:COMMAND         an outside engine
@@ -150,6 +150,10 @@ def load_player(
     kind = kind.lower()
     if level and (kind in ("py", *ENGINES) or body.lower() == "random"):
         raise UserError(f"{name[:200]}: only a network and mcts have levels")
+    if budget and (kind == "py" or body.lower() == "random"):
+        raise UserError(f"{name[:200]}: such a player takes no budget")
+    if budget and kind == "gtp" and not budget.seconds:
+        raise UserError(f"{name[:200]}: GTP takes a budget only in seconds, as in @0.5s")
     if body.lower() == "random":
         return PlayerSpec(name, Budget(0))
     if kind == "py":

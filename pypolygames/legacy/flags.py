@@ -5,6 +5,7 @@ import logging
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from pypolygames.errors import UserError
 from pypolygames.params.setting import settings_of
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,14 @@ FLAGS = """
     eval_verbosity plot_enabled plot_server plot_port
     out skip auto_tune_nnsize zero_shot state_source_channels move_source_channels
 """.split()  # noqa: SIM905
+# Those that can change no result, and so may go unheeded.
+_HARMLESS = """
+    num_game per_thread_batchsize num_threads num_actor num_actor_eval num_actor_opponent
+    num_parallel_games_eval act_batchsize bsfinder_max_bs bsfinder_max_ms train_channel_timeout_ms
+    train_channel_num_slots rnn_interval rnn_seqlen devices device device_eval device_opponent
+    eval_verbosity plot_server plot_port
+""".split()  # noqa: SIM905
+_OFF = (["false"], ["no"], ["off"], ["n"])
 _IDLE = "idle_"  # before their names, among the parsed values
 
 
@@ -47,7 +56,16 @@ def translate(values: Mapping[str, Any], known: Collection[str]) -> dict[str, An
         if not name.startswith(_IDLE):
             settings[name] = value
         elif value is not None:
-            log.warning("--%s has no effect here", name.removeprefix(_IDLE))
+            _pass_over(name.removeprefix(_IDLE), value, known)
     if settings.pop("player", None) == "forward":
         settings |= {name: 0 for name in ("num_rollouts", "num_rollouts_eval") if name in known}
     return settings
+
+
+def _pass_over(flag: str, words: list[str], known: Collection[str]) -> None:
+    if flag in _HARMLESS or [word.lower() for word in words] in _OFF:
+        log.warning("--%s has no effect here", flag)
+        return
+    alike = [own for own in known if f"_{flag}_" in f"_{own}_" or f"_{own}_" in f"_{flag}_"]
+    hint = f": give {' or '.join(f'--{own}' for own in alike)}" if alike else ""
+    raise UserError(f"--{flag} is not a flag of this command{hint}")

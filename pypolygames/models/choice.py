@@ -10,7 +10,6 @@ from torch import nn
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.logs import warn_once
 from pypolygames.machine import usable_memory, used_memory
 from pypolygames.models import own_model, zoo
 from pypolygames.models.equivariance import Equivariance
@@ -47,8 +46,10 @@ def choose_spec(
     values = (dataclasses.asdict(inherited) if inherited else {}) | asked
     name = standard_name(values["model_name"]) if "model_name" in values else _kind_for(asked)
     for flag in sorted(asked.keys() & unread_settings(name)):
-        if name != DEFAULT_MODEL or asked[flag] != _DEFAULT_AS_ZOO[flag]:
+        if name in zoo.DESIGNS:  # nor had it in the original, whose commands give them freely
             log.warning("--%s has no effect on the network %s", flag, name)
+        elif name != DEFAULT_MODEL or asked[flag] != _DEFAULT_AS_ZOO[flag]:
+            raise UserError(f"the network {name} has no --{flag}: leave it out")
 
     if encoder.feature_planes and not inherited and not _reads_features(name, given):
         encoder = game.encoders[-1]
@@ -57,7 +58,7 @@ def choose_spec(
         game.encoders[0].feature_planes
         and given.get("input_features", has_features) != has_features
     ):
-        warn_once("--input_features has no effect on this network, whose input planes are fixed")
+        raise UserError("this network's input planes are fixed: leave out --input_features")
     planes = PlaneSettings(**values_for(PlaneSettings, values))
     inputs = extend(game, encoder, planes).channels
     size = default_size(game, device)

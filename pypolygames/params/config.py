@@ -8,6 +8,7 @@ import tomli_w
 
 from pypolygames.errors import UserError
 from pypolygames.params.setting import find_setting, settings_of
+from pypolygames.params.train import UNREAD_BY_SEARCH
 from pypolygames.user_input import printable, read_text
 
 FORMAT_VERSION = 1
@@ -30,6 +31,9 @@ def with_config(group: type, values: Mapping[str, Any]) -> dict[str, Any]:
                 raise UserError(f"it sets {name} twice")
     except (ValueError, RecursionError) as error:  # UserError and TOMLDecodeError among them
         raise UserError(f"cannot use {path}: {error}") from None
+    if "search" in found:  # a run's own lists all, even those not read
+        unread = UNREAD_BY_SEARCH.get(values.get("search", found["search"]), ())
+        found = {name: value for name, value in found.items() if name not in unread}
     return found | values
 
 

@@ -6,6 +6,11 @@ from pypolygames.params.common import MOST_SIMULATIONS, SEEDS, GameSettings, Inf
 from pypolygames.params.model import NewModelSettings
 from pypolygames.params.setting import AUTO, setting
 
+UNREAD_BY_SEARCH = {
+    "gumbel": ("exploration", "sample_before_step_idx"),
+    "puct": ("gumbel_candidates", "gumbel_scale"),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:

@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 import shlex
+import shutil
 
 from pypolygames.checkpoint import retention
 from pypolygames.checkpoint.files import atomic_write
@@ -68,6 +69,14 @@ class Checkpoints:
     def save_last(self) -> None:
         """It needs no other rank."""
         self._learner.synchronize(alone=True)
+        state, folder, start = self._state, self._config.folder, self._state.start
+        is_there = state.resumed and state.epoch == start.counters.epoch
+        is_there = is_there and not self._watch.follow()
+        if is_there and not state.progress.wants_steps and self._config.given == start.given:
+            self._write(with_checkpoint=False)
+            return
+        if is_there and state.epoch in self._written and self._ranks.is_rank_zero:
+            shutil.copy2(folder.checkpoint(state.epoch), folder.set_aside([]))
         self._write()
 
     def wait(self) -> None:
@@ -77,20 +86,20 @@ class Checkpoints:
         self.wait()
         folder, last = self._config.folder, self._saved.counters
         if rate:
-            self._rater.finish(self._saved)
+            self._rater.finish(self._saved, in_haste=self._state.progress.is_out_of_time)
         if (best := self._rater.best_epoch) not in (None, last.epoch):
             log.info("The best network rated is that of epoch %s: %s", best, folder.best)
         log.info(
-            "Saved %s, after %s of training.%s",
+            "Saved %s, %s.%s",
             folder.checkpoint(last.epoch),
-            clock(last.seconds),
-            _next_commands(self._config, self._state.spec),
+            f"after {clock(last.seconds)} of training" if last.step else "with no step of training",
+            _next_commands(self._config, self._state.spec, imitating=self._self_play.is_imitating),
         )
 
     def close(self) -> None:
         self._saver.close()
 
-    def _write(self, *, with_model: bool = True) -> None:
+    def _write(self, *, with_model: bool = True, with_checkpoint: bool = True) -> None:
         replay = self._self_play.assembler.snapshot()  # first, so that the counters cover all of it
         checkpoint, league, state = self._gather(), self._self_play.league, self._state
         league.admit(checkpoint)
@@ -105,6 +114,8 @@ class Checkpoints:
             surplus = retention.surplus(checkpoint.written, int(most), needed)
         self._written = [epoch for epoch in checkpoint.written if epoch not in surplus]
         self._saved = checkpoint
+        if not with_checkpoint:
+            checkpoint, surplus = dataclasses.replace(checkpoint, written=[]), []
         self._saver.save(checkpoint, (self._self_play.backend.spec, replay), surplus, with_model)
 
     def _gather(self) -> Checkpoint:
@@ -124,7 +135,7 @@ class Checkpoints:
         )
 
 
-def _next_commands(config: RunConfig, spec: ModelSpec) -> str:
+def _next_commands(config: RunConfig, spec: ModelSpec, *, imitating: bool) -> str:
     flags = config.as_flags(spec)
     if flags["game"] is None or not own_model.is_in_a_file(spec.model.model_name):
         return ""  # no command can name a class that has no file
@@ -133,10 +144,13 @@ def _next_commands(config: RunConfig, spec: ModelSpec) -> str:
         words += ["--game", flags["game"]]
     if own_model.is_own(spec.model.model_name):
         words += ["--model_name", flags["model_name"]]
-    run = shlex.join(words)
+    run = more = shlex.join(words)
+    if imitating:  # the run does not keep these
+        words += ["--init_games", *config.settings.init_games]
+        more = shlex.join(words + ["--no_self_play"] * config.settings.no_self_play)
     return (
         " Next:\n"
         f"  pypolygames human --checkpoint {run}     # play it\n"
         f"  pypolygames eval --checkpoint {run}     # a match against pure MCTS\n"
-        f"  pypolygames train --checkpoint_dir {run}     # more training"
+        f"  pypolygames train --checkpoint_dir {more}     # more training"
     )

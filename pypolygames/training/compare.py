@@ -15,9 +15,9 @@ from typing import Any
 import torch
 
 from pypolygames import _core
-from pypolygames.checkpoint.files import claim_folder
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import Counters, read_checkpoint
+from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.errors import UserError
 from pypolygames.evaluation.comparison import Arm, rate_arms
 from pypolygames.evaluation.tournament import MOST_PLAYERS
@@ -34,7 +34,7 @@ from pypolygames.params.common import (
 )
 from pypolygames.params.compare import CompareSettings, ComparisonSettings
 from pypolygames.params.setting import check_values, find_setting, values_for
-from pypolygames.params.train import RunSettings, TrainSettings
+from pypolygames.params.train import UNREAD_BY_SEARCH, RunSettings, TrainSettings
 from pypolygames.training import loop
 from pypolygames.training.config.prepare import prepare_run
 from pypolygames.training.setup import open_run
@@ -95,7 +95,8 @@ def compare(values: Mapping[str, Any], command: str) -> dict[str, Any]:
 
     planned: list[list[PlannedRun]] = []
     for index, (name, change) in enumerate(zip(names, changes, strict=True)):
-        flags = _checked_flags(shared | change, out)
+        unread = UNREAD_BY_SEARCH.get(change.get("search", ""), ())  # but by other arms
+        flags = _checked_flags(shared | change | dict.fromkeys(unread), out)
         folder = out / _folder_for(name, names[:index].count(name), game, flags)
         seeds = range(first_seed, first_seed + settings.seeds)
         planned.append(

@@ -18,6 +18,7 @@ from pypolygames.checkpoint.format import describe_spec, read_spec
 from pypolygames.errors import UserError
 from pypolygames.games import Game
 from pypolygames.models.spec import ModelSpec
+from pypolygames.params.common import GameSettings, describe_game
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.config.traits import easier_games
 from pypolygames.training.ranks import SINGLE_PROCESS
@@ -29,7 +30,7 @@ _INDEX = np.dtype([("file", "u2"), ("offset", "u8"), ("bytes", "u4"), ("position
 class ReplayDataset(Dataset[dict[str, Tensor]]):
     """Made by `load_replay`. It holds an index of the games, and reads one for each position."""
 
-    def __init__(self, folder: RunFolder) -> None:
+    def __init__(self, folder: RunFolder, asked: GameSettings) -> None:
         checkpoint, self._paths = (
             load_checkpoint(folder.path),
             replay_files(folder, SINGLE_PROCESS)[0],
@@ -44,11 +45,20 @@ class ReplayDataset(Dataset[dict[str, Tensor]]):
             self._games = np.concatenate([self._index(i) for i in range(len(self._paths))])
         except (replay.DamagedReplayError, ValueError) as error:
             raise UserError(f"cannot use the replay data of {folder.path}: {error}") from None
+        held, wanted = describe_game(spec.game), asked.load_game(checkpoint.spec.game)
+        if held != describe_game(wanted) and spec.game is checkpoint.spec.game:
+            raise UserError(f"{folder.path} is a run of {held}, not of {describe_game(wanted)}")
+        if held != describe_game(wanted):
+            options = f", {spec.game.options}" * bool(spec.game.options)
+            raise UserError(
+                f"the replay data of {folder.path} is of {held}, as the run stopped during its "
+                f"curriculum. To take it, give game=load_game({spec.game.name!r}{options})"
+            )
         self._ends = np.cumsum(self._games["positions"], dtype=np.int64)
 
     @property
     def game(self) -> Game:
-        """That of the positions: a smaller board, if the run stopped during its curriculum."""
+        """That of the positions."""
         return self._game
 
     def __len__(self) -> int:

@@ -27,7 +27,7 @@ def train(run: RunComponents) -> None:
 
         if state.steps_in_epoch == settings.epoch_len and not controller.is_stopping():
             metrics.end_epoch()
-            if run.growth.is_due():
+            if grows := run.growth.is_due():
                 run.growth.grow()
-            if run.checkpoints.is_due():
+            if run.checkpoints.is_due() or grows:  # the steps after it cost strength, for a while
                 run.checkpoints.save()

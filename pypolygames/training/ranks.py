@@ -5,19 +5,23 @@ import dataclasses
 import inspect
 import logging
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, distributed
-from torch._C._distributed_c10d import PrefixStore, Store
+from torch._C._distributed_c10d import FileStore, PrefixStore, Store
 from torch.distributed.rendezvous import rendezvous
 from torch.nn.parallel import DistributedDataParallel
 
 from pypolygames.errors import UserError
 from pypolygames.inference.devices import find_devices
 from pypolygames.machine import usable_cores
+
+STORE_FILE = "PYPOLYGAMES_STORE_FILE"  # the variable that names it, if the ranks meet in one
+_LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
 
 Item = TypeVar("Item")
 
@@ -125,7 +129,12 @@ def join_ranks() -> Iterator[Ranks]:
     if os.environ.get("WORLD_SIZE", "1") == "1" or "MASTER_ADDR" not in os.environ:
         yield SINGLE_PROCESS
         return
-    store, rank, size = next(rendezvous("env://"))
+    rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    if os.environ.get("LOCAL_WORLD_SIZE") == str(size):  # so no other host need reach them
+        for library in "GLOO", "NCCL":
+            os.environ.setdefault(f"{library}_SOCKET_IFNAME", _LOOPBACK)
+    file = os.environ.get(STORE_FILE)
+    store = FileStore(file) if file else next(rendezvous("env://"))[0]
     store = _unused_part(store, rank, size)
     distributed.init_process_group("gloo", store=store, rank=rank, world_size=size)
     ranks = Ranks(

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, Self
 
-from pypolygames.checkpoint.folder import RunFolder
+from pypolygames.checkpoint.folder import OUTRANKS, RunFolder
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint, write_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchRunner
@@ -28,7 +28,7 @@ from pypolygames.inference.budget import Budget
 from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.common import describe_game
 from pypolygames.params.match import MatchSettings
-from pypolygames.params.train import StrengthSettings
+from pypolygames.params.train import TrainSettings
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.state import RunState
 
@@ -40,7 +40,9 @@ STRONGEST_BASELINE = 2048
 OUTCLASSED = 0.8  # the score past which a baseline tells little
 OPENINGS = (12, 400)  # in a match: it takes more than the least if there is time to spare
 LEAST_OPENINGS_IN_PYTHON = 4  # where a playout costs as much as dozens of evaluations
-LAST_MATCH_SECONDS = 2.0
+# The last match has many quick games. It plays the least, even with no share of the time left.
+LAST_SIMULATIONS, LAST_OPENINGS, LAST_MATCH_SECONDS = 8, 24, 2.0
+MOST_LAST_SECONDS = (3.0, 10.0)  # if the run's time is up, and if not
 STALE_RATINGS = 5  # with no new best, before the run says so
 _STORED_KEYS = ("elo", "rung", "rung_elo", "stale")  # of a Rating, in a checkpoint
 
@@ -66,7 +68,7 @@ class CheckpointRater:
     """With a share of zero it does nothing."""
 
     def __init__(
-        self, settings: StrengthSettings, folder: RunFolder, resources: Resources, state: RunState
+        self, settings: TrainSettings, folder: RunFolder, resources: Resources, state: RunState
     ) -> None:
         self.rating = Rating.from_stored(state.start.strength)
         self._folder, self._patience, self._all_cores = folder, settings.patience, resources.cores
@@ -79,6 +81,13 @@ class CheckpointRater:
         )
         self._seeds = itertools.count(state.step % 2**31)
         self._best = self._read_best(state) if resources.ranks.is_rank_zero else None
+        self._spec = state.spec
+        self._grown: Checkpoint | None = None  # the first of the latest size
+        is_trained = (
+            state.start.counters.step or settings.init_checkpoint or state.start.counters.epoch
+        )
+        if self._best is None and self._own_cores and is_trained:
+            self._promote(state.start, self.rating.elo)  # or any later network would be the best
         self._stale_before = self.rating.stale
         self._began = time.monotonic()
         self._spent = 0.0  # core-seconds
@@ -102,6 +111,8 @@ class CheckpointRater:
     def offer(self, checkpoint: Checkpoint) -> None:
         """It is rated next, unless a newer one comes first."""
         self._newest = checkpoint if self._own_cores else None
+        if checkpoint.spec != self._spec:
+            self._spec, self._grown = checkpoint.spec, checkpoint
         self.poll()
 
     def poll(self) -> None:
@@ -112,45 +123,69 @@ class CheckpointRater:
                 self._task = self._thread.submit(self._rate, self._newest)
                 self._newest = None
 
-    def finish(self, last: Checkpoint) -> None:
-        """A short match on all cores. Newer networks tend to be better, so level is enough."""
+    def finish(self, last: Checkpoint, *, in_haste: bool) -> None:
+        """Short matches on all cores, so that the run leaves its best network marked."""
         self.close()
-        if not self._own_cores or last.counters.epoch == self.best_epoch:
-            return
-        if self._best is None:
-            self._promote(last, self.rating.elo or 0.0)
-            return
-        cores, tally = self._all_cores, ScoreTally()
-        self._settings = dataclasses.replace(self._settings, num_threads=cores)
-        self._deadline = time.monotonic() + min(LAST_MATCH_SECONDS, self._credit() / cores)
-        with (
-            contextlib.suppress(CancelledError),
-            self._loaded(last) as a,
-            self._loaded(self._best) as b,
-        ):
-            while tally.openings < OPENINGS[1]:
-                tally += self._play_openings(a, b)
-        if tally.score >= 0.5 if tally.openings else not self.rating.stale:
-            self._promote(last, self._best.strength["elo"] + tally.elo().value)
+        self._settings = dataclasses.replace(self._settings, num_threads=self._all_cores)
+        began, spare = time.monotonic(), self._credit() / self._all_cores
+        grown = [own for own in [self._grown] if own and own.counters.epoch < last.counters.epoch]
+        newer = [own for own in [*grown, last] if self._own_cores and self._is_newer(own)]
+        for number, checkpoint in enumerate(newer, 1):
+            share = number / len(newer)
+            self._deadline = began + share * MOST_LAST_SECONDS[not in_haste]
+            self._challenge(checkpoint, until=began + share * min(LAST_MATCH_SECONDS, spare))
 
     def close(self) -> None:
         self._deadline = 0.0
         self._woken.set()
         self._thread.shutdown()
 
+    def _is_newer(self, checkpoint: Checkpoint) -> bool:
+        return self.best_epoch is None or checkpoint.counters.epoch > self.best_epoch
+
+    def _challenge(self, checkpoint: Checkpoint, until: float) -> None:
+        """Newer networks tend to be better, so level is enough, if there is time to show that."""
+        if (best := self._best) is None:
+            self._promote(checkpoint, self.rating.elo)
+            return
+        tally = ScoreTally()
+        with (
+            contextlib.suppress(CancelledError),
+            self._loaded(checkpoint, LAST_SIMULATIONS) as a,
+            self._loaded(best, LAST_SIMULATIONS) as b,
+        ):
+            while tally.openings < (OPENINGS[1] if time.monotonic() < until else LAST_OPENINGS):
+                tally += self._play_openings(a, b)
+        if (tally.openings >= OPENINGS[0] and tally.score >= 0.5) or tally.elo(z=1).low > 0:
+            is_rated = best.strength.get("is_rated", True)
+            self._promote(
+                checkpoint, best.strength["elo"] + tally.elo().value if is_rated else None
+            )
+        else:
+            self._note_if_weaker(checkpoint, tally)
+
+    def _note_if_weaker(self, checkpoint: Checkpoint, tally: ScoreTally) -> None:
+        """If it is the run's last, the run's folder then stands for the best."""
+        if self._best and tally.elo().high < 0:
+            strength = self._best.strength | {OUTRANKS: checkpoint.weights_digest()}
+            self._best = dataclasses.replace(self._best, strength=strength)
+            write_checkpoint(self._folder.best, self._best)
+
     def _rate(self, checkpoint: Checkpoint) -> None:
         before, best = self.rating, self._best
         allowance = self._spare_credit() / 4  # there may be four matches
-        with self._loaded(checkpoint) as network:
+        with self._loaded(checkpoint, SIMULATIONS) as network:
             against_baseline = self._match(network, _mcts(before.baseline), allowance)
             matches, improved = [(before.baseline_elo, against_baseline)], True
             if best is not None:
-                with self._loaded(best) as holder:
+                with self._loaded(best, SIMULATIONS) as holder:
                     tally = self._match(network, holder, allowance)
                     if improved := tally.elo(z=1).low > 0:
                         # The games that promote a network flatter it, so new ones rate it.
                         tally = self._match(network, holder, allowance)
-                matches.append((best.strength["elo"], tally))
+                    else:
+                        self._note_if_weaker(checkpoint, tally)
+                matches += [(best.strength["elo"], tally)] * best.strength.get("is_rated", True)
             elo = rating_from(matches)
             stale = 0 if improved else before.stale + 1
             self._stale_before = min(self._stale_before, stale)
@@ -203,8 +238,8 @@ class CheckpointRater:
             return runner.play([network, opponent]).tally
 
     @contextlib.contextmanager
-    def _loaded(self, checkpoint: Checkpoint) -> Iterator[PlayerSpec]:
-        player = PlayerSpec("", Budget(SIMULATIONS), checkpoint, "gumbel", self._settings)
+    def _loaded(self, checkpoint: Checkpoint, simulations: int) -> Iterator[PlayerSpec]:
+        player = PlayerSpec("", Budget(simulations), checkpoint, "gumbel", self._settings)
         with self._charging(1):
             player = player.load()
         with contextlib.closing(player):
@@ -231,9 +266,10 @@ class CheckpointRater:
         if time.monotonic() >= self._deadline:
             raise CancelledError
 
-    def _promote(self, checkpoint: Checkpoint, elo: float) -> None:
-        rating = dataclasses.replace(self.rating, elo=elo)
-        self._best = dataclasses.replace(checkpoint, strength=rating.stored())
+    def _promote(self, checkpoint: Checkpoint, elo: float | None) -> None:
+        rating = dataclasses.replace(self.rating, elo=elo or 0.0).stored()
+        strength = rating | {"is_rated": elo is not None}
+        self._best = dataclasses.replace(checkpoint, strength=strength)
         write_checkpoint(self._folder.best, self._best)
 
     def _read_best(self, state: RunState) -> Checkpoint | None:

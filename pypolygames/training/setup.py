@@ -7,7 +7,8 @@ from contextlib import ExitStack, closing, contextmanager
 
 import torch
 
-from pypolygames.checkpoint.files import claim_folder, drop_partial_files
+from pypolygames.checkpoint.files import drop_partial_files
+from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.errors import UserError, explaining_storage
 from pypolygames.logs import logging_to
 from pypolygames.machine import keep_freed_memory
@@ -20,6 +21,7 @@ from pypolygames.training.config.settings import RunConfig
 from pypolygames.training.contention import ContentionWatch
 from pypolygames.training.controller import LoopController
 from pypolygames.training.core_division import CoreDivision, WaitTotals
+from pypolygames.training.earlier_files import set_aside_earlier_files
 from pypolygames.training.folder_watch import FolderWatch
 from pypolygames.training.growth import NetworkGrowth
 from pypolygames.training.learner.learner import Learner
@@ -105,7 +107,10 @@ def _build(
         if ranks.is_rank_zero:
             _claim_folder(config, state, stack)
     watch = stack.enter_context(closing(FolderWatch(config.folder)))
-    _announce(config, resources, state, self_play, workers)
+    restored = sum(ranks.gather(self_play.assembler.buffer_size()))
+    if ranks.is_rank_zero:
+        set_aside_earlier_files(config, state, restored)
+    _announce(config, resources, state, self_play, workers, restored)
     first_games = prefill.finish() if prefill else None
     self_play.start(None if state.resumed else first_games)
     workers.start()
@@ -209,14 +214,13 @@ def _finish(run: RunComponents, *, ended_well: bool) -> None:
         run.metrics.finish()
     finally:
         run.checkpoints.save_last()
-    rate = False
     if run.signals.received is not None:
         log.info("Stopped by %s.", run.signals.received.name)
     elif run.rater.has_lost_patience():
         log.info("Stopped, as %s ratings in a row found no new best.", run.settings.patience)
-    elif (rate := ended_well) and run.state.progress.ran_out_at_once:
+    elif ended_well and run.state.progress.ran_out_at_once:
         log.warning("--max_time ran out before the first step, so nothing was learnt yet")
-    run.checkpoints.finish(rate=rate)
+    run.checkpoints.finish(rate=ended_well)
 
 
 def _announce(
@@ -225,8 +229,8 @@ def _announce(
     state: RunState,
     self_play: SelfPlay,
     workers: WorkerServer,
+    restored: int,
 ) -> None:
-    restored = sum(resources.ranks.gather(self_play.assembler.buffer_size()))
     resuming = f"resuming from epoch {state.epoch}, with {restored:,} positions"
     log.debug("%s", config.command)
     log.info("game       %s", state.spec.game.name)

@@ -90,9 +90,17 @@ class Progress:
         return self._share_used() >= 1
 
     @property
+    def is_out_of_time(self) -> bool:
+        return _largest_share(self._spans()[1:]) >= 1
+
+    @property
+    def wants_steps(self) -> bool:
+        return 0 not in (self._steps, self._total_left)
+
+    @property
     def ran_out_at_once(self) -> bool:
         """Steps were wanted, and the time went on starting and on self-play's warm-up."""
-        return self.is_over and self.steps_done == 0 and 0 not in (self._steps, self._total_left)
+        return self.is_over and self.steps_done == 0 and self.wants_steps
 
     @property
     def fraction(self) -> float:

@@ -88,13 +88,16 @@ def _encoded(
 ) -> tuple[bytes, int, int]:
     """The record, its positions, and the moves that were left out."""
     try:
-        found = as_game(read(), game)
+        found = as_game(written := read(), game)
     except OtherGameError as error:
         raise _UnusableError("are of another game", str(error)) from None
     except UserError as error:
         raise _UnusableError("cannot be read, or have an illegal move", str(error)) from None
     if found.was_forfeited:
         raise _UnusableError("were forfeited")
+    if found.returns is None and written.returns is not None:
+        theirs = " ".join(map("=".join, written.game.options.items()))
+        raise _UnusableError("have a result only under other --game_options", theirs)
     if found.returns is None and found.state.player != _core.NOBODY:
         raise _UnusableError("are not finished, and have no result")
     returns = found.returns or found.state.returns

@@ -19,14 +19,12 @@ from pypolygames.models.choice import unread_settings
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.model import SIZES
 from pypolygames.params.setting import check_values, settings_of
-from pypolygames.params.train import TrainSettings
+from pypolygames.params.train import UNREAD_BY_SEARCH, TrainSettings
 from pypolygames.training.config import defaults
 from pypolygames.training.config.recorded_games import RecordedGames, read_recorded_games
 from pypolygames.training.learner import optimizers
 
 log = logging.getLogger(__name__)
-
-_UNREAD_BY = {"gumbel": ["exploration"], "puct": ["gumbel_candidates", "gumbel_scale"]}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,6 +65,7 @@ def make_config(
     """Raises UserError if the settings do not go together."""
     declared, spec = settings_of(TrainSettings), start.spec
     kept = {name: value for name, value in start.given.items() if name in declared}
+    _check_search(given, kept)
     given = _keeping_optimizer(check_values(TrainSettings, kept), given) | dict(given)
     if start.settings and "grow_after" not in start.settings:  # it began before networks grew
         given.setdefault("grow_after", 0.0)
@@ -92,6 +91,14 @@ def make_config(
     return RunConfig(settings, kept, command, folder, opponent, recorded)
 
 
+def _check_search(given: Mapping[str, Any], kept: Mapping[str, Any]) -> None:
+    search = given.get("search", kept.get("search", TrainSettings.search))
+    (other,) = UNREAD_BY_SEARCH.keys() - {search}
+    for name in given.keys() & UNREAD_BY_SEARCH[search]:
+        if given[name] not in (getattr(TrainSettings, name), kept.get(name)):
+            raise UserError(f"--{name} is for --search {other}: give that too, or leave it out")
+
+
 def _keeping_optimizer(kept: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """A resumed run's flags, less those that were for an optimiser that it no longer has."""
     before = optimizers.standard_name(kept.get("optimizer", TrainSettings.optimizer))
@@ -110,9 +117,6 @@ def _check_together(settings: TrainSettings, spec: ModelSpec) -> None:
         raise UserError(f"--grow_after is for the default network, and {spec} cannot grow")
     if settings.no_self_play and not settings.init_games:
         raise UserError("--no_self_play needs games to learn from: give --init_games")
-    for name in _UNREAD_BY[settings.search]:
-        if getattr(settings, name) != getattr(TrainSettings, name):
-            log.warning("--%s has no effect with --search %s", name, settings.search)
     if settings.wandb:
         require_extra("wandb", "wandb")
     if settings.replay_warmup > settings.replay_capacity:

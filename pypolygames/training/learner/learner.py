@@ -17,7 +17,7 @@ from pypolygames.models.own_losses import extra_losses
 from pypolygames.models.targets import AuxiliaryHeads
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.averaging import WeightAverage
-from pypolygames.training.learner.flat import FlatCopy
+from pypolygames.training.learner.flat import UndoableBuffers
 from pypolygames.training.learner.graphed_step import GraphedStep
 from pypolygames.training.learner.loss import losses, with_total
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
@@ -77,8 +77,7 @@ class Learner:
         )
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
         self._around_step = self._while_compiling if settings.compile else contextlib.nullcontext
-        statistics = [buffer for buffer in module.buffers() if buffer.is_floating_point()]
-        self._statistics_before, self._statistics = FlatCopy(statistics), FlatCopy(statistics)
+        self._buffers = UndoableBuffers(list(module.buffers()))
         self._probe: Tensor | None = None
 
         dtype = amp_dtype(device)
@@ -131,20 +130,17 @@ class Learner:
         return measures
 
     def _descend(self, batch: Mapping[str, Tensor], lr: float | Tensor) -> dict[str, Tensor] | None:
-        before, after = self._statistics_before, self._statistics
-        before.read()
+        self._buffers.remember()
         with self._around_step():
             measures = self._find_gradients(batch)
         self._around_step = contextlib.nullcontext
         with self._stopwatch("optimizer"):
             norm = self._optimizers.step(lr, self._equivariance)
         if norm is None:
-            before.write()
+            self._buffers.undo()
             return None
-        if not self._optimizers.waits_for_norm and after.parts:
-            after.read()
-            torch.where(norm.isfinite(), after.array, before.array, out=after.array)
-            after.write()
+        if not self._optimizers.waits_for_norm:
+            self._buffers.undo_unless(norm.isfinite())
         return measures | {"grad_norm": norm}
 
     def _find_gradients(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:

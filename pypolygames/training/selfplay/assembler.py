@@ -1,12 +1,15 @@
 """Sets up evaluators, and the assembler with its actors."""
 
+import contextlib
 import itertools
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 
 from pypolygames import _core
 from pypolygames.checkpoint import replay
 from pypolygames.checkpoint.folder import RunFolder
+from pypolygames.errors import UserError
 from pypolygames.games.survey import survey_of
 from pypolygames.games.teams import team_numbers
 from pypolygames.inference.backend import CACHE_BYTES, EvaluatorBackend
@@ -89,20 +92,19 @@ def make_assembler(
     files, part, parts = (
         replay_files(config.folder, resources.ranks) if state.resumed else ([], 0, 1)
     )
-    try:
-        # The restored positions are among those that the checkpoint has counted.
-        restored = sum(replay.count_positions(path, backend.spec) for path in files) // parts
-        params.added_before = max(0, played - restored)
-        assembler = _core.ChannelAssembler(backend.model, params)
-        # In turn, so that the oldest games of every file come first.
-        for chunks in itertools.zip_longest(*map(replay.read_chunks, files), fillvalue=b""):
-            _restore(assembler, b"".join(chunks), part, parts)
-        return assembler
-    except (replay.DamagedReplayError, OSError) as error:
-        names = ", ".join(map(str, files))
-        log.warning("cannot use %s (%s), so the replay buffer starts empty", names, error)
-    params.added_before = played
-    return _core.ChannelAssembler(backend.model, params)
+    counts = {}
+    for path in files:
+        with _going_on_without(path):
+            counts[path] = replay.count_positions(path, backend.spec)
+    restored = -(-sum(counts.values()) // parts)
+    params.added_before = max(0, played - restored)  # the checkpoint has counted those too
+    params.replay.least_window = max(params.replay.least_window, restored)
+    assembler = _core.ChannelAssembler(backend.model, params)
+    # In turn, so that the oldest games of every file come first.
+    for chunks in itertools.zip_longest(*map(_whole_chunks, counts), fillvalue=b""):
+        with _going_on_without(config.folder.path):
+            assembler.restore(b"".join(chunks), part, parts)
+    return assembler
 
 
 def replay_files(folder: RunFolder, ranks: Ranks) -> tuple[list[Path], int, int]:
@@ -116,11 +118,20 @@ def replay_files(folder: RunFolder, ranks: Ranks) -> tuple[list[Path], int, int]
     return sets[count], ranks.rank, ranks.size
 
 
-def _restore(assembler: _core.ChannelAssembler, games: bytes, part: int, parts: int) -> None:
+def _whole_chunks(path: Path) -> Iterator[bytes]:
+    with _going_on_without(path):
+        yield from replay.read_chunks(path)
+
+
+@contextlib.contextmanager
+def _going_on_without(path: Path) -> Iterator[None]:
+    """What cannot be read is left out of the buffer. The run then sets its file aside."""
     try:
-        assembler.restore(games, part, parts)
-    except ValueError as error:
-        raise replay.DamagedReplayError(error) from None
+        yield
+    except UserError:
+        raise
+    except (replay.DamagedReplayError, OSError, ValueError) as error:
+        log.warning("not all the replay data of %s can be used: %s", path, error)
 
 
 def learner_params(

@@ -80,6 +80,10 @@ class SelfPlay:
         if self._imitation and self._imitation.is_over():
             self._end_imitation()
 
+    @property
+    def is_imitating(self) -> bool:
+        return self._imitation is not None
+
     def _end_imitation(self) -> None:
         self._earlier.update(num_sample=self.sampler.assembler.buffer_num_sample())
         self._imitation, self.sampler.assembler = None, self.assembler

@@ -45,7 +45,9 @@ def work(values: Mapping[str, Any], started: float) -> None:
         raise UserError("give either --listen or --connect")
     own = values_for(WorkerCommandSettings, values)
     if ignored := sorted(values.keys() - own.keys()):
-        log.warning("a worker takes these from its learner: --%s", ", --".join(ignored))
+        raise UserError(
+            f"a worker takes --{', --'.join(ignored)} from its learner: give that there"
+        )
     settings = WorkerCommandSettings(**own)
     endpoint = ServerAddress.parse(values["connect"], settings, serving=False)
     deadline = math.inf if settings.max_time is None else started + settings.max_time

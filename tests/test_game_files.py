@@ -185,7 +185,14 @@ def test_every_command_takes_these_files(cli, monkeypatch):
     assert len(found["policy"]) == 81 - 5 + 1
     review = cli.json(*analyze, "--review=game.sgf")
     assert [(own["player"], own["move"]) for own in review] == [(1, "e5"), (0, "d6"), (1, "c7")]
-    cli("train", "--game=Go9", *TINY, "--num_epoch=0", "--init_games=game.sgf")
+    cli(
+        "train",
+        "--game=Go9",
+        *TINY,
+        "--num_epoch=0",
+        "--init_games=game.sgf",
+        "--game_options=komi=0.5",
+    )
     assert "Read 1 games, with 3 positions" in cli.err
 
     typed = "load game.sgf\nundo\nsave kept.jsonl\n"

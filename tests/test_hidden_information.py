@@ -92,6 +92,11 @@ def test_a_move_that_no_planes_show_is_hidden(cli, command):
     assert "hidden information" in cli.refusal(command, "--game", user_game("rps"))
 
 
+def test_no_playtest_is_made_of_a_game_that_says_it_hides_something(cli):
+    Path("poker.py").write_text(KUHN.format(True))
+    assert "hidden information" in cli.refusal("playtest", "--game=poker.py")
+
+
 def hidden_fact(rules, seed):
     adapter = loading.adapter_of(pypolygames.load_game(rules)._core)
     return find_hidden_fact(adapter, random.Random(seed), lambda: None)

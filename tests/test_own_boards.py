@@ -121,9 +121,9 @@ def test_only_a_change_of_the_rules_empties_the_replay_buffer(cli):
     draw = YAVALATH[YAVALATH.index("\n    def draw") :]
     cli("train", "--game", yavalath(draw, ""), "--game_options=side=3", *flags)
     cli("train", "--game", yavalath(), *flags)
-    assert re.search(r"with [1-9]\d* positions", cli.err) and "starts empty" not in cli.err
+    assert re.search(r"with [1-9]\d* positions", cli.err) and "Set aside" not in cli.err
     cli("train", "--game", yavalath("[0, 0] if", "[1, -1] if"), *flags)
-    assert "starts empty" in cli.err
+    assert "not of this game, as it now is" in cli.err and "Set aside" in cli.err
 
 
 def test_what_only_the_drawing_uses_does_not_count():

@@ -256,7 +256,7 @@ def test_planes_that_change_under_an_unchanged_file_are_noticed(cli, monkeypatch
     assert not cli.err
     monkeypatch.setenv("FLIP", "1")
     cli("train", *game, *BRIEF, "--deterministic")
-    assert "game.py is unchanged, but its planes" in cli.err and "starts empty" in cli.err
+    assert "game.py is unchanged, but its planes" in cli.err and "Set aside" in cli.err
 
 
 def test_a_game_object_takes_other_options_from_python():

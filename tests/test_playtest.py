@@ -1,25 +1,41 @@
 import contextlib
+import dataclasses
 import math
 import random
+import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.folder import RunFolder
+from pypolygames.evaluation.tally import Estimate
 from pypolygames.games.record import replay
 from pypolygames.inference.player import PlayerSpec, network_player
 from pypolygames.params.common import InferenceSettings
-from pypolygames.playtesting import command, findings, openings, playtest, report
+from pypolygames.playtesting import (
+    charts,
+    command,
+    doubts,
+    fairness,
+    findings,
+    openings,
+    playtest,
+    report,
+)
 from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.drama import example_games, measure_drama
-from pypolygames.playtesting.games import Decision, GameTrace
+from pypolygames.playtesting.games import Decision, GameTrace, good_move
 from pypolygames.playtesting.searcher import Searcher
-from tests.helpers import stirred
+from tests.helpers import ROOT, user_game
 from tests.own_games import Boxes, Count, Dice
+from tests.test_many_players import TEAMS, game_of
 
+ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth"
 MARKUP = "</script><img/src=x/onerror=alert(1)>"
 
 
@@ -58,9 +74,111 @@ def test_tictactoe_is_drawn_in_varied_games(cli, trained):
     assert "leads to a draw" in Path("runs/playtests/tictactoe/report.html").read_text()
 
 
-def test_an_untrained_player_is_not_trusted(cli):
-    stirred("Connect4", "new.pt.gz", blocks=1, channels=8)
-    assert "too weak to trust" in cli("playtest", "--checkpoint=new.pt.gz", "--max_time=1000")
+def test_an_untrained_player_is_not_trusted_and_gives_no_opinions(cli, monkeypatch):
+    fewer_games(monkeypatch)
+    monkeypatch.setattr(command, "TRAINING_SHARE", 1e-9)
+    out, page = cli("playtest", "--game=Connect4", "--max_time=1000"), default_page("connect4")
+    assert "no step of training" in out and "an untrained network" in page
+    assert not re.search("first move|lead changes|are decided|0:0. of training", out + page, re.I)
+    cli("playtest", "--checkpoint=pretrained:Connect4", "--max_time=1000")
+    assert "which the network pretrained:Connect4 played" in default_page("connect4")
+    assert Path("runs/playtests/connect4/superseded/1/report.html").read_text() == page
+
+
+def default_page(game):
+    return Path(f"runs/playtests/{game}/report.html").read_text()
+
+
+def test_little_evidence_earns_no_trust(monkeypatch):
+    fewer_games(monkeypatch)
+    test = played(pypolygames.load_game(Dice))
+    assert doubts.is_trusted(test)
+
+    def warning(games=60, **depth):
+        best = dataclasses.replace(test.best, games=test.best.games[:games])
+        depth = dataclasses.replace(test.depth, **depth)
+        changed = dataclasses.replace(test, levels=[test.levels[0], best], depth=depth)
+        return " ".join(doubts.warnings(changed))
+
+    assert "Only 6 games were played" in warning(games=6) and warning(games=49) == ""
+    assert "not clear that the player is strong" in warning(over_mcts=Estimate(0.5, 0.1, 0.9))
+    assert "makes it worse, at -118 Elo" in warning(last_gain=Estimate(-118, -200, -40))
+
+
+@pytest.mark.parametrize(("heaps", "winner"), [((1, 2, 4), "first"), ((1, 2, 3), "second")])
+def test_a_proven_result_is_said_to_be(heaps, winner):
+    test = played(pypolygames.load_game(user_game("nim"), dict(zip("abc", heaps, strict=True))))
+    assert f"The {winner} player wins with perfect play, which is" in findings.findings(test)[0]
+
+
+def level_of(game, endings):
+    """Each is the returns, and how many games, all different, ended so."""
+    returns = [own for own, count in endings for _ in range(count)]
+    return SkillLevel(game, 4, [GameTrace((str(i),), own) for i, own in enumerate(returns)])
+
+
+@pytest.mark.parametrize("others", [0, 32])
+def test_a_clean_sweep_is_one_however_often_a_game_repeats(others):
+    games = [trace([0, 0], 0)] * 600 + [trace([i / 99], 0) for i in range(others)]
+    level = SkillLevel(_core.load_game("Hex3"), 4, games)
+    assert f"first player won all {len(games)} games" in next(fairness.describe_balance([level]))
+    assert level.scores[0,].low > 0.9 * bool(others)
+
+
+def test_two_equal_seats_share_the_lead_over_one_that_cannot_win():
+    test = played(pypolygames.load_game(user_game("kingmaker")))
+    first = findings.findings(test)[0]
+    assert "first player and the second player share the lead" in first
+    assert "the third player never won" in first and "An even score is 33%" in first
+    assert sum(test.best.expected([-0.1, -0.2, -0.08]).values()) == pytest.approx(1)
+
+
+WINS = st.lists(st.sampled_from([1, 5, 50, 52, 200]), min_size=6, max_size=6)
+
+
+def wins_by_seat(counts):
+    seats = range(len(counts))
+    endings = [([1 if s == winner else -1 for s in seats], counts[winner]) for winner in seats]
+    return level_of(game_of(*TEAMS[len(counts) - 2]), endings)
+
+
+@given(WINS, st.integers(2, 6), st.randoms())
+def test_findings_do_not_depend_on_the_order_of_the_seats(counts, seats, rng):
+    def said(counts):
+        """With each seat called by its wins, and each list in order."""
+        text = " ".join(fairness.describe_balance([wins_by_seat(counts)]))
+        for ordinal, wins in zip(ORDINALS, counts, strict=False):
+            text = text.replace(f"the {ordinal} player", f"seat{wins}")
+        return [sorted(re.findall(r"\w+", clause)) for clause in text.split(";")]
+
+    assert said(counts[:seats]) == said(rng.sample(counts[:seats], seats))
+
+
+@given(WINS, st.permutations(["-25.5", "0.5", "25.5"]))
+def test_nor_on_that_of_the_variants(counts, order):
+    levels = {v: wins_by_seat(counts[2 * i : 2 * i + 2]) for i, v in enumerate(sorted(order))}
+    typed = {value: levels[value] for value in order}
+    assert fairness.compare_variants("komi", typed) == fairness.compare_variants("komi", levels)
+
+
+def test_the_least_uneven_variant_is_named_only_if_it_clearly_is():
+    def verdict(*wins):
+        return fairness.compare_variants("k", {str(w): wins_by_seat([w, 200 - w]) for w in wins})[0]
+
+    assert "k=100 is the least uneven" in verdict(20, 100, 190)
+    assert "do not show which of k=96 and k=102" in verdict(102, 96, 190)
+
+
+def test_a_win_in_one_is_taken():
+    game = pypolygames.load_game(str(ROOT / "examples/pig.py"), {"goal": 5})._core
+    state, searcher = replay(game, ["roll", "6"]), Searcher(game, PlayerSpec("mcts"))
+    results = (searcher.search([state], 4, seed)[0] for seed in range(50))
+    assert {good_move(game, state, result, random.Random(0)) for result in results} == {"hold"}
+
+
+def test_an_axis_of_the_game_ends_with_it():
+    labels = re.findall(r">([0-9]+)%?</text>", charts.shares_of_game([1.0, 0.99]))
+    assert max(map(int, labels)) == 100
 
 
 def test_the_solved_first_moves_of_a_small_game_and_its_pie_rule(monkeypatch):
@@ -69,7 +187,7 @@ def test_the_solved_first_moves_of_a_small_game_and_its_pie_rule(monkeypatch):
     winning = {move for move, value in test.first_moves.items() if value == 1}
     assert winning == {"a2", "a3", "b2", "c1", "c2"} and set(test.first_moves.values()) == {1, -1}
     assert openings.pie_rule(test.game, test.first_moves).score == 0
-    assert "the first player has the advantage" in findings.findings(test)[0].lower()
+    assert "first player wins with perfect play, which is proven" in findings.findings(test)[0]
 
 
 def wins(state, player):
@@ -163,7 +281,8 @@ def test_each_variant_is_trained_and_set_beside_the_others(monkeypatch):
         "Go3", compare={"komi": [-9.5, 9.5]}, max_time=1000, out="r.html"
     )
     scores = {value: own["seats"][0]["score"] for value, own in summary["variants"].items()}
-    assert scores == {"-9.5": 1, "9.5": 0} and "scores 100%" in summary["findings"][0]
+    assert scores == {"-9.5": 1, "9.5": 0}
+    assert "None is fair, and these games do not show which" in summary["findings"][0]
     runs = [RunFolder(path).newest() for path in Path("runs/playtests/go3").iterdir()]
     assert {run.spec.game.options["komi"] for run in runs} == {"-9.5", "9.5"}
     assert Path("r.html").read_text().count('class="variant"') == 2

@@ -149,7 +149,7 @@ def test_replay_data_of_a_smaller_board_and_of_none():
 
     with pytest.raises(InterruptedError):
         pypolygames.train("Hex9", on_epoch=stop, **SMALL | {"num_epoch": None})
-    data = pypolygames.load_replay(run := Path("runs/hex9"))
+    data = pypolygames.load_replay(run := Path("runs/hex9"), game="Hex5")
     assert data.game.name == "Hex5" and data[0]["planes"].shape[1:] == (5, 5)
     replay = run / "replay.bin"
     replay.write_bytes(replay.read_bytes()[:-20])

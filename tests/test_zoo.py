@@ -202,7 +202,13 @@ def test_a_faulty_network_is_explained(cli, before, after, words):
 
 @pytest.mark.parametrize("name", ["default", "UConvConvLogitModel", OWN])
 def test_a_picture_has_every_layer_and_the_paths_that_skip(cli, name):
-    flags = ["--game=Hex5", "--blocks=3", "--predict_end_state", "--model_name", name]
+    flags = [
+        "--game=Hex5",
+        "--blocks=3",
+        "--model_name",
+        name,
+        *["--predict_end_state"] * (name != OWN),
+    ]
     (drawn,) = cli.json("draw_model", "--out=pictures/<net>", *flags)
     assert sum(layer["parameters"] for layer in drawn["layers"]) == drawn["parameters"]
     texts = list(ElementTree.parse("pictures/<net>.svg").getroot().itertext())

@@ -35,7 +35,7 @@ def random_openings(game: _core.Game, seed: int, plies: int | None = None) -> It
         length = usual_plies(game, survey, used) if survey else plies or 0
         for _ in range(_PATIENCE):
             state = _random_opening(game, length, rng)
-            if state.player != _core.NOBODY and state.hash not in seen:
+            if _is_open(game, state) and state.hash not in seen:
                 break
         else:
             if not seen:
@@ -55,13 +55,15 @@ def file_openings(game: _core.Game, source: str) -> Iterator[_core.State]:
     return itertools.cycle(positions.values())
 
 
+def _is_open(game: _core.Game, state: _core.State) -> bool:
+    """On a board, a second pass may end the game before it has begun."""
+    has_passed = game.encoders[0].policy_planes and state.moves()[-1:] == ["pass"]
+    return state.player != _core.NOBODY and not has_passed
+
+
 def _random_opening(game: _core.Game, plies: int, rng: random.Random) -> _core.State:
     state = _core.State(game)
     while plies > 0 and state.player != _core.NOBODY:
         plies -= state.player != _core.CHANCE
-        move = state.random_move(rng.getrandbits(64))
-        # On a board, a second pass might then end the game.
-        while move == "pass" and game.encoders[0].policy_planes and len(state.legal_moves()) > 1:
-            move = state.random_move(rng.getrandbits(64))
-        state.play(move)
+        state.play(state.random_move(rng.getrandbits(64)))
     return state

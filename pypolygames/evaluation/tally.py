@@ -22,6 +22,7 @@ _PRIOR_VARIANCE = 0.25  # one coin flip, which keeps a short or one-sided match 
 # Values of the likelihood's multiplier, as shares of the largest that no result makes infinite.
 _MULTIPLIERS = np.geomspace(1e-5, 1 - 1e-9, 160)
 _BISECTIONS = 28
+_LEAST_SHARE = 0.05  # of a score, for its lower bound, so that no Elo is infinite
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,21 +106,20 @@ class ScoreTally:
         The likelihood is the empirical one (Owen, 1988), with room for results that have not been
         seen. A win adds a term that is never negative, so it cannot lower the lower bound.
         """
-        points, at_stake, games = np.array([*self._counts, (0.5, 1, 1)]).T
-        weights = np.array([*(self.weight * n for n in self._counts.values()), 1])
+        counts = self._counts or {_Opening(0, 0, 1): 0}
+        (points, at_stake, games), copies = np.array([*counts]).T, np.array([*counts.values()])
         multipliers = _MULTIPLIERS[:, None] / games.max()
 
-        def lower_bound(won: np.ndarray, high: float) -> float:
-            low = 0.0
-            for _ in range(_BISECTIONS):
+        def lower_bound(won: np.ndarray) -> float:
+            total = float(won @ copies)
+            low, high = 0.0, total / (self.at_stake or 1)
+            for _ in range(_BISECTIONS if total else 0):
                 middle = (low + high) / 2
-                ratio = (np.log1p(multipliers * (won / middle - at_stake)) @ weights).max()
-                low, high = (middle, high) if ratio > z**2 / 2 else (low, middle)
-            return high
+                ratio = (np.log1p(multipliers * (won / middle - at_stake)) @ copies).max()
+                low, high = (middle, high) if self.weight * ratio > z**2 / 2 else (low, middle)
+            return max(high, _LEAST_SHARE * (total + 0.5) / (self.at_stake + 1))
 
-        score = self.score
-        low, high = lower_bound(points, score), 1 - lower_bound(at_stake - points, 1 - score)
-        return Estimate(score, low, high)
+        return Estimate(self.score, lower_bound(points), 1 - lower_bound(at_stake - points))
 
     def log_likelihood_ratio(self, elo0: float, elo1: float) -> float:
         """For "the difference is elo1" against "it is elo0", in the normal approximation."""

@@ -16,6 +16,7 @@ class SkillLevel:
     game: _core.Game
     simulations: int  # 0 for random play
     games: Sequence[GameTrace]
+    solution: Sequence[float] | None = None  # the returns of perfect play, if they are proven
 
     @property
     def name(self) -> str:
@@ -24,6 +25,9 @@ class SkillLevel:
     @functools.cached_property
     def scores(self) -> dict[Team, Estimate]:
         """Without chance, a game that is played again only shows the player's habits again."""
+        if all(trace.returns == self.solution for trace in self.games):
+            exact = {team: self.score_in(self.games[0], team) for team in teams_of(self.game)}
+            return {team: Estimate(score, score, score) for team, score in exact.items()}
         lines = [] if self.has_chance else [trace.course for trace in self.games]
         return {
             team: mean_score([self.score_in(trace, team) for trace in self.games], lines)
@@ -31,9 +35,42 @@ class SkillLevel:
         }
 
     def score_in(self, trace: GameTrace, team: Team) -> float:
+        return self.score_of(trace.returns, team)
+
+    def score_of(self, returns: Sequence[float], team: Team) -> float:
         if has_opponents(self.game):
-            return team_score(trace.returns, team)
-        return (1 + team_return(trace.returns, team)) / 2
+            return team_score(returns, team)
+        return (1 + team_return(returns, team)) / 2
+
+    def scaled(self, value: float) -> float:
+        """A return, or the search's estimate of one, from 0 for the worst to 1 for the best."""
+        worst, best = self._range
+        return min(max((value - worst) / (best - worst), 0), 1)
+
+    def expected(self, values: Sequence[float]) -> dict[Team, float]:
+        """By team. A network values each seat apart, so they are made to add up as results do."""
+        own = {team: self.scaled(team_return(values, team)) for team in self.scores}
+        total = sum(own.values())
+        factor = self._usual_total / total if self._usual_total and total else 1
+        return {team: min(factor * score, 1) for team, score in own.items()}
+
+    @functools.cached_property
+    def _range(self) -> tuple[float, float]:
+        returns = {value for trace in self.games for value in trace.returns}
+        return (
+            (min(returns), max(returns)) if len(self.scores) > 2 and len(returns) > 1 else (-1, 1)
+        )
+
+    @functools.cached_property
+    def _usual_total(self) -> float | None:
+        """Of the scaled returns, if nearly all games that are not level have the same."""
+        totals = [
+            round(sum(self.scaled(team_return(trace.returns, team)) for team in self.scores), 3)
+            for trace in self.games
+            if has_opponents(self.game) and not self._is_level(trace)
+        ]
+        usual = statistics.mode(totals or [0])
+        return usual if totals.count(usual) > 0.9 * len(totals) else None
 
     @property
     def has_chance(self) -> bool:

@@ -18,16 +18,16 @@ def position(game: _core.Game, moves: Sequence[str]) -> str:
     return _picture(game, state, marked=state.last_cells())
 
 
-def first_move_map(game: _core.Game, values: Mapping[str, float]) -> str:
+def first_move_map(game: _core.Game, scores: Mapping[str, float]) -> str:
     """Each cell has the best move that ends there. Empty if the moves are not on a board."""
     state, shades = _core.State(game), {}
     if state.player < 0:
         return ""
-    worst_first = list(values)[::-1]
+    worst_first = list(scores)[::-1]
     for move, cells in zip(worst_first, layout.cells_of(state, worst_first), strict=True):
         if cells:
-            colour = _tinted(_GOOD if values[move] > 0 else _BAD, abs(values[move]))
-            shades[cells[-1]] = colour, f"{50 * (1 + values[move]):.0f}"
+            colour = _tinted(_GOOD if scores[move] > 0.5 else _BAD, abs(2 * scores[move] - 1))
+            shades[cells[-1]] = colour, f"{100 * scores[move]:.0f}"
     return _picture(game, state, shades) if shades else ""
 
 

@@ -9,9 +9,9 @@ from pypolygames.evaluation.tally import Estimate
 from pypolygames.games.teams import team_name
 from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.drama import expected_scores
-from pypolygames.playtesting.findings import elo, percent
 from pypolygames.playtesting.games import GameTrace
 from pypolygames.playtesting.playtest import SIMULATIONS
+from pypolygames.playtesting.wording import elo, percent
 
 _WIDTH, _BOTTOM = 400, 190
 _SHARES = {quarters / 4: f"{quarters / 4:.0%}" for quarters in range(5)}
@@ -67,10 +67,23 @@ def histogram(values: Sequence[int], caption: str) -> str:
     width = math.ceil((max(values) - min(values) + 1) / _MOST_BARS)
     counts = collections.Counter(value // width * width for value in values)
     heights = {x - 0.45: 100 * count / len(values) for x, count in counts.items()}
-    up = {y: f"{text}%" for y, text in ticks(0, max(heights.values()), 5).items()}
     across = ticks(min(counts) - 1, max(*(x + width for x in counts), min(counts) + 4), 5)
-    chart = _chart({x: text * (x >= 0) for x, text in across.items()}, up, caption)
+    chart = _chart(
+        {x: text * (x >= 0) for x, text in across.items()}, _percentages(heights), caption
+    )
     return chart.draw([("", chart.bars(heights, width))])
+
+
+def shares_of_game(shares: Sequence[float]) -> str:
+    """A histogram, from the start of a game to its end."""
+    counts = collections.Counter(min(int(share * _MOST_BARS), _MOST_BARS - 1) for share in shares)
+    heights = {bar / _MOST_BARS: 100 * count / len(shares) for bar, count in counts.items()}
+    chart = _chart(_SHARES, _percentages(heights), "of the game")
+    return chart.draw([("", chart.bars(heights, 1 / _MOST_BARS))])
+
+
+def _percentages(heights: Mapping[float, float]) -> Ticks:
+    return {y: f"{text}%" for y, text in ticks(0, max(heights.values()), 5).items()}
 
 
 def choices(level: SkillLevel) -> str:
@@ -84,7 +97,7 @@ def course(level: SkillLevel, trace: GameTrace) -> str:
     chart = Chart(ticks(0, max(len(trace.moves), 5), 5), _SHARES, "ply", _WIDTH, 110)
     plies, series = [*(decision.ply for decision in trace.decisions), len(trace.moves)], []
     for team in list(level.scores)[: 1 if level.game.is_two_player_zero_sum else None]:
-        own = [*expected_scores(trace, team), (1 + trace.returns[team[0]]) / 2]
+        own = [*expected_scores(level, trace, team), level.expected(trace.returns)[team]]
         marks = [Mark(ply, y, y, y) for ply, y in zip(plies, own, strict=True)]
         series.append((f"expected score of {team_name(level.game, team)}", chart.curve(marks)))
     step = (chart.x(100) - chart.x(0)) / 100

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+import logging
 import signal
 import time
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write, output_file
+from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.games.checking import check_quickly
@@ -26,7 +28,8 @@ from pypolygames.params.common import (
 )
 from pypolygames.params.playtest import PlaytestSettings
 from pypolygames.params.setting import values_for
-from pypolygames.playtesting import findings, report
+from pypolygames.playtesting import fairness, findings, report
+from pypolygames.playtesting.doubts import warnings
 from pypolygames.playtesting.playtest import Playtest, run_games
 from pypolygames.playtesting.searcher import Searcher
 from pypolygames.tables import table_lines
@@ -34,6 +37,8 @@ from pypolygames.training import loop
 from pypolygames.training.config.prepare import prepare_run
 from pypolygames.training.metrics.terminal import clock
 from pypolygames.training.setup import open_run
+
+log = logging.getLogger(__name__)
 
 FOLDER = Path("runs/playtests")
 TRAINING_SHARE = 0.6  # of the time
@@ -48,6 +53,11 @@ def run_playtest(
     given = network_player(settings.checkpoint, settings) if settings.checkpoint else None
     key, games = _variants(settings, known_game([given] if given else []))
     for game in games.values():
+        if (adapter := loading.adapter_of(game)) and adapter.first.rules.hides_information:
+            raise UserError(
+                f"{game.name} has hidden information, which the search would see, so a playtest "
+                "would say nothing true of it"
+            )
         check_quickly(game, settings.max_time / len(games))
         if given:
             given.for_game(game)
@@ -62,10 +72,13 @@ def run_playtest(
         player = given if given and not key else _trained(game, settings, command, started)
         with contextlib.closing(player.for_game(game).load()) as loaded:
             searcher, words = Searcher(game, loaded), _describe(player, game)
-            tests[value] = run_games(searcher, words, started + settings.max_time, settings.seed)
+            test = run_games(searcher, words, started + settings.max_time, settings.seed)
+        tests[value] = dataclasses.replace(test, is_untrained=_is_untrained(player))
         started = time.monotonic()
 
     page = report.render_variants(key, tests) if key else report.render_playtest(tests[""])
+    if not settings.out and path.exists():
+        log.info("The earlier report is set aside in %s", RunFolder(path.parent).set_aside([path]))
     with output_file(out), atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
     summary, lines = _compared(key, tests) if key else _summarized(tests[""])
@@ -101,6 +114,7 @@ def _trained(
     if survey_of(game).choices <= 1:
         return PlayerSpec("mcts", inference=settings)  # there is nothing to learn
     facts = [describe_game(game), loading.rules_digest(game), settings.checkpoint]
+    facts += [load_checkpoint(settings.checkpoint).network_digest()] if settings.checkpoint else []
     digest = hashlib.sha256(json.dumps([*facts, settings.model_name]).encode()).hexdigest()
     folder = FOLDER / folder_name(game) / digest[:8]
     flags = values_for(InferenceSettings, vars(settings)) | {
@@ -119,17 +133,26 @@ def _trained(
     return network_player(folder, settings)
 
 
+def _is_untrained(player: PlayerSpec) -> bool:
+    """A network that was converted, or that a run began from, has no steps of its own either."""
+    if (own := player.checkpoint) is None or own.counters.step or own.counters.epoch:
+        return False
+    return "init_checkpoint" not in own.given if own.settings else not own.command_history
+
+
 def _describe(player: PlayerSpec, game: _core.Game) -> str:
-    if player.checkpoint is None:
+    if (checkpoint := player.checkpoint) is None:
         return "pure MCTS"
-    seconds, own = player.checkpoint.counters.seconds, describe_game(player.checkpoint.spec.game)
-    return f"a network with {clock(seconds)} of training" + f" on {own}" * (
-        own != describe_game(game)
-    )
+    words = "an untrained network" if _is_untrained(player) else f"the network {player.name}"
+    if checkpoint.counters.step:
+        more = "further " * ("init_checkpoint" in checkpoint.given)
+        words = f"a network with {clock(checkpoint.counters.seconds)} of {more}training"
+    own = describe_game(checkpoint.spec.game)
+    return words + f" on {own}" * (own != describe_game(game))
 
 
 def _summarized(test: Playtest) -> tuple[dict[str, Any], list[str]]:
-    sentences, doubts, best = findings.findings(test), findings.warnings(test), test.best
+    sentences, doubts, best = findings.findings(test), warnings(test), test.best
     title = f"{describe_game(test.game)}: {len(best.games):,} games with {best.name} a move"
     lines = [title, *(f"  {text}" for text in sentences), *(f"  Warning: {t}" for t in doubts)]
     return test.figures() | {"findings": sentences, "warnings": doubts}, lines
@@ -137,7 +160,7 @@ def _summarized(test: Playtest) -> tuple[dict[str, Any], list[str]]:
 
 def _compared(key: str, tests: Mapping[str, Playtest]) -> tuple[dict[str, Any], list[str]]:
     variants = {value: _summarized(test)[0] for value, test in tests.items()}
-    sentences = findings.compare_variants(key, tests)
+    sentences = fairness.compare_variants(key, {value: test.best for value, test in tests.items()})
     lines = [
         *table_lines(report.variant_rows(key, tests), "<>>>>>"),
         *sentences[: -len(tests)],  # the others are the table's rows

@@ -24,7 +24,6 @@ _RANDOM = PlayerSpec("0", Budget(0))
 class Depth:
     elos: dict[int, Estimate]  # over random play, by simulations
     last_gain: Estimate  # from a quarter of the most simulations to the most
-    over_random: Estimate  # the Elo of the most simulations, in a match of its own
     over_mcts: Estimate  # the score at YARDSTICK_SIMULATIONS
 
 
@@ -48,7 +47,6 @@ def measure_depth(searcher: Searcher, most: int, deadline: float, seed: int) -> 
     return Depth(
         {player.budget.simulations: fitted[player.name] for player in ladder},
         fit_ratings(tallies, ladder[-3].name)[top],
-        tallies[top, _RANDOM.name].elo(),
         over_mcts,
     )
 

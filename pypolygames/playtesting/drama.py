@@ -5,7 +5,7 @@ import itertools
 import statistics
 from collections.abc import Sequence
 
-from pypolygames.games.teams import Team, team_return
+from pypolygames.games.teams import Team
 from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.games import GameTrace
 
@@ -21,9 +21,9 @@ class Drama:
     decided_at: Sequence[float]  # for each of those, as a share of its length
 
 
-def expected_scores(trace: GameTrace, team: Team) -> list[float]:
+def expected_scores(level: SkillLevel, trace: GameTrace, team: Team) -> list[float]:
     """Before each of the players' moves."""
-    return [(1 + team_return(decision.values, team)) / 2 for decision in trace.decisions]
+    return [level.expected(decision.values)[team] for decision in trace.decisions]
 
 
 def measure_drama(level: SkillLevel) -> Drama | None:
@@ -32,13 +32,13 @@ def measure_drama(level: SkillLevel) -> Drama | None:
     if len(level.scores) < 2 or not courses:
         return None
     return Drama(
-        statistics.fmean(_lead_changes(trace, list(level.scores)) for trace in level.games),
+        statistics.fmean(_lead_changes(level, trace) for trace in level.games),
         statistics.fmean(min(course) < COMEBACK * level.even_score for course in courses),
         [_decided_at(course) for course in courses],
     )
 
 
-def example_games(level: SkillLevel) -> dict[str, GameTrace]:
+def example_games(level: SkillLevel, *, with_comeback: bool = True) -> dict[str, GameTrace]:
     """By their titles."""
     ending = statistics.mode(tuple(trace.returns) for trace in level.games)
     usual = [trace for trace in level.games if tuple(trace.returns) == ending]
@@ -49,19 +49,20 @@ def example_games(level: SkillLevel) -> dict[str, GameTrace]:
     }
     lows = [(min(_winners_course(level, trace) or [1]), trace) for trace in level.games]
     low, comeback = min(lows, key=lambda pair: pair[0])
-    if low < level.even_score - LEAST_LEAD / 2:
+    if with_comeback and low < level.even_score - LEAST_LEAD / 2:
         examples[f"The greatest comeback, from {low:.0%}"] = comeback
     return examples
 
 
 def _winners_course(level: SkillLevel, trace: GameTrace) -> list[float]:
     winners = [team for team in level.scores if level.score_in(trace, team) == 1]
-    return expected_scores(trace, winners[0]) if len(winners) == 1 else []
+    return expected_scores(level, trace, winners[0]) if len(winners) == 1 else []
 
 
-def _lead_changes(trace: GameTrace, teams: Sequence[Team]) -> int:
+def _lead_changes(level: SkillLevel, trace: GameTrace) -> int:
     leaders = []
-    for scores in zip(*(expected_scores(trace, team) for team in teams), strict=True):
+    for decision in trace.decisions:
+        scores = list(level.expected(decision.values).values())
         best, second, *_ = sorted(scores, reverse=True)
         if best - second >= LEAST_LEAD:
             leaders.append(scores.index(best))

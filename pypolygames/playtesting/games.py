@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from pypolygames import _core
+from pypolygames.games.teams import team_score, teams_of
 from pypolygames.playtesting.searcher import Searcher
 
 # A move may be this much worse than the best in an even position, and less in a decided one.
@@ -79,7 +80,9 @@ def _play_batch(
             result = results[index] if results else None
             values = result.returns[: searcher.game.players] if result else ()
             trace.decisions.append(Decision(len(moves), len(legal), values, _plies_to_win(result)))
-            moves.append(good_move(result, rng) if result else rng.choice(legal))
+            moves.append(
+                good_move(searcher.game, state, result, rng) if result else rng.choice(legal)
+            )
             state.play(moves[-1])
 
 
@@ -87,10 +90,31 @@ def _plies_to_win(result: _core.SearchResult | None) -> int:
     return result.best.proof_plies if result and result.best.proven and result.best.value > 0 else 0
 
 
-def good_move(result: _core.SearchResult, rng: random.Random) -> str:
-    best = result.best
+def _endings(state: _core.State) -> dict[str, list[float]]:
+    """The returns after each move that ends the game."""
+    found = {}
+    for move in state.legal_moves():
+        (following := state.copy()).play(move)
+        if following.player == _core.NOBODY:
+            found[move] = following.returns
+    return found
+
+
+def good_move(
+    game: _core.Game, state: _core.State, result: _core.SearchResult, rng: random.Random
+) -> str:
+    best, endings = result.best, _endings(state)
     margin = max(VALUE_MARGIN * (1 - best.value**2), LEAST_VALUE_MARGIN)
     least_visits = max(1.0, LEAST_VISIT_SHARE * result.simulations)
+    (team,) = (own for own in teams_of(game) if state.player in own)
+    most = max((returns[state.player] for returns in endings.values()), default=-1)
+    final = [move for move, returns in endings.items() if returns[state.player] == most]
+    wins = [move for move in final if team_score(endings[move], team) == 1]
+    if wins and most >= best.value - margin:
+        return rng.choice(wins)
+    # Where the mover has nothing to gain, the network's habits must not choose among the others.
+    if len(endings) == len(result.candidates):
+        return rng.choice(final)
 
     def is_good(own: _core.Candidate) -> bool:
         if best.proven and best.value:  # no slower win, and no quicker loss

@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from pypolygames import _core
+from pypolygames.games.survey import survey_of
 from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.searcher import Searcher, after_chance
 
 MOST_SIMULATIONS = 4096
+PROOF_FACTOR = 64  # times as many, for a proof of the start
 MAIN_LINES, LONGEST_LINE = 6, 6
 LEAST_MAIN_SHARE = 0.1  # lines are as long as leaves the commonest with this share of the games
 
@@ -53,6 +55,21 @@ def first_move_values(searcher: Searcher, deadline: float) -> dict[str, float]:
         by_move[move].append((value, weight))
     values = {move: statistics.fmean(*zip(*own, strict=True)) for move, own in by_move.items()}
     return dict(sorted(values.items(), key=lambda item: (-item[1], item[0])))
+
+
+def solve(searcher: Searcher, deadline: float) -> list[float] | None:
+    """The returns of perfect play, if a search can prove them in time."""
+    game, simulations = searcher.game, 64
+    if not game.is_two_player_zero_sum or survey_of(game).has_chance:
+        return None
+    while simulations <= PROOF_FACTOR * MOST_SIMULATIONS:
+        began, (returns, proven) = time.monotonic(), searcher.assess(_core.State(game), simulations)
+        if proven:
+            return returns
+        if began + 5 * (time.monotonic() - began) > deadline:
+            break
+        simulations *= 4
+    return None
 
 
 def pie_rule(game: _core.Game, values: Mapping[str, float]) -> PieRule | None:

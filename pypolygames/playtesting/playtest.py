@@ -12,7 +12,7 @@ from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.depth import Depth, measure_depth
 from pypolygames.playtesting.drama import Drama, measure_drama
 from pypolygames.playtesting.games import play_games
-from pypolygames.playtesting.openings import first_move_values
+from pypolygames.playtesting.openings import first_move_values, solve
 from pypolygames.playtesting.puzzles import Puzzle, find_puzzles
 from pypolygames.playtesting.searcher import Searcher
 from pypolygames.playtesting.usage import Usage, measure_usage
@@ -23,8 +23,9 @@ SIMULATIONS = (0, 4, 16, 64, 256, 1024)  # of the levels of skill
 GAMES_A_LEVEL, MOST_GAMES = 200, 1000  # the most is for the highest level
 LEAST_GAMES_AT_THE_TOP = 150  # a level that cannot play so many in time is left out
 LOWER_LEVEL_SHARE = 0.15  # of the time for all levels
-# The shares of the time by which the levels, the depth, the first moves and the puzzles are done.
-_DONE_BY = (0.5, 0.8, 0.88, 0.94)
+# The shares of the time by which the levels, the depth, the first moves, a proof and the puzzles
+# are done.
+_DONE_BY = (0.5, 0.78, 0.86, 0.9, 0.95)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,14 +38,20 @@ class Playtest:
     drama: Drama | None
     usage: Usage
     puzzles: Sequence[Puzzle]
+    is_untrained: bool = False
 
     @property
     def best(self) -> SkillLevel:
         return self.levels[-1]
 
+    @property
+    def first_move_scores(self) -> dict[str, float]:
+        return {move: self.best.scaled(value) for move, value in self.first_moves.items()}
+
     def figures(self) -> dict[str, Any]:
         return {
             **_level_figures(self.best),
+            "proven_returns": self.best.solution,
             "first_moves": {move: round(v, 4) + 0.0 for move, v in self.first_moves.items()},
             "levels": list(map(_level_figures, self.levels)),
             "depth": [
@@ -55,12 +62,15 @@ class Playtest:
 
 def run_games(searcher: Searcher, player: str, deadline: float, seed: int) -> Playtest:
     now = time.monotonic()
-    levels_by, depth_by, moves_by, puzzles_by = (now + s * (deadline - now) for s in _DONE_BY)
+    levels_by, depth_by, moves_by, proof_by, puzzles_by = (
+        now + s * (deadline - now) for s in _DONE_BY
+    )
     levels = _play_levels(searcher, levels_by, seed)
     log.info("Measuring what the search is worth")
     depth = measure_depth(searcher, levels[-1].simulations, depth_by, seed)
     log.info("Looking at the first moves, and for puzzles")
     first_moves = first_move_values(searcher, moves_by)
+    levels[-1] = dataclasses.replace(levels[-1], solution=solve(searcher, proof_by))
     puzzles = find_puzzles(searcher, (g for own in levels[::-1] for g in own.games), puzzles_by)
     drama, usage = measure_drama(levels[-1]), measure_usage(levels[-1])
     return Playtest(searcher.game, player, levels, depth, first_moves, drama, usage, puzzles)

@@ -10,11 +10,13 @@ from pypolygames.games.layout import seat_names
 from pypolygames.games.record import replay
 from pypolygames.games.teams import team_name
 from pypolygames.params.common import describe_game
-from pypolygames.playtesting import boards, charts, findings
+from pypolygames.playtesting import boards, charts, fairness, findings
+from pypolygames.playtesting.doubts import is_trusted, warnings
 from pypolygames.playtesting.drama import DECIDED, example_games
 from pypolygames.playtesting.openings import main_lines
 from pypolygames.playtesting.playtest import Playtest
 from pypolygames.playtesting.puzzles import Puzzle
+from pypolygames.playtesting.wording import percent
 
 _STATIC = Path(__file__).with_name("static")
 _MOST_MOVES_LISTED = 12
@@ -27,10 +29,10 @@ def render_playtest(test: Playtest) -> str:
 
 def render_variants(key: str, tests: Mapping[str, Playtest]) -> str:
     values, levels = list(tests), [test.best for test in tests.values()]
-    doubts = [f"{key}={v}: {text}" for v, test in tests.items() for text in findings.warnings(test)]
+    doubts = [f"{key}={v}: {text}" for v, test in tests.items() for text in warnings(test)]
     depths = {f"{key}={value}": test.depth.elos for value, test in tests.items()}
     parts = [
-        _lead(findings.compare_variants(key, tests), doubts),
+        _lead(fairness.compare_variants(key, dict(zip(values, levels, strict=True))), doubts),
         _table(variant_rows(key, tests)),
         _figures(
             _figure("Each seat's score", _INTERVALS, charts.scores(levels, values, key)),
@@ -51,18 +53,18 @@ def variant_rows(key: str, tests: Mapping[str, Playtest]) -> list[list[str]]:
     for value, test in tests.items():
         best = test.best
         score, moves = next(iter(best.scores.values())), statistics.fmean(best.lengths)
-        rows.append([value, findings.percent(score), f"{best.draws:.0%}", f"{best.cut_off:.0%}"])
+        rows.append([value, percent(score), f"{best.draws:.0%}", f"{best.cut_off:.0%}"])
         rows[-1] += [f"{moves:.0f}", f"{test.depth.elos[best.simulations].value:+.0f}"]
     return rows
 
 
 def _sections(test: Playtest) -> Iterator[str]:
     best = test.best
-    yield _lead(findings.findings(test), findings.warnings(test))
+    yield _lead(findings.findings(test), warnings(test))
     yield (
         f"<p>From {len(best.games):,} games, {best.distinct_games:,} of them distinct, which "
         f"{escape(test.player)} played against itself from the real start, with {best.name} a "
-        f"move. This is evidence from one player, and no proof. {_INTERVALS}</p>"
+        f"move. Scores are evidence from this one player. {_INTERVALS}</p>"
     )
     for title, figures in {
         "Balance and depth": _balance(test),
@@ -98,11 +100,11 @@ def _course(test: Playtest) -> Iterator[str]:
     lengths = charts.histogram(test.best.lengths, "moves")
     yield _figure("Length", "The share of the games.", lengths)
     yield _figure("Legal moves", "The mean, as a game goes on.", charts.choices(test.best))
-    if test.drama:
+    if test.drama and is_trusted(test):
         yield _figure(
             "When games are decided",
             f"From here on, the search gave the winner {DECIDED:.0%} or more.",
-            charts.histogram([round(100 * s) for s in test.drama.decided_at], "% of the game"),
+            charts.shares_of_game(test.drama.decided_at),
         )
     if test.usage.cells:
         picture = f'<div class="board">{boards.usage_map(test.game, test.usage.cells)}</div>'
@@ -110,12 +112,12 @@ def _course(test: Playtest) -> Iterator[str]:
 
 
 def _openings(test: Playtest) -> Iterator[str]:
-    values, note = test.first_moves, "The score that the search expects for the mover"
-    if len(values) < 2:
+    values, note = test.first_move_scores, "The score that the search expects for the mover"
+    if len(values) < 2 or not is_trusted(test):
         return
     if picture := boards.first_move_map(test.game, values):
         yield _figure("First moves", f"{note}, in percent.", f'<div class="board">{picture}</div>')
-    rows = [[move, f"{(1 + value) / 2:.0%}"] for move, value in values.items()]
+    rows = [[move, f"{score:.0%}"] for move, score in values.items()]
     table = _table([["move", "score"], *rows[:_MOST_MOVES_LISTED]])
     yield _figure("The best first moves", f"{note}.", table)
     first = team_name(test.game, next(iter(test.best.scores)))
@@ -125,7 +127,7 @@ def _openings(test: Playtest) -> Iterator[str]:
 
 
 def _games(test: Playtest) -> Iterator[str]:
-    for title, trace in example_games(test.best).items():
+    for title, trace in example_games(test.best, with_comeback=is_trusted(test)).items():
         returns = zip(seat_names(test.game), trace.returns, strict=True)
         result = ", ".join(f"{seat} {value + 0:+.2g}" for seat, value in returns)
         viewer = boards.replay_viewer(test.game, trace.moves) + charts.course(test.best, trace)

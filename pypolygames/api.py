@@ -135,7 +135,7 @@ def load_replay(
     """A torch `Dataset` of the positions that a run last saved. Raises ValueError if it has none.
 
     Each is a dict of `planes`, `legal`, and the `policy` and `value` targets. `game` and `model`
-    are needed for code of your own.
+    are needed for code of your own, and `game` for the smaller board of a curriculum.
     """
     from pypolygames.checkpoint.folder import RunFolder
     from pypolygames.training.dataset import ReplayDataset

@@ -90,3 +90,11 @@ def test_a_replay_file_from_a_newer_release_is_refused(cli):
     newer = json.dumps(json.loads(header) | {"format_version": 1000}).encode()
     Path("run/replay.bin").write_bytes(newer + b"\n" + games)
     assert "format 1000, from a newer release" in cli.refusal("train", "--checkpoint_dir=run")
+
+
+def test_a_replay_file_with_resigned_and_unfinished_games_keeps_its_values(cli):
+    shutil.copytree(ROOT / "tests/data/replay2", "second")
+    values = np.stack([item["value"] for item in pypolygames.load_replay("second")])
+    assert values.sum(0) == pytest.approx(json.loads(Path("second/values.json").read_text()))
+    cli("train", "--checkpoint_dir=second", "--devices=cpu", "--num_epoch=1")
+    assert f"with {len(values):,} positions" in cli.err

@@ -67,7 +67,7 @@ class RunSettings:
         False, "learn from those games alone: until the limit, or for those passes", kept=False
     )
     curriculum: bool = setting(
-        True, "on a CPU, begin self-play on smaller boards or in shorter games, if the rules allow"
+        True, "begin self-play on smaller boards or in shorter games, if the rules allow"
     )
     init_epoch: int | None = setting(
         None, "resume from this epoch, not the newest", within=(0, 10**9), kept=False

@@ -75,7 +75,8 @@ def _verdict(level: SkillLevel) -> str:
     if behind and (many or not clauses):
         never = all(scores[team].value == 0 for team in behind)
         verbs = ["never won"] * 2 if never else ["is at a disadvantage", "are at a disadvantage"]
-        clauses.append(_clause(level, behind, *verbs))
+        is_open = not clauses and len(behind) + 1 < len(scores)
+        clauses += [_clause(level, behind, *verbs), *["no other is clearly ahead"] * is_open]
     if not clauses:
         low, high = min(s.low for s in scores.values()), max(s.high for s in scores.values())
         is_close = max(high - even, even - low) <= FAIR_WITHIN
@@ -97,11 +98,16 @@ def _sweepers(level: SkillLevel) -> list[Team]:
 
 
 def _leaders(level: SkillLevel) -> list[Team]:
-    """If any is clearly above an even score: those that are not clearly below another."""
+    """The one that is most clearly above an even score, and any that may be its equal."""
     scores = _sure_scores(level)
     highest = max(score.low for score in scores.values())
-    ahead = [team for team, score in scores.items() if score.high >= highest]
-    return ahead if highest > level.even_score else []
+    if highest <= (even := level.even_score):
+        return []
+    return [
+        team
+        for team, own in scores.items()
+        if own.low == highest or (own.high >= highest and own.value > even + FAIR_WITHIN / 2)
+    ]
 
 
 def _sure_scores(level: SkillLevel) -> dict[Team, Estimate]:

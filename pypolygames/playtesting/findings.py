@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pypolygames.playtesting.doubts import LEAST_DISTINCT_GAMES, is_trusted, warnings
 from pypolygames.playtesting.fairness import NEARLY_ALWAYS, describe_balance
+from pypolygames.playtesting.games import VALUE_MARGIN
 from pypolygames.playtesting.openings import pie_rule
 from pypolygames.playtesting.playtest import Playtest
 from pypolygames.playtesting.wording import elo, listed, sentence
@@ -64,8 +65,8 @@ def _openings(test: Playtest) -> Iterator[str]:
         by_score.setdefault(f"{score:.0%}", []).append(move)
     scores = list(by_score)
     best, worst = scores[0], scores[-1]
-    if best == worst:
-        yield f"the search rates all first moves alike, at a score of {best}."
+    if max(values.values()) - min(values.values()) < VALUE_MARGIN:
+        yield f"the search rates all first moves alike, at a score of about {best}."
     else:
         yield (
             f"of the first moves, the search rates {listed(sorted(by_score[best]))} the best, at "

@@ -8,9 +8,8 @@ _MOST_NAMED = 8
 
 
 def percent(score: Estimate) -> str:
-    if score.low == score.high:
-        return f"{score.value:.0%}"
-    return f"{score.value:.0%} ({score.low:.0%} to {score.high:.0%})"
+    value, low, high = (f"{share:.0%}" for share in (score.value, score.low, score.high))
+    return value if low == high else f"{value} ({low} to {high})"
 
 
 def elo(gain: Estimate) -> str:

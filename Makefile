@@ -15,14 +15,21 @@ unexport PYTHONDONTWRITEBYTECODE
 OXLINT := oxlint@1.30.0
 CORES = $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: train test lint format docs bench check-deep check-arm build clean
+.PHONY: train test quick lint format docs bench check-deep check-arm build clean
 
 # Two minutes of Connect4, then a short match against pure MCTS.
 train: build
 	$(BIN)/pypolygames train --game=Connect4 --max_time=120
 	$(BIN)/pypolygames eval --checkpoint=runs/connect4 --num_game_eval=100
 
-test: build
+# For work in progress: the core, without games, browsers, ranks or long runs.
+QUICK_TESTS := cli convert core_division devices equivariance features growth inference levels \
+  native_learner native_trunk notation options ratings stored
+quick: build $(VENV)/tools
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal \
+	  $(QUICK_TESTS:%=tests/test_%.py)
+
+test: build $(VENV)/tools
 	$(BIN)/cmake -B $(BUILD) -DPOLYGAMES_TESTS=ON --log-level=WARNING
 	$(BIN)/cmake --build $(BUILD)
 	$(BUILD)/cpp_tests
@@ -30,7 +37,7 @@ test: build
 
 # The bindings are compiled as one unit, so the compilation database has no flags for their files.
 PYBIND11_INCLUDES = $(patsubst -I%,--extra-arg=-isystem%,$(shell $(BIN)/python -m pybind11 --includes))
-lint: build
+lint: build $(VENV)/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -40,7 +47,7 @@ lint: build
 	find games cpp -name '*.cc' | xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet \
 	  $(PYBIND11_INCLUDES)
 
-format: $(VENV)/installed
+format: $(VENV)/tools
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP_FILES)
@@ -49,7 +56,7 @@ docs: build
 	$(BIN)/python docs/flags.py >docs/flags.md
 
 # The speed tables of docs/performance.md, in about seven minutes. Run nothing beside it.
-bench: build
+bench: build $(VENV)/tools
 	$(BIN)/python -m benchmarks.speed $(if $(CHECKPOINT),--checkpoint $(CHECKPOINT))
 	$(BIN)/python -m benchmarks.kernels
 
@@ -83,6 +90,11 @@ $(VENV)/installed: pyproject.toml
 	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) torch==2.13.0
 	$(INSTALL) 'setuptools>=77' 'cmake>=3.24' ninja 'pybind11>=3.0'
+	$(INSTALL) --no-build-isolation --editable .
+	touch $@
+
+# Training needs none of these.
+$(VENV)/tools: $(VENV)/installed
 	$(INSTALL) --no-build-isolation --editable '.[dev]'
 	touch $@
 

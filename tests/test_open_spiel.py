@@ -1,9 +1,10 @@
+import math
 import random
 
 import pyspiel
 import pytest
 
-from pypolygames import load_game
+from pypolygames import load_game, load_replay
 from tests.helpers import TINY, latest
 
 SUITABLE = sorted(
@@ -28,7 +29,13 @@ def test_each_game_takes_training_steps_or_is_refused(cli, name):
         assert REFUSED[name] in cli.refusal(*command)
     else:
         cli(*command)
-        assert latest("step") == 5 and 0 < latest("loss") < 20
+        assert latest("step") == 5 and latest("skipped_steps") == 0
+        game, positions = pyspiel.load_game(name), load_replay("run")
+        for item in map(positions.__getitem__, range(0, len(positions), 7)):
+            assert 0 < item["legal"].sum() <= game.num_distinct_actions()
+            assert item["policy"][item["legal"]].sum() == pytest.approx(1, abs=1e-3)
+        # A network that has barely begun is no worse than twice a uniform guess.
+        assert latest("policy_loss") < 2 * math.log(game.num_distinct_actions())
 
 
 @pytest.mark.parametrize(

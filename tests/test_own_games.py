@@ -281,8 +281,8 @@ def test_a_far_worker_needs_the_same_files(cli):
         ]:
             cli("train", "--connect", address, *code, "--max_time=60", status=2)
             assert cause in cli.err.splitlines()[-1]
-        cli("train", "--connect", address, "--game=game.py", network, "--max_time=3")
-        assert "plays ConnectFour" in cli.err
+        with process("train", "--connect", address, "--game=game.py", network) as worker:
+            wait_until(lambda: "plays ConnectFour" in worker.output(), learner, worker)
 
 
 def test_cpp_is_compiled_once_and_its_faults_are_shown(cli):

@@ -7,7 +7,6 @@ import psutil
 import pytest
 
 import pypolygames
-from pypolygames.games.teams import teams_of
 from tests.helpers import ROOT, TINY, latest, read_lines
 from tests.own_games import Count, Dice
 
@@ -45,11 +44,10 @@ def test_a_run_of_a_shared_score_gets_a_rating():
     assert isinstance(stopped.value.args[0], float)
 
 
-def test_rules_that_keep_something_else_in_teams_still_play():
-    class Older(Dice):
-        teams = ("red", "blue")
-
-    assert teams_of(pypolygames.load_game(Older, {"players": 3})._core) == [(0,), (1,), (2,)]
+@pytest.mark.parametrize("teams", [("red", "blue"), [(0, 1), (1, 2)], [(0, 1)]])
+def test_teams_that_do_not_hold_each_player_once_are_refused(teams):
+    with pytest.raises(ValueError, match="teams must hold each player once"):
+        pypolygames.load_game(type("Other", (Dice,), {"teams": teams}), {"players": 3})
 
 
 def test_a_player_against_itself_has_no_elo_and_each_seat_an_interval(cli):

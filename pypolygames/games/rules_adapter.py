@@ -18,7 +18,6 @@ from pypolygames.games import board, policy_layout
 from pypolygames.games.adapter import MOST_PLIES, Entry, GameAdapter
 from pypolygames.games.rules import Rules
 from pypolygames.games.watchdog import EndlessCall, Watchdog
-from pypolygames.logs import warn_once
 
 USUAL_MAX_PLIES = 1000
 MOST_OUTCOMES = 4096
@@ -240,13 +239,11 @@ class RulesAdapter(GameAdapter):
 
 
 def _teams_by_seat(rules: Rules) -> list[int]:
-    """Rules that are older than `teams` may keep something else under that name."""
     with contextlib.suppress(TypeError, ValueError):
         seats = sorted((seat, i) for i, team in enumerate(rules.teams) for seat in team)
         if not seats or [seat for seat, _ in seats] == list(range(rules.players)):
             return [team for _, team in seats]
-    warn_once("teams is ignored, as it does not hold each player once, as [(0, 2), (1, 3)] does")
-    return []
+    raise UserError("teams must hold each player once, as [(0, 2), (1, 3)] does, or be left out")
 
 
 def _legal_moves(rules: Rules) -> list[Any]:

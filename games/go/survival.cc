@@ -25,7 +25,8 @@ class Playout {
   Stones finish(Player player) {
     for (int left = kPliesPerPoint * goban_.grid().cells(), passes = 0; left > 0 && passes < 2;
          --left, player = 1 - player) {
-      const bool moved = place_among(vital_, player) || place_among(urgent(), player) || place_among(empty(), player);
+      const bool moved = place_among(vital_, player) || place_among(urgent(), player) ||
+                         place_among(empty(), player);
       passes = moved ? 0 : passes + 1;
       if (!moved) ko_ = vital_ = {};
     }

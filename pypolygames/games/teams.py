@@ -26,6 +26,7 @@ def team_numbers(game: _core.Game) -> list[int]:
     return game.teams or _partners_found(game)
 
 
+@functools.lru_cache(maxsize=16)
 def teams_of(game: _core.Game) -> list[Team]:
     numbers, seats = team_numbers(game), range(game.players)
     return [tuple(s for s in seats if numbers[s] == team) for team in dict.fromkeys(numbers)]

@@ -10,16 +10,13 @@ from pypolygames import _core
 from pypolygames.checkpoint import replay
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.errors import UserError
-from pypolygames.games.survey import survey_of
 from pypolygames.games.teams import team_numbers
-from pypolygames.inference.backend import CACHE_BYTES, EvaluatorBackend
-from pypolygames.inference.devices import is_cuda
+from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import InferenceSettings
 from pypolygames.params.train import SelfPlaySettings, StrengthSettings, TrainSettings
 from pypolygames.training.config.resources import Resources
 from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.config.traits import LEAST_WIDE_CHOICES
 from pypolygames.training.ranks import Ranks
 from pypolygames.training.state import RunState
 
@@ -42,8 +39,6 @@ def make_backend(
     tuned: bool,
     cache_age: int = 0,
 ) -> EvaluatorBackend:
-    # With many moves few positions meet again, and a GPU answers sooner than the cache finds none.
-    is_broad = survey_of(spec.game).choices >= LEAST_WIDE_CHOICES
     return EvaluatorBackend(
         spec,
         resources.inference_devices,
@@ -51,7 +46,6 @@ def make_backend(
         fast=settings.precision != "float32",
         threads=resources.inference_threads,
         batch_size=None if tuned else FIXED_BATCH_SIZE,
-        cache_bytes=0 if is_broad and is_cuda(resources.inference_devices[0]) else CACHE_BYTES,
         cache_age=cache_age,
     )
 

@@ -194,13 +194,13 @@ Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfP
     : model_(model),
       league_(league),
       resignation_(resignation),
-      params_(params),
+      params_(std::move(params)),
       simulations_(simulations),
       deliver_(std::move(deliver)),
-      active_slots_(std::min(params.games_per_actor, params.first_games)) {
+      active_slots_(std::min(params_.games_per_actor, params_.first_games)) {
   Rng seeds(seed);
-  for (int i = 0; i < params.games_per_actor; ++i) {
-    slots_.push_back(std::make_unique<GameSlot>(*this, seeds.next(), i < params.first_games));
+  for (int i = 0; i < params_.games_per_actor; ++i) {
+    slots_.push_back(std::make_unique<GameSlot>(*this, seeds.next(), i < params_.first_games));
   }
 }
 

@@ -355,8 +355,10 @@ def test_each_constant_of_the_search_changes_the_targets(shared, change):
     )
 
 
-def test_a_config_may_hold_a_constant_that_its_search_does_not_read(cli):
-    Path("run.toml").write_text('search = "gumbel"\nexploration = 2')
+def test_only_a_runs_own_config_may_hold_a_constant_that_its_search_does_not_read(cli):
+    Path("run.toml").write_text(typed := 'search = "gumbel"\nexploration = 2')
+    assert "--search puct" in cli.refusal("train", "--game=Hex4", "--config=run.toml")
+    Path("run.toml").write_text(f"format_version = 1\n{typed}")
     cli("train", "--game=Hex4", *TINY, "--num_epoch=0", "--config=run.toml", "--search=puct")
     assert load_checkpoint("runs/hex4").settings["exploration"] == 2
     cli("train", "--game=Hex4", *TINY, "--num_epoch=0", "--config=run.toml")

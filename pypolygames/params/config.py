@@ -23,6 +23,7 @@ def with_config(group: type, values: Mapping[str, Any]) -> dict[str, Any]:
     text = read_text(str(path), MOST_BYTES)
     try:
         table = tomllib.loads(text)
+        is_a_runs = "format_version" in table
         if table.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
             raise UserError("its format is from a newer release")
         found: dict[str, Any] = {}
@@ -31,7 +32,7 @@ def with_config(group: type, values: Mapping[str, Any]) -> dict[str, Any]:
                 raise UserError(f"it sets {name} twice")
     except (ValueError, RecursionError) as error:  # UserError and TOMLDecodeError among them
         raise UserError(f"cannot use {path}: {error}") from None
-    if "search" in found:  # a run's own lists all, even those not read
+    if is_a_runs and "search" in found:  # a run's own lists all, even those not read
         unread = UNREAD_BY_SEARCH.get(values.get("search", found["search"]), ())
         found = {name: value for name, value in found.items() if name not in unread}
     return found | values

@@ -134,7 +134,8 @@ def _returns(found: Record, game: _core.Game, state: _core.State) -> Sequence[fl
     changed = {key for key in before.keys() | now.keys() if before.get(key) != now.get(key)}
     if not changed:
         return found.returns
-    more_komi = float(now["komi"]) - float(before["komi"]) if changed == {"komi"} else None
+    is_komi = game.family == "Go" and changed == {"komi"}  # own rules may mean anything by it
+    more_komi = float(now["komi"]) - float(before["komi"]) if is_komi else None
     if more_komi and found.margin is not None:
         lead = 2 * score_of(found.margin - more_komi) - 1
         return [lead, 0 - lead]

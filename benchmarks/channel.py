@@ -19,7 +19,7 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import ActorSettings
 from pypolygames.training import speed
-from pypolygames.training.config.resources import Resources, share_machine
+from pypolygames.training.recipe.resources import Resources, share_machine
 from pypolygames.training.selfplay.assembler import make_backend
 
 SETTINGS = ActorSettings(evaluator="channel")

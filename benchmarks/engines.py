@@ -8,7 +8,7 @@ import argparse
 
 from benchmarks.common import print_header, print_row, run
 from benchmarks.ladders import katago
-from pypolygames.games.uci_variants import UCI_VARIANTS
+from pypolygames.notation.uci_variants import UCI_VARIANTS
 
 
 def main() -> None:

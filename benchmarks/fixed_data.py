@@ -23,16 +23,16 @@ from pypolygames.machine import keep_freed_memory
 from pypolygames.models.choice import choose_spec
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.compare import ComparisonSettings
-from pypolygames.params.setting import check_values
 from pypolygames.params.train import TrainSettings
+from pypolygames.setting import check_values
 from pypolygames.training import speed
 from pypolygames.training.compare import arms_of
+from pypolygames.training.control.state import Progress
+from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.learner.schedule import learning_rate
 from pypolygames.training.metrics.counters import RunningMeans
 from pypolygames.training.selfplay.sampler import Sampler
-from pypolygames.training.state import Progress
-from pypolygames.training.stopwatch import Stopwatch
 
 PARTS = 10
 HELD_OUT_POSITIONS = 16_384

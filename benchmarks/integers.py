@@ -11,9 +11,9 @@ from benchmarks.common import print_header, print_row, read_metrics
 from benchmarks.pons import best_moves, pons_error, read_solved
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.evaluation.match import MatchRunner
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.match import MatchSettings
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import PlayerSpec
 
 PRECISIONS = ("fast", "float32")
 

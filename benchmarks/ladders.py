@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.common import match_score, print_header, print_row
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
-from pypolygames.games.uci_variants import UCI_VARIANTS
+from pypolygames.notation.uci_variants import UCI_VARIANTS
 
 LEAST_SCORE = 0.7
 

@@ -17,7 +17,7 @@ from pypolygames.checkpoint import replay
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import speed
-from pypolygames.training.config.defaults import MOST_REPLAY_POSITIONS
+from pypolygames.training.recipe.defaults import MOST_REPLAY_POSITIONS
 
 BATCH = 128
 BATCHES = 1000

@@ -3,10 +3,10 @@
 import shutil
 
 from pypolygames.checkpoint.sources import PRETRAINED, PRETRAINED_FOLDER, pretrained_games
-from pypolygames.inference import levels
-from pypolygames.inference.player import network_player
+from pypolygames.evaluation import levels
 from pypolygames.machine import cache_folder
 from pypolygames.params.common import InferenceSettings
+from pypolygames.players.player import network_player
 
 
 def main() -> None:

@@ -9,10 +9,10 @@ import time
 
 from benchmarks.common import compare, print_header
 from pypolygames import _core
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import PlayerSpec, network_player
 from pypolygames.params.play import ThinkingSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import PlayerSpec, network_player
 
 SECONDS = 0.5
 

@@ -22,11 +22,11 @@ from benchmarks import pons
 from benchmarks.common import print_header, print_row, run
 from pypolygames import _core
 from pypolygames.cli import main as command
-from pypolygames.games.record import replay
-from pypolygames.inference import levels
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import network_player
+from pypolygames.evaluation import levels
+from pypolygames.notation.record import replay
 from pypolygames.params.common import InferenceSettings
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import network_player
 from tests.helpers import random_lines, stirred
 
 NETWORK = "pretrained:Connect4"

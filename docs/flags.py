@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pypolygames.cli import COMMANDS
 from pypolygames.cli.arguments import metavar_of, sections_of
-from pypolygames.params.setting import AUTO, Setting
+from pypolygames.setting import AUTO, Setting
 
 HEADING = """# Flags
 

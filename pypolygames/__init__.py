@@ -9,7 +9,7 @@ from pypolygames.api import evaluate, load_replay, playtest, tournament, train
 from pypolygames.games import Board, Game, Rules, State, load_game
 
 if TYPE_CHECKING:
-    from pypolygames.inference.agent import Agent, Analysis, load_agent
+    from pypolygames.players.agent import Agent, Analysis, load_agent
 
 __all__ = [
     "Agent",
@@ -36,6 +36,6 @@ def __getattr__(name: str) -> object:
     """Imports torch only for those who use a network."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from pypolygames.inference import agent
+    from pypolygames.players import agent
 
     return getattr(agent, name)

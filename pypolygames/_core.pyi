@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pypolygames.games.adapter import GameAdapter
+from pypolygames.rules.hosted import GameAdapter
 
 class UserError(ValueError): ...
 

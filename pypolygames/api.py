@@ -17,13 +17,13 @@ from pypolygames.params.common import GameSettings
 from pypolygames.params.config import with_config
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
 from pypolygames.params.playtest import PlaytestSettings
-from pypolygames.params.setting import check_values, settings_of, values_for
 from pypolygames.params.train import TrainSettings
+from pypolygames.setting import check_values, settings_of, values_for
 
 if TYPE_CHECKING:
-    from pypolygames.inference.agent import Agent
-    from pypolygames.inference.player import GivenPlayers
-    from pypolygames.training.dataset import ReplayDataset
+    from pypolygames.checkpoint.dataset import ReplayDataset
+    from pypolygames.players.agent import Agent
+    from pypolygames.players.player import GivenPlayers
 
 Player: TypeAlias = "str | os.PathLike[str] | Agent | Callable[[State], str]"
 
@@ -59,9 +59,9 @@ def train(
     Ctrl-C, which then reaches the caller as usual.
     """
     from pypolygames.training import loop
-    from pypolygames.training.config.prepare import prepare_run
-    from pypolygames.training.ranks import join_ranks
-    from pypolygames.training.setup import open_run
+    from pypolygames.training.control.ranks import join_ranks
+    from pypolygames.training.recipe.prepare import prepare_run
+    from pypolygames.training.run import open_run
 
     values = with_config(TrainSettings, _values(TrainSettings, game, settings))
     load_own_code(check_values(TrainSettings, values))
@@ -137,8 +137,8 @@ def load_replay(
     Each is a dict of `planes`, `legal`, and the `policy` and `value` targets. `game` and `model`
     are needed for code of your own, and `game` for the smaller board of a curriculum.
     """
+    from pypolygames.checkpoint.dataset import ReplayDataset
     from pypolygames.checkpoint.folder import RunFolder
-    from pypolygames.training.dataset import ReplayDataset
 
     values = _values(TrainSettings, game, {"model": model})  # which loads that code
     return ReplayDataset(RunFolder(run), GameSettings(**values_for(GameSettings, values)))
@@ -146,7 +146,7 @@ def load_replay(
 
 def _named(players: Sequence[object]) -> tuple[list[str], "GivenPlayers"]:
     """A name for each player, and by those names the players that are objects."""
-    from pypolygames.inference.player import PlayerSpec
+    from pypolygames.players.player import PlayerSpec
 
     names = [os.fspath(p) if isinstance(p, str | os.PathLike) else "" for p in players]
     given = {}
@@ -156,7 +156,7 @@ def _named(players: Sequence[object]) -> tuple[list[str], "GivenPlayers"]:
         if callable(player) and not isinstance(player, type):
             own = PlayerSpec(getattr(player, "__name__", type(player).__name__), function=player)
         else:
-            from pypolygames.inference.agent import Agent
+            from pypolygames.players.agent import Agent
 
             if not isinstance(player, Agent):
                 raise UserError(f"a player is a name, an Agent or a callable, not {player!r:.60}")

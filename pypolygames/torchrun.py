@@ -18,7 +18,7 @@ from types import FrameType
 import psutil
 from torch.distributed import run
 
-from pypolygames.training.ranks import STORE_FILE
+from pypolygames.training.control.ranks import STORE_FILE
 
 
 def _stop_ranks(number: int, frame: FrameType | None) -> None:

@@ -18,10 +18,10 @@ import torch
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint, write_checkpoint
 from pypolygames.models.choice import choose_spec
-from pypolygames.training.config.prepare import prepare_run
+from pypolygames.training.control.ranks import SINGLE_PROCESS
+from pypolygames.training.control.state import Progress
 from pypolygames.training.learner.schedule import learning_rate
-from pypolygames.training.ranks import SINGLE_PROCESS
-from pypolygames.training.state import Progress
+from pypolygames.training.recipe.prepare import prepare_run
 
 ROOT = Path(__file__).parent.parent
 LOOPBACK = "lo" if sys.platform == "linux" else "lo0"

@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from pypolygames.training.core_division import CoreDivision, WaitTotals
+from pypolygames.training.control.core_division import CoreDivision, WaitTotals
 
 
 class Machine:

@@ -10,10 +10,10 @@ from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import loop
-from pypolygames.training.config.traits import easier_games
+from pypolygames.training.recipe.traits import easier_games
+from pypolygames.training.run import open_run
 from pypolygames.training.selfplay import curriculum
 from pypolygames.training.selfplay.prefill import ReplayPrefill
-from pypolygames.training.setup import open_run
 from tests.helpers import TINY, prepare, read_lines, stirred, wait_until
 
 TRAIN = ["train", "--game=Hex9", "--checkpoint_dir=run", *TINY, "--eval_share=0"]

@@ -20,11 +20,11 @@ from pypolygames.inference import devices, runners, server
 from pypolygames.models import weights as weights_module
 from pypolygames.params.train import ActorSettings
 from pypolygames.training import speed
-from pypolygames.training.config.resources import share_machine
+from pypolygames.training.control.ranks import Ranks
+from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner import learner, optimizers
-from pypolygames.training.ranks import Ranks
+from pypolygames.training.recipe.resources import share_machine
 from pypolygames.training.selfplay import sampler
-from pypolygames.training.stopwatch import Stopwatch
 from tests.helpers import ROOT, TINY, converse, latest, prepare, stirred
 
 CPU = torch.device("cpu")

@@ -12,7 +12,7 @@ import torch
 
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.errors import UserError
-from pypolygames.training.ranks import Ranks
+from pypolygames.training.control.ranks import Ranks
 from tests.helpers import LOOPBACK, ROOT, TINY, latest, process, read_lines, torchrun, wait_until
 from tests.test_devices import pretend_gpus
 
@@ -122,7 +122,7 @@ def test_ranks_that_are_told_to_stop_get_more_time_than_torchrun_gives(monkeypat
 
 
 def test_a_hosts_cores_and_gpus_are_dealt_out(monkeypatch):
-    monkeypatch.setattr("pypolygames.training.ranks.usable_cores", lambda: 7)
+    monkeypatch.setattr("pypolygames.training.control.ranks.usable_cores", lambda: 7)
     pretend_gpus(monkeypatch, 4)
     first, second = (Ranks(4 + rank, 8, rank, 2) for rank in (0, 1))
     assert (first.own_cores(), second.own_cores()) == (4, 3)

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from pypolygames import _core
-from pypolygames.games.stones import set_up, stones_of
-from pypolygames.games.uci_variants import UCI_VARIANTS
+from pypolygames.notation.stones import set_up, stones_of
+from pypolygames.notation.uci_variants import UCI_VARIANTS
 from tests.helpers import find_program, read_lines
 
 

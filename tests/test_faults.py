@@ -17,8 +17,8 @@ from pypolygames import machine
 from pypolygames.checkpoint import files
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import read_checkpoint
+from pypolygames.training.control.signals import ForcedStop, StopSignals
 from pypolygames.training.learner import learner, recovery
-from pypolygames.training.signals import ForcedStop, StopSignals
 from tests.helpers import TINY, latest, process, read_lines, torchrun, wait_until
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY]

@@ -10,7 +10,7 @@ import pytest
 
 from pypolygames import _core, load_game
 from pypolygames.checkpoint.folder import load_checkpoint
-from pypolygames.games import record
+from pypolygames.notation import record
 from tests.games.helpers import play
 from tests.helpers import ROOT, TINY, random_states, read_lines
 from tests.test_stored import as_a_network_sees

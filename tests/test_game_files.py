@@ -13,9 +13,9 @@ from sgfmill import sgf, sgf_moves
 import pypolygames
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games import record
-from pypolygames.games.files import GameFile
-from pypolygames.games.stones import set_up, stones_of
+from pypolygames.notation import record
+from pypolygames.notation.files import GameFile
+from pypolygames.notation.stones import set_up, stones_of
 from tests.helpers import ROOT, TINY, converse, read_lines, stirred
 
 GO = """(;GM[1]FF[4]CA[{}]SZ[9]KM[0.5]HA[2]PB[本因坊]PW[Jos\\]e]RE[W+R]

@@ -17,9 +17,9 @@ from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.inference.graphs import POOLED_STREAMS, GraphSet
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
+from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.selfplay import assembler
-from pypolygames.training.stopwatch import Stopwatch
 from tests.helpers import TINY, prepare, random_states, read_lines, stirred
 from tests.pretend_cuda import PretendCuda
 from tests.test_hidden_information import KUHN

@@ -16,8 +16,9 @@ from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models import torchscript
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.weights import weights_blob
-from pypolygames.training import growth, loop
-from pypolygames.training.setup import open_run
+from pypolygames.training import loop
+from pypolygames.training.recipe import stages as growth
+from pypolygames.training.run import open_run
 from tests.helpers import TINY, prepare, random_states, read_lines, stirred
 from tests.test_inference import answers, scripted_answers
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pypolygames import _core
-from pypolygames.inference.budget import Budget
+from pypolygames.players.budget import Budget
 from tests.helpers import command_line, converse, find_program, read_lines, stirred
 
 QUICK = ["--pure_mcts", "--num_rollouts=30", "--seed=1", "--num_actor=1"]

@@ -7,7 +7,7 @@ import pytest
 
 import pypolygames
 from pypolygames.games import checking, loading
-from pypolygames.games.hidden_information import find_hidden_fact
+from pypolygames.rules.hidden_information import find_hidden_fact
 from tests.helpers import ROOT, TINY, user_game
 from tests.own_games import Boxes, Count, Dice, Kuhn
 

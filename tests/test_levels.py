@@ -6,11 +6,11 @@ import pytest
 import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.sources import pretrained_games
-from pypolygames.games import record
-from pypolygames.inference import levels
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import network_player
+from pypolygames.evaluation import levels
+from pypolygames.notation import record
 from pypolygames.params.common import InferenceSettings
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import network_player
 from tests.helpers import converse, stirred
 
 

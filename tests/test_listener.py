@@ -17,7 +17,7 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import loop, speed
-from pypolygames.training.setup import open_run
+from pypolygames.training.run import open_run
 from pypolygames.training.workers import protocol, registry, remote, worker
 from pypolygames.training.workers.credentials import Credentials, make_credentials
 from pypolygames.training.workers.endpoint import ServerAddress

@@ -20,8 +20,9 @@ from pypolygames import _core
 from pypolygames.checkpoint import replay
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.locking import claim_folder
-from pypolygames.games.files import GameFile, as_game
-from pypolygames.training import loop, rating, speed
+from pypolygames.notation.files import GameFile, as_game
+from pypolygames.training import loop, speed
+from pypolygames.training.saving import rating
 from tests.helpers import ROOT, TINY, latest, process, torchrun, user_game, wait_until
 
 TRAIN = ["train", "--checkpoint_dir=run", *TINY, "--eval_share=0", "--deterministic"]

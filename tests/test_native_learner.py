@@ -14,12 +14,12 @@ from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
+from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner import muon
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers
 from pypolygames.training.learner.views import learns_natively
-from pypolygames.training.stopwatch import Stopwatch
 from tests.helpers import TINY, stirred
 
 pytestmark = pytest.mark.usefixtures("one_torch_thread")

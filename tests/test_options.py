@@ -13,8 +13,8 @@ import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.models.weights import weights_blob
+from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner
-from pypolygames.training.stopwatch import Stopwatch
 from tests.helpers import TINY, learning_rate_share, prepare, process, read_lines, stirred
 
 TRAIN = ["train", *TINY, "--game=Hex3", "--checkpoint_dir=run", "--num_epoch=1", "--eval_share=0"]

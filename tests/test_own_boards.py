@@ -12,11 +12,11 @@ import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games.checking import check_game
-from pypolygames.games.record import replay
-from pypolygames.games.rules_digest import rules_digest
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
+from pypolygames.notation.record import replay
 from pypolygames.play.diagram import diagram_of
+from pypolygames.rules.digest import rules_digest
 from tests.helpers import ROOT, TINY, raw_results
 from tests.own_games import Boxes
 

@@ -14,9 +14,9 @@ import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.evaluation.tally import Estimate
-from pypolygames.games.record import replay
-from pypolygames.inference.player import PlayerSpec, network_player
+from pypolygames.notation.record import replay
 from pypolygames.params.common import InferenceSettings
+from pypolygames.players.player import PlayerSpec, network_player
 from pypolygames.playtesting import (
     charts,
     command,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pypolygames.inference import levels
+from pypolygames.evaluation import levels
 from tests.helpers import ROOT, TINY, command_line, read_lines, stirred, user_game
 from tests.test_compare import OUT, QUICK
 

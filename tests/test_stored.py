@@ -11,7 +11,7 @@ import pytest
 import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
-from pypolygames.games import record
+from pypolygames.notation import record
 from tests.helpers import ROOT, analyses, largest_gap, read_lines
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from pypolygames.checkpoint import retention
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
-from pypolygames.training import rating
+from pypolygames.training.saving import rating
 from pypolygames.training.selfplay import league
 from tests.helpers import TINY, prepare, read_lines
 

@@ -14,9 +14,9 @@ from pypolygames import _core, machine
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.training import loop
 from pypolygames.training.learner import learner
+from pypolygames.training.run import open_run
 from pypolygames.training.selfplay import sampler, search_budget
 from pypolygames.training.selfplay.prefill import ReplayPrefill
-from pypolygames.training.setup import open_run
 from tests.helpers import (
     TINY,
     latest,

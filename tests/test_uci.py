@@ -5,7 +5,7 @@ import chess.engine
 import pytest
 
 from pypolygames import _core
-from pypolygames.games import chess_position
+from pypolygames.notation import chess_position
 from tests.helpers import command_line, converse, stirred
 
 MATE_IN_TWO = "k7/8/2K5/8/8/8/8/7R w - - 0 1"

@@ -15,7 +15,8 @@ from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.cli import analyze
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.params.train import RunSettings
-from pypolygames.training import contention, loop, state
+from pypolygames.training import loop
+from pypolygames.training.control import contention, state
 from pypolygames.training.metrics import terminal
 from tests.helpers import TINY, latest, process, read_lines, stirred, wait_until
 
@@ -78,7 +79,7 @@ def test_a_run_whose_folder_is_deleted_saves_beside_it(connect4, replaced):
     ],
 )
 def test_absurd_settings_are_refused(cli, monkeypatch, flags, cause):
-    monkeypatch.setattr("pypolygames.training.config.prepare.usable_memory", lambda: 16 << 30)
+    monkeypatch.setattr("pypolygames.training.recipe.prepare.usable_memory", lambda: 16 << 30)
     assert cause in cli.refusal(*TRAIN, "--num_epoch=1", *flags)
 
 

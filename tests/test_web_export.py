@@ -10,9 +10,10 @@ from playwright.sync_api import expect
 import pypolygames
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.evaluation import levels
 from pypolygames.export import wasm
-from pypolygames.games import layout, loading, record
-from pypolygames.inference import levels
+from pypolygames.games import layout, loading
+from pypolygames.notation import record
 from tests.browser import PHONE, choose, click, load, moves, open_page, press, save
 from tests.helpers import ROOT, TINY, analyses, find_program, random_lines, read_lines, stirred
 

@@ -1,4 +1,4 @@
-// A game whose rules run in Python: see `GameAdapter` in pypolygames/games/adapter.py.
+// A game whose rules run in Python: see `GameAdapter` in pypolygames/rules/hosted.py.
 
 #include "cpp/bindings/bindings.h"
 #include "cpp/bindings/hosted_game.h"

@@ -18,7 +18,7 @@ from pypolygames.logs import log_to_stderr
 from pypolygames.output import reserving_stdout
 from pypolygames.own_code import load_own_code
 from pypolygames.params.config import with_config
-from pypolygames.params.setting import check_values, settings_of
+from pypolygames.setting import check_values, settings_of
 from pypolygames.user_input import without_escapes
 
 # Each is a module here, with a docstring, a `Settings` dataclass and `run(invocation)`. One
@@ -80,7 +80,7 @@ def _with_level(values: dict[str, Any], settings: type) -> dict[str, Any]:
     """Where there is a --level, `--checkpoint PATH@level3` gives it too."""
     if "level" not in settings_of(settings) or not (given := values.get("checkpoint")):
         return values
-    from pypolygames.inference.player import split_level
+    from pypolygames.players.player import split_level
 
     names, levels = zip(
         *map(split_level, [given] if isinstance(given, str) else given), strict=True

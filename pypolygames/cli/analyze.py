@@ -6,9 +6,9 @@ import itertools
 from pypolygames import _core
 from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
-from pypolygames.games.files import GameFile
+from pypolygames.notation.files import GameFile
 from pypolygames.params.common import GameSettings, InferenceSettings, SearchSettings
-from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.setting import REQUIRED, setting
 
 _READ_AHEAD = 10_000  # positions, all of which are checked before any of them is answered
 
@@ -47,8 +47,8 @@ def run(invocation: Invocation) -> None:
 
 def _analyze(invocation: Invocation, settings: Settings) -> None:
     from pypolygames.checkpoint.folder import load_for_game
-    from pypolygames.inference.agent import Agent, analysis_of
     from pypolygames.play.report import describe_position
+    from pypolygames.players.agent import Agent, analysis_of
 
     checkpoint = load_for_game(settings.checkpoint, settings)
     game = checkpoint.spec.game
@@ -70,8 +70,8 @@ def _with_mover(place: str, state: _core.State) -> _core.State:
 
 def _review(invocation: Invocation, settings: Settings, source: str) -> None:
     from pypolygames.checkpoint.folder import load_checkpoint
-    from pypolygames.inference.agent import Agent
     from pypolygames.play.review import describe_review, review
+    from pypolygames.players.agent import Agent
 
     checkpoint = load_checkpoint(settings.checkpoint)
     like = settings.load_game(checkpoint.spec.game)

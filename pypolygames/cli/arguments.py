@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from pypolygames.errors import UserError
 from pypolygames.output import results
-from pypolygames.params.setting import AUTO, Setting, settings_of
+from pypolygames.setting import AUTO, Setting, settings_of
 from pypolygames.user_input import without_escapes
 
 _FLAG = re.compile(r"--[^\W_][\w-]*")

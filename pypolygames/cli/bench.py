@@ -6,7 +6,7 @@ from pypolygames import _core
 from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
 from pypolygames.params.common import BLOCKS, CHANNELS, GameSettings
-from pypolygames.params.setting import setting
+from pypolygames.setting import setting
 from pypolygames.tables import table_lines
 
 

@@ -6,7 +6,7 @@ from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
 from pypolygames.games.survey import survey_of
 from pypolygames.params.common import SEEDS, GameSettings, describe_game
-from pypolygames.params.setting import setting
+from pypolygames.setting import setting
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from pypolygames.cli.arguments import Invocation
-from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.setting import REQUIRED, setting
 from pypolygames.user_input import user_path
 
 

@@ -5,7 +5,7 @@ import dataclasses
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.common import GameSettings
 from pypolygames.params.model import UNSIZED, NewModelSettings
-from pypolygames.params.setting import setting
+from pypolygames.setting import setting
 from pypolygames.tables import table_lines
 
 

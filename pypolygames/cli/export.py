@@ -6,7 +6,7 @@ from pathlib import Path
 from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
 from pypolygames.params.common import GameSettings, OwnModelSettings
-from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.setting import REQUIRED, setting
 
 _FORMATS = {".pt": "torchscript", ".onnx": "onnx", ".pt2": "torch_export"}
 _FORMATS |= {".html": "page", ".mjs": "module"}
@@ -30,7 +30,7 @@ def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.folder import load_for_game
     from pypolygames.export import web
     from pypolygames.export.bundle import export
-    from pypolygames.inference.player import PlayerSpec
+    from pypolygames.players.player import PlayerSpec
 
     settings = Settings(**invocation.values)
     if not (kind := settings.format or _FORMATS.get(Path(settings.out).suffix.lower())):

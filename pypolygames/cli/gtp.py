@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.play import EngineSettings
-from pypolygames.params.setting import setting
+from pypolygames.setting import setting
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pypolygames import _core
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.common import GameSettings
-from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.setting import REQUIRED, setting
 from pypolygames.user_input import printable
 
 

@@ -23,9 +23,9 @@ def run(invocation: Invocation) -> None:
     prefill = ReplayPrefill(invocation.values)
     with importing_quickly():
         from pypolygames.training import loop
-        from pypolygames.training.config.prepare import prepare_run
-        from pypolygames.training.ranks import join_ranks
-        from pypolygames.training.setup import open_run
+        from pypolygames.training.control.ranks import join_ranks
+        from pypolygames.training.recipe.prepare import prepare_run
+        from pypolygames.training.run import open_run
 
     with join_ranks() as ranks:
         parts = prepare_run(invocation.values, invocation.command_line, invocation.started, ranks)

@@ -6,8 +6,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.match import EvalSettings
-from pypolygames.params.setting import values_for
 from pypolygames.params.train import TrainSettings
+from pypolygames.setting import values_for
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -25,9 +25,9 @@ def run(invocation: Invocation) -> None:
     from pypolygames.evaluation import series, text
     from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
     from pypolygames.training import loop
-    from pypolygames.training.config.prepare import prepare_run
-    from pypolygames.training.ranks import join_ranks
-    from pypolygames.training.setup import open_run
+    from pypolygames.training.control.ranks import join_ranks
+    from pypolygames.training.recipe.prepare import prepare_run
+    from pypolygames.training.run import open_run
 
     trained, abandoned = threading.Event(), threading.Event()
 

@@ -12,9 +12,9 @@ from pypolygames.errors import UserError
 from pypolygames.evaluation import notation, records, report, tournament
 from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
 from pypolygames.evaluation.match import MatchRunner
-from pypolygames.inference.player import GivenPlayers, PlayerSpec, known_game, load_player
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
+from pypolygames.players.player import GivenPlayers, PlayerSpec, known_game, load_player
 from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)

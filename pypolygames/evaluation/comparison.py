@@ -15,11 +15,11 @@ from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.tally import Estimate
 from pypolygames.evaluation.tournament import play_tournament
 from pypolygames.games.teams import seatings
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import PlayerSpec, network_player
 from pypolygames.params.common import describe_game
 from pypolygames.params.compare import GAMES_FOR_EACH_RUN, ComparisonSettings
 from pypolygames.params.match import MatchSettings
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import PlayerSpec, network_player
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchRunner, Poll
 from pypolygames.evaluation.results import MatchResult
 from pypolygames.games.teams import has_opponents
-from pypolygames.inference.player import MCTS_SIMULATIONS, GivenPlayers, PlayerSpec, load_player
 from pypolygames.params.match import SPRT_GAMES, EvalSettings
+from pypolygames.players.player import MCTS_SIMULATIONS, GivenPlayers, PlayerSpec, load_player
 
 _LEAST_SPRT_GAP = 0.01
 

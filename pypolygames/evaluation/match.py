@@ -14,12 +14,12 @@ from pypolygames.evaluation.openings import file_openings, random_openings
 from pypolygames.evaluation.records import GameStore
 from pypolygames.evaluation.results import MatchResult, PlayedGame
 from pypolygames.games.teams import seatings
-from pypolygames.inference.external_engines import adjudicated, engine_agent
-from pypolygames.inference.own_player import own_agent
-from pypolygames.inference.player import PlayerSpec
-from pypolygames.inference.processes import in_processes, takes_processes
 from pypolygames.machine import usable_cores
 from pypolygames.params.match import MOST_GAMES, USUAL_GAMES, MatchSettings
+from pypolygames.players.engine import adjudicated, engine_agent
+from pypolygames.players.executor import in_processes, takes_processes
+from pypolygames.players.function import own_agent
+from pypolygames.players.player import PlayerSpec
 
 log = logging.getLogger(__name__)
 
@@ -180,7 +180,7 @@ class MatchRunner:
 def _close(match: _core.Match, game: _core.Game) -> None:
     if not (game.digest and game.in_python):
         return match.close()
-    from pypolygames.games.rules_adapter import rules_watchdog
+    from pypolygames.rules.adapter import rules_watchdog
 
     with rules_watchdog().hurrying():
         return match.close()

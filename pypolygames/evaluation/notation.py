@@ -8,10 +8,10 @@ from pathlib import Path
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
 from pypolygames.evaluation.results import MatchResult
-from pypolygames.games import sgf
-from pypolygames.games.chess_position import fen_of
-from pypolygames.games.gtp_position import Position
-from pypolygames.inference.external_engines import DEAD_STONES_REMOVED
+from pypolygames.notation import sgf
+from pypolygames.notation.chess_position import fen_of
+from pypolygames.notation.gtp_position import Position
+from pypolygames.players.engine import DEAD_STONES_REMOVED
 
 log = logging.getLogger(__name__)
 

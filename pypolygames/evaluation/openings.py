@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.files import GameFile
 from pypolygames.games.survey import survey_of
+from pypolygames.notation.files import GameFile
 
 _ENOUGH_OPENINGS = 1000
 _SPARE_OPENINGS = 50  # for each that is used, as many transpose or mirror into one another

@@ -12,8 +12,8 @@ from pypolygames import _core
 from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.errors import UserError
 from pypolygames.games.loading import identity
-from pypolygames.games.record import FORMAT_VERSION, describe
-from pypolygames.inference.player import PlayerSpec
+from pypolygames.notation.record import FORMAT_VERSION, describe
+from pypolygames.players.player import PlayerSpec
 
 log = logging.getLogger(__name__)
 

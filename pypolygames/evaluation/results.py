@@ -18,7 +18,7 @@ from pypolygames.games.teams import (
     team_score,
     teams_of,
 )
-from pypolygames.inference.player import PlayerSpec
+from pypolygames.players.player import PlayerSpec
 
 # With more, those that are left may not be typical: an engine may fail just when it is losing.
 MOST_FORFEITED = 0.25

@@ -11,9 +11,9 @@ from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import Poll
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.match import EvalSettings
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import PlayerSpec
 
 log = logging.getLogger(__name__)
 

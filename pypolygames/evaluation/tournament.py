@@ -12,7 +12,7 @@ from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.results import MatchResult, compare_returns
 from pypolygames.evaluation.tally import ScoreTally
 from pypolygames.games.teams import has_opponents
-from pypolygames.inference.player import PlayerSpec, split_budget
+from pypolygames.players.player import PlayerSpec, split_budget
 
 log = logging.getLogger(__name__)
 

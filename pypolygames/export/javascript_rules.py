@@ -7,7 +7,7 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.rules_adapter import RulesAdapter
+from pypolygames.rules.adapter import RulesAdapter
 
 _LEAST_GAMES, _LEAST_PLIES = 3, 1000
 _MOST_PLANE_VALUES = 300_000  # later positions are recorded without their planes

@@ -11,8 +11,8 @@ from pathlib import Path
 from pypolygames import _core
 from pypolygames.errors import UserError, require_extra
 from pypolygames.games import loading
-from pypolygames.games.plugin import INCLUDE
 from pypolygames.machine import usable_cores
+from pypolygames.rules.plugin import INCLUDE
 
 log = logging.getLogger(__name__)
 

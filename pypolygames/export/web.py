@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from pypolygames.errors import UserError
+from pypolygames.evaluation.levels import levels_of
 from pypolygames.export.javascript_rules import describe_rules
 from pypolygames.export.wasm import compile_player
-from pypolygames.games import layout, loading, record
+from pypolygames.games import layout, loading
 from pypolygames.games.drawing import svg_url
-from pypolygames.inference.levels import levels_of
-from pypolygames.inference.player import PlayerSpec
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
+from pypolygames.notation import record
+from pypolygames.players.player import PlayerSpec
 
 FORMAT_VERSION = 1
 _OWN = Path(__file__).parent / "static"

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.adapter import Entry
-from pypolygames.games.hidden_information import find_hidden_fact
 from pypolygames.games.loading import adapter_of
-from pypolygames.games.rules_adapter import RulesAdapter
 from pypolygames.games.survey import survey_of
+from pypolygames.rules.adapter import RulesAdapter
+from pypolygames.rules.hidden_information import find_hidden_fact
+from pypolygames.rules.hosted import Entry
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import urllib.parse
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from pypolygames import _core
-from pypolygames.games.board import HEXAGON_ROW_HEIGHT
+from pypolygames.rules.board import HEXAGON_ROW_HEIGHT
 
 STONES = "XOABCD"
 _BLACK, _WHITE, _LINES = "#222222", "#ffffff", "#6b5530"

@@ -9,7 +9,7 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.games.drawing import draw, draw_svg
-from pypolygames.games.rules import Rules
+from pypolygames.rules.base import Rules
 
 if TYPE_CHECKING:
     import numpy as np

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.rules import Rules
 from pypolygames.logs import warn_once
+from pypolygames.rules.base import Rules
 from pypolygames.user_input import harmless, printable, user_path
 
 if TYPE_CHECKING:  # they bring NumPy, which built-in games can do without
-    from pypolygames.games.own_game import OwnRules
-    from pypolygames.games.rules_adapter import RulesAdapter
+    from pypolygames.rules.adapter import RulesAdapter
+    from pypolygames.rules.own_game import OwnRules
 
 _SUFFIXES = (".py", ".cc", ".cpp", ".cxx")
 _LOADED = "own:"  # before the name of a user's game that has been loaded
@@ -28,7 +28,7 @@ def load(name: str | type[Rules], options: Mapping[str, str] | None = None) -> _
     elif isinstance(name, str) and not is_file_name(name):
         return _load_public(name, options or {})
     else:
-        from pypolygames.games.own_game import from_class, from_file
+        from pypolygames.rules.own_game import from_class, from_file
 
         own = from_file(user_path(name)) if isinstance(name, str) else from_class(name)
     game = own.make(options or {})

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from pypolygames import _core
 from pypolygames.errors import UserError, require_extra
-from pypolygames.games.adapter import MOST_ACTIONS, MOST_PLIES, Entry, GameAdapter
-from pypolygames.games.board import BoardDescription
+from pypolygames.rules.board import BoardDescription
+from pypolygames.rules.hosted import MOST_ACTIONS, MOST_PLIES, Entry, GameAdapter
 
 PREFIX = "openspiel:"
 _LONGEST_SIDE = 32  # a matrix with a longer one is not taken for a board

@@ -14,8 +14,8 @@ from pypolygames.models import zoo
 from pypolygames.models.choice import settled, standard_name
 from pypolygames.models.spec import ModelSpec, extend
 from pypolygames.params.model import ModelSettings, PlaneSettings, ZooSettings
-from pypolygames.params.setting import settings_of
 from pypolygames.params.train import TrainSettings
+from pypolygames.setting import settings_of
 
 
 class _StandIn:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from pypolygames.errors import UserError
-from pypolygames.params.setting import settings_of
+from pypolygames.setting import settings_of
 
 log = logging.getLogger(__name__)
 

@@ -23,7 +23,7 @@ from pypolygames.params.model import (
     PlaneSettings,
     ZooSettings,
 )
-from pypolygames.params.setting import settings_of, values_for
+from pypolygames.setting import settings_of, values_for
 
 log = logging.getLogger(__name__)
 

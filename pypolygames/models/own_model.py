@@ -15,11 +15,11 @@ from torch import nn
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.dependencies import class_digest
-from pypolygames.games.source import digest_of, read_source, run_source
 from pypolygames.models import torchscript
 from pypolygames.models.own_losses import extra_losses
 from pypolygames.params.model import ModelSettings
+from pypolygames.rules.dependencies import class_digest
+from pypolygames.rules.source import digest_of, read_source, run_source
 from pypolygames.user_input import harmless, user_path
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.params.setting import setting
+from pypolygames.setting import setting
 from pypolygames.user_input import printable
 
 MOST_SIMULATIONS = 100_000_000

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pypolygames.params.common import SEEDS, GameSettings
 from pypolygames.params.match import MOST_GAMES, SECONDS_A_MOVE
 from pypolygames.params.model import NewModelSettings
-from pypolygames.params.setting import REQUIRED, setting
 from pypolygames.params.train import (
     ActorSettings,
     LearnerSettings,
@@ -13,6 +12,7 @@ from pypolygames.params.train import (
     SelfPlaySettings,
     StrengthSettings,
 )
+from pypolygames.setting import REQUIRED, setting
 
 GAMES_FOR_EACH_RUN = 200
 

@@ -7,8 +7,8 @@ from typing import Any
 import tomli_w
 
 from pypolygames.errors import UserError
-from pypolygames.params.setting import find_setting, settings_of
 from pypolygames.params.train import UNREAD_BY_SEARCH
+from pypolygames.setting import find_setting, settings_of
 from pypolygames.user_input import printable, read_text
 
 FORMAT_VERSION = 1

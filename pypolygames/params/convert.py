@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pypolygames.params.common import SEEDS, GameSettings
 from pypolygames.params.model import NewModelSettings
-from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.setting import REQUIRED, setting
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from pypolygames.params.common import MOST_SIMULATIONS, SEEDS, GameSettings, InferenceSettings
-from pypolygames.params.setting import REQUIRED, setting
+from pypolygames.setting import REQUIRED, setting
 
 USUAL_GAMES = 100
 SPRT_GAMES = 20_000

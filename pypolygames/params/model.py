@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pypolygames.params.common import BLOCKS, CHANNELS, OwnModelSettings
-from pypolygames.params.setting import AUTO, setting
+from pypolygames.setting import AUTO, setting
 
 DEFAULT_MODEL = "default"
 SIZES = {"blocks", "channels"}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pypolygames.params.common import MOST_SIMULATIONS, SEEDS, GameSettings, InferenceSettings
 from pypolygames.params.match import SECONDS_A_MOVE
-from pypolygames.params.setting import setting
+from pypolygames.setting import setting
 
 USUAL_SECONDS = 1.0
 SEARCH_THREADS = (1, 128)

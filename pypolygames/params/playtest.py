@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pypolygames.params.common import SEEDS, GameSettings, InferenceSettings
-from pypolygames.params.setting import setting
+from pypolygames.setting import setting
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,10 @@
-"""The settings of `train`. Those that default to AUTO come from training/config/defaults.py."""
+"""The settings of `train`. Those that default to AUTO come from training/recipe/defaults.py."""
 
 from dataclasses import dataclass
 
 from pypolygames.params.common import MOST_SIMULATIONS, SEEDS, GameSettings, InferenceSettings
 from pypolygames.params.model import NewModelSettings
-from pypolygames.params.setting import AUTO, setting
+from pypolygames.setting import AUTO, setting
 
 UNREAD_BY_SEARCH = {
     "gumbel": ("exploration", "sample_before_step_idx"),

@@ -9,11 +9,11 @@ from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import PlayerSpec, known_game, network_player
 from pypolygames.machine import usable_cores, usable_memory
 from pypolygames.params.play import LEVELS, EngineSettings, ThinkingSettings
 from pypolygames.play.clock import Clock, budget_for
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import PlayerSpec, known_game, network_player
 
 _USUAL_MOST_THREADS = 8
 # Leaves under way at once. A short search takes fewer: see cpp/play/search_driver.cc.
@@ -62,7 +62,7 @@ class Engine:
         """The first call for a lower level may calibrate them all, while `poll` may raise."""
         if level == LEVELS:
             return budget
-        from pypolygames.inference.levels import budget_at
+        from pypolygames.evaluation.levels import budget_at
 
         if level not in self._levels:
             self._levels[level] = budget_at(level, self._given, self.game, poll)

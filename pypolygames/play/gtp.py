@@ -10,12 +10,13 @@ from collections.abc import Callable, Sequence
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games import gtp_position, loading, sgf, stones
+from pypolygames.games import loading
 from pypolygames.games.drawing import STONES
-from pypolygames.games.files import GameFile
-from pypolygames.games.gtp_position import BLACK, SWAP_PIECES, SWAP_SIDES, WHITE, Position
 from pypolygames.games.layout import coordinates
-from pypolygames.games.vertices import sized_name, to_vertex, why_not_gtp
+from pypolygames.notation import gtp_position, sgf, stones
+from pypolygames.notation.files import GameFile
+from pypolygames.notation.gtp_position import BLACK, SWAP_PIECES, SWAP_SIDES, WHITE, Position
+from pypolygames.notation.vertices import sized_name, to_vertex, why_not_gtp
 from pypolygames.params.play import EngineSettings
 from pypolygames.play import gtp_analysis
 from pypolygames.play.clock import Clock

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.gtp_position import Position
-from pypolygames.inference.budget import Budget
+from pypolygames.notation.gtp_position import Position
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import send
+from pypolygames.players.budget import Budget
 
 log = logging.getLogger(__name__)
 

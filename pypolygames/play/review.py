@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from pypolygames import _core
 from pypolygames.games.layout import seat_names
-from pypolygames.games.record import Record
+from pypolygames.notation.record import Record
 from pypolygames.play.report import describe_result, signed
 from pypolygames.tables import table_lines
 

@@ -12,9 +12,9 @@ from rich.text import Text
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write, output_file
 from pypolygames.errors import UserError
-from pypolygames.games import record
 from pypolygames.games.drawing import STONES
-from pypolygames.games.files import GameFile, as_game
+from pypolygames.notation import record
+from pypolygames.notation.files import GameFile, as_game
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.play import SeatSettings
 from pypolygames.play.clock import budget_for, game_clock

@@ -12,13 +12,13 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games import chess_position
-from pypolygames.inference.budget import Budget
+from pypolygames.notation import chess_position
 from pypolygames.params.common import MOST_SIMULATIONS
 from pypolygames.params.play import LEVELS, SEARCH_THREADS, TREE_MEGABYTES, EngineSettings
 from pypolygames.play.clock import allowance, budget_for
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import input_lines, send
+from pypolygames.players.budget import Budget
 
 # A tree search has no depth, so `depth D` stands for this many times D squared simulations.
 _SIMULATIONS_AT_DEPTH_ONE = 100

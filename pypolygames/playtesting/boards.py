@@ -7,7 +7,7 @@ from html import escape
 from pypolygames import _core
 from pypolygames.games import layout
 from pypolygames.games.drawing import svg_elements
-from pypolygames.games.record import replay
+from pypolygames.notation.record import replay
 
 _GOOD, _BAD = "#2f9be0", "#f0702a"
 _MOST_CELLS_DRAWN = 100_000  # over all the positions of one game

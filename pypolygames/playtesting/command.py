@@ -18,7 +18,6 @@ from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.games.checking import check_quickly
 from pypolygames.games.survey import survey_of
-from pypolygames.inference.player import PlayerSpec, known_game, network_player
 from pypolygames.params.common import (
     InferenceSettings,
     describe_game,
@@ -27,16 +26,17 @@ from pypolygames.params.common import (
     split_values,
 )
 from pypolygames.params.playtest import PlaytestSettings
-from pypolygames.params.setting import values_for
+from pypolygames.players.player import PlayerSpec, known_game, network_player
 from pypolygames.playtesting import fairness, findings, report
 from pypolygames.playtesting.doubts import warnings
 from pypolygames.playtesting.playtest import Playtest, run_games
 from pypolygames.playtesting.searcher import Searcher
+from pypolygames.setting import values_for
 from pypolygames.tables import table_lines
 from pypolygames.training import loop
-from pypolygames.training.config.prepare import prepare_run
 from pypolygames.training.metrics.terminal import clock
-from pypolygames.training.setup import open_run
+from pypolygames.training.recipe.prepare import prepare_run
+from pypolygames.training.run import open_run
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from pypolygames.evaluation.ratings import fit_ratings
 from pypolygames.evaluation.results import MatchResult, compare_returns
 from pypolygames.evaluation.tally import Estimate, ScoreTally
 from pypolygames.games.teams import has_opponents
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import PlayerSpec
 from pypolygames.params.match import MatchSettings
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import PlayerSpec
 from pypolygames.playtesting.searcher import Searcher
 
 MOST_GAMES = 400  # of a match

@@ -4,7 +4,7 @@ import dataclasses
 import time
 from collections.abc import Iterable, Iterator
 
-from pypolygames.games.record import replay
+from pypolygames.notation.record import replay
 from pypolygames.playtesting.games import Decision, GameTrace
 from pypolygames.playtesting.searcher import Searcher
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pypolygames.evaluation.report import html_page
 from pypolygames.games.layout import seat_names
-from pypolygames.games.record import replay
 from pypolygames.games.teams import team_name
+from pypolygames.notation.record import replay
 from pypolygames.params.common import describe_game
 from pypolygames.playtesting import boards, charts, fairness, findings
 from pypolygames.playtesting.doubts import is_trusted, warnings

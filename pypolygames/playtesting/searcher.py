@@ -10,10 +10,10 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from pypolygames import _core
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import PlayerSpec
-from pypolygames.inference.processes import in_processes, takes_processes
 from pypolygames.machine import usable_cores
+from pypolygames.players.budget import Budget
+from pypolygames.players.executor import in_processes, takes_processes
+from pypolygames.players.player import PlayerSpec
 
 _OUTCOMES = 12  # about the most positions that stand in for one where chance is to move
 

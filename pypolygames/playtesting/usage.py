@@ -5,7 +5,7 @@ import dataclasses
 
 from pypolygames import _core
 from pypolygames.games.layout import cell_pattern
-from pypolygames.games.record import replay
+from pypolygames.notation.record import replay
 from pypolygames.playtesting.balance import SkillLevel
 
 LEAST_CHANCES = 30  # the distinct games in which a move was legal, before it counts as unused

@@ -21,7 +21,6 @@ from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.errors import UserError
 from pypolygames.evaluation.comparison import Arm, rate_arms
 from pypolygames.evaluation.tournament import MOST_PLAYERS
-from pypolygames.games.dependencies import files_digest
 from pypolygames.games.loading import identity
 from pypolygames.models import own_model
 from pypolygames.own_code import load_own_code
@@ -33,11 +32,12 @@ from pypolygames.params.common import (
     split_values,
 )
 from pypolygames.params.compare import CompareSettings, ComparisonSettings
-from pypolygames.params.setting import check_values, find_setting, values_for
 from pypolygames.params.train import UNREAD_BY_SEARCH, RunSettings, TrainSettings
+from pypolygames.rules.dependencies import files_digest
+from pypolygames.setting import check_values, find_setting, values_for
 from pypolygames.training import loop
-from pypolygames.training.config.prepare import prepare_run
-from pypolygames.training.setup import open_run
+from pypolygames.training.recipe.prepare import prepare_run
+from pypolygames.training.run import open_run
 from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)

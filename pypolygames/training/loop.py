@@ -8,7 +8,7 @@ Sampling waits on the throttle, which holds the samples drawn for each position 
 `sample_ratio`: see cpp/selfplay/throttle.h.
 """
 
-from pypolygames.training.setup import RunComponents
+from pypolygames.training.run import RunComponents
 
 
 def train(run: RunComponents) -> None:

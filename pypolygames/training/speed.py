@@ -17,11 +17,11 @@ from pypolygames.models import torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import TrainSettings
-from pypolygames.training.config.defaults import automatic_settings
-from pypolygames.training.config.traits import random_plies
+from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner
+from pypolygames.training.recipe.defaults import automatic_settings
+from pypolygames.training.recipe.traits import random_plies
 from pypolygames.training.selfplay.sampler import Batch, Sampler
-from pypolygames.training.stopwatch import Stopwatch
 
 SIMULATIONS = 32
 BATCH_SIZES = (1, 8, 16, 32, 64, 128, 256)

@@ -18,12 +18,13 @@ from starlette.staticfiles import StaticFiles
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games import layout, record
-from pypolygames.games.files import GameFile
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.levels import known_levels
+from pypolygames.evaluation.levels import known_levels
+from pypolygames.games import layout
+from pypolygames.notation import record
+from pypolygames.notation.files import GameFile
 from pypolygames.params.play import LEVELS
 from pypolygames.play.web.service import BusyError, EngineService, label_of
+from pypolygames.players.budget import Budget
 from pypolygames.user_input import printable
 
 MOST_REQUEST_BYTES = 1 << 20

@@ -13,11 +13,11 @@ from pypolygames import _core
 from pypolygames.checkpoint.sources import PRETRAINED, pretrained_games
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.inference.budget import Budget
-from pypolygames.inference.player import PlayerSpec, known_game, network_player
 from pypolygames.params.common import split_options
 from pypolygames.params.play import ServeSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
+from pypolygames.players.budget import Budget
+from pypolygames.players.player import PlayerSpec, known_game, network_player
 
 _ENGINES_KEPT = 4  # two players and an adviser, with one to spare; they share the tree memory
 _LONGEST_QUEUE_SECONDS = 20

@@ -16,6 +16,8 @@ from pypolygames.models.native_trunk import NativeTrunk, NativeView
 from pypolygames.models.own_losses import extra_losses
 from pypolygames.models.targets import AuxiliaryHeads
 from pypolygames.params.train import LearnerSettings
+from pypolygames.training.control.ranks import SINGLE_PROCESS, Ranks
+from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.averaging import WeightAverage
 from pypolygames.training.learner.flat import UndoableBuffers
 from pypolygames.training.learner.graphed_step import GraphedStep
@@ -24,8 +26,6 @@ from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
 from pypolygames.training.learner.recovery import DivergenceRecovery, is_sound
 from pypolygames.training.learner.views import learns_natively, torch_view
-from pypolygames.training.ranks import SINGLE_PROCESS, Ranks
-from pypolygames.training.stopwatch import Stopwatch
 
 PROBE_POSITIONS = 8  # of the latest batch, on which weights are tried before they leave
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from pypolygames.params.train import LearnerSettings
-from pypolygames.training.state import Progress
+from pypolygames.training.control.state import Progress
 
 FINAL_SHARE = 0.02
 STEPS_AT_PEAK = 500  # of a run with no limit, after which it falls as the root of the steps

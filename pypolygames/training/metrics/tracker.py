@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from torch import Tensor
 
 from pypolygames.checkpoint.format import Counters
-from pypolygames.training.config.resources import Resources
-from pypolygames.training.config.settings import RunConfig
+from pypolygames.training.control.state import RunState
 from pypolygames.training.metrics.counters import Metrics, RunningMeans, machine_totals, ratios
 from pypolygames.training.metrics.terminal import TerminalDisplay
 from pypolygames.training.metrics.writers import MetricsWriter
-from pypolygames.training.state import RunState
+from pypolygames.training.recipe.resources import Resources
+from pypolygames.training.recipe.settings import RunConfig
 
 log = logging.getLogger(__name__)
 

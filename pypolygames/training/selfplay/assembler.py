@@ -15,10 +15,10 @@ from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import InferenceSettings
 from pypolygames.params.train import SelfPlaySettings, StrengthSettings, TrainSettings
-from pypolygames.training.config.resources import Resources
-from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.ranks import Ranks
-from pypolygames.training.state import RunState
+from pypolygames.training.control.ranks import Ranks
+from pypolygames.training.control.state import RunState
+from pypolygames.training.recipe.resources import Resources
+from pypolygames.training.recipe.settings import RunConfig
 
 log = logging.getLogger(__name__)
 

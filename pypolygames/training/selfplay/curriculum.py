@@ -7,11 +7,11 @@ import itertools
 
 from pypolygames.checkpoint import replay
 from pypolygames.models.spec import ModelSpec
-from pypolygames.training.config.resources import Resources
-from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.config.traits import curriculum_of
+from pypolygames.training.control.state import RunState
+from pypolygames.training.recipe.resources import Resources
+from pypolygames.training.recipe.settings import RunConfig
+from pypolygames.training.recipe.traits import curriculum_of
 from pypolygames.training.selfplay.assembler import replay_files
-from pypolygames.training.state import RunState
 
 STEPS_FOR_EACH_CELL = 40  # of an easier game's board; or for each ply, if those are fewer
 MOST_PROGRESS = 0.5  # of a run with a limit, for all the easier games together

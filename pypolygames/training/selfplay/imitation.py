@@ -1,9 +1,9 @@
 """Learning from recorded games, before self-play or in its place."""
 
 from pypolygames import _core
-from pypolygames.training.config.recorded_games import RecordedGames
-from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.state import RunState
+from pypolygames.training.control.state import RunState
+from pypolygames.training.recipe.recorded_games import RecordedGames
+from pypolygames.training.recipe.settings import RunConfig
 
 MOST_PROGRESS = 0.5  # of a run with a limit, if self-play is to follow
 

@@ -8,8 +8,8 @@ from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.weights import weights_blob
-from pypolygames.training.config.resources import Resources
-from pypolygames.training.config.settings import RunConfig
+from pypolygames.training.recipe.resources import Resources
+from pypolygames.training.recipe.settings import RunConfig
 from pypolygames.training.selfplay.assembler import make_backend
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from pypolygames import _core
 from pypolygames.machine import usable_cores
 from pypolygames.params.common import GameSettings, describe_game
 from pypolygames.params.model import PlaneSettings
-from pypolygames.params.setting import settings_of, values_for
-from pypolygames.training.config.traits import FIRST_SIMULATIONS, curriculum_of, random_plies
+from pypolygames.setting import settings_of, values_for
+from pypolygames.training.recipe.traits import FIRST_SIMULATIONS, curriculum_of, random_plies
 
 MOST_POSITIONS = 4096  # the longest warm-up of the defaults
 # With any of these flags, the run's own first games would be of another kind.

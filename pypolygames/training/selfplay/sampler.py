@@ -11,7 +11,7 @@ from torch import Tensor
 from pypolygames import _core
 from pypolygames.inference.devices import is_cuda, training_layout, use_device
 from pypolygames.params.train import TrainSettings
-from pypolygames.training.stopwatch import Stopwatch
+from pypolygames.training.control.stopwatch import Stopwatch
 
 Batch = dict[str, Tensor]
 

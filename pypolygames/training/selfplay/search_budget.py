@@ -2,7 +2,7 @@
 
 import time
 
-from pypolygames.training.config.traits import FIRST_SIMULATIONS
+from pypolygames.training.recipe.traits import FIRST_SIMULATIONS
 
 MOST = 800
 _GAIN = 0.25  # per update, if one side waited for all of it

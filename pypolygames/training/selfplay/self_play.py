@@ -11,10 +11,12 @@ from pypolygames.inference.backend import SELF_PLAY_CACHE_AGE, EvaluatorBackend
 from pypolygames.inference.devices import wait_for
 from pypolygames.models.weights import WeightSnapshot
 from pypolygames.params.common import describe_game
-from pypolygames.training.config.resources import Resources
-from pypolygames.training.config.settings import RunConfig
-from pypolygames.training.config.traits import FIRST_SIMULATIONS, least_simulations
+from pypolygames.training.control.state import RunState
+from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
+from pypolygames.training.recipe.resources import Resources
+from pypolygames.training.recipe.settings import RunConfig
+from pypolygames.training.recipe.traits import FIRST_SIMULATIONS, least_simulations
 from pypolygames.training.selfplay.assembler import learner_params, make_assembler, make_backend
 from pypolygames.training.selfplay.curriculum import Curriculum
 from pypolygames.training.selfplay.imitation import Imitation
@@ -22,8 +24,6 @@ from pypolygames.training.selfplay.league import League
 from pypolygames.training.selfplay.prefill import PrefillGames
 from pypolygames.training.selfplay.sampler import Sampler
 from pypolygames.training.selfplay.search_budget import AdaptiveSimulations
-from pypolygames.training.state import RunState
-from pypolygames.training.stopwatch import Stopwatch
 
 log = logging.getLogger(__name__)
 

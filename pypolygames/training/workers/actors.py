@@ -10,9 +10,9 @@ from pypolygames.checkpoint.format import read_spec
 from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.models import own_model
-from pypolygames.params.setting import check_values
 from pypolygames.params.train import ActorSettings, SelfPlaySettings
-from pypolygames.training.config.resources import share_machine
+from pypolygames.setting import check_values
+from pypolygames.training.recipe.resources import share_machine
 from pypolygames.training.selfplay.assembler import actor_params, make_backend
 from pypolygames.training.selfplay.league import POOL_SIZE, OpponentPool
 from pypolygames.training.workers import protocol

@@ -17,8 +17,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from pypolygames.errors import UserError
-from pypolygames.games.rules_adapter import rules_watchdog
 from pypolygames.own_code import load_own_code
+from pypolygames.rules.adapter import rules_watchdog
 from pypolygames.training.workers.client import Client
 from pypolygames.training.workers.protocol import Answer
 from pypolygames.training.workers.worker import Worker, WorkerCommandSettings

@@ -17,9 +17,9 @@ from typing import Any
 from pypolygames.errors import UserError
 from pypolygames.inference.devices import find_devices
 from pypolygames.params.common import GameSettings, describe_game
-from pypolygames.params.setting import setting, values_for
 from pypolygames.params.train import ActorSettings, WorkerSettings
-from pypolygames.training.signals import StopSignals
+from pypolygames.setting import setting, values_for
+from pypolygames.training.control.signals import StopSignals
 from pypolygames.training.workers import protocol
 from pypolygames.training.workers.actors import WorkerActors
 from pypolygames.training.workers.client import Client

@@ -1,0 +1,182 @@
+"""Levels 1 to 10: budgets that lie evenly apart in Elo, for one network.
+
+A ladder of budgets runs from near-random moves to a full search. Each plays the next, and the
+levels are read off the Elo that this gives. docs/play.md has the method and its figures.
+"""
+
+import contextlib
+import dataclasses
+import hashlib
+import itertools
+import json
+import logging
+import math
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pypolygames import _core
+from pypolygames.checkpoint.files import atomic_write
+from pypolygames.checkpoint.sources import PRETRAINED_FOLDER
+from pypolygames.games.survey import survey_of
+from pypolygames.games.teams import Contest, contest, has_opponents, score_of, seatings
+from pypolygames.machine import cache_folder, usable_cores
+from pypolygames.params.play import LEVELS
+from pypolygames.players.budget import Budget
+
+if TYPE_CHECKING:
+    from pypolygames.players.player import PlayerSpec
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+TOP = Budget(1600)
+# Simulations, and the inverse of the temperature. The last stands for TOP when interpolating.
+_LADDER = [
+    *((0, inverse) for inverse in (0.01, 0.08, 0.16, 0.25, 0.36, 0.5, 0.7, 1.0, 1.4)),
+    *((6, 1.4), (24, 1.6), (96, 2.0), (384, 2.5), (TOP.simulations, 4.0)),
+]
+_FIRST_LEVEL_ELO = 100  # above moves that are random but for a win in one
+# A pair's games: as many as these simulations a move allow in all.
+_SIMULATIONS_A_PAIR, _GAMES = 30_000, (40, 300)
+_MOST_SECONDS = 60
+# What a pair is taken to have scored before it plays.
+_PRIOR_SCORE, _PRIOR_GAMES = 0.7, 4
+
+_MOST_PLAYOUTS = 32_768
+_NEARLY_ZERO = 0.01  # a temperature that still has a win in one looked for
+
+
+@dataclasses.dataclass
+class _PairResults:
+    """Of the stronger of two budgets that are neighbours on the ladder."""
+
+    openings: int = 0
+    points: float = 0.0
+    at_stake: float = 0.0
+
+    @property
+    def gain(self) -> float:
+        score = (self.points + _PRIOR_SCORE * _PRIOR_GAMES) / (self.at_stake + _PRIOR_GAMES)
+        return max(400 * math.log10(score / (1 - score)), 1)
+
+
+def budget_at(
+    level: int, player: "PlayerSpec", game: _core.Game, poll: Callable[[], None] = lambda: None
+) -> Budget:
+    """A network has its levels from its own game, whatever size or options it is to play."""
+    if player.checkpoint is not None:
+        return TOP if level == LEVELS else levels_of(player, poll)[level - 1]
+    # Playouts gain about as much from each doubling, and need no calibration.
+    counts = np.geomspace(min(survey_of(game).choices, _MOST_PLAYOUTS), _MOST_PLAYOUTS, LEVELS)
+    return Budget(round(counts[level - 1]), temperature=_NEARLY_ZERO)
+
+
+def levels_of(player: "PlayerSpec", poll: Callable[[], None] = lambda: None) -> list[Budget]:
+    """Of a network. `poll` may raise."""
+    assert player.checkpoint is not None
+    if known := known_levels(player):
+        return known
+    log.info("Calibrating the levels of %s, once: up to %d s", player.name, _MOST_SECONDS)
+    path = cache_folder() / file_name(player)
+    unfinished = path.with_stem(f"{path.stem}-unfinished")
+    pairs = [_PairResults(**own) for own in _read(unfinished).get("pairs", ())]
+    pairs = pairs or [_PairResults() for _ in _LADDER[1:]]
+    with contextlib.closing(dataclasses.replace(player, search="puct").load()) as loaded:
+        is_whole = _play_ladder(loaded, player.checkpoint.spec.game, pairs, poll)
+    levels = space_evenly([0.0, *itertools.accumulate(pair.gain for pair in pairs)])
+    with contextlib.suppress(OSError):  # they are then measured again the next time
+        if is_whole:
+            _write(path, {"levels": list(map(vars, levels))})
+            unfinished.unlink(missing_ok=True)
+        else:
+            log.info("The time ran out, so the levels are spaced in part by guess, for now.")
+            _write(unfinished, {"pairs": list(map(vars, pairs))})
+    return levels
+
+
+def known_levels(player: "PlayerSpec") -> list[Budget] | None:
+    for folder in PRETRAINED_FOLDER, cache_folder():
+        if levels := _read(folder / file_name(player)).get("levels"):
+            return [Budget(**level) for level in levels]
+    return None
+
+
+def file_name(player: "PlayerSpec") -> str:
+    assert player.checkpoint is not None
+    game = player.checkpoint.spec.game
+    key = json.dumps([player.network_digest, game.name, game.options, game.digest])
+    return f"levels-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
+
+
+def space_evenly(elos: Sequence[float]) -> list[Budget]:
+    """From the Elo of each budget on the ladder, which never falls."""
+    wanted = np.linspace(min(_FIRST_LEVEL_ELO, elos[-1] / LEVELS), elos[-1], LEVELS)[:-1]
+    simulations, inverses = np.array(_LADDER).T
+    counts = np.expm1(np.interp(wanted, elos, np.log1p(simulations)))
+    pairs = zip(counts, np.interp(wanted, elos, inverses), strict=True)
+    return [*(_budget(round(count), inverse) for count, inverse in pairs), TOP]
+
+
+def _budget(simulations: int, inverse_temperature: float) -> Budget:
+    # A search of one or two simulations knows no more than the policy, and is less varied.
+    return Budget(simulations * (simulations > 2), temperature=round(1 / inverse_temperature, 3))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with contextlib.suppress(OSError, ValueError):
+        if (content := json.loads(path.read_bytes()))["format_version"] == FORMAT_VERSION:
+            return dict(content)
+    return {}
+
+
+def _write(path: Path, content: dict[str, Any]) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with atomic_write(path) as file:
+        file.write(json.dumps({"format_version": FORMAT_VERSION} | content).encode() + b"\n")
+
+
+def _play_ladder(
+    player: "PlayerSpec", game: _core.Game, pairs: list[_PairResults], poll: Callable[[], None]
+) -> bool:
+    """Adds the openings that each pair lacks, and tells whether there was time for all."""
+    deadline, threads = time.monotonic() + _MOST_SECONDS, 1 if game.in_python else usable_cores()
+    budgets = [*itertools.starmap(_budget, _LADDER[:-1]), TOP]
+    for results, (weaker, stronger) in zip(pairs, itertools.pairwise(budgets), strict=True):
+        games = int(np.clip(_SIMULATIONS_A_PAIR // (stronger.simulations + 1), *_GAMES))
+        agents = [player.with_budget(budget).search_agent(game) for budget in (stronger, weaker)]
+        schedule = [
+            _core.ScheduledGame(_core.State(game), seats, i)
+            for i in range(results.openings, games // 2)
+            for seats in (seatings(game, i) if has_opponents(game) else _alone(game))
+        ]
+        match = _core.Match(agents, schedule, threads, player.games_per_thread(threads))
+        with contextlib.closing(match):
+            returns: dict[int, list[float]] = {}
+            for first in range(0, len(schedule), 2):
+                while not returns.keys() >= {first, first + 1}:
+                    poll()
+                    if time.monotonic() > deadline:
+                        return False
+                    if finished := match.next(0.1):
+                        returns[finished[0]] = finished[1].returns
+                results.openings += 1
+                both = [(schedule[i].seats, returns[i]) for i in (first, first + 1)]
+                for points, at_stake in _contests(game, both):
+                    results.points += points
+                    results.at_stake += at_stake
+    return True
+
+
+def _alone(game: _core.Game) -> list[list[int]]:
+    return [[player] * game.players for player in (0, 1)]
+
+
+def _contests(game: _core.Game, both: list[tuple[list[int], list[float]]]) -> list[Contest]:
+    """Of an opening's seatings and returns. With no opponent, it goes to the higher return."""
+    if has_opponents(game):
+        return [contest(game, seats, returns) for seats, returns in both]
+    return [Contest(score_of(both[0][1][0] - both[1][1][0]), 1)]

@@ -1,0 +1,56 @@
+"""A user's own player: any callable from a state to the name of a move."""
+
+import functools
+import textwrap
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from pypolygames import _core
+from pypolygames.errors import UserError
+from pypolygames.games import Game, State
+from pypolygames.user_input import printable, user_path
+
+OwnPlayer = Callable[[State], object]
+
+
+def load_own_player(text: str) -> OwnPlayer:
+    """From FILE:NAME."""
+    from pypolygames.rules.source import read_source  # it brings NumPy
+
+    file, _, title = text.rpartition(":")
+    if not (file and title.isidentifier()):
+        raise UserError(f"a player of your own is py:FILE:NAME, not py:{text[:200]}")
+    path = user_path(file).absolute()
+    found = _definitions(path, read_source(path)).get(title)
+    if not callable(found) or isinstance(found, type):
+        raise UserError(f"{file} defines no function, or other callable object, called {title}")
+    player: OwnPlayer = found
+    return player
+
+
+def own_agent(name: str, player: OwnPlayer, game: _core.Game) -> _core.Agent:
+    """It is called from the match's threads, but one at a time, and with a state of its own."""
+    from pypolygames.rules.adapter import FAULTS, explain
+
+    lock, public = threading.Lock(), Game(game)
+
+    def move(state: _core.State) -> str:
+        try:
+            with lock:
+                choice = printable(str(player(State(public, state.copy()))))
+            state.play(choice)
+        except FAULTS as error:
+            moves = textwrap.shorten(" ".join(state.moves()), 2000)
+            where = f"after {moves}" if moves else "at the start"
+            raise UserError(f"the player {name}: {explain(error, where)}") from None
+        return choice
+
+    return _core.ExternalAgent(lambda: move)
+
+
+@functools.cache  # a file's code runs once
+def _definitions(path: Path, source: bytes) -> dict[str, object]:
+    from pypolygames.rules.source import run_source
+
+    return vars(run_source(path, source))

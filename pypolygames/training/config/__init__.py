@@ -1,1 +1,0 @@
-"""What the user chose, what the machine offers, and the defaults that follow."""

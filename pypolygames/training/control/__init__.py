@@ -1,0 +1,1 @@
+"""Where the run stands, and what tells it to step, wait or stop."""

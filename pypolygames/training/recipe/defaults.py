@@ -1,0 +1,64 @@
+"""The defaults that depend on the game's shape and the machine, and never on the game's name."""
+
+from typing import Any
+
+import torch
+
+from pypolygames import _core
+from pypolygames.games.survey import survey_of
+from pypolygames.machine import used_memory
+from pypolygames.models.spec import ModelSpec
+from pypolygames.params.model import SIZES
+from pypolygames.params.train import LearnerSettings
+from pypolygames.training.learner.optimizers import usual_learning_rate
+from pypolygames.training.recipe.traits import MOST_SMALL_BOARD_CELLS, is_wide, random_plies
+
+DETERMINISTIC_SAVING_PERIOD = 10
+POSITIONS_PER_PARAMETER = 4.0
+FALSE_RESIGNATIONS = 0.05
+REPLAY_BYTES = 1 << 30
+REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
+LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
+
+
+def automatic_settings(
+    spec: ModelSpec, device: torch.device, memory: int, given: dict[str, Any]
+) -> dict[str, Any]:
+    """A value for each setting whose default is AUTO."""
+    game, encoder = spec.game, spec.encoder
+    large_board = encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS
+    batchsize = given.get("batchsize") or (4 if device.type == "cuda" else 1) * (
+        64 if large_board or is_wide(game) else 128
+    )
+    replay_bytes = min(REPLAY_BYTES, int(REPLAY_MEMORY_SHARE * (memory - used_memory())))
+    capacity = min(replay_bytes // position_bytes(game, encoder), MOST_REPLAY_POSITIONS)
+    capacity = max(capacity, LEAST_REPLAY_POSITIONS)
+    capacity = given.get("replay_capacity") or max(capacity, given.get("replay_warmup", 0))
+    sized = given.keys() & {*SIZES, "init_checkpoint"}
+    on_cpu = {device.type, *given.get("devices", ())} == {"cpu"}
+    from_results = given.get("value_lambda") == 1 or given.get("num_rollouts") == 0
+    return {
+        "grow_after": POSITIONS_PER_PARAMETER * (spec.is_default and on_cpu and not sized),
+        "false_resignations": 0.0 if from_results else FALSE_RESIGNATIONS,
+        # Saves feed the league, so where the clock must not matter they go by steps.
+        "saving_period": DETERMINISTIC_SAVING_PERIOD if given.get("deterministic") else None,
+        "batchsize": batchsize,
+        "lr": usual_learning_rate(given.get("optimizer", LearnerSettings.optimizer)),
+        "sample_ratio": 3.0 if is_wide(game) else 2.0,
+        "replay_capacity": capacity,
+        "replay_warmup": min(8 * batchsize, capacity),
+        "random_plies": random_plies(game),
+        "amp": _gains_from_amp(device, spec.model.channels),
+    }
+
+
+def position_bytes(game: _core.Game, encoder: _core.Encoder) -> int:
+    """About what one takes in the replay buffer."""
+    return round(encoder.packed_bytes + 4 * survey_of(game).choices + 64)
+
+
+def _gains_from_amp(device: torch.device, channels: int) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (7, 0)
+    # With fewer channels the casts cost more than the faster arithmetic saves.
+    return device.type == "cpu" and channels >= 32 and torch.cpu._is_avx512_bf16_supported()

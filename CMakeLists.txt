@@ -14,6 +14,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's time goes to the templates that all of them use, so they are compiled in batches.
+# That is why each game has a namespace of its own.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile sources in batches")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -fno-math-errno -fno-trapping-math)
@@ -32,6 +36,8 @@ find_package(Threads REQUIRED)
 # An object library, so that the linker keeps each game's registration.
 file(GLOB GAME_SOURCES CONFIGURE_DEPENDS games/*.cc games/*/*.cc)
 add_library(games OBJECT ${GAME_SOURCES})
+# They only run at the start, and std::regex is slow to optimise.
+set_source_files_properties(games/core/registry.cc PROPERTIES COMPILE_OPTIONS -O1)
 
 file(GLOB NETWORK_SOURCES CONFIGURE_DEPENDS cpp/network/*.cc cpp/network/training/*.cc)
 add_library(network STATIC ${NETWORK_SOURCES})
@@ -52,6 +58,7 @@ function(add_kernels name)
     list(FILTER KERNEL_SOURCES EXCLUDE REGEX "/training[.]cc$")
   endif()
   add_library(kernels_${name} OBJECT ${KERNEL_SOURCES})
+  set_target_properties(kernels_${name} PROPERTIES UNITY_BUILD OFF)
   target_compile_definitions(kernels_${name} PRIVATE KERNELS=${name})
   target_compile_options(kernels_${name} PRIVATE -ffp-contract=fast ${ARGN})
   target_sources(network PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
@@ -82,8 +89,6 @@ if(POLYGAMES_PYTHON)
   file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS cpp/bindings/*.cc)
   pybind11_add_module(_core NO_EXTRAS ${BINDING_SOURCES})
   target_compile_options(_core PRIVATE -O1)  # glue only, and slow to optimise
-  # Most of each file's time goes to pybind11's templates, which are then compiled only once.
-  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(_core PRIVATE engine games)
   install(TARGETS _core DESTINATION pypolygames)
   # For users' own games in C++, and for exports, which compile the player to WebAssembly.

@@ -35,8 +35,8 @@ test: build $(VENV)/tools
 	$(BUILD)/cpp_tests
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-# The bindings are compiled as one unit, so the compilation database has no flags for their files.
-PYBIND11_INCLUDES = $(patsubst -I%,--extra-arg=-isystem%,$(shell $(BIN)/python -m pybind11 --includes))
+# As they are compiled: in batches, but for the few that have flags of their own.
+CPP_UNITS = $(wildcard $(BUILD)/CMakeFiles/*/Unity/*.cxx cpp/network/simd/*.cc) games/core/registry.cc
 lint: build $(VENV)/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -44,8 +44,8 @@ lint: build $(VENV)/tools
 	$(BIN)/lint-imports --no-cache
 	npx --yes $(OXLINT) --deny-warnings pypolygames examples benchmarks tests
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
-	find games cpp -name '*.cc' | xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet \
-	  $(PYBIND11_INCLUDES)
+	echo $(filter-out $(BUILD)/CMakeFiles/cpp_tests% $(BUILD)/CMakeFiles/kernel_tests%,$(CPP_UNITS)) | \
+	  xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet
 
 format: $(VENV)/tools
 	$(BIN)/ruff check --fix-only

@@ -10,7 +10,7 @@ seconds=${MEASURE_SECONDS:-8}
 "$python" - "$device" <<'END'
 import importlib.util, shutil, sys
 
-needed = ["torch", "numpy", "psutil", "tensorboard", "rich", "tomli_w", "bs4"]
+needed = ["torch", "numpy", "psutil", "tensorboard", "rich", "tomli_w", "bs4", "platformdirs"]
 needed += ["pip", "setuptools", "pybind11", "pytest", "hypothesis"]
 missing = [name for name in needed if importlib.util.find_spec(name) is None]
 missing += [name for name in ["cmake", "ninja"] if shutil.which(name) is None]

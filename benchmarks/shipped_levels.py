@@ -6,7 +6,7 @@ from pypolygames.checkpoint.sources import PRETRAINED, PRETRAINED_FOLDER, pretra
 from pypolygames.evaluation import levels
 from pypolygames.machine import cache_folder
 from pypolygames.params.common import InferenceSettings
-from pypolygames.players.player import network_player
+from pypolygames.players.searching import NetworkPlayer
 
 
 def main() -> None:
@@ -15,7 +15,7 @@ def main() -> None:
         90_000,
     )  # there is time to be more exact
     players = [
-        network_player(PRETRAINED + game, InferenceSettings()) for game in pretrained_games()
+        NetworkPlayer.read(PRETRAINED + game, InferenceSettings()) for game in pretrained_games()
     ]
     for path in PRETRAINED_FOLDER.glob("levels-*.json"):
         if path.name not in map(levels.file_name, players):

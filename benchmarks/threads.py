@@ -12,12 +12,12 @@ from pypolygames import _core
 from pypolygames.params.play import ThinkingSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import PlayerSpec, network_player
+from pypolygames.players.searching import NetworkPlayer, SearchPlayer
 
 SECONDS = 0.5
 
 
-def simulations_per_second(opponent: PlayerSpec, threads: int) -> float:
+def simulations_per_second(opponent: SearchPlayer, threads: int) -> float:
     """By the wall clock, and with a new engine, so that its cache is empty."""
     game = _core.load_game("Hex9")
     engine = Engine(game, opponent, ThinkingSettings(num_actor=threads))
@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     print_header(["measure", "per second", "against", "per second", "ratio"])
-    for opponent in network_player(options.checkpoint, ThinkingSettings()), PURE_MCTS:
+    for opponent in NetworkPlayer.read(options.checkpoint, ThinkingSettings()), PURE_MCTS:
         rate = functools.partial(simulations_per_second, opponent)
         many, one = functools.partial(rate, options.threads), functools.partial(rate, 1)
         compare(f"{opponent.name}, {options.threads} threads", many, "one", one)

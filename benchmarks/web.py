@@ -26,7 +26,7 @@ from pypolygames.evaluation import levels
 from pypolygames.notation.record import replay
 from pypolygames.params.common import InferenceSettings
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import network_player
+from pypolygames.players.searching import NetworkPlayer
 from tests.helpers import random_lines, stirred
 
 NETWORK = "pretrained:Connect4"
@@ -41,7 +41,7 @@ def under_node(lines: Lines, simulations: int) -> dict[str, Any]:
 
 def natively(network: str, lines: Lines, simulations: int, precision: str) -> dict[str, Any]:
     """On one thread."""
-    player = network_player(network, InferenceSettings(precision=precision)).load()
+    player = NetworkPlayer.read(network, InferenceSettings(precision=precision)).load()
     game, began = player.checkpoint.spec.game, time.perf_counter()
     agent = player.with_budget(Budget(simulations)).search_agent(game)
     results = (_core.analyze(agent, [replay(game, own)], 0, lambda: None)[0] for own in lines)

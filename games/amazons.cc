@@ -9,7 +9,7 @@
 #include "games/core/registry.h"
 #include "games/core/text.h"
 
-namespace polygames {
+namespace polygames::amazons {
 namespace {
 
 using Cells = Bitboard<2>;
@@ -239,4 +239,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::amazons

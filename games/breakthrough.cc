@@ -4,7 +4,7 @@
 #include "games/core/grid.h"
 #include "games/core/registry.h"
 
-namespace polygames {
+namespace polygames::breakthrough {
 namespace {
 
 constexpr int kMaxSize = 16;
@@ -145,7 +145,8 @@ Game make_with(Grid grid) {
   const int steps_short_of_goal = width * (height - 2) + width * (height - 3);
   return {{.name = size == "8_8" ? "Breakthrough" : "Breakthrough_" + size,
            .max_actions = 2 * width * kHeadings,
-           .max_plies = 2 * steps_short_of_goal + 1},
+           .max_plies = 2 * steps_short_of_goal + 1,
+           .easier = smaller_board("Breakthrough", width, height)},
           Breakthrough<Cells>(grid),
           {.planes = {width, height, Breakthrough<Cells>::kBitPlanes},
            .policy_planes = kHeadings,
@@ -170,4 +171,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::breakthrough

@@ -7,7 +7,7 @@
 #include "games/core/grid.h"
 #include "games/core/registry.h"
 
-namespace polygames {
+namespace polygames::chinese_checkers {
 namespace {
 
 using Holes = Bitboard<5>;
@@ -190,10 +190,18 @@ Game make(GameRequest& request) {
   const bool adjudicated = request.choice("adjudicate", {"draw", "progress"}) == "progress";
   const double plies = request.real("plies", 2, 10000, kPlyLimit);
   if (plies != std::floor(plies)) request.refuse("plies must be a whole number");
+  // Random games are all drawn, and teach nothing unless they go to whoever is ahead.
+  constexpr int kLeastEasierPlies = 30;
+  Variant easier;
+  if (const int shorter = static_cast<int>(plies) / (adjudicated ? 2 : 1);
+      shorter >= kLeastEasierPlies) {
+    easier.options = {{"adjudicate", "progress"}, {"plies", std::to_string(shorter)}};
+  }
   return {{.name = "ChineseCheckers",
            .max_actions = kPieces * kDirections,
            .max_plies = static_cast<int>(plies),
-           .cyclic = !adjudicated},
+           .cyclic = !adjudicated,
+           .easier = easier},
           ChineseCheckers(adjudicated),
           {.planes = {kGrid.width, kGrid.height, ChineseCheckers::kBitPlanes,
                       ChineseCheckers::kNumberPlanes},
@@ -212,4 +220,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::chinese_checkers

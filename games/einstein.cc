@@ -8,7 +8,7 @@
 #include "games/core/grid.h"
 #include "games/core/registry.h"
 
-namespace polygames {
+namespace polygames::einstein {
 namespace {
 
 using Cells = Bitboard<1>;
@@ -213,4 +213,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::einstein

@@ -7,7 +7,7 @@
 #include "games/core/grid.h"
 #include "games/core/registry.h"
 
-namespace polygames {
+namespace polygames::havannah {
 namespace {
 
 constexpr int kMaxSize = 10;
@@ -269,7 +269,8 @@ Game make(GameRequest& request) {
   for (int i = 1; i < 12; ++i) symmetries.push_back(geometry->symmetry(i % 6, i >= 6));
   return {{.name = "Havannah" + std::to_string(size) + (pie ? "pie" : ""),
            .max_actions = cells,
-           .max_plies = cells + (pie ? 1 : 0)},
+           .max_plies = cells + (pie ? 1 : 0),
+           .easier = of_size("Havannah", (easier_side(2 * size - 1) + 1) / 2, pie ? "pie" : "")},
           Havannah(geometry, pie),
           {.planes = {geometry->grid.width, geometry->grid.height, Havannah::kBitPlanes, 2},
            .extra_logits = 1,
@@ -287,4 +288,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::havannah

@@ -5,7 +5,7 @@
 #include "games/core/registry.h"
 #include "games/core/setup.h"
 
-namespace polygames {
+namespace polygames::hex {
 namespace {
 
 constexpr int kMaxSize = 19;
@@ -191,7 +191,8 @@ Game make_with(int size, bool pie) {
   const int longest = grid.cells() + (pie ? 1 : 0);
   return {{.name = "Hex" + std::to_string(size) + (pie ? "pie" : ""),
            .max_actions = grid.cells(),
-           .max_plies = longest},
+           .max_plies = longest,
+           .easier = of_size("Hex", easier_side(size), pie ? "pie" : "")},
           Hex<Cells>(size, pie),
           {.planes = {size, size, Hex<Cells>::kBitPlanes, 2},
            .extra_logits = 1,
@@ -214,4 +215,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::hex

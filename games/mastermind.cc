@@ -7,7 +7,7 @@
 #include "games/core/registry.h"
 #include "games/first_use_order.h"
 
-namespace polygames {
+namespace polygames::mastermind {
 namespace {
 
 constexpr int kMaxSlots = 15;
@@ -332,4 +332,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::mastermind

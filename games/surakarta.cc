@@ -12,7 +12,7 @@
 #include "games/core/registry.h"
 #include "games/core/text.h"
 
-namespace polygames {
+namespace polygames::surakarta {
 namespace {
 
 using Points = Bitboard<1>;
@@ -310,4 +310,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::surakarta

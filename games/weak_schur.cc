@@ -5,7 +5,7 @@
 #include "games/core/registry.h"
 #include "games/first_use_order.h"
 
-namespace polygames {
+namespace polygames::weak_schur {
 namespace {
 
 constexpr int kMaxSets = 12;
@@ -236,4 +236,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames
+}  // namespace polygames::weak_schur

@@ -110,6 +110,7 @@ class Game:
     options: dict[str, str]
     players: int
     teams: list[int]
+    easier: tuple[str, dict[str, str]]
     is_two_player_zero_sum: bool
     max_actions: int
     max_plies: int

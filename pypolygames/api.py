@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import itertools
 import os
-import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -23,7 +22,7 @@ from pypolygames.setting import check_values, settings_of, values_for
 if TYPE_CHECKING:
     from pypolygames.checkpoint.dataset import ReplayDataset
     from pypolygames.players.agent import Agent
-    from pypolygames.players.player import GivenPlayers
+    from pypolygames.players.naming import GivenPlayers
 
 Player: TypeAlias = "str | os.PathLike[str] | Agent | Callable[[State], str]"
 
@@ -58,22 +57,15 @@ def train(
     `on_epoch` is given each epoch's metrics. If it raises, the run saves and stops. So it does on
     Ctrl-C, which then reaches the caller as usual.
     """
-    from pypolygames.training import loop
-    from pypolygames.training.control.ranks import join_ranks
-    from pypolygames.training.recipe.prepare import prepare_run
-    from pypolygames.training.run import open_run
+    from pypolygames.training import run
 
     values = with_config(TrainSettings, _values(TrainSettings, game, settings))
     load_own_code(check_values(TrainSettings, values))
     call = f"pypolygames.train({', '.join(f'{name}={value!r}' for name, value in values.items())})"
-    with join_ranks() as ranks:
-        # The clock starts only now, so that a process's first call gets as much done as its second.
-        config, resources, state = prepare_run(values, call, None, ranks)
-        with open_run(config, resources, state, on_epoch) as run:
-            loop.train(run)
-    if run.signals.received is not None:
-        signal.raise_signal(run.signals.received)
-    return config.folder.path
+    # The clock starts after the imports, so that a process's first call does as much as its second.
+    ended = run.train(values, call, on_epoch=on_epoch)
+    ended.pass_on_signal()
+    return ended.config.folder.path
 
 
 @_leaving_torch_as_it_was()
@@ -146,7 +138,8 @@ def load_replay(
 
 def _named(players: Sequence[object]) -> tuple[list[str], "GivenPlayers"]:
     """A name for each player, and by those names the players that are objects."""
-    from pypolygames.players.player import PlayerSpec
+    from pypolygames.players.function import FunctionPlayer
+    from pypolygames.players.searching import NetworkPlayer
 
     names = [os.fspath(p) if isinstance(p, str | os.PathLike) else "" for p in players]
     given = {}
@@ -154,13 +147,14 @@ def _named(players: Sequence[object]) -> tuple[list[str], "GivenPlayers"]:
         if isinstance(player, str | os.PathLike):
             continue
         if callable(player) and not isinstance(player, type):
-            own = PlayerSpec(getattr(player, "__name__", type(player).__name__), function=player)
+            name = getattr(player, "__name__", type(player).__name__)
+            own: FunctionPlayer | NetworkPlayer = FunctionPlayer(name, function=player)
         else:
             from pypolygames.players.agent import Agent
 
             if not isinstance(player, Agent):
                 raise UserError(f"a player is a name, an Agent or a callable, not {player!r:.60}")
-            own = PlayerSpec(player._player.name, checkpoint=player._checkpoint)
+            own = NetworkPlayer(player._player.name, checkpoint=player._checkpoint)
         choices = (f"{own.name} {n}" if n > 1 else own.name for n in itertools.count(1))
         names[index] = next(name for name in choices if name not in names)
         given[names[index]] = dataclasses.replace(own, name=names[index])

@@ -6,9 +6,11 @@ import gc
 import math
 import os
 import platform
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import platformdirs
 import psutil
 
 CGROUP_ROOT = Path("/sys/fs/cgroup")
@@ -34,9 +36,7 @@ def used_memory() -> int:
 
 
 def cache_folder() -> Path:
-    return Path(
-        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "pypolygames"
-    ).absolute()
+    return platformdirs.user_cache_path("pypolygames").absolute()
 
 
 def _cpu_quotas() -> Iterator[float]:
@@ -77,7 +77,10 @@ def keep_freed_memory() -> None:
 
 @contextlib.contextmanager
 def importing_quickly() -> Iterator[None]:
-    """Keeps the garbage collector off what is imported, which is large and lives for good."""
+    """Keeps the garbage collector off torch's import, which is large and lives for good."""
+    if "torch" in sys.modules:  # so there is a program, whose own garbage must not be kept
+        yield
+        return
     gc.disable()
     try:
         yield

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from pypolygames.games import loading
+from pypolygames.models.family import family_of
 
 
 def load_own_code(values: Mapping[str, Any]) -> None:
     if loading.is_file_name(values.get("game") or ""):
         loading.load(values["game"])
     for name in filter(None, [*values.get("other_models", ()), values.get("model_name")]):
-        from pypolygames.models import own_model  # it brings torch
+        if family_of(name).is_own:
+            from pypolygames.models import own_model  # it brings torch
 
-        if own_model.is_own(name):
             own_model.load(name)
 
 

@@ -53,7 +53,8 @@ def decoded(data: bytes, declared: str | None = None) -> str:
     """A file that was saved again as UTF-8 may still declare its old encoding."""
     from bs4.dammit import UnicodeDammit  # slow to import, and most commands read no text
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", declared or "utf-8", "cp1252"])
+    # The last reads any bytes, so no detector that happens to be installed is ever asked.
+    text = UnicodeDammit(data, user_encodings=["utf-8", declared or "utf-8", "cp1252", "latin-1"])
     return re.sub(r"\r\n?", "\n", text.unicode_markup or "")
 
 

@@ -10,7 +10,7 @@ from pypolygames.evaluation import levels
 from pypolygames.notation import record
 from pypolygames.params.common import InferenceSettings
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import network_player
+from pypolygames.players.searching import NetworkPlayer
 from tests.helpers import converse, stirred
 
 
@@ -20,7 +20,7 @@ def strength(budget):
 
 @pytest.mark.parametrize("game", pretrained_games())
 def test_each_shipped_network_has_its_levels_in_order(game):
-    known = levels.known_levels(network_player(f"pretrained:{game}", InferenceSettings()))
+    known = levels.known_levels(NetworkPlayer.read(f"pretrained:{game}", InferenceSettings()))
     assert len(known) == 10 and known[-1] == levels.TOP
     assert all(strength(a) < strength(b) for a, b in itertools.pairwise(known))
 
@@ -34,7 +34,7 @@ def test_levels_lie_evenly_in_elo():
 
 
 def test_a_drawn_move_follows_the_policy_but_a_win_in_one_is_taken():
-    player = network_player("pretrained:Connect4", InferenceSettings()).load()
+    player = NetworkPlayer.read("pretrained:Connect4", InferenceSettings()).load()
     game = player.checkpoint.spec.game
 
     def counts(moves, temperature):

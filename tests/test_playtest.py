@@ -16,7 +16,7 @@ from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.evaluation.tally import Estimate
 from pypolygames.notation.record import replay
 from pypolygames.params.common import InferenceSettings
-from pypolygames.players.player import PlayerSpec, network_player
+from pypolygames.players.searching import NetworkPlayer, SearchPlayer
 from pypolygames.playtesting import (
     charts,
     command,
@@ -50,7 +50,9 @@ def few_games(monkeypatch):
 
 
 def played(game, checkpoint=None):
-    player = network_player(checkpoint, InferenceSettings()) if checkpoint else PlayerSpec("mcts")
+    player = (
+        NetworkPlayer.read(checkpoint, InferenceSettings()) if checkpoint else SearchPlayer("mcts")
+    )
     with contextlib.closing(player.load()) as loaded:
         return playtest.run_games(Searcher(game._core, loaded), "a player", math.inf, 1)
 
@@ -171,7 +173,7 @@ def test_the_least_uneven_variant_is_named_only_if_it_clearly_is():
 
 def test_a_win_in_one_is_taken():
     game = pypolygames.load_game(str(ROOT / "examples/pig.py"), {"goal": 5})._core
-    state, searcher = replay(game, ["roll", "6"]), Searcher(game, PlayerSpec("mcts"))
+    state, searcher = replay(game, ["roll", "6"]), Searcher(game, SearchPlayer("mcts"))
     results = (searcher.search([state], 4, seed)[0] for seed in range(50))
     assert {good_move(game, state, result, random.Random(0)) for result in results} == {"hold"}
 

@@ -59,6 +59,11 @@ void bind_game(py::module_& module) {
       .def_property_readonly("in_python", info_field<Game>(&GameInfo::in_python))
       .def_property_readonly("players", info_field<Game>(&GameInfo::players))
       .def_property_readonly("teams", info_field<Game>(&GameInfo::teams))
+      .def_property_readonly("easier",
+                             [](const Game& game) {
+                               return std::pair(game.info().easier.name,
+                                                game.info().easier.options);
+                             })
       .def_property_readonly("max_actions", info_field<Game>(&GameInfo::max_actions))
       .def_property_readonly("max_plies", info_field<Game>(&GameInfo::max_plies))
       .def_property_readonly("options", origin_field(&Origin::options))

@@ -145,7 +145,8 @@ std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin o
                       .max_plies = number("max_plies"),
                       .cyclic = adapter.attr("cyclic").cast<bool>(),
                       .in_python = true,
-                      .teams = adapter.attr("teams").cast<std::vector<int>>()};
+                      .teams = adapter.attr("teams").cast<std::vector<int>>(),
+                      .easier = {.options = adapter.attr("easier").cast<GameOptions>()}};
   std::vector encoders{std::move(encoder)};
   for (int version = 1; const HostedLayout& layout : earlier) {
     encoders.push_back(hosted_encoder(layout, version++, players));

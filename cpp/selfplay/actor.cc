@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cpp/play/game_loop.h"
+#include "cpp/selfplay/recorder.h"
 
 namespace polygames {
 namespace {
@@ -12,51 +13,22 @@ constexpr size_t kGamesAddedByEach = 3;  // that ends, until all slots are in us
 
 }  // namespace
 
-// Searches with noise at the root, and with whatever budget the learner has set. Given a record, it
-// adds its own positions to that. After a resignation it adds no more, and finishes the game by
-// the policy alone, since the last position is a training target.
+// Searches with noise at the root, and with whatever budget the learner has set. It reports each
+// choice, and then hears whether the rest of the game is to be played by the policy alone.
 class Actor::ExploringBot final : public SearchBot {
  public:
-  ExploringBot(Actor& actor, Model& model, const Playthrough& start, Rng& rng, GameRecord* record)
+  using Report =
+      std::function<bool(const Position&, const SearchResult&, int choice, bool searched)>;
+
+  ExploringBot(Actor& actor, Model& model, const Playthrough& start, Rng& rng, Report report = {})
       : SearchBot(model, actor.params_.search, {}, start, rng.next()),
         actor_(actor),
         rng_(rng),
-        record_(record),
-        encoder_(*model.encoder()),
-        shape_(RecordShape::of(*model.game(), encoder_)),
-        input_{Planes(shape_.planes), {}} {}
-
-  void observe(Action action) override {
-    SearchBot::observe(action);
-    if (record_ != nullptr) record_->moves.push_back(action);
-  }
-
-  void allow_resignation() { may_resign_ = true; }
-
-  // Once the game is over, or is given up.
-  void complete_record() {
-    using enum GameRecord::Ending;
-    const Position& last = driver().search().root();
-    record_->ending = resigned_ ? kResigned : last.state().is_over() ? kByRules : kUnfinished;
-    // The search's value, unlike a certain win, does not teach the network to be too sure.
-    record_->returns = record_->ending == kByRules ? last.state().returns()
-                                                   : record_->last_value(shape_.players).returns;
-    if (!resigned_ && last.state().is_cut_off()) ++actor_.counts_.cut_off;
-    if (may_resign_) {
-      actor_.resignation_.count_allowed(resigned_);
-    } else if (record_->opponent.empty() && record_->ending == kByRules) {
-      actor_.resignation_.count_played_out(*record_);
-    }
-    for (const auto& [step, choice] : unsearched_) record_->reinforce(shape_, step, choice);
-    for (Player viewer = 0; viewer < shape_.players; ++viewer) {
-      encoder_.encode(last, viewer, input_.planes);
-      append_packed(input_.planes, record_->final_planes);
-    }
-  }
+        report_(std::move(report)) {}
 
  private:
   Budget next_budget() override {
-    if (resigned_) return {1};
+    if (hurries_) return {1};
     const int usual = actor_.simulations_.load(std::memory_order_relaxed);
     const int reach = actor_.params_.varies_budget ? usual - (usual + 3) / 4 : 0;
     searched_ = usual > 0;
@@ -69,40 +41,26 @@ class Actor::ExploringBot final : public SearchBot {
     actor_.counts_.queries += counts.queries;
     actor_.counts_.cache_hits += counts.cache_hits;
 
+    const Position& position = driver().search().root();
     int choice = result.choice;
-    if (!searched_ || driver().search().root().state().ply() < actor_.params_.sampled_plies) {
+    if (!searched_ || position.state().ply() < actor_.params_.sampled_plies) {
       choice = rng_.weighted(static_cast<int>(result.candidates.size()),
                              [&](int i) { return result.candidates[i].policy; });
     }
-    if (record_ != nullptr && !resigned_) add_to_record(result, choice);
+    if (report_ && !hurries_) hurries_ = report_(position, result, choice, searched_);
     return choice;
-  }
-
-  void add_to_record(const SearchResult& result, int choice) {
-    if (!searched_) unsearched_.emplace_back(record_->steps.size(), choice);
-    actions_.clear();
-    for (const Candidate& candidate : result.candidates) actions_.push_back(candidate.action);
-    input_.encode(encoder_, driver().search().root(), actions_);
-    record_->add_step(shape_, input_, result);
-    ++actor_.counts_.positions;
-    resigned_ = may_resign_ && actor_.resignation_.is_due(*record_);
   }
 
   Actor& actor_;
   Rng& rng_;
-  GameRecord* record_;
-  const Encoder& encoder_;
-  RecordShape shape_;
-  NetworkInput input_;
-  Actions actions_;
-  std::vector<std::pair<size_t, int>> unsearched_;  // steps with no search, and the move of each
-  bool searched_ = true;                            // the present move
-  bool may_resign_ = false;
-  bool resigned_ = false;
+  Report report_;
+  bool searched_ = true;  // the present move
+  bool hurries_ = false;
 };
 
 // One game after another. In self-play a single bot plays every seat, so all have the same weights.
-// Against the league it plays one team, and only its own moves are recorded.
+// Against the league it plays one team, and only its own moves are recorded. A game that is
+// resigned is still played out, since its last position is a training target.
 class Actor::GameSlot {
  public:
   GameSlot(Actor& actor, uint64_t seed, bool first)
@@ -119,18 +77,34 @@ class Actor::GameSlot {
 
  private:
   void end_game() {
+    GameRecord& record = recorder_->record();
+    const Position& last = learner_->driver().search().root();
+    if (!record.steps.empty()) recorder_->finish(game_->game(), last, resigned_);
     game_.reset();
     actor_.active_slots_ = std::min(actor_.active_slots_ + kGamesAddedByEach, actor_.slots_.size());
-    if (record_.steps.empty()) return;  // it ended within its random opening
-    learner_->complete_record();
+    if (record.steps.empty()) return;  // it ended within its random opening
+    if (!resigned_ && last.state().is_cut_off()) ++actor_.counts_.cut_off;
+    if (may_resign_) {
+      actor_.resignation_.count_allowed(resigned_);
+    } else if (record.opponent.empty() && last.state().is_over()) {
+      actor_.resignation_.count_played_out(record);
+    }
     // A copy, whose vectors have no spare room.
-    actor_.deliver_(record_, std::exchange(first_, false));
+    actor_.deliver_(record, std::exchange(first_, false));
+  }
+
+  bool record_step(const Position& position, const SearchResult& result, int choice,
+                   bool searched) {
+    recorder_->add_step(game_->game(), position, result);
+    if (!searched) recorder_->reinforce(choice);
+    ++actor_.counts_.positions;
+    return resigned_ = may_resign_ && actor_.resignation_.is_due(recorder_->record());
   }
 
   GameLoop& begin_game() {
     const std::optional<Actions> opening = rewinds_left_-- > 0 ? find_rewind() : std::nullopt;
-    record_ = {};
-    record_.weights_version = actor_.model_.version();
+    recorder_.emplace(actor_.model_);
+    may_resign_ = resigned_ = false;
     GameLoop& game = game_.emplace(start_, take_seats(), rng_);
     if (opening) {
       for (const Action action : *opening) game.apply(action);
@@ -149,29 +123,31 @@ class Actor::GameSlot {
     const int players = start_.game().info().players;
     const std::vector<int>& teams = actor_.params_.teams;
     const auto team_of = [&](Player seat) { return teams.empty() ? seat : teams.at(seat); };
-    learner_ = std::make_unique<ExploringBot>(actor_, actor_.model_, start_, rng_, &record_);
+    learner_ = std::make_unique<ExploringBot>(actor_, actor_.model_, start_, rng_,
+                                              std::bind_front(&GameSlot::record_step, this));
     std::vector<Bot*> seats(players, learner_.get());
     if (const auto member = actor_.league_.draw(rng_)) {
-      opponent_ = std::make_unique<ExploringBot>(actor_, *member->model, start_, rng_, nullptr);
-      record_.opponent = member->name;
+      opponent_ = std::make_unique<ExploringBot>(actor_, *member->model, start_, rng_);
+      recorder_->record().opponent = member->name;
       const int team = team_of(rng_.below(players));
       for (Player seat = 0; seat < players; ++seat) {
         if (team_of(seat) != team) seats[seat] = opponent_.get();
       }
-    } else if (actor_.resignation_.is_allowed(rng_)) {
-      learner_->allow_resignation();
+    } else {
+      may_resign_ = actor_.resignation_.is_allowed(rng_);
     }
     return seats;
   }
 
   // The last game's moves, up to the last position whose value had the wrong sign.
-  std::optional<Actions> find_rewind() const {
+  std::optional<Actions> find_rewind() {
+    const GameRecord& record = recorder_->record();
     const int players = start_.game().info().players;
-    for (size_t i = record_.steps.size(); i-- > 0;) {
-      const GameRecord::Step& step = record_.steps[i];
-      const float guess = stored_value(players, record_.values, i).returns[step.mover];
-      if (guess * record_.returns[step.mover] < 0) {
-        return Actions(record_.moves.begin(), record_.moves.begin() + step.ply);
+    for (size_t i = record.steps.size(); i-- > 0;) {
+      const GameRecord::Step& step = record.steps[i];
+      const float guess = stored_value(players, record.values, i).returns[step.mover];
+      if (guess * record.returns[step.mover] < 0) {
+        return Actions(record.moves.begin(), record.moves.begin() + step.ply);
       }
     }
     return std::nullopt;
@@ -180,13 +156,15 @@ class Actor::GameSlot {
   Actor& actor_;
   Playthrough start_;
   Rng rng_;
-  GameRecord record_;
+  std::optional<Recorder> recorder_;
   std::unique_ptr<ExploringBot> learner_;
   std::unique_ptr<ExploringBot> opponent_;
   std::optional<GameLoop> game_;
   Actions scratch_;
   int rewinds_left_ = 0;
   bool first_;
+  bool may_resign_ = false;
+  bool resigned_ = false;
 };
 
 Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfPlayParams params,

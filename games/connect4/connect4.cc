@@ -124,7 +124,8 @@ Game make_with(Grid grid) {
   const std::string size = "_" + std::to_string(grid.width) + "_" + std::to_string(grid.height);
   return with_features({.name = usual ? "Connect4" : "Connect4" + size,
                         .max_actions = grid.width,
-                        .max_plies = grid.cells()},
+                        .max_plies = grid.cells(),
+                        .easier = smaller_board("Connect4", grid.width, grid.height)},
                        Connect4<Bits>(grid),
                        {.planes = {grid.width, grid.height, Connect4<Bits>::kBitPlanes, 1},
                         .symmetries = {grid.symmetry(Grid::kColumns)}});

@@ -5,6 +5,17 @@
 
 namespace polygames {
 
+Variant of_size(const std::string& family, int size, const std::string& suffix) {
+  return {size == 0 ? "" : family + std::to_string(size) + suffix};
+}
+
+Variant smaller_board(const std::string& family, int width, int height) {
+  const int side = std::min(width, height);
+  const int less = side - easier_side(side);
+  return of_size(family + "_" + std::to_string(width - less) + "_",
+                 less < side ? height - less : 0);
+}
+
 Game::Game(GameInfo info, std::unique_ptr<State> start,
            std::vector<std::shared_ptr<const Encoder>> encoders)
     : info_(std::move(info)), start_(std::move(start)), encoders_(std::move(encoders)) {

@@ -23,6 +23,18 @@ struct Origin {
   std::string digest;
 };
 
+// Another game of the same family, by its name or by the options that differ. Empty for none.
+struct Variant {
+  std::string name{};
+  GameOptions options{};
+};
+
+// The side of the board to learn on before one of this side: 0.8 of it, or 0 if that is under 5.
+constexpr int easier_side(int side) { return side * 4 / 5 < 5 ? 0 : side * 4 / 5; }
+// As in Hex7pie, or Breakthrough_6_6. A size of 0, or a board too small for another, gives none.
+Variant of_size(const std::string& family, int size, const std::string& suffix = "");
+Variant smaller_board(const std::string& family, int width, int height);
+
 struct GameInfo {
   std::string name;  // the one spelling that all names of this game lead to
   int version = 1;   // of the rules and of the numbering of actions
@@ -34,11 +46,10 @@ struct GameInfo {
   bool in_python = false;  // its rules run in Python, where a move costs as much as an evaluation
   Origin origin{};
   std::vector<int> teams{};  // each seat's, from 0; if empty, each seat plays for itself
+  Variant easier{};          // to learn first: on a smaller board, or in shorter games
 
   // One player's gain is the other's loss, so a value is a win, a draw or a loss.
   bool is_two_player_zero_sum() const { return players == 2 && zero_sum; }
-  // For games that were written against the first release.
-  [[deprecated]] bool is_duel() const { return is_two_player_zero_sum(); }
 };
 
 // All that is fixed about a game. Shared between threads.

@@ -10,7 +10,7 @@
 #include "games/core/text.h"
 #include "games/go/goban.h"
 
-namespace polygames::go {
+namespace polygames::go::block_go {
 namespace {
 
 using Cells = Bitboard<3>;
@@ -285,4 +285,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames::go
+}  // namespace polygames::go::block_go

@@ -207,7 +207,8 @@ Game make_with(int size, double komi) {
   const Grid grid{size, size};
   return {{.name = "Go" + std::to_string(size),
            .max_actions = grid.cells() + 1,
-           .max_plies = kPliesPerPoint * grid.cells()},
+           .max_plies = kPliesPerPoint * grid.cells(),
+           .easier = of_size("Go", easier_side(size))},
           Go<Points>(size, komi),
           {.planes = {size, size, Go<Points>::kBitPlanes, Go<Points>::kNumberPlanes},
            .extra_logits = 1,

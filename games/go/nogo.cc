@@ -4,7 +4,7 @@
 #include "games/core/registry.h"
 #include "games/go/goban.h"
 
-namespace polygames::go {
+namespace polygames::go::nogo {
 namespace {
 
 template <class Points>
@@ -100,7 +100,8 @@ Game make_with(int size) {
   const Grid grid{size, size};
   return {{.name = "NoGo" + std::to_string(size),
            .max_actions = grid.cells(),
-           .max_plies = grid.cells() - 1},
+           .max_plies = grid.cells() - 1,
+           .easier = of_size("NoGo", easier_side(size))},
           NoGo<Points>(size),
           {.planes = {size, size, NoGo<Points>::kBitPlanes, NoGo<Points>::kNumberPlanes},
            .symmetries = grid.symmetries()}};
@@ -122,4 +123,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames::go
+}  // namespace polygames::go::nogo

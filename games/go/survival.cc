@@ -14,7 +14,7 @@ namespace {
 using Points = Bitboard<6>;
 using Stones = Goban<Points>::Stones;
 
-constexpr int kPliesPerPoint = 3;
+constexpr int kPlayoutPliesPerPoint = 3;
 
 class Playout {
  public:
@@ -23,8 +23,8 @@ class Playout {
 
   // The stones at its end.
   Stones finish(Player player) {
-    for (int left = kPliesPerPoint * goban_.grid().cells(), passes = 0; left > 0 && passes < 2;
-         --left, player = 1 - player) {
+    for (int left = kPlayoutPliesPerPoint * goban_.grid().cells(), passes = 0;
+         left > 0 && passes < 2; --left, player = 1 - player) {
       const bool moved = place_among(vital_, player) || place_among(urgent(), player) ||
                          place_among(empty(), player);
       passes = moved ? 0 : passes + 1;

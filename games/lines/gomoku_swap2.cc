@@ -5,7 +5,7 @@
 #include "games/core/registry.h"
 #include "games/lines/line_game.h"
 
-namespace polygames::lines {
+namespace polygames::lines::gomoku_swap2 {
 namespace {
 
 constexpr Grid kGrid{15, 15};
@@ -124,4 +124,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames::lines
+}  // namespace polygames::lines::gomoku_swap2

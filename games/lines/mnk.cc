@@ -5,7 +5,7 @@
 #include "games/core/registry.h"
 #include "games/lines/line_game.h"
 
-namespace polygames::lines {
+namespace polygames::lines::mnk {
 namespace {
 
 Game make(GameRequest& request) {
@@ -34,4 +34,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames::lines
+}  // namespace polygames::lines::mnk

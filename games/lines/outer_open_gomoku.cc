@@ -3,7 +3,7 @@
 #include "games/core/registry.h"
 #include "games/lines/line_game.h"
 
-namespace polygames::lines {
+namespace polygames::lines::outer_open_gomoku {
 namespace {
 
 Game make(GameRequest& /*request*/) {
@@ -21,4 +21,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames::lines
+}  // namespace polygames::lines::outer_open_gomoku

@@ -130,7 +130,8 @@ Game make_with(int size) {
   }
   return with_features({.name = "Othello" + std::to_string(size),
                         .max_actions = grid.cells() - 4,
-                        .max_plies = 2 * (grid.cells() - 4)},
+                        .max_plies = 2 * (grid.cells() - 4),
+                        .easier = of_size("Othello", easier_side(size) / 2 * 2)},
                        start,
                        {.planes = {size, size, Othello<Cells>::kBitPlanes, 1},
                         .extra_logits = 1,

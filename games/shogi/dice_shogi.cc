@@ -5,7 +5,7 @@
 #include "games/core/registry.h"
 #include "games/shogi/minishogi.h"
 
-namespace polygames::shogi {
+namespace polygames::shogi::dice_shogi {
 namespace {
 
 constexpr int kSides = 6;
@@ -97,4 +97,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames::shogi
+}  // namespace polygames::shogi::dice_shogi

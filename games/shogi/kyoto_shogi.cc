@@ -4,7 +4,7 @@
 #include "games/core/registry.h"
 #include "games/shogi/shogi.h"
 
-namespace polygames::shogi {
+namespace polygames::shogi::kyoto_shogi {
 namespace {
 
 // Eight faces to drop on 23 cells, and the king's moves. A piece on the board takes away eight
@@ -27,4 +27,4 @@ const Registration kRegistration({
 });
 
 }  // namespace
-}  // namespace polygames::shogi
+}  // namespace polygames::shogi::kyoto_shogi

@@ -17,12 +17,10 @@ from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import describe_spec, read_spec
 from pypolygames.errors import UserError
 from pypolygames.games import Game
+from pypolygames.games.loading import easier_games
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import GameSettings, describe_game
 from pypolygames.params.train import LearnerSettings
-from pypolygames.training.control.ranks import SINGLE_PROCESS
-from pypolygames.training.recipe.traits import easier_games
-from pypolygames.training.selfplay.assembler import replay_files
 
 _INDEX = np.dtype([("file", "u2"), ("offset", "u8"), ("bytes", "u4"), ("positions", "u4")])
 
@@ -31,10 +29,7 @@ class ReplayDataset(Dataset[dict[str, Tensor]]):
     """Made by `load_replay`. It holds an index of the games, and reads one for each position."""
 
     def __init__(self, folder: RunFolder, asked: GameSettings) -> None:
-        checkpoint, self._paths = (
-            load_checkpoint(folder.path),
-            replay_files(folder, SINGLE_PROCESS)[0],
-        )
+        checkpoint, self._paths = load_checkpoint(folder.path), folder.replay_files()
         if not self._paths:
             raise UserError(f"{folder.path} is not the folder of a run that has saved replay data")
         self._value_lambda = checkpoint.settings.get("value_lambda", LearnerSettings.value_lambda)

@@ -55,6 +55,13 @@ class RunFolder:
                 found.setdefault(int(match[1] or 1), []).append(path)
         return found
 
+    def replay_files(self) -> list[Path]:
+        """Those of the latest save, by rank."""
+        # There are several sets only if a save was cut short, after a change in the ranks' number.
+        sets = self.replays().items()
+        latest = max(sets, key=lambda s: (len(s[1]) == s[0], s[1][0].stat().st_mtime), default=None)
+        return sorted(latest[1], key=lambda path: (len(path.name), path.name)) if latest else []
+
     def epochs(self) -> list[int]:
         """Those that have a checkpoint, oldest first."""
         names = (path.name for path in self.path.glob("checkpoint_*"))

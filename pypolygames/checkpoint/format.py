@@ -58,6 +58,7 @@ class Checkpoint:
     strength: dict[str, Any] = dataclasses.field(default_factory=dict)  # the run's rating
     league: dict[int, float] = dataclasses.field(default_factory=dict)  # Elo, by epoch
     written: list[int] = dataclasses.field(default_factory=list)  # epochs that the run may delete
+    stages: list[dict[str, str]] = dataclasses.field(default_factory=list)  # from the present one
 
     @staticmethod
     def untrained(spec: ModelSpec, seed: int, init_method: str | None = None) -> "Checkpoint":
@@ -80,8 +81,8 @@ class Checkpoint:
         return hashlib.sha256(weights_blob(self.weights)).hexdigest()
 
     def network_digest(self) -> str:
-        """Equal for networks that give the same answers. Weights alone settle the default one's."""
-        if self.spec.is_default:
+        """Equal for networks that give the same answers. Weights may show the shape too."""
+        if self.spec.family.grows:
             return self.weights_digest()
         model = self.spec.model
         return f"{self.weights_digest()} {model} {own_model.code_digest(model.model_name)}"
@@ -128,8 +129,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
         fits = checkpoint.spec.fits(checkpoint.weights)
         if not fits and content.get("game", {}).get("digest", "") != checkpoint.spec.game.digest:
             raise UserError("the game's planes or moves are no longer those that it was trained on")
-        if not fits and own_model.is_own(name := checkpoint.spec.model.model_name):
-            raise UserError(f"{name} no longer has the weights that it was trained with")
+        if not fits and checkpoint.spec.family.is_own:
+            raise UserError(f"{checkpoint.spec} no longer has the weights that it was trained with")
     except UserError as error:
         raise UserError(f"cannot use {path}: {error}") from None
     except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
@@ -145,7 +146,7 @@ def _from_ours(content: dict[str, Any]) -> Checkpoint:
     checkpoint = Checkpoint(
         spec=read_spec(content),
         counters=Counters(**content["counters"]),
-        **{name: content[name] for name in _PLAIN_FIELDS},
+        **{name: content[name] for name in _PLAIN_FIELDS if name in content or name != "stages"},
     )
     for part in checkpoint, checkpoint.counters:
         for field in dataclasses.fields(part):

@@ -50,7 +50,11 @@ class Saver:
         self._networks, self._replays = _Writer("checkpoint saver"), _Writer("replay saver")
 
     def save(
-        self, checkpoint: Checkpoint, replay: Replay, surplus: Sequence[int], with_model: bool
+        self,
+        checkpoint: Checkpoint,
+        replay: Replay | None,
+        surplus: Sequence[int],
+        with_model: bool,
     ) -> None:
         """The checkpoint must share no tensor with the learner. It then deletes `surplus`."""
         written = threading.Event()
@@ -64,7 +68,7 @@ class Saver:
 
         def write_games() -> None:
             written.wait()  # so that it leaves the checkpoint room on the disk
-            if not self._settings.do_not_save_replay_buffer:
+            if replay and not self._settings.do_not_save_replay_buffer:
                 self._write_replay(replay)
 
         try:

@@ -80,7 +80,7 @@ def _with_level(values: dict[str, Any], settings: type) -> dict[str, Any]:
     """Where there is a --level, `--checkpoint PATH@level3` gives it too."""
     if "level" not in settings_of(settings) or not (given := values.get("checkpoint")):
         return values
-    from pypolygames.players.player import split_level
+    from pypolygames.players.naming import split_level
 
     names, levels = zip(
         *map(split_level, [given] if isinstance(given, str) else given), strict=True

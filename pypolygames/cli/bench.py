@@ -37,7 +37,7 @@ def run(invocation: Invocation) -> None:
         checkpoint = Checkpoint.untrained(spec, seed=0)
     else:
         checkpoint = load_for_game(settings.checkpoint, settings)
-        if not checkpoint.spec.is_default:
+        if not checkpoint.spec.family.runs_natively:
             raise UserError(f"bench measures the default network, not {checkpoint.spec}")
         for name in invocation.values.keys() & {"blocks", "channels"}:
             if getattr(checkpoint.spec.model, name) != getattr(settings, name):

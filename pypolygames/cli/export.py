@@ -30,14 +30,14 @@ def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.folder import load_for_game
     from pypolygames.export import web
     from pypolygames.export.bundle import export
-    from pypolygames.players.player import PlayerSpec
+    from pypolygames.players.searching import NetworkPlayer
 
     settings = Settings(**invocation.values)
     if not (kind := settings.format or _FORMATS.get(Path(settings.out).suffix.lower())):
         raise UserError(f"give --format, or an --out that ends in one of {', '.join(_FORMATS)}")
     checkpoint, free = load_for_game(settings.checkpoint, settings), False
     if kind in ("page", "module"):
-        player = PlayerSpec(settings.checkpoint, checkpoint=checkpoint)
+        player = NetworkPlayer(settings.checkpoint, checkpoint=checkpoint)
         data = (web.export_page if kind == "page" else web.export_module)(player)
         remark = f", a {kind} of {len(data) / 1e6:.1f} MB that needs no other file."
     else:

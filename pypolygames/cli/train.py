@@ -1,7 +1,6 @@
 """Train a network by self-play, or resume a run."""
 
 from pypolygames.cli.arguments import Invocation
-from pypolygames.machine import importing_quickly
 from pypolygames.params.train import TrainSettings
 
 Settings = TrainSettings
@@ -16,18 +15,7 @@ def run(invocation: Invocation) -> None:
         from pypolygames.training.workers.worker import work
 
         work(invocation.values, invocation.started)
-        return
+    else:
+        from pypolygames.training.run import train
 
-    from pypolygames.training.selfplay.prefill import ReplayPrefill
-
-    prefill = ReplayPrefill(invocation.values)
-    with importing_quickly():
-        from pypolygames.training import loop
-        from pypolygames.training.control.ranks import join_ranks
-        from pypolygames.training.recipe.prepare import prepare_run
-        from pypolygames.training.run import open_run
-
-    with join_ranks() as ranks:
-        parts = prepare_run(invocation.values, invocation.command_line, invocation.started, ranks)
-        with open_run(*parts, prefill=prefill) as training:
-            loop.train(training)
+        train(invocation.values, invocation.command_line, invocation.started)

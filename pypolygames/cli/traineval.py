@@ -2,7 +2,7 @@
 
 import dataclasses
 import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.params.match import EvalSettings
@@ -24,51 +24,56 @@ MAIN_FLAGS = """
 def run(invocation: Invocation) -> None:
     from pypolygames.evaluation import series, text
     from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
-    from pypolygames.training import loop
-    from pypolygames.training.control.ranks import join_ranks
-    from pypolygames.training.recipe.prepare import prepare_run
-    from pypolygames.training.run import open_run
+    from pypolygames.training.recipe.prepare import PreparedRun
+    from pypolygames.training.run import train
 
-    trained, abandoned = threading.Event(), threading.Event()
+    settings = EvalSettings(**values_for(EvalSettings, invocation.values))
+    due, trained, abandoned = threading.Event(), threading.Event(), threading.Event()
+    evaluations: list[Future[None]] = []
 
     def poll() -> None:
         if abandoned.is_set():
             raise CancelledError
 
-    def evaluate() -> None:
-        if not ranks.is_rank_zero:
-            return
-        players = series.checkpoints(
-            config.folder,
-            settings,
-            first_epoch=state.start.counters.epoch + state.resumed,
-            more_to_come=lambda: not trained.is_set(),
-            poll=poll,
-        )
-        for summary in series.plotted(config.folder, map(gauntlet.play, players)):
-            invocation.report(summary, text.describe_match(summary))
-
-    with join_ranks() as ranks, ThreadPoolExecutor(1, "evaluation") as thread:
-        config, resources, state = prepare_run(
-            values_for(TrainSettings, invocation.values),
-            invocation.command_line,
-            invocation.started,
-            ranks,
-        )
-        settings = EvalSettings(**values_for(EvalSettings, invocation.values))
-        if settings.real_time:
-            # Training keeps most cores, and its GPU: CUDA graphs are captured at the start only.
+    def prepare(prepared: PreparedRun) -> None:
+        (config, resources, state), own = prepared, settings
+        if settings.real_time:  # training keeps most cores, and its GPU
             threads = max(1, resources.cores // 4)
-            settings = dataclasses.replace(
-                settings, num_threads=threads, devices=("cpu",), device_eval=(), device_opponent=()
+            own = dataclasses.replace(
+                own, num_threads=threads, devices=("cpu",), device_eval=(), device_opponent=()
             )
-        gauntlet = Gauntlet(state.spec.game, load_opponent(settings), settings, poll)
+        gauntlet = Gauntlet(state.spec.game, load_opponent(own), own, poll)
+
+        def evaluate() -> None:
+            due.wait()
+            poll()
+            players = series.checkpoints(
+                config.folder,
+                own,
+                first_epoch=state.start.counters.epoch + state.resumed,
+                more_to_come=lambda: not trained.is_set(),
+                poll=poll,
+            )
+            for summary in series.plotted(config.folder, map(gauntlet.play, players)):
+                invocation.report(summary, text.describe_match(summary))
+
+        if resources.ranks.is_rank_zero:
+            evaluations.append(thread.submit(evaluate))
+
+    with ThreadPoolExecutor(1, "evaluation") as thread:
         try:
-            with open_run(config, resources, state) as training:
-                evaluation = thread.submit(evaluate) if settings.real_time else None
-                loop.train(training)
-            if training.signals.received is None:
+            ended = train(
+                values_for(TrainSettings, invocation.values),
+                invocation.command_line,
+                invocation.started,
+                on_prepared=prepare,
+                on_epoch=(lambda _: due.set()) if settings.real_time else None,
+            )
+            if ended.signals.received is None:
                 trained.set()
-                (evaluation or thread.submit(evaluate)).result()
+                due.set()
+                for evaluation in evaluations:
+                    evaluation.result()
         finally:
             abandoned.set()
+            due.set()

@@ -11,10 +11,13 @@ from pypolygames.checkpoint.locking import is_claimed
 from pypolygames.errors import UserError
 from pypolygames.evaluation import notation, records, report, tournament
 from pypolygames.evaluation.gauntlet import Gauntlet, load_opponent
+from pypolygames.evaluation.levels import ready_for
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
-from pypolygames.players.player import GivenPlayers, PlayerSpec, known_game, load_player
+from pypolygames.players.naming import GivenPlayers, load_player
+from pypolygames.players.player import Player
+from pypolygames.players.searching import known_game
 from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)
@@ -36,7 +39,7 @@ def run_eval(
     game = settings.load_game(known_game([first, opponent]))
     gauntlet = Gauntlet(game, opponent, settings)
     summaries: Iterable[Mapping[str, Any]]
-    summaries = map(gauntlet.play, itertools.chain([first.for_game(game)], players))
+    summaries = map(gauntlet.play, itertools.chain([ready_for(game, first)], players))
     if settings.checkpoint_dir and settings.plot_enabled:
         from pypolygames.checkpoint.folder import RunFolder
         from pypolygames.evaluation.series import plotted
@@ -62,7 +65,7 @@ def run_tournament(
         load_player(name, settings.num_rollouts_eval, settings, given=given) for name in names
     ]
     game = settings.load_game(known_game(players))
-    players = [player.for_game(game) for player in players]
+    players = [ready_for(game, player) for player in players]
     runner = MatchRunner(game, settings)
 
     out = user_path(settings.out or f"runs/tournaments/{folder_name(game)}")
@@ -78,7 +81,7 @@ def run_tournament(
     return summary
 
 
-def _players(settings: EvalCommandSettings, given: GivenPlayers | None) -> Iterator[PlayerSpec]:
+def _players(settings: EvalCommandSettings, given: GivenPlayers | None) -> Iterator[Player]:
     if not settings.checkpoint_dir:
         simulations, own = settings.num_rollouts_eval, settings.on(settings.device_eval)
         name = f"mcts:{simulations}" if settings.pure_mcts else settings.checkpoint

@@ -19,13 +19,13 @@ from pypolygames.params.common import describe_game
 from pypolygames.params.compare import GAMES_FOR_EACH_RUN, ComparisonSettings
 from pypolygames.params.match import MatchSettings
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import PlayerSpec, network_player
+from pypolygames.players.searching import NetworkPlayer
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
-Run = list[PlayerSpec]  # its checkpoints, oldest first
+Run = list[NetworkPlayer]  # its checkpoints, oldest first
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,9 +48,9 @@ def rate_arms(
     games = settings.num_game_eval or each * openings
     match = MatchSettings(num_game_eval=games, seed_eval=settings.seed_eval, **inference)
 
-    def player(path: Path) -> PlayerSpec:
+    def player(path: Path) -> NetworkPlayer:
         name, budget = str(path.relative_to(out)), Budget(seconds=settings.move_time)
-        return dataclasses.replace(network_player(path, match), name=name, budget=budget)
+        return dataclasses.replace(NetworkPlayer.read(path, match), name=name, budget=budget)
 
     runs_by_arm = [[list(map(player, paths)) for paths in arm.checkpoints] for arm in arms]
     runs, runner = list(itertools.chain(*runs_by_arm)), MatchRunner(game, match)
@@ -65,7 +65,7 @@ def rate_arms(
     return summary
 
 
-def _pairs(runs: Sequence[Run]) -> list[tuple[PlayerSpec, PlayerSpec]]:
+def _pairs(runs: Sequence[Run]) -> list[tuple[NetworkPlayer, NetworkPlayer]]:
     """The last networks all meet. Each earlier one meets the next of its own run."""
     successive = itertools.chain(*map(itertools.pairwise, runs))
     return [*itertools.combinations([run[-1] for run in runs], 2), *successive]
@@ -78,8 +78,7 @@ def _summarize(
     zero = statistics.fmean(rating.value for rating in lasts[0])
     leads = [Estimate(0, 0, 0), *(ratings.lead(own, lasts[0]) for own in lasts[1:])]
 
-    def point(player: PlayerSpec) -> dict[str, Any]:
-        assert player.checkpoint
+    def point(player: NetworkPlayer) -> dict[str, Any]:
         counters, elo = player.checkpoint.counters, round(fitted[player.name].value - zero, 1)
         seconds = round(counters.seconds, 1)
         return {"name": player.name, "seconds": seconds, "step": counters.step, "elo": elo}

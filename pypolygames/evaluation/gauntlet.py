@@ -5,16 +5,19 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.evaluation.levels import ready_for
 from pypolygames.evaluation.match import MatchRunner, Poll
 from pypolygames.evaluation.results import MatchResult
 from pypolygames.games.teams import has_opponents
 from pypolygames.params.match import SPRT_GAMES, EvalSettings
-from pypolygames.players.player import MCTS_SIMULATIONS, GivenPlayers, PlayerSpec, load_player
+from pypolygames.players.naming import MCTS_SIMULATIONS, GivenPlayers, load_player
+from pypolygames.players.player import Player
+from pypolygames.players.searching import NetworkPlayer
 
 _LEAST_SPRT_GAP = 0.01
 
 
-def load_opponent(settings: EvalSettings, given: GivenPlayers | None = None) -> PlayerSpec:
+def load_opponent(settings: EvalSettings, given: GivenPlayers | None = None) -> Player:
     simulations = settings.num_rollouts_opponent
     return load_player(
         settings.checkpoint_opponent,
@@ -29,7 +32,7 @@ class Gauntlet:
     def __init__(
         self,
         game: _core.Game,
-        opponent: PlayerSpec,
+        opponent: Player,
         settings: EvalSettings,
         poll: Poll = lambda: None,
     ) -> None:
@@ -41,14 +44,16 @@ class Gauntlet:
             raise UserError(f"{game.name} has one player or team; `tournament` compares at it")
         if sprt and settings.num_game_eval is None:
             settings = dataclasses.replace(settings, num_game_eval=SPRT_GAMES)
-        self._opponents = [opponent.for_game(game)] if has_opponents(game) else []
+        self._opponents = [ready_for(game, opponent)] if has_opponents(game) else []
         self.runner = MatchRunner(game, settings, poll)
         self.results: list[MatchResult] = []
 
-    def play(self, player: PlayerSpec) -> dict[str, Any]:
-        result = self.runner.play([player.for_game(self.runner.game), *self._opponents], self._sprt)
+    def play(self, player: Player) -> dict[str, Any]:
+        result = self.runner.play(
+            [ready_for(self.runner.game, player), *self._opponents], self._sprt
+        )
         if self.runner.store is not None:
-            names = [PlayerSpec(own.name, own.budget) for own in result.players]  # with no weights
+            names = [Player(own.name, own.budget) for own in result.players]  # with no weights
             self.results.append(dataclasses.replace(result, players=names))
         summary = result.summary() | {"openings": self.runner.openings}
         if self._sprt:
@@ -59,7 +64,7 @@ class Gauntlet:
                 "llr": round(result.tally.log_likelihood_ratio(elo0, elo1), 2),
                 "accepted": result.tally.sprt(elo0, elo1),
             }
-        if player.checkpoint:
+        if isinstance(player, NetworkPlayer):
             counters = player.checkpoint.counters
             summary |= {"epoch": counters.epoch, "step": counters.step}
         return summary

@@ -10,25 +10,26 @@ import hashlib
 import itertools
 import json
 import logging
-import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write
 from pypolygames.checkpoint.sources import PRETRAINED_FOLDER
+from pypolygames.evaluation.match import MatchRunner, Poll
+from pypolygames.evaluation.tally import to_elo
 from pypolygames.games.survey import survey_of
-from pypolygames.games.teams import Contest, contest, has_opponents, score_of, seatings
-from pypolygames.machine import cache_folder, usable_cores
+from pypolygames.games.teams import seatings
+from pypolygames.machine import cache_folder
+from pypolygames.params.match import MatchSettings
 from pypolygames.params.play import LEVELS
 from pypolygames.players.budget import Budget
-
-if TYPE_CHECKING:
-    from pypolygames.players.player import PlayerSpec
+from pypolygames.players.player import Player
+from pypolygames.players.searching import NetworkPlayer, SearchPlayer
 
 log = logging.getLogger(__name__)
 
@@ -61,23 +62,28 @@ class _PairResults:
     @property
     def gain(self) -> float:
         score = (self.points + _PRIOR_SCORE * _PRIOR_GAMES) / (self.at_stake + _PRIOR_GAMES)
-        return max(400 * math.log10(score / (1 - score)), 1)
+        return max(to_elo(score), 1)
 
 
-def budget_at(
-    level: int, player: "PlayerSpec", game: _core.Game, poll: Callable[[], None] = lambda: None
-) -> Budget:
+def ready_for(game: _core.Game, player: Player) -> Player:
+    """With its level, if it has one, as its budget. Raises UserError if it cannot play the game."""
+    fitted = player.for_game(game)
+    if not (isinstance(fitted, SearchPlayer) and fitted.level):
+        return fitted
+    return dataclasses.replace(fitted, budget=budget_at(fitted.level, player, game), level=None)
+
+
+def budget_at(level: int, player: Player, game: _core.Game, poll: Poll = lambda: None) -> Budget:
     """A network has its levels from its own game, whatever size or options it is to play."""
-    if player.checkpoint is not None:
+    if isinstance(player, NetworkPlayer):
         return TOP if level == LEVELS else levels_of(player, poll)[level - 1]
     # Playouts gain about as much from each doubling, and need no calibration.
     counts = np.geomspace(min(survey_of(game).choices, _MOST_PLAYOUTS), _MOST_PLAYOUTS, LEVELS)
     return Budget(round(counts[level - 1]), temperature=_NEARLY_ZERO)
 
 
-def levels_of(player: "PlayerSpec", poll: Callable[[], None] = lambda: None) -> list[Budget]:
-    """Of a network. `poll` may raise."""
-    assert player.checkpoint is not None
+def levels_of(player: NetworkPlayer, poll: Poll = lambda: None) -> list[Budget]:
+    """`poll` may raise."""
     if known := known_levels(player):
         return known
     log.info("Calibrating the levels of %s, once: up to %d s", player.name, _MOST_SECONDS)
@@ -85,8 +91,10 @@ def levels_of(player: "PlayerSpec", poll: Callable[[], None] = lambda: None) -> 
     unfinished = path.with_stem(f"{path.stem}-unfinished")
     pairs = [_PairResults(**own) for own in _read(unfinished).get("pairs", ())]
     pairs = pairs or [_PairResults() for _ in _LADDER[1:]]
-    with contextlib.closing(dataclasses.replace(player, search="puct").load()) as loaded:
-        is_whole = _play_ladder(loaded, player.checkpoint.spec.game, pairs, poll)
+    is_whole, loaded = False, dataclasses.replace(player, search="puct").load()
+    with contextlib.closing(loaded), contextlib.suppress(TimeoutError):
+        _play_ladder(loaded, pairs, poll)
+        is_whole = True
     levels = space_evenly([0.0, *itertools.accumulate(pair.gain for pair in pairs)])
     with contextlib.suppress(OSError):  # they are then measured again the next time
         if is_whole:
@@ -98,15 +106,14 @@ def levels_of(player: "PlayerSpec", poll: Callable[[], None] = lambda: None) -> 
     return levels
 
 
-def known_levels(player: "PlayerSpec") -> list[Budget] | None:
+def known_levels(player: NetworkPlayer) -> list[Budget] | None:
     for folder in PRETRAINED_FOLDER, cache_folder():
         if levels := _read(folder / file_name(player)).get("levels"):
             return [Budget(**level) for level in levels]
     return None
 
 
-def file_name(player: "PlayerSpec") -> str:
-    assert player.checkpoint is not None
+def file_name(player: NetworkPlayer) -> str:
     game = player.checkpoint.spec.game
     key = json.dumps([player.network_digest, game.name, game.options, game.digest])
     return f"levels-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
@@ -139,44 +146,25 @@ def _write(path: Path, content: dict[str, Any]) -> None:
         file.write(json.dumps({"format_version": FORMAT_VERSION} | content).encode() + b"\n")
 
 
-def _play_ladder(
-    player: "PlayerSpec", game: _core.Game, pairs: list[_PairResults], poll: Callable[[], None]
-) -> bool:
-    """Adds the openings that each pair lacks, and tells whether there was time for all."""
-    deadline, threads = time.monotonic() + _MOST_SECONDS, 1 if game.in_python else usable_cores()
-    budgets = [*itertools.starmap(_budget, _LADDER[:-1]), TOP]
-    for results, (weaker, stronger) in zip(pairs, itertools.pairwise(budgets), strict=True):
-        games = int(np.clip(_SIMULATIONS_A_PAIR // (stronger.simulations + 1), *_GAMES))
-        agents = [player.with_budget(budget).search_agent(game) for budget in (stronger, weaker)]
-        schedule = [
-            _core.ScheduledGame(_core.State(game), seats, i)
-            for i in range(results.openings, games // 2)
-            for seats in (seatings(game, i) if has_opponents(game) else _alone(game))
-        ]
-        match = _core.Match(agents, schedule, threads, player.games_per_thread(threads))
-        with contextlib.closing(match):
-            returns: dict[int, list[float]] = {}
-            for first in range(0, len(schedule), 2):
-                while not returns.keys() >= {first, first + 1}:
-                    poll()
-                    if time.monotonic() > deadline:
-                        return False
-                    if finished := match.next(0.1):
-                        returns[finished[0]] = finished[1].returns
-                results.openings += 1
-                both = [(schedule[i].seats, returns[i]) for i in (first, first + 1)]
-                for points, at_stake in _contests(game, both):
-                    results.points += points
-                    results.at_stake += at_stake
-    return True
+def _play_ladder(player: NetworkPlayer, pairs: list[_PairResults], poll: Poll) -> None:
+    """Adds the openings that each pair lacks. Raises TimeoutError if there is not time for all."""
+    game, deadline = player.checkpoint.spec.game, time.monotonic() + _MOST_SECONDS
 
+    def check() -> None:
+        poll()
+        if time.monotonic() > deadline:
+            raise TimeoutError
 
-def _alone(game: _core.Game) -> list[list[int]]:
-    return [[player] * game.players for player in (0, 1)]
-
-
-def _contests(game: _core.Game, both: list[tuple[list[int], list[float]]]) -> list[Contest]:
-    """Of an opening's seatings and returns. With no opponent, it goes to the higher return."""
-    if has_opponents(game):
-        return [contest(game, seats, returns) for seats, returns in both]
-    return [Contest(score_of(both[0][1][0] - both[1][1][0]), 1)]
+    ladder = map(player.with_budget, [*itertools.starmap(_budget, _LADDER[:-1]), TOP])
+    for results, (weaker, stronger) in zip(pairs, itertools.pairwise(ladder), strict=True):
+        wanted = (
+            int(np.clip(_SIMULATIONS_A_PAIR // (stronger.budget.simulations + 1), *_GAMES)) // 2
+        )
+        if (games := (wanted - results.openings) * len(seatings(game, 0))) <= 0:
+            continue
+        settings = MatchSettings(num_game_eval=games, opening_plies=0, seed_eval=results.openings)
+        runner = MatchRunner(game, settings, check)
+        for tally in runner.tallies(stronger, weaker):
+            results.openings += 1
+            results.points += tally.points
+            results.at_stake += tally.at_stake

@@ -12,20 +12,19 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation.openings import file_openings, random_openings
 from pypolygames.evaluation.records import GameStore
-from pypolygames.evaluation.results import MatchResult, PlayedGame
-from pypolygames.games.teams import seatings
-from pypolygames.machine import usable_cores
+from pypolygames.evaluation.results import MatchResult, PlayedGame, compare_returns
+from pypolygames.evaluation.tally import ScoreTally
+from pypolygames.games.teams import has_opponents, seatings
 from pypolygames.params.match import MOST_GAMES, USUAL_GAMES, MatchSettings
-from pypolygames.players.engine import adjudicated, engine_agent
-from pypolygames.players.executor import in_processes, takes_processes
-from pypolygames.players.function import own_agent
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.executor import POLL_SECONDS, Executor
+from pypolygames.players.player import Player
 
 log = logging.getLogger(__name__)
 
 # Called every moment while games are awaited. It may raise, to abandon them.
 Poll = Callable[[], None]
-_POLL_SECONDS = 0.1
+# A game's number, and its outcome in a form that can leave a process.
+Arrival = tuple[int, tuple[list[str], list[float], int | None, str]]
 _PROGRESS_SECONDS = 15.0
 
 
@@ -64,7 +63,6 @@ class MatchRunner:
         self.store: GameStore | None = None
         games = settings.num_game_eval or USUAL_GAMES
         self._schedule = make_schedule(game, openings, games, settings.seed_eval)
-        self._engine_timeout = settings.engine_timeout
         self._asked_threads = settings.num_threads
         self._most_at_once = settings.num_parallel_games_eval or MOST_GAMES
         self._quiet, self._verbose = quiet, settings.eval_verbosity > 0
@@ -77,17 +75,15 @@ class MatchRunner:
         return "file" if self._from_file else "random" if varied else "none"
 
     def play(
-        self, players: Sequence[PlayerSpec], sprt: Sequence[float] = (), deadline: float = math.inf
+        self, players: Sequence[Player], sprt: Sequence[float] = (), deadline: float = math.inf
     ) -> MatchResult:
         """`sprt` is two Elo differences: the match ends once it is clear which is nearer.
 
         It also ends with the first opening that is finished after the `deadline`.
         """
         result, shown = MatchResult(players), time.monotonic()
-        # In the schedule's order: the games that end first are the short ones.
-        with closing(self._outcomes(players)) as outcomes:
-            games = map(PlayedGame, itertools.repeat(self.game), self._schedule, outcomes)
-            while opening := list(itertools.islice(games, len(seatings(self.game, 0)))):
+        with closing(self._openings(players)) as openings:
+            for opening in openings:
                 result.add_opening(opening)
                 for played in opening if self._verbose else ():
                     moves = " ".join(played.outcome.moves)
@@ -100,7 +96,25 @@ class MatchRunner:
         result.require_games()
         return result
 
-    def _outcomes(self, players: Sequence[PlayerSpec]) -> Generator[_core.Outcome, None, None]:
+    def tallies(self, first: Player, second: Player) -> Iterator[ScoreTally]:
+        """The first's, in each opening. With no opponents, it goes to the higher return."""
+        matches = [[first, second]] if has_opponents(self.game) else [[first], [second]]
+        with ExitStack() as stack:
+            played = [stack.enter_context(closing(self._openings(own))) for own in matches]
+            for openings in zip(*played, strict=True):
+                results = list(map(MatchResult, matches))
+                for result, games in zip(results, openings, strict=True):
+                    result.add_opening(games)
+                yield compare_returns(*results) if results[1:] else results[0].tally
+
+    def _openings(self, players: Sequence[Player]) -> Generator[list[PlayedGame], None, None]:
+        """In the schedule's order, since the games that end first are the short ones."""
+        with closing(self._outcomes(players)) as outcomes:
+            games = map(PlayedGame, itertools.repeat(self.game), self._schedule, outcomes)
+            while opening := list(itertools.islice(games, len(seatings(self.game, 0)))):
+                yield opening
+
+    def _outcomes(self, players: Sequence[Player]) -> Generator[_core.Outcome, None, None]:
         store = self.store
         known = {
             i: o for i, f in enumerate(self._schedule) if store and (o := store.find(players, f))
@@ -110,77 +124,46 @@ class MatchRunner:
         with closing(arrivals):
             for index in range(len(self._schedule)):
                 while index not in known:
-                    number, outcome = next(arrivals)
-                    scheduled = self._schedule[missing[number]]
-                    if any(player.protocol for player in players):
-                        outcome = adjudicated(self.game, scheduled.opening.start, outcome)
+                    number, fields = next(arrivals)
+                    scheduled, outcome = self._schedule[missing[number]], _core.Outcome(*fields)
+                    for player in players:
+                        outcome = player.adjudicate(self.game, scheduled.opening.start, outcome)
                     known[missing[number]] = outcome
                     if store:
                         store.add(players, scheduled, outcome)
                 yield known.pop(index)
 
     def _play_games(
-        self, players: Sequence[PlayerSpec], schedule: Sequence[_core.ScheduledGame]
-    ) -> Generator[tuple[int, _core.Outcome], None, None]:
-        """Each game's index and outcome, as it ends. Closing the generator ends the games."""
+        self, players: Sequence[Player], schedule: Sequence[_core.ScheduledGame]
+    ) -> Generator[Arrival, None, None]:
+        """As they end. Closing the generator ends the games."""
+
+        def play_share(numbers: range, threads: int) -> Iterator[Arrival]:
+            abandoned = threading.Event()
+            with ExitStack() as stack:
+                agents = [stack.enter_context(own.agent(self.game, abandoned)) for own in loaded]
+                at_once = max(own.games_per_thread(threads) for own in loaded)
+                at_once = at_once if all(own.shares_a_thread for own in loaded) else 1
+                at_once = min(at_once, self._most_at_once // threads)
+                match = _core.Match(agents, [schedule[i] for i in numbers], threads, at_once)
+                try:
+                    for _ in numbers:
+                        executor.poll()
+                        while (finished := match.next(POLL_SECONDS)) is None:
+                            executor.poll()
+                        index, own = finished
+                        yield numbers[index], (own.moves, own.returns, own.forfeit_seat, own.remark)
+                finally:
+                    abandoned.set()
+                    with executor.hurrying():
+                        match.close()
+
         with ExitStack() as stack:
-            loaded = [p if p.backend else stack.enter_context(closing(p.load())) for p in players]
-            forking = takes_processes(self.game, loaded)
-            # Threads would only queue for the GIL, under rules that run in Python.
-            usual = 1 if self.game.in_python and not forking else usable_cores()
-            cores = min(self._asked_threads or usual, self._most_at_once, len(schedule))
-            if forking:
-                yield from self._play_in_processes(loaded, schedule, cores)
-            else:
-                yield from self._play_in_threads(loaded, schedule, cores, self._poll)
-
-    def _play_in_processes(
-        self, players: Sequence[PlayerSpec], schedule: Sequence[_core.ScheduledGame], count: int
-    ) -> Generator[tuple[int, _core.Outcome], None, None]:
-        def play_share(first: int) -> Iterator[tuple[int, list[str], list[float]]]:
-            for i, outcome in self._play_in_threads(players, schedule[first::count], 1):
-                yield first + i * count, outcome.moves, outcome.returns
-
-        with closing(in_processes(play_share, count, self._poll)) as finished:
-            for index, moves, returns in finished:
-                yield index, _core.Outcome(moves, returns, None, "")
-
-    def _play_in_threads(
-        self,
-        players: Sequence[PlayerSpec],
-        schedule: Sequence[_core.ScheduledGame],
-        threads: int,
-        poll: Poll = lambda: None,
-    ) -> Generator[tuple[int, _core.Outcome], None, None]:
-        abandoned = threading.Event()
-        with ExitStack() as stack:
-            agents = [
-                stack.enter_context(engine_agent(p, self.game, self._engine_timeout, abandoned))
-                if p.protocol
-                else own_agent(p.name, p.function, self.game)
-                if p.function
-                else p.search_agent(self.game)
-                for p in players
-            ]
-            at_once = max(player.games_per_thread(threads) for player in players)
-            if any(player.budget.seconds or player.protocol for player in players):
-                at_once = 1  # a clock would run on, or an engine hold up its thread's other games
-            match = _core.Match(
-                agents, schedule, threads, min(at_once, self._most_at_once // threads)
-            )
-            stack.callback(_close, match, self.game)
-            stack.callback(abandoned.set)
-            for _ in schedule:
-                poll()
-                while (finished := match.next(_POLL_SECONDS)) is None:
-                    poll()
-                yield finished
-
-
-def _close(match: _core.Match, game: _core.Game) -> None:
-    if not (game.digest and game.in_python):
-        return match.close()
-    from pypolygames.rules.adapter import rules_watchdog
-
-    with rules_watchdog().hurrying():
-        return match.close()
+            loaded = []
+            for player in players:
+                loaded.append(own := player.load())
+                if own is not player:
+                    stack.callback(own.close)
+            executor = Executor(self.game, loaded, self._asked_threads, poll=self._poll)
+            executor.cores = min(executor.cores, self._most_at_once)
+            yield from executor.share(play_share, len(schedule))

@@ -11,7 +11,7 @@ from pypolygames.evaluation.results import MatchResult
 from pypolygames.notation import sgf
 from pypolygames.notation.chess_position import fen_of
 from pypolygames.notation.gtp_position import Position
-from pypolygames.players.engine import DEAD_STONES_REMOVED
+from pypolygames.players.outside import DEAD_STONES_REMOVED
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,6 @@
 """Ratings from several matches, and their uncertainty."""
 
+import functools
 import math
 import statistics
 from collections.abc import Mapping, Sequence
@@ -41,10 +42,17 @@ def lead(own: Sequence[Estimate], other: Sequence[Estimate]) -> Estimate:
     variance, quantile = statistics.fmean((reach / Z_95) ** 2 for reach in reaches) / 2, Z_95
     if degrees := 2 * (len(own) - 1):
         variance = max(variance, statistics.fmean(map(statistics.variance, groups)))
-        quantile += 2.4 / (degrees - 0.98)  # Student's, to within 1%
+        quantile = _students_95(degrees)
     difference = statistics.fmean(groups[0]) - statistics.fmean(groups[1])
     reach = quantile * math.sqrt(2 * variance / len(own))
     return Estimate(difference, difference - reach, difference + reach)
+
+
+def _students_95(degrees: int) -> float:
+    from mpmath import fp  # which torch brings too
+
+    tails = functools.partial(fp.betainc, degrees / 2, 0.5, 0, regularized=True)
+    return float(fp.findroot(lambda t: tails(degrees / (degrees + t * t)) - 0.05, Z_95))
 
 
 def fit_ratings(tallies: Mapping[tuple[str, str], ScoreTally], anchor: str) -> dict[str, Estimate]:

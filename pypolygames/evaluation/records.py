@@ -13,7 +13,7 @@ from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.errors import UserError
 from pypolygames.games.loading import identity
 from pypolygames.notation.record import FORMAT_VERSION, describe
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.player import Player
 
 log = logging.getLogger(__name__)
 
@@ -45,14 +45,14 @@ class GameStore:
                     file.write(b"\n")
 
     def find(
-        self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame
+        self, players: Sequence[Player], scheduled: _core.ScheduledGame
     ) -> _core.Outcome | None:
         outcome = self._outcomes.get(self._key(players, scheduled))
         self.reused += outcome is not None
         return outcome
 
     def add(
-        self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame, outcome: _core.Outcome
+        self, players: Sequence[Player], scheduled: _core.ScheduledGame, outcome: _core.Outcome
     ) -> None:
         names = [players[index].name for index in scheduled.seats]
         start = scheduled.opening.start
@@ -75,7 +75,7 @@ class GameStore:
             outcome = _core.Outcome(record["moves"], record["returns"], None, record["remark"])
             self._outcomes[record["key"]] = outcome
 
-    def _key(self, players: Sequence[PlayerSpec], scheduled: _core.ScheduledGame) -> str:
+    def _key(self, players: Sequence[Player], scheduled: _core.ScheduledGame) -> str:
         seats = [players[index].identity for index in scheduled.seats]
         opening = [*filter(None, [scheduled.opening.start]), *scheduled.opening.moves()]
         facts = json.dumps([identity(self._game), seats, opening, scheduled.seed])

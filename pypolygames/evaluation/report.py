@@ -13,6 +13,7 @@ from pypolygames.evaluation import text
 from pypolygames.evaluation.chart import COLOURS, elo_chart
 from pypolygames.evaluation.tournament import Standings
 from pypolygames.params.common import describe_game
+from pypolygames.players.searching import NetworkPlayer
 
 log = logging.getLogger(__name__)
 
@@ -106,11 +107,13 @@ def _score_cell(score: tuple[float, float] | None) -> str:
 def _progress(standings: Standings, rows: Mapping[str, Row]) -> Iterator[str]:
     """A line for each run, and a level for each player that was not trained."""
     runs: dict[str, list[Row]] = {}
+    levels = []
     for player in standings.players:
-        if player.checkpoint:
+        if isinstance(player, NetworkPlayer):
             point = {**rows[player.name], "seconds": player.checkpoint.counters.seconds}
             runs.setdefault(player.run, []).append(point)
+        else:
+            levels.append(rows[player.name])
     if runs:
-        levels = [rows[player.name] for player in standings.players if not player.checkpoint]
         yield "<h2>Elo against training time</h2><p>Bars are 95% intervals.</p>"
         yield elo_chart([(run, [curve]) for run, curve in runs.items()], "seconds", levels)

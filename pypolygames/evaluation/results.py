@@ -18,7 +18,7 @@ from pypolygames.games.teams import (
     team_score,
     teams_of,
 )
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.player import Player
 
 # With more, those that are left may not be typical: an engine may fail just when it is losing.
 MOST_FORFEITED = 0.25
@@ -59,7 +59,7 @@ class PlayedGame:
 
 @dataclasses.dataclass
 class MatchResult:
-    players: Sequence[PlayerSpec]
+    players: Sequence[Player]
     games: list[PlayedGame] = dataclasses.field(default_factory=list)
     # Those of openings in which an engine failed. They count for nothing, so seats stay even.
     left_out: list[PlayedGame] = dataclasses.field(default_factory=list)

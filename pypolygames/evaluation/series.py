@@ -13,7 +13,7 @@ from pypolygames.errors import UserError
 from pypolygames.evaluation.match import Poll
 from pypolygames.params.match import EvalSettings
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.searching import NetworkPlayer
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def checkpoints(
     first_epoch: int = 0,
     more_to_come: Callable[[], bool] = lambda: False,
     poll: Poll = lambda: None,
-) -> Iterator[PlayerSpec]:
+) -> Iterator[NetworkPlayer]:
     """Oldest first. Those that are damaged, or that the run has thinned out, are passed over."""
     while True:
         waiting = more_to_come()  # before looking, so that the last save is not missed
@@ -44,13 +44,9 @@ def checkpoints(
                 if path.exists():
                     raise
                 continue
-            budget = Budget(settings.num_rollouts_eval)
-            yield PlayerSpec(
-                str(path),
-                budget,
-                checkpoint,
-                settings.search_eval,
-                settings.on(settings.device_eval),
+            budget, own = Budget(settings.num_rollouts_eval), settings.on(settings.device_eval)
+            yield NetworkPlayer(
+                str(path), budget, checkpoint=checkpoint, search=settings.search_eval, inference=own
             )
         if not waiting:
             return
@@ -63,17 +59,15 @@ def plotted(
     folder: RunFolder, summaries: Iterable[Mapping[str, Any]]
 ) -> Iterator[Mapping[str, Any]]:
     """Passes the summaries on, after writing each to TensorBoard beside the run's own curves."""
-    from pypolygames.checkpoint.events import open_events
+    from pypolygames.checkpoint.events import EventFile
 
     with contextlib.ExitStack() as stack:
         events = None
         for summary in summaries:
             # Any earlier evaluation of these steps is hidden.
             events = events or stack.enter_context(
-                open_events(folder.tensorboard / "eval", summary["step"] - 1)
+                contextlib.closing(EventFile(folder.tensorboard / "eval", summary["step"] - 1))
             )
-            for name in _PLOTTED:
-                if summary.get(name) is not None:
-                    events.add_scalar(f"eval/{name}", summary[name], summary["step"])
-            events.flush()
+            known = {f"eval/{n}": summary[n] for n in _PLOTTED if summary.get(n) is not None}
+            events.add_scalars(known, summary["step"])
             yield summary

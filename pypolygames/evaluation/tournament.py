@@ -12,7 +12,8 @@ from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.results import MatchResult, compare_returns
 from pypolygames.evaluation.tally import ScoreTally
 from pypolygames.games.teams import has_opponents
-from pypolygames.players.player import PlayerSpec, split_budget
+from pypolygames.players.naming import split_budget
+from pypolygames.players.player import Player
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ MOST_PLAYERS = 500
 
 @dataclasses.dataclass
 class Standings:
-    players: Sequence[PlayerSpec]
+    players: Sequence[Player]
     anchor: str
     results: list[MatchResult] = dataclasses.field(default_factory=list)
     # The first player's of each pair.
@@ -80,7 +81,7 @@ def check_entries(names: Sequence[str], anchor: str | None) -> str:
 
 
 def play_tournament(
-    runner: MatchRunner, pairs: Sequence[tuple[PlayerSpec, PlayerSpec]], anchor: str
+    runner: MatchRunner, pairs: Sequence[tuple[Player, Player]], anchor: str
 ) -> Standings:
     players = list({player.name: player for pair in pairs for player in pair}.values())
     standings = Standings(players, anchor)

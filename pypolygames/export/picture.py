@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.fx.node import map_aggregate
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
 from pypolygames.models.spec import ModelSpec
 
@@ -77,8 +77,10 @@ class _Tracer(TorchFunctionMode):
         return result
 
 
-def _tensors(nested: object) -> list[Tensor]:
-    return [leaf for leaf in tree_leaves(nested) if isinstance(leaf, Tensor)]
+def _tensors(nested: Any) -> list[Tensor]:
+    leaves: list[Any] = []
+    map_aggregate(nested, leaves.append)
+    return [leaf for leaf in leaves if isinstance(leaf, Tensor)]
 
 
 def draw(title: str, nodes: Sequence[Node]) -> str:

@@ -18,7 +18,7 @@ from pypolygames.games.drawing import svg_url
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.notation import record
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.searching import NetworkPlayer
 
 FORMAT_VERSION = 1
 _OWN = Path(__file__).parent / "static"
@@ -42,12 +42,12 @@ _POLICY = (
 )
 
 
-def export_module(player: PlayerSpec) -> bytes:
+def export_module(player: NetworkPlayer) -> bytes:
     script = _player_script(player, _spec_of(player))
     return (script + _joined(_OWN / "rules.js") + _without_imports(_OWN / "bot.js")).encode()
 
 
-def export_page(player: PlayerSpec) -> bytes:
+def export_page(player: NetworkPlayer) -> bytes:
     game = (spec := _spec_of(player)).game
     if game.in_python:
         raise UserError(
@@ -72,18 +72,16 @@ def export_page(player: PlayerSpec) -> bytes:
     return re.sub(pattern, lambda found: inlined[found[0]], _text(_PAGE / "index.html")).encode()
 
 
-def _spec_of(player: PlayerSpec) -> ModelSpec:
-    assert player.checkpoint is not None
+def _spec_of(player: NetworkPlayer) -> ModelSpec:
     spec = player.checkpoint.spec
-    if not spec.is_default or spec.base_encoder not in spec.game.encoders:
+    if not spec.family.runs_natively or spec.base_encoder not in spec.game.encoders:
         raise UserError(f"only the default network runs in a browser, not {spec}; ONNX can hold it")
     if spec.game.in_python and not spec.game.digest:
         raise UserError("OpenSpiel's games cannot run in a browser; ONNX can hold the network")
     return spec
 
 
-def _player_script(player: PlayerSpec, spec: ModelSpec) -> str:
-    assert player.checkpoint is not None
+def _player_script(player: NetworkPlayer, spec: ModelSpec) -> str:
     parts = {
         "code": compile_player(spec.game),
         "weights": weights_blob(player.checkpoint.weights),
@@ -99,7 +97,7 @@ def _player_script(player: PlayerSpec, spec: ModelSpec) -> str:
     )
 
 
-def _describe(player: PlayerSpec, spec: ModelSpec) -> dict[str, Any]:
+def _describe(player: NetworkPlayer, spec: ModelSpec) -> dict[str, Any]:
     game, model, adapter = spec.game, spec.model, loading.adapter_of(spec.game)
     extra_planes = [model.history, model.random_features, model.geometric_features]
     extra_planes += [model.one_feature, model.turn_features, model.turn_features_mc]

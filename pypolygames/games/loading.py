@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # they bring NumPy, which built-in games can do without
     from pypolygames.rules.adapter import RulesAdapter
     from pypolygames.rules.own_game import OwnRules
 
+MOST_EASIER_GAMES = 12
 _SUFFIXES = (".py", ".cc", ".cpp", ".cxx")
 _LOADED = "own:"  # before the name of a user's game that has been loaded
 _own_rules: dict[str, "OwnRules"] = {}  # by the game's name
@@ -38,6 +39,23 @@ def load(name: str | type[Rules], options: Mapping[str, str] | None = None) -> _
 
 def is_file_name(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES)
+
+
+def is_built_in(game: _core.Game) -> bool:
+    return not (game.digest or game.in_python)
+
+
+def easier_games(game: _core.Game) -> list[_core.Game]:
+    """Those that it declares, and they in turn, easiest first."""
+    games = [game]
+    while any(variant := games[0].easier):
+        if len(games) > MOST_EASIER_GAMES:
+            raise UserError(f"{game.name} has more than {MOST_EASIER_GAMES} easier games in a row")
+        try:
+            games.insert(0, load(variant[0] or name_here(game), games[0].options | variant[1]))
+        except UserError as error:
+            raise UserError(f"cannot use the easier game of {game.name}: {error}") from None
+    return games[:-1]
 
 
 def name_here(game: _core.Game) -> str:

@@ -111,7 +111,7 @@ class EvaluatorBackend:
             # What it will use: a large network has no int8 until there are positions to calibrate.
             integers = self._fast and native.kernels != "baseline" and not native.fell_back
             return f"native, {'int8' if integers else 'float32'}, {native.kernels} kernels"
-        reason = ", as native runs only the default network" * (not self.spec.is_default)
+        reason = ", as native runs only the default network" * (not self.spec.family.runs_natively)
         return f"channel, TorchScript in batches of up to {self.batch_size}{reason}"
 
     def __enter__(self) -> Self:
@@ -135,7 +135,7 @@ def load_backend(checkpoint: Checkpoint, settings: InferenceSettings) -> Evaluat
 
 
 def choose_evaluator(wanted: str | None, devices: Sequence[torch.device], spec: ModelSpec) -> str:
-    if not spec.is_default:
+    if not spec.family.runs_natively:
         return "channel"
     return wanted or ("native" if all(device.type == "cpu" for device in devices) else "channel")
 

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from pypolygames import _core
 from pypolygames.inference.devices import is_cuda, sleeping_event, wait_for
 from pypolygames.inference.graphs import GraphSet
-from pypolygames.models import own_model, torchscript
+from pypolygames.models import torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import fold_weights, foldable, folded
 
@@ -163,8 +163,7 @@ class CudaRunner(BatchRunner):
         self._packed = _inputs(network.spec, 1, sizes[-1])[0].to(network.device)
         for size in reversed(sizes):  # the smaller then fit in the memory of the largest
             run: Callable[[], Tensor] = functools.partial(network, self._packed[:size])
-            # A user's network may branch on its numbers, which a graph cannot.
-            if not own_model.is_own(network.spec.model.model_name):
+            if not network.spec.family.is_own:
                 self._graphs.warm_up(run)
                 run = self._graphs.capture(run)
             self._batches[size] = run

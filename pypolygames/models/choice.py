@@ -13,6 +13,7 @@ from pypolygames.errors import UserError
 from pypolygames.machine import usable_memory, used_memory
 from pypolygames.models import own_model, zoo
 from pypolygames.models.equivariance import Equivariance
+from pypolygames.models.family import family_of
 from pypolygames.models.spec import ModelSpec, extend
 from pypolygames.params.common import CHANNELS
 from pypolygames.params.model import (
@@ -85,7 +86,7 @@ def settled(values: Mapping[str, Any]) -> ModelSettings:
 
 
 def standard_name(name: str) -> str:
-    if own_model.is_own(name):
+    if family_of(name).is_own:
         return own_model.stored_name(name)
     known = {model.lower(): model for model in [DEFAULT_MODEL, *zoo.DESIGNS]}
     if name.lower() not in known:
@@ -114,7 +115,7 @@ def _reads_features(name: str, given: Mapping[str, Any]) -> bool:
     """Not if its width follows from the number of planes, or its code must know that number."""
     if "nnsize" in given or not given.get("input_features", True):
         return False
-    return own_model.takes_inputs(name) if own_model.is_own(name) else name not in zoo.DESIGNS
+    return own_model.takes_inputs(name) if family_of(name).is_own else name not in zoo.DESIGNS
 
 
 def _starts_shallow(encoder: _core.Encoder, given: Mapping[str, Any]) -> bool:
@@ -139,8 +140,8 @@ def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn
             f"{room // 10**6:,} MB more"
         )
     with torch.random.fork_rng([]):
-        if own_model.is_own(name := str(spec.model.model_name)):
-            own_model.check(spec.build(), spec.game, spec.encoder, name)
+        if spec.family.is_own:
+            own_model.check(spec.build(), spec.game, spec.encoder, str(spec))
         torch.default_generator.manual_seed(seed)  # and not the GPUs' too
         module = spec.build()
         for layer in module.modules() if init_method else ():
@@ -160,5 +161,5 @@ def _kind_for(asked: Mapping[str, Any]) -> str:
 
 def unread_settings(name: str) -> set[str]:
     reads = zoo.DESIGNS[name].reads if name in zoo.DESIGNS else SIZES
-    heads = {"predict_end_state", "predict_n_states"} if own_model.is_own(name) else set()
+    heads = {"predict_end_state", "predict_n_states"} if family_of(name).is_own else set()
     return (SIZES | settings_of(ZooSettings).keys()) - reads | heads

@@ -16,6 +16,7 @@ from torch import nn
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.models import torchscript
+from pypolygames.models.family import CLASS_PREFIX, family_of
 from pypolygames.models.own_losses import extra_losses
 from pypolygames.params.model import ModelSettings
 from pypolygames.rules.dependencies import class_digest
@@ -29,12 +30,7 @@ class _LoadedClass(NamedTuple):
     digest: str
 
 
-_CLASS = "class:"
 _loaded: dict[str, _LoadedClass] = {}  # by stored name, and by the class's alone for a renamed file
-
-
-def is_own(name: str | None) -> bool:
-    return ".py:" in (name or "").lower() or (name or "").startswith(_CLASS)
 
 
 def register(kind: type) -> str:
@@ -46,22 +42,24 @@ def register(kind: type) -> str:
         with contextlib.suppress(OSError):  # a notebook has the source of methods, not of classes
             source += inspect.getsource(method)
     loaded = _LoadedClass(kind, None, digest_of(source.encode(errors="replace")))
-    _loaded[_CLASS + kind.__name__] = _loaded[kind.__name__] = loaded
-    return _CLASS + kind.__name__
+    _loaded[CLASS_PREFIX + kind.__name__] = _loaded[kind.__name__] = loaded
+    return CLASS_PREFIX + kind.__name__
 
 
 def are_one(name: str, other: str) -> bool:
     """Whether both are the user's own, and run as the same class: it may have moved to a file."""
-    return is_own(name) and is_own(other) and _find(name).kind is _find(other).kind
+    return (
+        family_of(name).is_own and family_of(other).is_own and _find(name).kind is _find(other).kind
+    )
 
 
 def is_in_a_file(name: str | None) -> bool:
     """Or needs none. Otherwise no other process can find it."""
-    return not (name and is_own(name)) or _find(name).path is not None
+    return not (name and family_of(name).is_own) or _find(name).path is not None
 
 
 def load(name: str) -> None:
-    if name.startswith(_CLASS):
+    if name.startswith(CLASS_PREFIX):
         _find(name)
         return
     file, _, title = name.rpartition(":")
@@ -85,18 +83,18 @@ def name_elsewhere(name: str) -> str:
 
 def digest_for(name: str | None) -> str | None:
     """Of the file that runs as `name`, if that is a user's own."""
-    return _find(name).digest if name and is_own(name) else None
+    return _find(name).digest if name and family_of(name).is_own else None
 
 
 def code_digest(name: str | None) -> str:
     """As `digest_for`, with all that the code imports."""
-    kind: type | None = _find(name).kind if name and is_own(name) else None
+    kind: type | None = _find(name).kind if name and family_of(name).is_own else None
     return class_digest(kind) if kind else ""
 
 
 def change_since(digest: object, name: str | None) -> str | None:
     """What to say if the code that runs as `name` has not the digest that was stored."""
-    if not name or not is_own(name) or digest == _find(name).digest:
+    if not name or not family_of(name).is_own or digest == _find(name).digest:
         return None
     code = _find(name).path or "the class"
     return f"{code} is not the code that {harmless(name, 100)} was trained with"
@@ -167,9 +165,9 @@ def check(module: nn.Module, game: _core.Game, encoder: _core.Encoder, name: str
 def _find(name: str) -> _LoadedClass:
     if code := _loaded.get(name) or _loaded.get(name.rpartition(":")[2]):
         return code
-    flag = f"--model_name {harmless(name, 100).replace(_CLASS, 'FILE.py:', 1)}"
-    in_python = ", or in Python its class as model=" * name.startswith(_CLASS)
-    raise UserError(f"its network has code of its own: give {flag}{in_python}")
+    flag = f"--model_name {harmless(name, 100).replace(CLASS_PREFIX, 'FILE.py:', 1)}"
+    hint = ", or in Python its class as model=" * name.startswith(CLASS_PREFIX)
+    raise UserError(f"its network has code of its own: give {flag}{hint}")
 
 
 _run = functools.cache(run_source)

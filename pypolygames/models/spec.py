@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from pypolygames import _core
 from pypolygames.models import own_model, zoo
+from pypolygames.models.family import ModelFamily, family_of
 from pypolygames.models.own_losses import has_extra_losses
 from pypolygames.models.resnet import ResNet, size_of
 from pypolygames.models.targets import Target, targets_for
@@ -39,16 +40,15 @@ class ModelSpec:
 
     def labels(self) -> dict[str, int]:
         """How many of each a batch must have. A network's own losses get the last position."""
-        own = not self.is_default and has_extra_losses(self.skeleton())
+        own = self.family.is_own and has_extra_losses(self.skeleton())
         return {
             **({"end_state": 1} if own else {}),
             **{target.name: target.count() for target in self.targets},
         }
 
     @property
-    def is_default(self) -> bool:
-        """Only that kind runs natively."""
-        return self.model.model_name == DEFAULT_MODEL
+    def family(self) -> ModelFamily:
+        return family_of(self.model.model_name)
 
     def build(
         self,
@@ -56,8 +56,8 @@ class ModelSpec:
         layout: torch.memory_format = torch.channels_last,
     ) -> nn.Module:
         """On the CPU, with new weights unless some are given."""
-        own = own_model.is_own(self.model.model_name)
-        make = ResNet if self.is_default else own_model.build if own else zoo.ZooModel
+        known = zoo.ZooModel if self.model.model_name in zoo.DESIGNS else ResNet
+        make = own_model.build if self.family.is_own else known
         module = make(self.game, self.encoder, self.model)
         if weights is not None:
             module.load_state_dict(weights)
@@ -86,11 +86,15 @@ class ModelSpec:
         return dataclasses.replace(self, game=game, base_encoder=encoder)
 
     def sized_for(self, weights: Mapping[str, Tensor]) -> Self:
-        """A run's default network may have grown since these weights, or before them."""
-        return self.resized(*size_of(weights)) if self.is_default else self
+        """A run's network may have grown since these weights, or before them."""
+        return self.resized(*size_of(weights)) if self.family.grows else self
 
     def fits(self, weights: Mapping[str, Tensor]) -> bool:
         return _shapes(self.skeleton().state_dict()) == _shapes(weights)
+
+    def fits_game(self, game: _core.Game) -> bool:
+        """Whether its weights have the same shapes there."""
+        return self.for_game(game).fits(self.skeleton().state_dict())
 
     def plane_names(self) -> list[str]:
         """A name for each input plane, which it keeps when others are added."""
@@ -115,7 +119,7 @@ class ModelSpec:
 
     def __str__(self) -> str:
         size = f"{self.model.blocks} blocks of {self.model.channels} channels"
-        return size if self.is_default else str(self.model.model_name)
+        return size if self.family.grows else str(self.model.model_name)
 
 
 def extend(game: _core.Game, encoder: _core.Encoder, planes: PlaneSettings) -> _core.Encoder:

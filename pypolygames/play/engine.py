@@ -13,20 +13,21 @@ from pypolygames.machine import usable_cores, usable_memory
 from pypolygames.params.play import LEVELS, EngineSettings, ThinkingSettings
 from pypolygames.play.clock import Clock, budget_for
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import PlayerSpec, known_game, network_player
+from pypolygames.players.executor import useful_threads
+from pypolygames.players.searching import NetworkPlayer, SearchPlayer, known_game
 
 _USUAL_MOST_THREADS = 8
 # Leaves under way at once. A short search takes fewer: see cpp/play/search_driver.cc.
 _CHANNEL_LEAVES = 255
 _POLL_SECONDS = 0.05
 
-PURE_MCTS = PlayerSpec("pure MCTS")
+PURE_MCTS = SearchPlayer("pure MCTS")
 
 
 class Engine:
     """It searches one position at a time. Only `search.stop` may be called from a second thread."""
 
-    def __init__(self, game: _core.Game, player: PlayerSpec, settings: ThinkingSettings) -> None:
+    def __init__(self, game: _core.Game, player: SearchPlayer, settings: ThinkingSettings) -> None:
         self.game = game
         self.player = player.for_game(game).load()
         self._random = random.Random(settings.seed)
@@ -37,14 +38,11 @@ class Engine:
         """Takes new threads and memory, and forgets the tree."""
         self.settings = settings
         usual = min(settings.num_threads or usable_cores(), _USUAL_MOST_THREADS)
-        # Rules in Python hold the GIL, so more threads would only queue for it.
-        self.threads = settings.num_actor or (1 if self.game.in_python else usual)
-        backend = self.player.backend
-        batched = backend is not None and backend.parallel_games > 0
+        self.threads = settings.num_actor or useful_threads(self.game, usual)
         self.search = _core.ParallelSearch(
-            backend.model if backend else _core.RolloutModel(self.game),
+            self.player.model(self.game),
             self.threads,
-            max(1, _CHANNEL_LEAVES // self.threads) if batched else 1,
+            max(1, _CHANNEL_LEAVES // self.threads) if self.player.takes_batches else 1,
             min(settings.tree_memory << 20, usable_memory() // 2),
             self._random.getrandbits(64),
         )
@@ -117,7 +115,7 @@ def open_engine(settings: EngineSettings) -> closing[Engine]:
         raise UserError("give either --checkpoint or --pure_mcts")
     if settings.pure_mcts:
         return closing(Engine(settings.load_game(), PURE_MCTS, settings))
-    player = network_player(settings.checkpoint or _shipped_for(settings), settings)
+    player = NetworkPlayer.read(settings.checkpoint or _shipped_for(settings), settings)
     engine = Engine(settings.load_game(known_game([player])), player, settings)
     engine.at_level(Budget(), settings.level)  # before any clock runs
     return closing(engine)

@@ -307,7 +307,7 @@ def _resized(game: _core.Game, width: int, height: int) -> str:
     """The name of the game on that board. Raises UserError if it has no other size."""
     encoder = game.encoders[0]
     sized = sized_name(game)
-    built_in = not game.digest and not game.in_python
+    built_in = loading.is_built_in(game)
     if sized and built_in and width == height:  # Havannah's size is its side, not its width
         return f"{sized[1]}{width}{sized[3]}"
     if (width, height) == (encoder.width, encoder.height):

@@ -1,13 +1,10 @@
 """A trained network and a search: what a program plays with."""
 
-import contextlib
 import dataclasses
 import functools
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 import torch
@@ -19,13 +16,12 @@ from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.games import Game, GameName, State, load_game
-from pypolygames.machine import usable_cores
 from pypolygames.notation.record import replay
 from pypolygames.own_code import load_own_code, model_name_of
 from pypolygames.params.common import InferenceSettings, SearchSettings
 from pypolygames.players.budget import Budget
-from pypolygames.players.executor import in_processes, takes_processes
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.executor import Executor
+from pypolygames.players.searching import NetworkPlayer
 from pypolygames.setting import check_values
 
 # Every game's tree is held until its batch is done, so large searches go a few at a time.
@@ -50,9 +46,8 @@ class Agent:
     def __init__(self, checkpoint: Checkpoint, settings: InferenceSettings, name: str = "") -> None:
         self._checkpoint = checkpoint
         self._game = Game(checkpoint.spec.game)
-        self._threads = settings.num_threads or usable_cores()
         settings = dataclasses.replace(settings, precision=settings.precision or "float32")
-        self._player = PlayerSpec(name, checkpoint=checkpoint, inference=settings).load()
+        self._player = NetworkPlayer(name, checkpoint=checkpoint, inference=settings).load()
 
     @property
     def game(self) -> Game:
@@ -94,47 +89,29 @@ class Agent:
             if own.player is None:
                 raise UserError(f"no player is to move in state {index} of the list")
             states.append(own._core.copy())
-        return self._analyze_all(states, settings)
-
-    def _analyze_all(
-        self, states: Sequence[_core.State], settings: SearchSettings
-    ) -> list[Analysis]:
-        count = min(self._threads, len(states))
-        if count < 2 or not takes_processes(self._game._core, [self._player]):
-            return list(map(analysis_of, self._search_all(states, settings)))
-
-        def analyze_share(first: int) -> Iterator[tuple[int, Analysis]]:
-            for index in range(first, len(states), count):
-                yield index, analysis_of(self._search([states[index]], settings)[0])
-
-        with contextlib.closing(in_processes(analyze_share, count)) as analyses:
-            return [analysis for _, analysis in sorted(analyses)]
+        return list(self._search_all(states, settings, analysis_of))
 
     def _search_all(
-        self, states: Sequence[_core.State], settings: SearchSettings
-    ) -> Iterator[_core.SearchResult]:
-        """In order, and on all cores."""
-        most = max(1, _SIMULATIONS_PER_BATCH // max(settings.num_rollouts, 1))
-        # A task must be worth handing to a thread, and yet leave the threads enough to share.
-        worthwhile = min(
-            _SIMULATIONS_PER_TASK // max(settings.num_rollouts, 16),
-            len(states) // (8 * self._threads),
-        )
-        size = min(max(self._player.games_per_thread(self._threads), worthwhile), most)
-        batches = [states[first : first + size] for first in range(0, len(states), size)]
-        abandoned = threading.Event()
+        self,
+        states: Sequence[_core.State],
+        settings: SearchSettings,
+        summarize: Callable[[_core.SearchResult], Any] | None = None,
+    ) -> Iterator[Any]:
+        """In order, and on all cores. A result cannot leave a process, as its summary can."""
+        game, player = self._game._core, self._player
+        executor = Executor(game, [player], player.inference.num_threads, may_fork=bool(summarize))
+        # A task must be worth handing to a core, and yet leave the cores enough to share.
+        simulations, cores = max(settings.num_rollouts, 1), executor.cores
+        size = min(_SIMULATIONS_PER_TASK // max(simulations, 16), len(states) // (8 * cores))
+        size = max(player.games_per_thread(cores), size)
+        size = max(1, min(size, _SIMULATIONS_PER_BATCH // simulations))
 
-        def poll() -> None:
-            if abandoned.is_set():
-                raise CancelledError
+        def search(first: int) -> list[Any]:
+            results = self._search(states[first : first + size], settings, executor.poll)
+            return list(map(summarize, results)) if summarize else results
 
-        with ThreadPoolExecutor(self._threads) as pool:
-            try:
-                for done in pool.map(lambda batch: self._search(batch, settings, poll), batches):
-                    yield from done
-            finally:
-                abandoned.set()
-                pool.shutdown(cancel_futures=True)
+        for done in executor.map(search, range(0, len(states), size)):
+            yield from done
 
     def _search(
         self,
@@ -171,16 +148,15 @@ def load_agent(
     checkpoint: str | os.PathLike[str],
     *,
     game: Game | GameName | None = None,
-    model_name: str | None = None,
     device: str = "cpu",
     model: str | type[nn.Module] | None = None,
 ) -> Agent:
     """From a checkpoint, or a run's folder. Raises ValueError if it cannot be read.
 
     `game` is needed for a game of your own, and to play at another size than it was trained at.
-    `model` or `model_name`, a class or FILE.py:Class, is needed for a network of your own.
+    `model`, a class or FILE.py:Class, is needed for a network of your own.
     """
-    load_own_code({"model_name": model_name_of(model or model_name)})
+    load_own_code({"model_name": model_name_of(model)})
     given = game if isinstance(game, Game) or game is None else load_game(game)
     loaded = load_checkpoint(checkpoint)
     with torch.random.fork_rng([]):  # building a network draws from the caller's generator

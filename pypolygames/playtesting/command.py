@@ -5,7 +5,6 @@ import dataclasses
 import hashlib
 import json
 import logging
-import signal
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,17 +25,15 @@ from pypolygames.params.common import (
     split_values,
 )
 from pypolygames.params.playtest import PlaytestSettings
-from pypolygames.players.player import PlayerSpec, known_game, network_player
+from pypolygames.players.searching import NetworkPlayer, SearchPlayer, known_game
 from pypolygames.playtesting import fairness, findings, report
 from pypolygames.playtesting.doubts import warnings
 from pypolygames.playtesting.playtest import Playtest, run_games
 from pypolygames.playtesting.searcher import Searcher
 from pypolygames.setting import values_for
 from pypolygames.tables import table_lines
-from pypolygames.training import loop
 from pypolygames.training.metrics.terminal import clock
-from pypolygames.training.recipe.prepare import prepare_run
-from pypolygames.training.run import open_run
+from pypolygames.training.run import train
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +47,8 @@ def run_playtest(
 ) -> tuple[dict[str, Any], str]:
     """The summary, as data and as text. Mistakes are refused before anything is trained."""
     started = started or time.monotonic()
-    given = network_player(settings.checkpoint, settings) if settings.checkpoint else None
-    key, games = _variants(settings, known_game([given] if given else []))
+    given = NetworkPlayer.read(settings.checkpoint, settings) if settings.checkpoint else None
+    key, games = _variants(settings, known_game([given]))
     for game in games.values():
         if (adapter := loading.adapter_of(game)) and adapter.first.rules.hides_information:
             raise UserError(
@@ -71,7 +68,7 @@ def run_playtest(
     for value, game in games.items():
         player = given if given and not key else _trained(game, settings, command, started)
         with contextlib.closing(player.for_game(game).load()) as loaded:
-            searcher, words = Searcher(game, loaded), _describe(player, game)
+            searcher, words = Searcher(game, loaded, settings.num_threads), _describe(player, game)
             test = run_games(searcher, words, started + settings.max_time, settings.seed)
         tests[value] = dataclasses.replace(test, is_untrained=_is_untrained(player))
         started = time.monotonic()
@@ -109,10 +106,10 @@ def _variants(
 
 def _trained(
     game: _core.Game, settings: PlaytestSettings, command: str, started: float
-) -> PlayerSpec:
+) -> SearchPlayer:
     """The same rules again train on, and changed ones start afresh."""
     if survey_of(game).choices <= 1:
-        return PlayerSpec("mcts", inference=settings)  # there is nothing to learn
+        return SearchPlayer("mcts")  # there is nothing to learn
     facts = [describe_game(game), loading.rules_digest(game), settings.checkpoint]
     facts += [load_checkpoint(settings.checkpoint).network_digest()] if settings.checkpoint else []
     digest = hashlib.sha256(json.dumps([*facts, settings.model_name]).encode()).hexdigest()
@@ -126,23 +123,23 @@ def _trained(
         "seed": settings.seed,
         "eval_share": 0,
     }
-    with open_run(*prepare_run(flags, command, started)) as run:
-        loop.train(run)
-    if run.signals.received is not None:
-        signal.raise_signal(run.signals.received)
-    return network_player(folder, settings)
+    train(flags, command, started).pass_on_signal()
+    return NetworkPlayer.read(folder, settings)
 
 
-def _is_untrained(player: PlayerSpec) -> bool:
+def _is_untrained(player: SearchPlayer) -> bool:
     """A network that was converted, or that a run began from, has no steps of its own either."""
-    if (own := player.checkpoint) is None or own.counters.step or own.counters.epoch:
+    if not isinstance(player, NetworkPlayer):
+        return False
+    if (own := player.checkpoint).counters.step or own.counters.epoch:
         return False
     return "init_checkpoint" not in own.given if own.settings else not own.command_history
 
 
-def _describe(player: PlayerSpec, game: _core.Game) -> str:
-    if (checkpoint := player.checkpoint) is None:
+def _describe(player: SearchPlayer, game: _core.Game) -> str:
+    if not isinstance(player, NetworkPlayer):
         return "pure MCTS"
+    checkpoint = player.checkpoint
     words = "an untrained network" if _is_untrained(player) else f"the network {player.name}"
     if checkpoint.counters.step:
         more = "further " * ("init_checkpoint" in checkpoint.given)

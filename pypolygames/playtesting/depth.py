@@ -11,13 +11,13 @@ from pypolygames.evaluation.tally import Estimate, ScoreTally
 from pypolygames.games.teams import has_opponents
 from pypolygames.params.match import MatchSettings
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.searching import SearchPlayer
 from pypolygames.playtesting.searcher import Searcher
 
 MOST_GAMES = 400  # of a match
 # A network that has learnt anything beats pure MCTS with eight times its simulations.
 YARDSTICK_SIMULATIONS = (8, 64)
-_RANDOM = PlayerSpec("0", Budget(0))
+_RANDOM = SearchPlayer("0", Budget(0))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,7 +33,7 @@ def measure_depth(searcher: Searcher, most: int, deadline: float, seed: int) -> 
     runner = MatchRunner(searcher.game, settings, quiet=True)
     ladder = [_RANDOM, *(searcher.player_with(2**i) for i in range(most.bit_length()))]
     own, rival = YARDSTICK_SIMULATIONS
-    yardstick = searcher.player_with(own), PlayerSpec("mcts", Budget(rival))
+    yardstick = searcher.player_with(own), SearchPlayer("mcts", Budget(rival))
     steps = [(stronger, weaker) for weaker, stronger in itertools.pairwise(ladder)]
     # The quick ones come first, and leave their time to the slow.
     pairs = [*steps[:-2], yardstick, (ladder[-1], _RANDOM), *steps[-2:], (ladder[-1], ladder[-3])]
@@ -51,8 +51,8 @@ def measure_depth(searcher: Searcher, most: int, deadline: float, seed: int) -> 
     )
 
 
-def _match(runner: MatchRunner, a: PlayerSpec, b: PlayerSpec, seconds: float) -> ScoreTally:
-    def play(*players: PlayerSpec) -> MatchResult:
+def _match(runner: MatchRunner, a: SearchPlayer, b: SearchPlayer, seconds: float) -> ScoreTally:
+    def play(*players: SearchPlayer) -> MatchResult:
         return runner.play(players, deadline=time.monotonic() + seconds * len(players) / 2)
 
     return play(a, b).tally if has_opponents(runner.game) else compare_returns(play(a), play(b))

@@ -1,19 +1,15 @@
 """The playtest's one player, searching on all cores."""
 
-import contextlib
 import dataclasses
 import itertools
 import random
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 from pypolygames import _core
-from pypolygames.machine import usable_cores
 from pypolygames.players.budget import Budget
-from pypolygames.players.executor import in_processes, takes_processes
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.executor import Executor
+from pypolygames.players.searching import SearchPlayer
 
 _OUTCOMES = 12  # about the most positions that stand in for one where chance is to move
 
@@ -26,16 +22,14 @@ class Assessment(NamedTuple):
 
 
 class Searcher:
-    def __init__(self, game: _core.Game, player: PlayerSpec) -> None:
+    def __init__(self, game: _core.Game, player: SearchPlayer, cores: int = 0) -> None:
         """The player must be loaded."""
         self.game, self._player = game, player
-        self._forks = takes_processes(game, [player])
-        shares_the_gil = game.in_python and not self._forks
-        self.cores = player.inference.num_threads or (1 if shares_the_gil else usable_cores())
+        self._executor = Executor(game, [player], cores)
+        self.cores, self.poll = self._executor.cores, self._executor.poll
         self.batch_size = player.games_per_thread(self.cores)
-        self._abandoned = threading.Event()
 
-    def player_with(self, simulations: int) -> PlayerSpec:
+    def player_with(self, simulations: int) -> SearchPlayer:
         return dataclasses.replace(self._player, name=str(simulations), budget=Budget(simulations))
 
     def search(
@@ -58,19 +52,7 @@ class Searcher:
 
     def on_all_cores(self, work: Callable[[int], Iterable[Item]]) -> list[Item]:
         """All that `work` gives for each core's number, in no order."""
-        if self._forks:
-            with contextlib.closing(in_processes(work, self.cores)) as items:
-                return list(items)
-        with ThreadPoolExecutor(self.cores) as pool:
-            try:
-                return [*itertools.chain(*pool.map(lambda i: [*work(i)], range(self.cores)))]
-            except BaseException:
-                self._abandoned.set()
-                raise
-
-    def poll(self) -> None:
-        if self._abandoned.is_set():
-            raise CancelledError
+        return [*itertools.chain(*self._executor.map(lambda i: [*work(i)], range(self.cores)))]
 
 
 def is_proven(result: _core.SearchResult) -> bool:

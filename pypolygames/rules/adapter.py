@@ -93,6 +93,7 @@ class RulesAdapter(GameAdapter):
             layout = policy_layout.lay_out(rules.all_moves, rows, columns)
             self.shape = depth, rows, columns
             self.symmetries = policy_layout.symmetry_tables(rules, layout, self.shape)
+            self.easier = {key: str(value) for key, value in dict(rules.easier() or {}).items()}
         self.teams = _teams_by_seat(rules)
         self.zero_sum = bool(rules.zero_sum) and self.players == 2
         self.cyclic = rules.max_plies is not None

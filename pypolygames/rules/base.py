@@ -71,6 +71,10 @@ class Rules(abc.ABC):
         """The plane that this one becomes under that symmetry, as when walls change direction."""
         return plane
 
+    def easier(self) -> Mapping[str, Any] | None:
+        """The options of a smaller or shorter game, to learn first. That one may name another."""
+        return None
+
     def draw(self) -> Board | str | None:
         """For people. By default, the first planes are drawn as the players' stones."""
         return None

@@ -1,7 +1,7 @@
 """What cpp/bindings/python_game.cc asks of a game whose rules run in Python."""
 
 import abc
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -32,6 +32,7 @@ class GameAdapter(abc.ABC):
     earlier_layouts: Sequence[tuple[tuple[int, int, int], int, int]] = ()
     symmetries: Sequence[SymmetryTables] = ()
     teams: Sequence[int] = ()  # each seat's, if the rules name them
+    easier: Mapping[str, str] = {}  # the options of a variant to learn first
 
     @abc.abstractmethod
     def start(self) -> Entry: ...

@@ -7,7 +7,6 @@ import json
 import logging
 import math
 import re
-import signal
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,9 +34,8 @@ from pypolygames.params.compare import CompareSettings, ComparisonSettings
 from pypolygames.params.train import UNREAD_BY_SEARCH, RunSettings, TrainSettings
 from pypolygames.rules.dependencies import files_digest
 from pypolygames.setting import check_values, find_setting, values_for
-from pypolygames.training import loop
 from pypolygames.training.recipe.prepare import prepare_run
-from pypolygames.training.run import open_run
+from pypolygames.training.run import train
 from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)
@@ -68,10 +66,7 @@ class PlannedRun:
         """From the start, as a run that had been stopped would not be like the others."""
         if (path := self.folder.path).exists():
             self.folder.set_aside([own for own in path.iterdir() if own.name != "superseded"])
-        with open_run(*prepare_run(self.flags | {"checkpoint_dir": path}, command, None)) as run:
-            loop.train(run)
-        if run.signals.received is not None:
-            signal.raise_signal(run.signals.received)
+        train(self.flags | {"checkpoint_dir": path}, command).pass_on_signal()
 
     def rated_checkpoints(self) -> list[Path]:
         """Oldest first. The run may have been trained on since, and that does not count."""

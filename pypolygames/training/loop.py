@@ -1,4 +1,4 @@
-"""The training loop. setup.py builds its parts, and saves once more after it.
+"""The training loop, for one stage. parts.py builds its parts, and saves once more after it.
 
     actors -> finished games -> replay buffer -> sample -> learner
        ^                                                      |
@@ -8,26 +8,33 @@ Sampling waits on the throttle, which holds the samples drawn for each position 
 `sample_ratio`: see cpp/selfplay/throttle.h.
 """
 
-from pypolygames.training.run import RunComponents
+from pypolygames.training.parts import Run
 
 
-def train(run: RunComponents) -> None:
-    """Until a limit or a signal. Every rank takes the same path through it."""
-    settings, state, controller = run.settings, run.state, run.controller
+def train(run: Run) -> bool:
+    """True at the stage's end; False at a limit or a signal. Every rank takes the same path."""
+    settings, state, controller = run.config.settings, run.state, run.controller
     learner, self_play, metrics = run.learner, run.self_play, run.metrics
 
-    while batch := controller.next_batch():
-        losses = learner.step(batch, controller.learning_rate)
+    while turn := controller.next_turn():
+        run.supervise()
+        if turn.batch is None:  # some rank's throttle has granted none yet
+            continue
+        losses = learner.step(turn.batch, turn.learning_rate)
         state.count_step()
         metrics.add_step(losses)
 
-        if state.step % settings.sync_period == 0:
+        if pushes := state.step % settings.sync_period == 0:
             self_play.push_weights(learner.synchronize(), state.step)
             metrics.synchronize()
 
-        if state.steps_in_epoch == settings.epoch_len and not controller.is_stopping():
+        if ends_epoch := state.steps_in_epoch == settings.epoch_len:
+            if controller.is_stopping():
+                break
             metrics.end_epoch()
-            if grows := run.growth.is_due():
-                run.growth.grow()
-            if run.checkpoints.is_due() or grows:  # the steps after it cost strength, for a while
+            if run.checkpoints.is_due():
                 run.checkpoints.save()
+
+        if (pushes or ends_epoch) and run.stages_ended():
+            return True
+    return False

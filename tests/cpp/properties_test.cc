@@ -10,7 +10,6 @@ namespace polygames {
 namespace {
 
 constexpr RecordShape kShape{.planes = {}, .logits = 1, .players = 2};
-constexpr Seconds kNoWait{0};
 
 // Its serial number is kept as its weights' version.
 GameRecord game_of(size_t positions, uint64_t serial, Rng& rng) {
@@ -94,7 +93,7 @@ TEST(in_any_order_of_turns_the_throttle_keeps_its_ratio_and_never_holds_both_sid
     double owed = 0;
     for (int turn = 0; turn < 500; ++turn) {
       const bool may_play = !throttle.is_holding();
-      const bool may_sample = throttle.wait_to_sample(batch, kNoWait);
+      const bool may_sample = throttle.wait_to_sample(batch, Seconds::zero());
       CHECK(may_play || may_sample);
       if (may_play && (!may_sample || rng.uniform() < actors_pace)) {
         const int positions = 1 + rng.below(longest_game);

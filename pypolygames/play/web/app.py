@@ -25,6 +25,7 @@ from pypolygames.notation.files import GameFile
 from pypolygames.params.play import LEVELS
 from pypolygames.play.web.service import BusyError, EngineService, label_of
 from pypolygames.players.budget import Budget
+from pypolygames.players.searching import NetworkPlayer
 from pypolygames.user_input import printable
 
 MOST_REQUEST_BYTES = 1 << 20
@@ -111,8 +112,8 @@ def _game(service: EngineService, fields: Fields) -> Fields:
         {
             "number": number,
             "name": opponent.name,
-            "network": opponent.checkpoint is not None,
-            "calibrated": opponent.checkpoint is None or known_levels(opponent) is not None,
+            "network": isinstance(opponent, NetworkPlayer),
+            "calibrated": not isinstance(opponent, NetworkPlayer) or bool(known_levels(opponent)),
         }
         for number, opponent in service.opponents_for(label).items()
     ]

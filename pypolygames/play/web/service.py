@@ -17,7 +17,7 @@ from pypolygames.params.common import split_options
 from pypolygames.params.play import ServeSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import PlayerSpec, known_game, network_player
+from pypolygames.players.searching import NetworkPlayer, SearchPlayer, known_game
 
 _ENGINES_KEPT = 4  # two players and an adviser, with one to spare; they share the tree memory
 _LONGEST_QUEUE_SECONDS = 20
@@ -31,12 +31,12 @@ class EngineService:
     def __init__(self, settings: ServeSettings) -> None:
         """The page opens on the game that the settings name, or else on the first opponent's."""
         names = [*settings.checkpoint, *(PRETRAINED + game for game in pretrained_games())]
-        opponents = [network_player(name, settings) for name in dict.fromkeys(names)]
+        opponents = [NetworkPlayer.read(name, settings) for name in dict.fromkeys(names)]
         self._opponents = [*opponents, PURE_MCTS]
         first = None
         if settings.game is not None or settings.game_options:
             first = settings.load_game(known_game(opponents) if settings.checkpoint else None)
-        own = [first, *(o.checkpoint.spec.game for o in opponents if o.checkpoint)]
+        own = [first, *(opponent.checkpoint.spec.game for opponent in opponents)]
         self.games = {label_of(game): game for game in own if game}
         # What the page opens on, if the command line says; otherwise, where it left off.
         self.opens = next(iter(self.games)) if first or settings.checkpoint else None
@@ -93,7 +93,7 @@ class EngineService:
         if self.is_closing():
             raise BusyError
 
-    def _find_opponents(self, label: str) -> dict[int, PlayerSpec]:
+    def _find_opponents(self, label: str) -> dict[int, SearchPlayer]:
         """By their numbers. Those trained on this very game come first."""
         game, found = self.game(label), {}
         for number, opponent in enumerate(self._opponents):
@@ -102,15 +102,15 @@ class EngineService:
                 found[number] = opponent
 
         def distance(number: int) -> int:
-            checkpoint = found[number].checkpoint
-            return 2 if checkpoint is None else checkpoint.spec.game.name != game.name
+            own = known_game([found[number]])
+            return own.name != game.name if own else 2
 
         return {number: found[number] for number in sorted(found, key=distance)}
 
 
 def label_of(game: _core.Game) -> str:
     """Its name, with the options that are not the usual ones."""
-    usual = {} if game.digest or game.in_python else _core.load_game(game.name).options
+    usual = _core.load_game(game.name).options if loading.is_built_in(game) else {}
     options = [f"{key}={value}" for key, value in game.options.items() if usual.get(key) != value]
     return " ".join([game.name, *options])
 

@@ -22,6 +22,7 @@ from pypolygames.machine import usable_cores
 
 STORE_FILE = "PYPOLYGAMES_STORE_FILE"  # the variable that names it, if the ranks meet in one
 _LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
+_GPU_GROUPS: list[Any] = []  # through which gradients are shared
 
 Item = TypeVar("Item")
 
@@ -94,7 +95,7 @@ class Ranks:
             return view
         group = None
         if device.type == "cuda":
-            group = distributed.new_group(backend="nccl")
+            _GPU_GROUPS.append(group := distributed.new_group(backend="nccl"))
         # Buffers are averaged at each weight push instead. Torch has renamed the switch.
         renamed = "forward_sync_buffers" in inspect.signature(DistributedDataParallel).parameters
         options: dict[str, Any] = {
@@ -106,7 +107,8 @@ class Ranks:
 
     def abort_gradients(self) -> None:
         """Ends NCCL's calls that are under way, without the other ranks."""
-        distributed.distributed_c10d._abort_process_group()
+        for group in _GPU_GROUPS:
+            group.abort()
 
     @contextlib.contextmanager
     def failing_together(self) -> Iterator[None]:
@@ -149,6 +151,7 @@ def join_ranks() -> Iterator[Ranks]:
     # Not after a failure: it would wait for ranks that may be gone.
     if distributed.is_initialized():
         distributed.destroy_process_group()
+    _GPU_GROUPS.clear()
 
 
 def _unused_part(store: Store, rank: int, size: int) -> Store:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.devices import is_cuda, training_layout, wait_for
 from pypolygames.inference.graphs import between_captures
-from pypolygames.models import own_model, torchscript
+from pypolygames.models import torchscript
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk, NativeView
 from pypolygames.models.own_losses import extra_losses
@@ -76,7 +76,7 @@ class Learner:
             else torch_view(module, settings, device)
         )
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
-        self._around_step = self._while_compiling if settings.compile else contextlib.nullcontext
+        self._compiled_for = torch.Size()  # the shape of the planes
         self._buffers = UndoableBuffers(list(module.buffers()))
         self._probe: Tensor | None = None
 
@@ -97,8 +97,7 @@ class Learner:
             lambda: self.snapshot(None), self._restore, expects_skips=scales_loss
         )
         # DDP, a compiler and a user's network may each need the host in the middle of a step.
-        needs_host = ranks.size > 1 or settings.compile
-        needs_host |= own_model.is_own(start.spec.model.model_name)
+        needs_host = ranks.size > 1 or settings.compile or start.spec.family.is_own
         if is_cuda(device) and self._optimizers.fits_a_graph and not needs_host:
             self._graphed = GraphedStep(self._descend, device)
 
@@ -131,9 +130,10 @@ class Learner:
 
     def _descend(self, batch: Mapping[str, Tensor], lr: float | Tensor) -> dict[str, Tensor] | None:
         self._buffers.remember()
-        with self._around_step():
+        compiles = self._settings.compile and batch["planes"].shape != self._compiled_for
+        with self._while_compiling() if compiles else contextlib.nullcontext():
             measures = self._find_gradients(batch)
-        self._around_step = contextlib.nullcontext
+        self._compiled_for = batch["planes"].shape
         with self._stopwatch("optimizer"):
             norm = self._optimizers.step(lr, self._equivariance)
         if norm is None:

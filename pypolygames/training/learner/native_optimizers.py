@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from pypolygames import _core
 from pypolygames.models.equivariance import Equivariance
@@ -64,24 +65,18 @@ class NativeOptimizers(Optimizers):
 
     @torch.no_grad()
     def _adamw_step(self, group: dict[str, Any], states: list[dict[str, Tensor]]) -> None:
-        """The kernel that AdamW calls, without its checks, which take several times as long."""
-        steps = [state["step"] for state in states]
-        for step in steps:
-            step.numpy()[()] += 1
-        torch._fused_adamw_(
+        """Without the class's checks, which take several times as long."""
+        adamw(
             group["params"],
             [self._gradients.parts[weight] for weight in group["params"]],
             [state["exp_avg"] for state in states],
             [state["exp_avg_sq"] for state in states],
             [state["max_exp_avg_sq"] for state in states if group["amsgrad"]],
-            steps,
-            lr=group["lr"],
+            [state["step"] for state in states],
+            fused=True,
             beta1=group["betas"][0],
             beta2=group["betas"][1],
-            weight_decay=group["weight_decay"],
-            eps=group["eps"],
-            amsgrad=group["amsgrad"],
-            maximize=group["maximize"],
+            **{name: group[name] for name in ("lr", "weight_decay", "eps", "amsgrad", "maximize")},
         )
 
     def _muon_group(self, weights: list[Tensor]) -> "_MuonGroup":

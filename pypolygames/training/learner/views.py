@@ -28,6 +28,7 @@ def learns_natively(module: nn.Module, settings: LearnerSettings, device: torch.
 def torch_view(module: nn.Module, settings: LearnerSettings, device: torch.device) -> Any:
     if not settings.compile:
         return torchscript.script(module)
+    torch.compiler.reset()  # or each new size of network counts towards its limit on recompiling
     # With more threads, the process would work through a queue of C++ files before it exits.
     options: Any = {"compile_threads": 1} if device.type == "cpu" else None
     return torch.compile(module, dynamic=False, options=options)

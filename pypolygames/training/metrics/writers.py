@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from pypolygames.checkpoint.events import open_events
+from pypolygames.checkpoint.events import EventFile
 from pypolygames.checkpoint.folder import METRICS_FORMAT_VERSION, RunFolder
 from pypolygames.errors import UserError
 from pypolygames.training.metrics.counters import Metrics
@@ -17,7 +17,7 @@ class MetricsWriter:
         """With `wandb`, the run's settings, it mirrors the metrics there."""
         self._mirror = _start_wandb(folder, wandb) if wandb else None
         self._file = folder.metrics.open("a")
-        self._events = open_events(folder.tensorboard, first_step)
+        self._events = EventFile(folder.tensorboard, first_step)
 
     def write(self, metrics: Metrics) -> None:
         finite = {name: round(v, 8) for name, v in metrics.items() if math.isfinite(v)}
@@ -26,9 +26,8 @@ class MetricsWriter:
             file=self._file,
             flush=True,
         )
-        for name, value in finite.items():
-            self._events.add_scalar(f"{_section(name)}/{name}", value, int(metrics["step"]))
-        self._events.flush()
+        tagged = {f"{_section(name)}/{name}": value for name, value in finite.items()}
+        self._events.add_scalars(tagged, int(metrics["step"]))
         if self._mirror:
             self._mirror.log(finite, step=int(metrics["step"]))
 

@@ -38,7 +38,7 @@ def automatic_settings(
     on_cpu = {device.type, *given.get("devices", ())} == {"cpu"}
     from_results = given.get("value_lambda") == 1 or given.get("num_rollouts") == 0
     return {
-        "grow_after": POSITIONS_PER_PARAMETER * (spec.is_default and on_cpu and not sized),
+        "grow_after": POSITIONS_PER_PARAMETER * (spec.family.grows and on_cpu and not sized),
         "false_resignations": 0.0 if from_results else FALSE_RESIGNATIONS,
         # Saves feed the league, so where the clock must not matter they go by steps.
         "saving_period": DETERMINISTIC_SAVING_PERIOD if given.get("deterministic") else None,
@@ -61,4 +61,8 @@ def _gains_from_amp(device: torch.device, channels: int) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (7, 0)
     # With fewer channels the casts cost more than the faster arithmetic saves.
-    return device.type == "cpu" and channels >= 32 and torch.cpu._is_avx512_bf16_supported()
+    return (
+        device.type == "cpu"
+        and channels >= 32
+        and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    )

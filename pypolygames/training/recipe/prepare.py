@@ -22,10 +22,12 @@ from pypolygames.training.recipe.resources import Resources, share_machine
 from pypolygames.training.recipe.settings import RunConfig, make_config
 from pypolygames.training.recipe.start import begin, find_folder, resume
 
+PreparedRun = tuple[RunConfig, Resources, RunState]
+
 
 def prepare_run(
     values: Mapping[str, Any], command: str, started: float | None, ranks: Ranks = SINGLE_PROCESS
-) -> tuple[RunConfig, Resources, RunState]:
+) -> PreparedRun:
     """What the user chose, what the machine offers, and where the run stands.
 
     Its clock counts from `started`, or else from the end of this call.

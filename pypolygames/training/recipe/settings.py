@@ -1,5 +1,6 @@
 """What the user chose: the flags, over those that a resumed run had, over the defaults."""
 
+import contextlib
 import dataclasses
 import logging
 import math
@@ -9,6 +10,7 @@ from typing import Any
 
 import torch
 
+from pypolygames.checkpoint import replay
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError, require_extra
@@ -23,6 +25,7 @@ from pypolygames.setting import check_values, settings_of
 from pypolygames.training.learner import optimizers
 from pypolygames.training.recipe import defaults
 from pypolygames.training.recipe.recorded_games import RecordedGames, read_recorded_games
+from pypolygames.training.recipe.stages import Recipe, plan
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,7 @@ class RunConfig:
     given: dict[str, Any]  # those that the user chose, and that a resumed run keeps
     command: str
     folder: RunFolder
+    recipe: Recipe
     opponent: Checkpoint | None  # of --opponent_model_path
     recorded: RecordedGames | None = None  # of --init_games, if they are still to be learnt
     was_restarted: bool = False  # by Slurm or torchrun
@@ -44,7 +48,7 @@ class RunConfig:
         values["game_options"] = [f"{key}={value}" for key, value in spec.game.options.items()]
         if spec.game.encoders[0].feature_planes:
             values["input_features"] = spec.base_encoder.feature_planes > 0
-        if own_model.is_own(values["model_name"]):
+        if spec.family.is_own:
             values["model_name"] = own_model.name_elsewhere(values["model_name"])
         left_out = {"init_epoch", "reset_optimizer_state", "nnsize"}
         left_out |= unread_settings(values["model_name"])
@@ -88,7 +92,20 @@ def make_config(
             settings = dataclasses.replace(
                 settings, num_epoch=math.ceil(steps / settings.epoch_len)
             )
-    return RunConfig(settings, kept, command, folder, opponent, recorded)
+    positions = recorded.positions if recorded else 0
+    recipe = plan(settings, spec, opponent, positions, _game_stopped_in(folder, start))
+    return RunConfig(settings, kept, command, folder, recipe, opponent, recorded)
+
+
+def _game_stopped_in(folder: RunFolder, start: Checkpoint) -> str | None:
+    """None for a new run. A checkpoint that has no stages leaves it to its replay data."""
+    with contextlib.suppress(LookupError, TypeError):
+        return start.stages[0]["game"]
+    with contextlib.suppress(LookupError, OSError, replay.DamagedReplayError):
+        return (
+            str(replay.read_header(folder.replay_files()[0])["game"]) if folder.epochs() else None
+        )
+    return ""
 
 
 def _check_search(given: Mapping[str, Any], kept: Mapping[str, Any]) -> None:
@@ -113,7 +130,7 @@ def _keeping_optimizer(kept: dict[str, Any], given: Mapping[str, Any]) -> dict[s
 
 def _check_together(settings: TrainSettings, spec: ModelSpec) -> None:
     game = spec.game
-    if settings.grow_after and not spec.is_default:
+    if settings.grow_after and not spec.family.grows:
         raise UserError(f"--grow_after is for the default network, and {spec} cannot grow")
     if settings.no_self_play and not settings.init_games:
         raise UserError("--no_self_play needs games to learn from: give --init_games")

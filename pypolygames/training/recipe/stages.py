@@ -1,35 +1,171 @@
-"""Makes the network deeper and wider as the run's data grows, and keeps what it has learnt.
+"""The recipe: a run as a list of stages. All that decides which there are is in `plan`.
 
-Evaluators take their size from the weights that they are sent, so actors, workers and the league
-know nothing of it.
+It needs no torch, so that the first games can be played while that is imported.
 """
 
 import dataclasses
-import logging
+import enum
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pypolygames.checkpoint.conversion import enlarged
-from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.errors import UserError
-from pypolygames.machine import usable_memory
-from pypolygames.models.spec import ModelSpec
+from pypolygames import _core
+from pypolygames.games.loading import easier_games
+from pypolygames.models.family import family_of
+from pypolygames.params.common import describe_game
 from pypolygames.params.train import TrainSettings
-from pypolygames.training.control.state import RunState
-from pypolygames.training.learner.learner import Learner
-from pypolygames.training.metrics.tracker import MetricsTracker
-from pypolygames.training.recipe.memory import check_memory
-from pypolygames.training.recipe.resources import Resources
-from pypolygames.training.saving.checkpoints import Checkpoints
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from pypolygames.checkpoint.format import Checkpoint
+    from pypolygames.models.spec import ModelSpec
 
+STEPS_FOR_EACH_CELL = 40  # of an easier game's board; or for each ply, if those are fewer
+MOST_PREPARATION = 0.5  # of a run with a limit: for recorded games, or for all the easier ones
+MOST_GROWTHS = 16  # in one start of a run
 MORE_BLOCKS, MORE_CHANNELS = 2, 16  # the kernels work on 16 channels at a time
 CHANNELS_PER_BLOCK = 8  # the shape that growth keeps to
 # As shares of the positions that a size needs: those that a run must expect to play with it, and
-# those since its last growth, which matter where a resumed run has the data for several sizes.
+# those of the stage before, which matter where a resumed run has the data for several sizes.
 LEAST_TO_COME, LEAST_BETWEEN = 0.5, 0.2
 
 
-def next_size(spec: ModelSpec) -> ModelSpec:
+class Source(enum.StrEnum):
+    SELF_PLAY = "self-play"
+    LEAGUE = "self-play and the league"
+    OPPONENT = "games against the opponent"
+    RECORDED = "recorded games"
+
+    @property
+    def league_share(self) -> float:
+        """Of the games played, those that are not self-play."""
+        return {Source.LEAGUE: 0.5, Source.OPPONENT: 1.0}.get(self, 0.0)
+
+
+class Standing(NamedTuple):
+    """Where the run is, in the terms in which stages end."""
+
+    step: int
+    progress: float
+    positions: int
+    positions_in_stage: int
+    positions_to_come: float
+    is_between_epochs: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class AtStep:
+    step: float
+    progress: float  # if that comes first
+
+    def is_reached(self, now: Standing) -> bool:
+        return now.step >= self.step or now.progress >= self.progress
+
+    def __str__(self) -> str:
+        return f"until step {math.ceil(self.step):,}, or {self.progress:.0%} of a limit"
+
+
+@dataclasses.dataclass(frozen=True)
+class WithDataFor:
+    larger: "ModelSpec"
+    positions_per_parameter: float
+
+    def is_reached(self, now: Standing) -> bool:
+        """Between epochs, so that it can be saved: the steps after it cost strength for a while."""
+        needed = self.positions_per_parameter * self.larger.parameter_count
+        has_data = now.positions >= needed and now.positions_in_stage >= LEAST_BETWEEN * needed
+        pays = now.positions_to_come >= LEAST_TO_COME * needed
+        return now.is_between_epochs and has_data and pays
+
+    def __str__(self) -> str:
+        return f"until {self.positions_per_parameter:g} positions for each parameter of the next"
+
+
+@dataclasses.dataclass(frozen=True)
+class Stage:
+    spec: "ModelSpec"  # its game, and the network's shape
+    source: Source
+    end: AtStep | WithDataFor | None = None  # the last has the run's own
+
+    def stored(self) -> dict[str, str]:
+        game, end = describe_game(self.spec.game), str(self.end or "to the end")
+        return {"game": game, "network": str(self.spec), "source": str(self.source), "end": end}
+
+    def __str__(self) -> str:
+        return ", ".join(self.stored().values())
+
+
+@dataclasses.dataclass
+class Recipe:
+    stages: list[Stage]  # the present one, and those to come
+    remark: str = ""  # why it has not all the easier games that there are
+
+    @property
+    def stage(self) -> Stage:
+        return self.stages[0]
+
+    def stages_ended(self, now: Standing) -> int:
+        """Time may pass several ends at once, but each size of network needs its own steps."""
+        ends = [stage.end for stage in self.stages]
+        passed = itertools.takewhile(lambda e: isinstance(e, AtStep) and e.is_reached(now), ends)
+        return len(list(passed)) or int(ends[0] is not None and ends[0].is_reached(now))
+
+    def end_here(self) -> None:
+        self.stages = [dataclasses.replace(self.stage, end=None)]
+
+    def lines(self) -> list[str]:
+        larger = [own.spec for own in self.stages if own.spec.model != self.stage.spec.model]
+        shown = self.stages[: len(self.stages) - len(larger)]
+        growth = [f"and so on from {own}, up to {larger[-1]}" for own in larger[:1]]
+        return [*map(str, shown), *growth, *filter(None, [self.remark])]
+
+
+def plan(
+    settings: TrainSettings,
+    spec: "ModelSpec",
+    opponent: "Checkpoint | None",
+    recorded_positions: int,
+    resumed_in: str | None,
+) -> Recipe:
+    """`resumed_in` describes the game in which a run that is resumed had stopped."""
+    passes = settings.imitation_passes * recorded_positions / settings.batchsize
+    imitation = [Stage(spec, Source.RECORDED, AtStep(passes, MOST_PREPARATION))] * (passes > 0)
+    if settings.no_self_play:
+        return Recipe([Stage(spec, Source.RECORDED)])
+
+    source = Source.LEAGUE if settings.tournament_mode else Source.SELF_PLAY
+    source = Source.OPPONENT if opponent else source
+    games, reason = curriculum(spec.game, vars(settings))
+    networks = [spec, opponent.spec] if opponent else [spec]
+    if not all(own.fits_game(game) for own in networks for game in games):
+        games, reason = [], "the same weights do not fit them"
+    easier = list(_easier_stages([spec.for_game(game) for game in games], source))
+    while resumed_in is not None and easier and easier[0].stored()["game"] != resumed_in:
+        del easier[0]
+
+    sizes = [spec]
+    while settings.grow_after and len(sizes) <= MOST_GROWTHS:
+        sizes.append(next_size(sizes[-1]))
+    growth = [
+        Stage(size, source, WithDataFor(larger, settings.grow_after) if larger else None)
+        for size, larger in itertools.zip_longest(sizes, sizes[1:])
+    ]
+    remark = f"no easier games first, as {reason}" if reason and resumed_in is None else ""
+    return Recipe([*imitation, *easier, *growth], remark)
+
+
+def curriculum(game: _core.Game, flags: Mapping[str, Any]) -> tuple[list[_core.Game], str]:
+    """The easier games to play first, or else why a game that has some goes without."""
+    if not (flags.get("curriculum", True) and any(game.easier)):
+        return [], ""
+    if flags.get("init_checkpoint") or flags.get("init_games"):
+        return [], "the run starts from what was learnt elsewhere"
+    if not family_of(flags.get("model_name")).fits_any_board:
+        return [], "this network is built for one board"
+    return easier_games(game), ""
+
+
+def next_size(spec: "ModelSpec") -> "ModelSpec":
     """Deeper and wider in turn: 4x32, 6x32, 6x48, 8x48, 8x64."""
     blocks, channels = spec.model.blocks, spec.model.channels
     if CHANNELS_PER_BLOCK * blocks <= channels:
@@ -37,55 +173,8 @@ def next_size(spec: ModelSpec) -> ModelSpec:
     return spec.resized(blocks, channels + MORE_CHANNELS)
 
 
-class NetworkGrowth:
-    """All ranks call its methods together, between epochs."""
-
-    def __init__(
-        self,
-        settings: TrainSettings,
-        resources: Resources,
-        state: RunState,
-        learner: Learner,
-        metrics: MetricsTracker,
-        checkpoints: Checkpoints,
-    ) -> None:
-        self._settings, self._resources, self._state = settings, resources, state
-        self._learner, self._metrics, self._checkpoints = learner, metrics, checkpoints
-        self._larger = next_size(state.spec) if settings.grow_after else None
-        self._grown_at = 0  # in positions
-
-    def is_due(self) -> bool:
-        if self._larger is None:
-            return False
-        needed = self._settings.grow_after * self._larger.parameter_count
-        played, before = self._metrics.counters().num_add, self._state.start.counters.num_add
-        to_come = self._state.progress.extrapolate(played - before) - (played - before)
-        due = played >= max(needed, self._grown_at + LEAST_BETWEEN * needed)
-        due = due and to_come >= LEAST_TO_COME * needed
-        return self._resources.ranks.gather(due)[0]
-
-    def grow(self) -> None:
-        """The optimiser starts again, with a warm-up."""
-        state = self._state
-        self._checkpoints.wait()  # a save may draw from torch's generator, as new weights do
-        present = Checkpoint(spec=state.spec, weights=dict(self._learner.synchronize()))
-        try:
-            with self._resources.ranks.failing_together():
-                larger = self._enlarged(present)
-        except UserError as error:
-            log.warning("the network stays at %s, as with more %s", state.spec, error)
-            self._larger = None
-            return
-        counters = self._metrics.counters()
-        self._learner.load(dataclasses.replace(larger, counters=counters))
-        self._grown_at = counters.num_add
-        state.spec, self._larger = larger.spec, next_size(larger.spec)
-        state.progress.restart_warmup()
-        log.info("The network grows to %s.", state.spec)
-
-    def _enlarged(self, present: Checkpoint) -> Checkpoint:
-        spec, resources = next_size(present.spec), self._resources
-        larger = enlarged(present, spec, self._state.step)
-        room = usable_memory() // resources.ranks.local_size
-        check_memory(spec, spec.build(), self._settings, resources, room)
-        return larger
+def _easier_stages(specs: "list[ModelSpec]", source: Source) -> Iterator[Stage]:
+    sizes = [min(own.encoder.width * own.encoder.height, own.game.max_plies) for own in specs]
+    for spec, total in zip(specs, itertools.accumulate(sizes), strict=True):
+        end = AtStep(STEPS_FOR_EACH_CELL * total, MOST_PREPARATION * total / sum(sizes))
+        yield Stage(spec, source, end)

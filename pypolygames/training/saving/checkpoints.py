@@ -18,6 +18,7 @@ from pypolygames.training.learner.learner import Learner
 from pypolygames.training.metrics.terminal import clock
 from pypolygames.training.metrics.tracker import MetricsTracker
 from pypolygames.training.recipe.settings import RunConfig
+from pypolygames.training.recipe.stages import Source
 from pypolygames.training.saving.folder_watch import FolderWatch
 from pypolygames.training.saving.rating import CheckpointRater
 from pypolygames.training.selfplay.self_play import SelfPlay
@@ -93,15 +94,15 @@ class Checkpoints:
             "Saved %s, %s.%s",
             folder.checkpoint(last.epoch),
             f"after {clock(last.seconds)} of training" if last.step else "with no step of training",
-            _next_commands(self._config, self._state.spec, imitating=self._self_play.is_imitating),
+            _next_commands(self._config, self._state.spec),
         )
 
     def close(self) -> None:
         self._saver.close()
 
     def _write(self, *, with_model: bool = True, with_checkpoint: bool = True) -> None:
-        replay = self._self_play.assembler.snapshot()  # first, so that the counters cover all of it
-        checkpoint, league, state = self._gather(), self._self_play.league, self._state
+        replay = self._self_play.replay()  # first, so that the counters cover all of it
+        checkpoint, league, state = self._gather(), self._self_play.actors.league, self._state
         league.admit(checkpoint)
         checkpoint.league = league.by_epoch()
         # A file that this run did not write, such as one of Polygames', is never written over.
@@ -116,7 +117,7 @@ class Checkpoints:
         self._saved = checkpoint
         if not with_checkpoint:
             checkpoint, surplus = dataclasses.replace(checkpoint, written=[]), []
-        self._saver.save(checkpoint, (self._self_play.backend.spec, replay), surplus, with_model)
+        self._saver.save(checkpoint, replay, surplus, with_model)
 
     def _gather(self) -> Checkpoint:
         (weights, optimizer), state = self._learner.snapshot(), self._state
@@ -132,20 +133,21 @@ class Checkpoints:
             given=self._config.given,
             command_history=[*state.start.command_history, self._config.command],
             strength=self._rater.rating.stored(),
+            stages=[stage.stored() for stage in self._config.recipe.stages],
         )
 
 
-def _next_commands(config: RunConfig, spec: ModelSpec, *, imitating: bool) -> str:
+def _next_commands(config: RunConfig, spec: ModelSpec) -> str:
     flags = config.as_flags(spec)
     if flags["game"] is None or not own_model.is_in_a_file(spec.model.model_name):
         return ""  # no command can name a class that has no file
     words = [str(config.folder.path)]
     if spec.game.digest:
         words += ["--game", flags["game"]]
-    if own_model.is_own(spec.model.model_name):
+    if spec.family.is_own:
         words += ["--model_name", flags["model_name"]]
     run = more = shlex.join(words)
-    if imitating:  # the run does not keep these
+    if config.recipe.stage.source is Source.RECORDED:  # the run does not keep these
         words += ["--init_games", *config.settings.init_games]
         more = shlex.join(words + ["--no_self_play"] * config.settings.no_self_play)
     return (

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from pypolygames.checkpoint import replay
 from pypolygames.params.config import to_toml
-from pypolygames.training.control.ranks import SINGLE_PROCESS
 from pypolygames.training.control.state import RunState
 from pypolygames.training.recipe.settings import RunConfig
-from pypolygames.training.selfplay.assembler import replay_files
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +19,9 @@ def set_aside_earlier_files(config: RunConfig, state: RunState, restored: int) -
     is_ours = state.resumed and start.counters.epoch in start.written
     paths = [folder.model] * (not is_ours)
     paths += [folder.config] * (not (is_ours and _is_as_written(folder.config)))
-    replays = replay_files(folder, SINGLE_PROCESS)[0]
-    if not config.settings.do_not_save_replay_buffer and _positions_in(replays) != restored:
+    replays = folder.replay_files()
+    saves_games = not (config.settings.do_not_save_replay_buffer or config.settings.no_self_play)
+    if saves_games and _positions_in(replays) != restored:
         paths += replays
     if paths := list(filter(Path.exists, paths)):
         names = ", ".join(path.name for path in paths)

@@ -20,15 +20,14 @@ from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.openings import usual_plies
 from pypolygames.evaluation.ratings import rating_from
-from pypolygames.evaluation.results import compare_returns
 from pypolygames.evaluation.tally import ScoreTally
 from pypolygames.games.survey import survey_of
-from pypolygames.games.teams import has_opponents, seatings
+from pypolygames.games.teams import seatings
 from pypolygames.params.common import describe_game
 from pypolygames.params.match import MatchSettings
 from pypolygames.params.train import TrainSettings
 from pypolygames.players.budget import Budget
-from pypolygames.players.player import PlayerSpec
+from pypolygames.players.searching import NetworkPlayer, SearchPlayer
 from pypolygames.training.control.state import RunState
 from pypolygames.training.recipe.resources import Resources
 
@@ -213,7 +212,7 @@ class CheckpointRater:
                 self.best_epoch,
             )
 
-    def _match(self, network: PlayerSpec, opponent: PlayerSpec, allowance: float) -> ScoreTally:
+    def _match(self, network: SearchPlayer, opponent: SearchPlayer, allowance: float) -> ScoreTally:
         """Rests between openings for as long as the share requires."""
         tally, limit = ScoreTally(), self._spent + allowance
         least = LEAST_OPENINGS_IN_PYTHON if self._game.in_python else OPENINGS[0]
@@ -223,7 +222,7 @@ class CheckpointRater:
             tally += self._play_openings(network, opponent)
         return tally
 
-    def _play_openings(self, network: PlayerSpec, opponent: PlayerSpec) -> ScoreTally:
+    def _play_openings(self, network: SearchPlayer, opponent: SearchPlayer) -> ScoreTally:
         """One for each thread, or a few if it takes a new process to play them."""
         threads = self._settings.num_threads
         openings = threads * (LEAST_OPENINGS_IN_PYTHON if self._game.in_python else 1)
@@ -233,13 +232,17 @@ class CheckpointRater:
         )
         with self._charging(threads):
             runner = MatchRunner(self._game, settings, self._check_deadline, quiet=True)
-            if not has_opponents(self._game):
-                return compare_returns(runner.play([network]), runner.play([opponent]))
-            return runner.play([network, opponent]).tally
+            return sum(runner.tallies(network, opponent), ScoreTally())
 
     @contextlib.contextmanager
-    def _loaded(self, checkpoint: Checkpoint, simulations: int) -> Iterator[PlayerSpec]:
-        player = PlayerSpec("", Budget(simulations), checkpoint, "gumbel", self._settings)
+    def _loaded(self, checkpoint: Checkpoint, simulations: int) -> Iterator[SearchPlayer]:
+        player = NetworkPlayer(
+            "",
+            Budget(simulations),
+            search="gumbel",
+            checkpoint=checkpoint,
+            inference=self._settings,
+        )
         with self._charging(1):
             player = player.load()
         with contextlib.closing(player):
@@ -294,5 +297,5 @@ class CheckpointRater:
         return None
 
 
-def _mcts(simulations: int) -> PlayerSpec:
-    return PlayerSpec(f"mcts:{simulations}", Budget(simulations))
+def _mcts(simulations: int) -> SearchPlayer:
+    return SearchPlayer(f"mcts:{simulations}", Budget(simulations))

@@ -8,17 +8,18 @@ from pathlib import Path
 
 from pypolygames import _core
 from pypolygames.checkpoint import replay
-from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.errors import UserError
 from pypolygames.games.teams import team_numbers
 from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import InferenceSettings
-from pypolygames.params.train import SelfPlaySettings, StrengthSettings, TrainSettings
-from pypolygames.training.control.ranks import Ranks
+from pypolygames.params.train import SelfPlaySettings, TrainSettings
+from pypolygames.players.executor import useful_threads
 from pypolygames.training.control.state import RunState
+from pypolygames.training.recipe.recorded_games import RecordedGames
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
+from pypolygames.training.recipe.stages import Source
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,6 @@ LEAST_WINDOW_BATCHES = 64
 FIXED_BATCH_SIZE = 256  # the channel's, where it is not to be found by timing
 # Workers hear of the throttle, and deliver, only now and then.
 WORKERS_SLACK_FACTOR = 10
-LEAGUE_SHARE = 0.5
 FIRST_GAMES = 256  # in play at the start, on all actors together
 
 
@@ -50,11 +50,6 @@ def make_backend(
     )
 
 
-def league_share(settings: StrengthSettings) -> float:
-    """Of the games, those that are not self-play."""
-    return 1.0 if settings.opponent_model_path else LEAGUE_SHARE * settings.tournament_mode
-
-
 def actor_params(
     settings: SelfPlaySettings, resources: Resources, backend: EvaluatorBackend, league_share: float
 ) -> _core.AssemblerParams:
@@ -74,18 +69,29 @@ def actor_params(
     params.self_play.false_resignations = settings.false_resignations
     params.self_play.random_plies = settings.random_plies
     params.self_play.sampled_plies = settings.sample_before_step_idx * (settings.search == "puct")
+    params.actors = useful_threads(backend.spec.game, params.actors)
     return params
 
 
 def make_assembler(
-    config: RunConfig, resources: Resources, state: RunState, backend: EvaluatorBackend
+    config: RunConfig,
+    resources: Resources,
+    state: RunState,
+    backend: EvaluatorBackend,
+    *,
+    restores: bool,
 ) -> _core.ChannelAssembler:
-    """With this rank's share of the run's replay data in its buffer, and not yet started."""
-    params = learner_params(config.settings, resources, state, backend)
-    played = state.start.counters.num_add // resources.ranks.size
-    files, part, parts = (
-        replay_files(config.folder, resources.ranks) if state.resumed else ([], 0, 1)
-    )
+    """For the present stage, not yet started. It `restores` this rank's share of replay data."""
+    source, ranks = config.recipe.stage.source, resources.ranks
+    params = _learner_params(config.settings, resources, state, backend, source.league_share)
+    if source is Source.RECORDED and config.recorded:
+        return _holding(config.recorded, backend, params)
+    if not (restores and state.resumed):
+        return _core.ChannelAssembler(backend.model, params)
+    played = state.start.counters.num_add // ranks.size
+    files, part, parts = config.folder.replay_files(), ranks.rank, ranks.size
+    if files == [config.folder.replay(rank, ranks.size) for rank in range(ranks.size)]:
+        files, part, parts = [files[ranks.rank]], 0, 1
     counts = {}
     for path in files:
         with _going_on_without(path):
@@ -101,15 +107,18 @@ def make_assembler(
     return assembler
 
 
-def replay_files(folder: RunFolder, ranks: Ranks) -> tuple[list[Path], int, int]:
-    """Those to read, and which part of how many to take from them."""
-    if not (sets := folder.replays()):
-        return [], 0, 1
-    # There are several only if a save was cut short, after the number of ranks had changed.
-    count = max(sets, key=lambda n: (len(sets[n]) == n, sets[n][0].stat().st_mtime))
-    if count == len(sets[count]) == ranks.size:
-        return [folder.replay(ranks.rank, count)], 0, 1
-    return sets[count], ranks.rank, ranks.size
+def _holding(
+    games: RecordedGames, backend: EvaluatorBackend, params: _core.AssemblerParams
+) -> _core.ChannelAssembler:
+    """With no actors, and no throttle."""
+    params.actors, params.lockstep, params.warmup, params.sample_ratio = 0, False, 1, 0
+    params.replay.least_window = params.replay.capacity = games.positions
+    assembler = _core.ChannelAssembler(backend.model, params)
+    for record in games.records:
+        assembler.restore(record)
+    games.records.clear()  # the buffer has them now
+    assembler.pause(True)  # which holds the workers too
+    return assembler
 
 
 def _whole_chunks(path: Path) -> Iterator[bytes]:
@@ -128,12 +137,15 @@ def _going_on_without(path: Path) -> Iterator[None]:
         log.warning("not all the replay data of %s can be used: %s", path, error)
 
 
-def learner_params(
-    settings: TrainSettings, resources: Resources, state: RunState, backend: EvaluatorBackend
+def _learner_params(
+    settings: TrainSettings,
+    resources: Resources,
+    state: RunState,
+    backend: EvaluatorBackend,
+    league_share: float,
 ) -> _core.AssemblerParams:
-    params = actor_params(settings, resources, backend, league_share(settings))
-    if state.spec.game.in_python:
-        params.actors = 0 if resources.local_workers else 1
+    params = actor_params(settings, resources, backend, league_share)
+    params.actors = 0 if resources.local_workers else params.actors
     params.lockstep = settings.deterministic
     params.targets = state.spec.labels()
     # No rank may play another's games, nor a resumed run its first ones over again.

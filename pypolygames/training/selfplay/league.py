@@ -10,6 +10,7 @@ from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.weights import weights_blob
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
+from pypolygames.training.recipe.stages import Source
 from pypolygames.training.selfplay.assembler import make_backend
 
 log = logging.getLogger(__name__)
@@ -57,30 +58,37 @@ class OpponentPool:
 
 
 class League(OpponentPool):
-    """A run's pool: its own earlier checkpoints, one fixed opponent, or nobody."""
+    """A stage's pool: the run's own earlier checkpoints, one fixed opponent, or nobody."""
 
     def __init__(
         self,
         config: RunConfig,
         resources: Resources,
-        start: Checkpoint,
         assembler: _core.ChannelAssembler,
+        start: Checkpoint,
+        before: "League | None",
     ) -> None:
-        self.spec = (config.opponent or start).spec
-        self._grows = config.settings.tournament_mode and config.opponent is None
-        size = POOL_SIZE if self._grows else int(config.opponent is not None)
+        """It takes over the members of the stage `before`, or else those that `start` names."""
+        stage, opponent = config.recipe.stage, config.opponent
+        opponent = opponent and opponent.for_game(stage.spec.game, _FIXED)
+        self.spec, self._grows = (opponent or stage).spec, stage.source is Source.LEAGUE
+        size = POOL_SIZE if self._grows else int(opponent is not None)
         super().__init__(
             assembler,
             (make_backend(self.spec, config.settings, resources, tuned=False) for _ in range(size)),
         )
-        if config.opponent is not None:
-            self.add(_FIXED, weights_blob(config.opponent.weights), 0.0)
-        for epoch, elo in start.league.items() if self._grows else ():
-            try:
-                self.admit(read_checkpoint(config.folder.checkpoint(epoch)), elo)
-            except UserError as error:
-                log.warning("the league goes on without epoch %d: %s", epoch, error)
-        self.admit(start)
+        if opponent:
+            self.add(_FIXED, weights_blob(opponent.weights), 0.0)
+        elif before and before.weights:
+            for name, elo in before.ratings().items():
+                self.add(name, before.weights[name], elo)
+        elif self._grows:
+            for epoch, elo in start.league.items():
+                try:
+                    self.admit(read_checkpoint(config.folder.checkpoint(epoch)), elo)
+                except UserError as error:
+                    log.warning("the league goes on without epoch %d: %s", epoch, error)
+            self.admit(start)
 
     def admit(self, checkpoint: Checkpoint, elo: float = 0.0) -> None:
         name = str(checkpoint.counters.epoch)

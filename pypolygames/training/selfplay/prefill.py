@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from pypolygames import _core
+from pypolygames.games.loading import is_built_in
 from pypolygames.machine import usable_cores
 from pypolygames.params.common import GameSettings, describe_game
 from pypolygames.params.model import PlaneSettings
-from pypolygames.setting import settings_of, values_for
-from pypolygames.training.recipe.traits import FIRST_SIMULATIONS, curriculum_of, random_plies
+from pypolygames.params.train import TrainSettings
+from pypolygames.setting import check_values, settings_of, values_for
+from pypolygames.training.recipe.stages import curriculum
+from pypolygames.training.recipe.traits import FIRST_SIMULATIONS, random_plies
 
 MOST_POSITIONS = 4096  # the longest warm-up of the defaults
 # With any of these flags, the run's own first games would be of another kind.
@@ -20,8 +23,7 @@ _CHANGE_THE_GAMES = {
 
 
 class PrefillGames(NamedTuple):
-    game: str  # as describe_game has it
-    encoder_version: int
+    kind: tuple[str, int]  # the game, as describe_game has it, and the encoder's version
     records: bytes
     stats: _core.SelfPlayStats
 
@@ -32,12 +34,13 @@ class ReplayPrefill:
     def __init__(self, values: Mapping[str, Any]) -> None:
         """`values` are the flags of `train`. Where they rule such games out, it plays none."""
         self._assembler = None
+        values = check_values(TrainSettings, values)
         if not values.get("game") or values.keys() & _CHANGE_THE_GAMES:
             return
         game = GameSettings(**values_for(GameSettings, values)).load_game()
-        if game.in_python or game.digest:  # they would hold the GIL, or have not been checked yet
+        if not is_built_in(game):  # its rules would hold the GIL, or have not been checked yet
             return
-        game = [*curriculum_of(game, values), game][0]
+        game = [*curriculum(game, values)[0], game][0]
         encoder, params = game.encoders[0], _core.AssemblerParams()
         self._kind = describe_game(game), encoder.version
         params.actors = max(1, values.get("num_threads", 0) or usable_cores()) - 1
@@ -51,10 +54,14 @@ class ReplayPrefill:
         self._assembler = _core.ChannelAssembler(_core.RolloutModel(game, encoder), params)
         self._assembler.start()
 
+    def close(self) -> None:
+        if self._assembler:
+            self._assembler.close()
+
     def finish(self) -> PrefillGames | None:
         """Games that are not over yet are dropped."""
         assembler, self._assembler = self._assembler, None
         if assembler is None:
             return None
         assembler.close()
-        return PrefillGames(*self._kind, assembler.take_games(2**32)[0], assembler.stats())
+        return PrefillGames(self._kind, assembler.take_games(2**32)[0], assembler.stats())

@@ -58,11 +58,12 @@ class Sampler:
             self._thread.shutdown()
 
     def _fetch(self) -> Batch | None:
+        assembler = self.assembler  # the next stage may replace it meanwhile
         with self._stopwatch("waiting"):
-            if not self.assembler.wait_for_batch(self._size, _PATIENCE_SECONDS):
+            if not assembler.wait_for_batch(self._size, _PATIENCE_SECONDS):
                 return None
         with self._stopwatch("sampling"):
-            return self._to_host(self.assembler.sample(self._size))
+            return self._to_host(assembler.sample(self._size))
 
     def _to_host(self, arrays: Mapping[str, NDArray[Any]]) -> Batch:
         batch = {name: torch.from_numpy(array) for name, array in arrays.items()}

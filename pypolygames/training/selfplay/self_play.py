@@ -1,12 +1,13 @@
-"""A rank's self-play: actors that fill the replay buffer, with the weights that they are sent."""
+"""A rank's source of games: a replay buffer, and the actors that fill it in the present stage."""
 
 import collections
-import logging
+import dataclasses
 from collections.abc import Mapping
 
 from torch import Tensor
 
 from pypolygames import _core
+from pypolygames.checkpoint.saver import Replay
 from pypolygames.inference.backend import SELF_PLAY_CACHE_AGE, EvaluatorBackend
 from pypolygames.inference.devices import wait_for
 from pypolygames.models.weights import WeightSnapshot
@@ -16,16 +17,29 @@ from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
+from pypolygames.training.recipe.stages import Source, Stage
 from pypolygames.training.recipe.traits import FIRST_SIMULATIONS, least_simulations
-from pypolygames.training.selfplay.assembler import learner_params, make_assembler, make_backend
-from pypolygames.training.selfplay.curriculum import Curriculum
-from pypolygames.training.selfplay.imitation import Imitation
+from pypolygames.training.selfplay.assembler import make_assembler, make_backend
 from pypolygames.training.selfplay.league import League
 from pypolygames.training.selfplay.prefill import PrefillGames
 from pypolygames.training.selfplay.sampler import Sampler
 from pypolygames.training.selfplay.search_budget import AdaptiveSimulations
 
-log = logging.getLogger(__name__)
+
+@dataclasses.dataclass(frozen=True)
+class StageActors:
+    """They are replaced as one, so that another thread sees those of a single stage."""
+
+    number: int
+    source: Source
+    backend: EvaluatorBackend
+    assembler: _core.ChannelAssembler
+    league: League
+
+    def close(self) -> None:
+        self.assembler.close()
+        self.league.close()
+        self.backend.close()
 
 
 class SelfPlay:
@@ -41,32 +55,43 @@ class SelfPlay:
             least,
             fixed=asked is not None or settings.deterministic,
         )
-        self._curriculum = Curriculum(config, resources, state)
-        self.backend = self._make_backend()
-        self.assembler = make_assembler(config, resources, state, self.backend)
+        self.newest = WeightSnapshot(state.start.weights, state.step)
+        self.actors = self._make_actors(config.recipe.stage, None)
         self.sampler = Sampler(self.assembler, settings, resources.learner_device, stopwatch)
         # What the assembler's own counts must be added to.
         self._earlier = collections.Counter(num_add=-self.assembler.buffer_num_add())
-        self.league = League(config, resources, state.start, self.assembler)
-        self.newest = WeightSnapshot(state.start.weights, state.step)
-        self._imitation, self._restored = None, 0
-        if config.recorded:  # the actors wait meanwhile
-            params = learner_params(settings, resources, state, self.backend)
-            self._imitation = Imitation(config.recorded, config, state, self.backend.model, params)
-            self.sampler.assembler = self._imitation.assembler
-            self.assembler.pause(True)
+
+    @property
+    def assembler(self) -> _core.ChannelAssembler:
+        return self.actors.assembler
 
     def start(self, prefill: PrefillGames | None = None) -> None:
-        kind = describe_game(self.backend.spec.game), self.backend.spec.encoder.version
-        if prefill and (prefill.game, prefill.encoder_version) == kind:
+        spec = self.actors.backend.spec
+        if prefill and prefill.kind == (describe_game(spec.game), spec.encoder.version):
             self.assembler.restore(prefill.records)
             self._earlier.update(self_play_totals(prefill.stats, self._players))
         self._restored = self.assembler.buffer_num_add()
         self._update_actors()
         self.assembler.start()
 
+    def begin(self, stage: Stage, weights: Mapping[str, Tensor]) -> None:
+        """With another game or source, the replay buffer starts again, with a warm-up.
+
+        Evaluators take their size from the weights, so a larger network needs nothing new.
+        """
+        self.push_weights(weights, self._state.step)
+        before = self.actors
+        if stage.source is before.source and stage.spec.game is before.backend.spec.game:
+            return
+        before.close()
+        self._earlier = collections.Counter(self.totals())
+        del self._earlier["buffer_size"]
+        self.actors = self._make_actors(stage, before)
+        self.sampler.assembler = self.assembler
+        self.start()
+
     def push_weights(self, weights: Mapping[str, Tensor], step: int) -> None:
-        if not self._imitation:
+        if self.actors.source is not Source.RECORDED:
             held, waited = self.totals()["time_actors_waiting"], self._stopwatch.totals["waiting"]
             self.budget.update(held, waited)
         with self._stopwatch("sync"):
@@ -74,50 +99,19 @@ class SelfPlay:
             wait_for(self._resources.learner_device)  # other streams will read the copy
             self.newest = newest
             self._update_actors()
-        self.backend.check_drift()
-        if self._curriculum.advance():
-            self._change_game()
-        if self._imitation and self._imitation.is_over():
-            self._end_imitation()
+        self.actors.backend.check_drift()
 
-    @property
-    def is_imitating(self) -> bool:
-        return self._imitation is not None
-
-    def _end_imitation(self) -> None:
-        self._earlier.update(num_sample=self.sampler.assembler.buffer_num_sample())
-        self._imitation, self.sampler.assembler = None, self.assembler
-        self.assembler.pause(False)
-        log.info("Self-play takes over from the recorded games.")
-
-    def _update_actors(self) -> None:
-        if self.backend.parallel_games:
-            self.backend.share_weights(self.newest.tensors)
-        else:
-            self.assembler.update_model(self.newest.blob)
-        self.assembler.set_simulations(self.budget.simulations)
-
-    def _make_backend(self) -> EvaluatorBackend:
-        spec, settings = self._curriculum.spec, self._config.settings
-        tuned, age = not settings.deterministic, SELF_PLAY_CACHE_AGE
-        return make_backend(spec, settings, self._resources, tuned=tuned, cache_age=age)
-
-    def _change_game(self) -> None:
-        """The replay buffer starts again, with a warm-up."""
-        self.stop()
-        self.backend.close()
-        self._earlier, self.backend = collections.Counter(self.totals()), self._make_backend()
-        del self._earlier["buffer_size"]
-        params = learner_params(self._config.settings, self._resources, self._state, self.backend)
-        self.assembler = self.sampler.assembler = _core.ChannelAssembler(self.backend.model, params)
-        log.info("Self-play moves on to %s.", describe_game(self.backend.spec.game))
-        self.start()
+    def replay(self) -> Replay | None:
+        """The games to save. Recorded ones have their own files."""
+        if self.actors.source is Source.RECORDED:
+            return None
+        return self.actors.backend.spec, self.assembler.snapshot()
 
     def totals(self) -> Metrics:
         assembler, stats = self.assembler, self.assembler.stats()
         own = {
             "num_add": assembler.buffer_num_add(),
-            "num_sample": self.sampler.assembler.buffer_num_sample(),
+            "num_sample": assembler.buffer_num_sample(),
             "buffer_size": assembler.buffer_size(),
             "time_actors_waiting": stats.actors_held_seconds,
             **self_play_totals(stats, self._players),
@@ -125,16 +119,12 @@ class SelfPlay:
         return {name: total + self._earlier[name] for name, total in own.items()}
 
     def gauges(self) -> Metrics:
-        drift = self.backend.check_drift()
-        own = {
-            "num_rollouts": self.budget.simulations,
-            "board_width": self.backend.spec.encoder.width,
-        }
-        if not self.sampler.assembler.is_warm():
-            stats = self.assembler.stats()
-            in_play = max(0, stats.positions - (self.assembler.buffer_num_add() - self._restored))
-            own["warmup_positions"] = self.assembler.buffer_size() + in_play
-        return own | drift | self.league.gauges()
+        backend, assembler = self.actors.backend, self.assembler
+        own = {"num_rollouts": self.budget.simulations, "board_width": backend.spec.encoder.width}
+        if not assembler.is_warm():
+            in_play = assembler.stats().positions - (assembler.buffer_num_add() - self._restored)
+            own["warmup_positions"] = assembler.buffer_size() + max(0, in_play)
+        return own | backend.check_drift() | self.actors.league.gauges()
 
     def stop(self, *, keep_unfinished: bool = False) -> None:
         """Games in play are lost, or else kept with the search's value for their result."""
@@ -145,5 +135,23 @@ class SelfPlay:
     def close(self) -> None:
         self.stop()
         self.sampler.close()
-        self.league.close()
-        self.backend.close()
+        self.actors.close()
+
+    def _make_actors(self, stage: Stage, before: StageActors | None) -> StageActors:
+        config, resources, state = self._config, self._resources, self._state
+        tuned, age = not config.settings.deterministic, SELF_PLAY_CACHE_AGE
+        backend = make_backend(stage.spec, config.settings, resources, tuned=tuned, cache_age=age)
+        assembler = make_assembler(config, resources, state, backend, restores=before is None)
+        league = League(
+            config, resources, assembler, state.start, before.league if before else None
+        )
+        return StageActors(
+            before.number + 1 if before else 0, stage.source, backend, assembler, league
+        )
+
+    def _update_actors(self) -> None:
+        if self.actors.backend.parallel_games:
+            self.actors.backend.share_weights(self.newest.tensors)
+        else:
+            self.assembler.update_model(self.newest.blob)
+        self.assembler.set_simulations(self.budget.simulations)

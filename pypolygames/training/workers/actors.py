@@ -42,8 +42,6 @@ class WorkerActors:
         self.cores = resources.cores
         self.backend = make_backend(self.spec, settings, resources, tuned=True)
         params = actor_params(self_play, resources, self.backend, job.league_share)
-        if self.spec.game.in_python:
-            params.actors = 1  # more would only queue for the GIL
         params.seed = secrets.randbits(64)
         params.outbox, params.sample_ratio = True, 0
         params.replay.capacity = CALIBRATION_POSITIONS

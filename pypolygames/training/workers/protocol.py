@@ -11,7 +11,7 @@ import typing
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-VERSION = 4
+VERSION = 5
 
 MOST_MESSAGE_BYTES = 32 << 20  # the longest game of any kind fits
 MOST_HEADER_BYTES = 16 << 10
@@ -54,7 +54,7 @@ class Job:
 @dataclasses.dataclass(frozen=True)
 class GamesDelivery:
     worker: str
-    session: str  # new for each start of each rank; any other's deliveries are refused
+    session: str  # new for each start of each rank, and for each of its games or sources
     number: int  # rises with each, so that one sent twice is known
     step: int  # of the weights that the worker held as these games ended
     games: int
@@ -70,6 +70,7 @@ class DeliveryReply:
     simulations: int
     step: int  # of the newest weights
     league: dict[str, float]
+    rejoin: bool = False  # the session is over, and the games were not taken
 
 
 @dataclasses.dataclass(frozen=True)

@@ -105,8 +105,6 @@ class GrpcServer(grpc.GenericRpcHandler):
     def _respond(self, name: str, message: bytes, context: Context) -> Iterator[bytes]:
         try:
             yield from self._answer(name, message)
-        except protocol.DisconnectedError as error:
-            context.abort(Code.ABORTED, str(error))
         except ValueError as error:
             self._refuse(context, Code.INVALID_ARGUMENT, str(error))
 

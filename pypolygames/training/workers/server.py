@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+from pypolygames import _core
 from pypolygames.checkpoint.format import describe_spec
 from pypolygames.errors import UserError
 from pypolygames.params.common import describe_game
@@ -18,7 +19,6 @@ from pypolygames.training.control.state import RunState
 from pypolygames.training.metrics.counters import Metrics
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
-from pypolygames.training.selfplay.assembler import league_share
 from pypolygames.training.selfplay.self_play import SelfPlay
 from pypolygames.training.workers import protocol
 from pypolygames.training.workers.endpoint import ServerAddress
@@ -36,7 +36,6 @@ class WorkerServer:
         settings, ranks = config.settings, resources.ranks
         self._settings, self._ranks, self._state = settings, ranks, state
         self._self_play = self_play
-        self._assembler, self._league = self_play.assembler, self_play.league
         self._session = secrets.token_hex(8)
         self._lock = threading.Lock()  # for the next three
         self._registry = WorkerRegistry()
@@ -107,38 +106,38 @@ class WorkerServer:
         with self._lock:
             balanced = self._ranks.is_rank_zero and not local
             rank = self._balancer.rank_for(request.worker) if balanced else self._ranks.rank
+        actors, route = self._self_play.actors, self._routes[rank]
         job = protocol.Job(
-            spec=describe_spec(self._state.spec),
+            spec=describe_spec(actors.backend.spec),
             self_play={
                 name: getattr(self._settings, name) for name in settings_of(SelfPlaySettings)
             },
-            league_spec=describe_spec(self._league.spec),
-            league_size=self._league.size,
-            league_share=league_share(self._settings),
-            route=self._routes[rank],
+            league_spec=describe_spec(actors.league.spec),
+            league_size=actors.league.size,
+            league_share=actors.source.league_share,
+            route=route | {"session": f"{route['session']}-{actors.number}"},
         )
         return protocol.encode(job)
 
     def _deliver(self, message: bytes) -> bytes:
-        """Raises DisconnectedError if the worker must join again."""
         delivery, games = protocol.decode(protocol.GamesDelivery, message)
-        if delivery.session != self._session:
-            raise protocol.DisconnectedError("the learner has restarted")
+        actors, step = self._self_play.actors, self._self_play.newest.step
+        if delivery.session != f"{self._session}-{actors.number}":
+            return protocol.encode(protocol.DeliveryReply(True, 0, step, {}, rejoin=True))
         with self._lock:
             if self._registry.is_new(delivery.worker, delivery.number):
-                self._take(delivery, games)
-        hold, step = self._assembler.is_holding(), self._self_play.newest.step
-        return protocol.encode(
-            protocol.DeliveryReply(
-                hold, self._self_play.budget.simulations, step, self._league.ratings()
-            )
-        )
+                self._take(actors.assembler, delivery, games)
+        hold, simulations = actors.assembler.is_holding(), self._self_play.budget.simulations
+        league = actors.league.ratings()
+        return protocol.encode(protocol.DeliveryReply(hold, simulations, step, league))
 
     def _fetch(self, message: bytes) -> Iterator[bytes]:
         request, _ = protocol.decode(protocol.WeightsRequest, message)
         weights, step = (newest := self._self_play.newest).blob, newest.step
         if request.member:
-            weights = self._league.weights.get(request.member, b"")  # it may just have left
+            weights = self._self_play.actors.league.weights.get(
+                request.member, b""
+            )  # it may just have left
         yield protocol.encode(protocol.WeightsHeader(step, len(weights)))
         for first in range(0, len(weights), protocol.PIECE_BYTES):
             yield weights[first : first + protocol.PIECE_BYTES]
@@ -149,10 +148,12 @@ class WorkerServer:
         if count <= 8 or count.bit_count() == 1:  # a flood must not fill the log
             log.warning("refused a call from %s: %s (refusal %d)", caller, reason, count)
 
-    def _take(self, delivery: protocol.GamesDelivery, games: bytes) -> None:
+    def _take(
+        self, assembler: _core.ChannelAssembler, delivery: protocol.GamesDelivery, games: bytes
+    ) -> None:
         # Weights may also be from after the checkpoint that a restarted learner went back to.
         stale = abs(self._self_play.newest.step - delivery.step) >= self._settings.max_weights_age
-        positions = 0 if stale else self._assembler.add_games(games)
+        positions = 0 if stale else assembler.add_games(games)
         self._registry.note(delivery.worker, delivery.number, positions)
         self._totals["worker_positions"] += positions
         self._totals["stale_games"] += stale * delivery.games

@@ -116,6 +116,8 @@ class Worker:
             while time.monotonic() < until and not is_done():
                 began = time.monotonic()
                 reply, more_waiting = self._deliver(client, actors)
+                if reply.rejoin:  # after a moment, as the ranks may not all have moved on yet
+                    return self._rest(BACKOFF_SECONDS[0] / 10)
                 self._follow(reply, client, actors)
                 self._backoff = BACKOFF_SECONDS[0]
                 self._rest(
@@ -125,6 +127,7 @@ class Worker:
                 actors.assembler.deliver_unfinished()
                 while self._deliver(client, actors)[1]:
                     pass
+        return None
 
     def _actors_for(self, job: protocol.Job) -> WorkerActors:
         if self._actors and self._actors.job != dataclasses.replace(job, route={}):

@@ -1,6 +1,7 @@
 """Decides, with all ranks, whether to step, wait or stop."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.control.ranks import Ranks, RankVote
@@ -10,9 +11,12 @@ from pypolygames.training.learner.schedule import learning_rate
 from pypolygames.training.selfplay.sampler import Batch, Sampler
 
 
-class LoopController:
-    learning_rate = 0.0  # for the latest batch
+class Turn(NamedTuple):
+    batch: Batch | None  # once every rank has one
+    learning_rate: float
 
+
+class LoopController:
     def __init__(
         self,
         settings: LearnerSettings,
@@ -20,31 +24,22 @@ class LoopController:
         ranks: Ranks,
         sampler: Sampler,
         stopwatch: Stopwatch,
-        *,
         stop_if: Sequence[Callable[[], object]],
-        polls: Sequence[Callable[[], None]],
     ) -> None:
-        """`polls` are called before each step, and often while there is none. They may raise."""
         self._settings, self._progress, self._ranks = settings, progress, ranks
-        self._sampler, self._stopwatch = sampler, stopwatch
-        self._stop_if, self._polls = stop_if, polls
+        self._sampler, self._stopwatch, self._stop_if = sampler, stopwatch, stop_if
+        self._batch: Batch | None = None
 
-    def next_batch(self) -> Batch | None:
-        """Once every rank has one; None once any wants to stop.
-
-        No rank waits for another for longer than a moment, whatever its throttle says.
-        """
-        batch = None
-        while True:
-            for poll in self._progress.poll, *self._polls:
-                poll()
-            if not (stop := self._wants_to_stop()):
-                batch = batch or self._sampler.sample()
-            own = RankVote(stop, batch is None, learning_rate(self._settings, self._progress))
-            with self._stopwatch("agreeing"):
-                stop, wait, self.learning_rate = self._ranks.agree(own)
-            if stop or not wait:
-                return None if stop else batch
+    def next_turn(self) -> Turn | None:
+        """None once any rank wants to stop. No rank waits long, whatever its throttle says."""
+        self._progress.poll()
+        if not (stop := self._wants_to_stop()):
+            self._batch = self._batch or self._sampler.sample()
+        own = RankVote(stop, self._batch is None, learning_rate(self._settings, self._progress))
+        with self._stopwatch("agreeing"):
+            stop, wait, lr = self._ranks.agree(own)
+        batch, self._batch = (None, self._batch) if wait else (self._batch, None)
+        return None if stop else Turn(batch, lr)
 
     def is_stopping(self) -> bool:
         """If so, the epoch is ended after the actors have stopped, so that its counts are final."""

@@ -9,10 +9,9 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from pypolygames import _core
 from pypolygames.errors import UserError
@@ -21,18 +20,21 @@ from pypolygames.notation.gtp_position import SWAP_PIECES, SWAP_SIDES, Position
 from pypolygames.notation.record import replay
 from pypolygames.notation.stones import stones_of
 from pypolygames.notation.uci_variants import UCI_VARIANTS
-from pypolygames.notation.vertices import sized_name, why_not_gtp
+from pypolygames.notation.vertices import sized_name
+from pypolygames.players.player import Player
 
-if TYPE_CHECKING:
-    from pypolygames.players.player import PlayerSpec
-
-DEAD_STONES_REMOVED = "dead stones removed"  # a game's remark
 _LONGEST_LINE = 1 << 16
 _POLL_SECONDS = 0.1
 _COLOURS = ("black", "white")
 # Area scoring, positional superko and no suicide, for engines that know KGS's or KataGo's command.
 _GO_RULES = ("kgs-rules chinese", "kata-set-rule ko POSITIONAL", "kata-set-rule suicide false")
 _CLEANUP = "kgs-genmove_cleanup"  # which does not pass while the other side has dead stones
+
+
+class Program(NamedTuple):
+    command: tuple[str, ...]
+    options: tuple[tuple[str, str], ...]  # UCI's, each with its value
+    timeout: float  # for an answer, beyond its budget
 
 
 class EngineError(Exception):
@@ -47,17 +49,17 @@ class ExternalEngine(abc.ABC):
     has_moved = False  # by its own choice, and legally
 
     def __init__(
-        self, player: "PlayerSpec", game: _core.Game, timeout: float, abandoned: threading.Event
+        self, player: Player, program: Program, game: _core.Game, abandoned: threading.Event
     ) -> None:
         self._game, self._budget, self._abandoned = game, player.budget, abandoned
-        self._name, self._options = player.name, player.options
-        self._timeout = timeout + player.budget.seconds
+        self._name, self._options = player.name, program.options
+        self._timeout = program.timeout + player.budget.seconds
         self._deadline = 0.0
         self._unread = b""
         try:
             # In a session of its own, so that what it starts can be ended with it.
             self._process = subprocess.Popen(
-                player.command,
+                program.command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -297,65 +299,6 @@ class UciEngine(ExternalEngine):
         while (line := self._read_line()).split()[:1] != [answer]:
             lines += [line] * line.startswith("option")
         return [*lines, line]
-
-
-ENGINES: dict[str, type[ExternalEngine]] = {"gtp": GtpEngine, "uci": UciEngine}
-
-
-def why_not(protocol: str, game: _core.Game) -> str | None:
-    """The reason that the protocol cannot carry this game, if there is one."""
-    if protocol == "gtp":
-        return why_not_gtp(game)
-    shared = game.name in UCI_VARIANTS and not game.digest
-    return None if shared else f"UCI is for {', '.join(UCI_VARIANTS)}"
-
-
-@contextlib.contextmanager
-def engine_agent(
-    player: "PlayerSpec", game: _core.Game, timeout: float, abandoned: threading.Event
-) -> Iterator[_core.Agent]:
-    """Each thread keeps its own process from game to game, and replaces one that forfeits."""
-    engines: dict[int, ExternalEngine] = {}
-    ended: list[ExternalEngine] = []
-
-    def new_game() -> Callable[[_core.State], str | _core.Concession]:
-        thread, has_begun = threading.get_ident(), False
-
-        def move(state: _core.State) -> str | _core.Concession:
-            nonlocal has_begun
-            try:
-                if thread not in engines:
-                    engines[thread] = ENGINES[player.protocol](player, game, timeout, abandoned)
-                if not has_begun:
-                    has_begun = True
-                    engines[thread].new_game(state.start)
-                return engines[thread].move(state)
-            except EngineError as error:
-                if engine := engines.pop(thread, None):
-                    engine.close()
-                    ended.append(engine)
-                if not any(own.has_moved for own in [*ended, *engines.values()]):
-                    raise UserError(f"{player.name} never made a legal move: it {error}") from None
-                return _core.Concession(is_forfeit=True, reason=str(error))
-
-        return move
-
-    try:
-        yield _core.ExternalAgent(new_game)
-    finally:
-        for engine in engines.values():
-            engine.close()
-
-
-def adjudicated(game: _core.Game, start: str, outcome: _core.Outcome) -> _core.Outcome:
-    """Engines pass in Go with dead stones on the board, which our rules would count as alive."""
-    if game.family != "Go" or outcome.remark or outcome.moves[-2:] != ["pass", "pass"]:
-        return outcome
-    last = Position(game, replay(game, outcome.moves, start))
-    if (cleared := last.without_dead_stones()).stones() == last.stones():
-        return outcome
-    black = {"B": 1.0, "W": -1.0, "0": 0.0}[cleared.score()[0]]
-    return _core.Outcome(outcome.moves, [black, 0 - black], None, DEAD_STONES_REMOVED)
 
 
 def _must_pass(state: _core.State) -> bool:

@@ -1,0 +1,20 @@
+"""What each kind of network can do. It needs no torch, so that a run can plan before that loads."""
+
+from typing import NamedTuple
+
+from pypolygames.params.model import DEFAULT_MODEL
+
+CLASS_PREFIX = "class:"  # of a user's network that is in no file
+
+
+class ModelFamily(NamedTuple):
+    runs_natively: bool = False  # in our kernels, and so in an exported player too
+    grows: bool = False  # it keeps its answers at a larger size, which its weights show
+    fits_any_board: bool = False  # one module reads every size
+    is_own: bool = False  # a user's code, which may branch on its numbers, as a CUDA graph cannot
+
+
+def family_of(name: str | None) -> ModelFamily:
+    if name is None or name.lower() == DEFAULT_MODEL:
+        return ModelFamily(runs_natively=True, grows=True, fits_any_board=True)
+    return ModelFamily(is_own=".py:" in name.lower() or name.startswith(CLASS_PREFIX))

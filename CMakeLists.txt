@@ -106,4 +106,6 @@ if(POLYGAMES_TESTS)
   add_executable(kernel_tests EXCLUDE_FROM_ALL tests/cpp/main.cc tests/cpp/kernels_test.cc
     tests/cpp/training_test.cc)
   target_link_libraries(kernel_tests PRIVATE network)
+  add_executable(kernel_benchmark benchmarks/kernels.cc)
+  target_link_libraries(kernel_benchmark PRIVATE network)
 endif()

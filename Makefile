@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 BUILD := build/dev
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-CPP_FILES = $(shell find games cpp tests examples -name '*.cc' -o -name '*.h')
+CPP_FILES = $(shell find games cpp tests examples benchmarks -name '*.cc' -o -name '*.h')
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
 # Under sanitizers GCC sees uninitialised fields in std::regex that are not there.
 SANITIZED := -O1 -g1 -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer -fno-sanitize-recover=all \
@@ -36,7 +36,8 @@ test: build $(VENV)/tools
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 # As they are compiled: in batches, but for the few that have flags of their own.
-CPP_UNITS = $(wildcard $(BUILD)/CMakeFiles/*/Unity/*.cxx cpp/network/simd/*.cc) games/core/registry.cc
+CPP_UNITS = $(wildcard $(patsubst %,$(BUILD)/CMakeFiles/%.dir/Unity/*.cxx,_core games engine network) \
+  cpp/network/simd/*.cc games/core/registry.cc)
 lint: build $(VENV)/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -44,8 +45,7 @@ lint: build $(VENV)/tools
 	$(BIN)/lint-imports --no-cache
 	npx --yes $(OXLINT) --deny-warnings pypolygames examples benchmarks tests
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
-	echo $(filter-out $(BUILD)/CMakeFiles/cpp_tests% $(BUILD)/CMakeFiles/kernel_tests%,$(CPP_UNITS)) | \
-	  xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet
+	echo $(CPP_UNITS) | xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet
 
 format: $(VENV)/tools
 	$(BIN)/ruff check --fix-only
@@ -58,7 +58,9 @@ docs: build
 # The speed tables of docs/performance.md, in about seven minutes. Run nothing beside it.
 bench: build $(VENV)/tools
 	$(BIN)/python -m benchmarks.speed $(if $(CHECKPOINT),--checkpoint $(CHECKPOINT))
-	$(BIN)/python -m benchmarks.kernels
+	$(BIN)/cmake -B $(BUILD) -DPOLYGAMES_TESTS=ON --log-level=WARNING
+	$(BIN)/cmake --build $(BUILD) --target kernel_benchmark
+	$(BUILD)/kernel_benchmark
 
 check-deep: sanitize-address sanitize-thread check-arm
 

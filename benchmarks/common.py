@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent.resolve()
-FIRST_RELEASE = "8a73e4c"
 ROUNDS = 9
 
 Measure = Callable[[], float]

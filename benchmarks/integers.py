@@ -13,7 +13,7 @@ from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.params.match import MatchSettings
 from pypolygames.players.budget import Budget
-from pypolygames.players.searching import SearchPlayer
+from pypolygames.players.searching import NetworkPlayer
 
 PRECISIONS = ("fast", "float32")
 
@@ -37,7 +37,10 @@ def main() -> None:
         MatchSettings(devices=("cpu",), precision=precision, num_game_eval=options.games)
         for precision in PRECISIONS
     ]
-    players = [SearchPlayer(s.precision, Budget(32), checkpoint, "gumbel", s) for s in settings]
+    players = [
+        NetworkPlayer(s.precision, Budget(32), checkpoint=checkpoint, search="gumbel", inference=s)
+        for s in settings
+    ]
     match = MatchRunner(checkpoint.spec.game, settings[0]).play(players).summary()
     elo = "{elo:+.0f} Elo (95% interval {elo_low:+.0f} to {elo_high:+.0f})".format(**match)
     print_row([f"{options.games:,} games at 32 simulations", elo])

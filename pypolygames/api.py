@@ -138,8 +138,8 @@ def load_replay(
 
 def _named(players: Sequence[object]) -> tuple[list[str], "GivenPlayers"]:
     """A name for each player, and by those names the players that are objects."""
+    from pypolygames.players import NetworkPlayer
     from pypolygames.players.function import FunctionPlayer
-    from pypolygames.players.searching import NetworkPlayer
 
     names = [os.fspath(p) if isinstance(p, str | os.PathLike) else "" for p in players]
     given = {}

@@ -16,6 +16,7 @@ import pytest
 import torch
 
 from pypolygames import _core
+from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint, write_checkpoint
 from pypolygames.models.choice import choose_spec
 from pypolygames.training.control.ranks import SINGLE_PROCESS
@@ -42,6 +43,11 @@ TINY = [
 
 def read_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def newest(path):
+    """A checkpoint, or a run's last, which its best may happen to have beaten."""
+    return RunFolder(path).newest() if Path(path).is_dir() else load_checkpoint(path)
 
 
 def stirred(name, path=None, **flags):

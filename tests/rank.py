@@ -6,7 +6,7 @@ from pypolygames.training import loop
 from pypolygames.training.control.ranks import SINGLE_PROCESS, join_ranks
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner
-from pypolygames.training.run import open_run
+from pypolygames.training.parts import open_run
 from tests.helpers import prepare
 
 VALUES = {"game": "Connect4", "checkpoint_dir": "run", "devices": ["cpu"], "blocks": 2}

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.training import loop
-from tests.helpers import TINY, read_lines
+from tests.helpers import TINY, newest, read_lines
 
 OUT = Path("runs/comparisons/tictactoe")
 QUICK = ["compare", "--game=TicTacToe", *TINY, "--eval_share=0", "--move_time=0.001"]
@@ -28,7 +27,7 @@ def test_each_arm_is_trained_on_each_seed_and_nothing_is_done_twice(cli):
     for arm, lr in (first, 0.02), (second, 0.008):
         assert [[point["step"] for point in run] for run in arm["runs"]] == [[5, 10, 20, 40]] * 2
         assert sum(run[-1]["elo"] for run in arm["runs"]) / 2 == pytest.approx(arm["elo"], abs=0.2)
-        used = [load_checkpoint(OUT / run[-1]["name"]).settings for run in arm["runs"]]
+        used = [newest(OUT / run[-1]["name"]).settings for run in arm["runs"]]
         assert [(own["lr"], own["seed"]) for own in used] == [(lr, 7), (lr, 8)]
     stored = json.loads((OUT / "comparison.json").read_text())
     assert stored == summary | {"format_version": 1, "game": "TicTacToe"}
@@ -41,7 +40,7 @@ def test_each_arm_is_trained_on_each_seed_and_nothing_is_done_twice(cli):
 
 def test_a_stopped_run_starts_again_and_other_flags_get_runs_of_their_own(cli, monkeypatch):
     def stop_the_second(run):
-        if run.settings.lr == 0.02:
+        if run.config.settings.lr == 0.02:
             run.signals.received = signal.SIGINT
         train(run)
 

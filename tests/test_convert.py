@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from pypolygames.checkpoint.folder import load_checkpoint
-from tests.helpers import analyses, largest_gap, random_lines, stirred
+from tests.helpers import analyses, largest_gap, newest, random_lines, stirred
 
 CONVERT = ["convert", "--init_checkpoint=old.pt.gz", "--out=new.pt.gz"]
 PLANES = ["--history=2", "--geometric_features", "--turn_features", "--out_features"]
@@ -51,7 +50,7 @@ def test_polygames_models_grow_too(cli, model, growth):
 def test_every_new_weight_learns(cli):
     stirred("Hex4pie", "old.pt.gz", blocks=1, channels=8)
     cli(*CONVERT, "--blocks=3", "--channels=16", "--history=1")
-    start = load_checkpoint("new.pt.gz")
+    start = newest("new.pt.gz")
     module = start.spec.build(start.weights)
     optimizer = torch.optim.SGD(module.parameters(), 0.1)
     torch.manual_seed(0)
@@ -69,7 +68,7 @@ def test_another_game_takes_the_channels_that_are_named(cli):
     old = stirred("Hex5", "old.pt.gz", blocks=1, channels=8).weights
     maps = ["--state_source_channels", 0, 3, -1, -1, 6, -1, "--move_source_channels", 0]
     assert "dropped" in cli(*CONVERT, "--game=Othello6", *maps, "--skip", "value")
-    new = load_checkpoint("new.pt.gz").weights
+    new = newest("new.pt.gz").weights
     assert new["stem.conv.weight"][:, [0, 1, 4]].equal(old["stem.conv.weight"][:, [0, 3, 6]])
     assert not new["stem.conv.weight"][:, [2, 3, 5]].any()
     assert new["policy.weight"].equal(old["policy.weight"])
@@ -77,7 +76,7 @@ def test_another_game_takes_the_channels_that_are_named(cli):
 
     for flag, rest_is_zero in ("--zero_shot=no", False), ("--zero_shot", True):
         cli(*CONVERT, "--game=Breakthrough", "--move_source_channels", 0, -1, 0, flag)
-        policy = load_checkpoint("new.pt.gz").weights["policy.weight"]
+        policy = newest("new.pt.gz").weights["policy.weight"]
         assert policy[[0, 2]].equal(old["policy.weight"][[0, 0]])
         assert bool(policy[1].any()) != rest_is_zero
 
@@ -88,7 +87,7 @@ def test_a_dense_head_keeps_the_cells_that_remain(cli):
         "analyze", "--checkpoint=old.pt.gz", "--game=Hex5"
     )
     cli(*CONVERT, "--game=Hex5", "--nnsize=9", "--auto_tune_nnsize")
-    value = load_checkpoint("new.pt.gz").weights["value.out.weight"].view(2, 5, 5)
+    value = newest("new.pt.gz").weights["value.out.weight"].view(2, 5, 5)
     assert value[:, :4, :4].equal(old["value.out.weight"].view(2, 4, 4)) and not value[:, 4].any()
 
 
@@ -102,7 +101,7 @@ def test_a_size_free_network_trains_on_a_larger_board(cli):
         "--epoch_len=2",
         "--devices=cpu",
     )
-    start = load_checkpoint("runs/hex6/checkpoint_0.pt.gz")
+    start = newest("runs/hex6/checkpoint_0.pt.gz")
     assert all(start.weights[name].equal(tensor) for name, tensor in old.weights.items())
 
 

@@ -1,11 +1,32 @@
-"""The division of cores, on simulated machines."""
+"""The division of cores, on machines that are simulated tick by tick."""
 
+import functools
 import random
 import statistics
 
 import pytest
 
 from pypolygames.training.control.core_division import CoreDivision, WaitTotals
+
+SLACK = 4  # of the throttle, in steps
+
+
+@functools.cache
+def one_second(cores, threads, step, playing):
+    """Steps, and the waiting of each side. A step needs `playing` core-seconds of games.
+
+    The learner steps whenever it has those. Actors fill the other cores, until they lead too far.
+    """
+    ticks, tick = 4000, max(step, playing / cores) / 20
+    lead = steps = learner_waited = actors_waited = busy = 0
+    for _ in range(ticks):
+        if busy <= 0 and lead >= 1:
+            lead, steps, busy = lead - 1, steps + 1, busy + step
+        learner_waited += busy <= 0
+        actors_waited += lead >= SLACK
+        lead += (lead < SLACK) * (cores - threads * (busy > 0)) * tick / playing
+        busy -= tick * (busy > 0)
+    return steps / (ticks * tick), learner_waited / ticks, actors_waited / ticks
 
 
 class Machine:
@@ -24,29 +45,24 @@ class Machine:
         assert 1 <= threads < self.cores
         self.threads = threads
 
-    def step_seconds(self, threads):
-        return self.step * (self.serial + (1 - self.serial) / threads + 0.005 * (threads - 1))
-
-    def speed(self, threads):
-        """In steps a second, at the usual search."""
-        step = self.step_seconds(threads)
-        return min(1 / step, self.cores / (threads * step + self.playing))
+    def second(self, threads, slowness=1, surplus=1):
+        step = self.step * (self.serial + (1 - self.serial) / threads + 0.005 * (threads - 1))
+        return one_second(self.cores, threads, step * slowness, self.playing * surplus)
 
     def run(self, seconds):
         """The mean speed of the second half, as a share of the best that any division has."""
         speeds = []
         for _ in range(seconds):
-            step = self.step_seconds(self.threads) * self.rng.uniform(0.95, 1.05)
-            spare = self.cores - self.threads
-            if not self.fixed_search:
-                self.surplus = min(max(spare * step / self.playing, 0.5), 25)
-            playing = self.playing * self.surplus
-            steps = min(1 / step, self.cores / (self.threads * step + playing))
-            second = steps, 1, 1 - steps * step, max(0, 1 - steps * playing / max(spare, 1))
+            slowness = self.rng.choice([0.95, 1, 1.05])
+            steps, learner_waited, actors_waited = self.second(self.threads, slowness, self.surplus)
+            if not self.fixed_search:  # it takes up what the actors would wait
+                surplus = self.surplus * (1 + actors_waited - learner_waited)
+                self.surplus = min(max(round(surplus, 1), 0.5), 25)
+            second = steps, 1, learner_waited, actors_waited
             self.usage = WaitTotals(*map(sum, zip(self.usage, second, strict=True)))
             self.division.poll()
-            speeds.append(self.speed(self.threads))
-        best = max(map(self.speed, range(1, max(self.cores, 2))))
+            speeds.append(self.second(self.threads)[0])
+        best = max(self.second(threads)[0] for threads in range(1, max(self.cores, 2)))
         return statistics.fmean(speeds[seconds // 2 :]) / best
 
 

@@ -3,9 +3,8 @@
 import pytest
 import torch
 
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.training.learner import learner
-from tests.helpers import read_lines
+from tests.helpers import newest, read_lines
 from tests.test_learning import error_rate
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -15,7 +14,7 @@ def test_a_run_learns_on_the_gpu_and_resumes_on_the_cpu(cli):
     cli("train", "--game=TicTacToe", "--checkpoint_dir=run", "--num_epoch=3", "--num_rollouts=32")
     assert "cuda:0" in cli.err and "channel" in cli.err
     assert error_rate("run", 0) < 0.05
-    assert all(tensor.is_cpu for tensor in load_checkpoint("run").weights.values())
+    assert all(tensor.is_cpu for tensor in newest("run").weights.values())
     cli("train", "--checkpoint_dir=run", "--devices=cpu", "--num_epoch=1", "--epoch_len=5")
     assert read_lines("run/metrics.jsonl")[-1]["epoch"] == 4
 

@@ -14,7 +14,6 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.inference import devices, runners, server
 from pypolygames.models import weights as weights_module
@@ -25,7 +24,7 @@ from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner import learner, optimizers
 from pypolygames.training.recipe.resources import share_machine
 from pypolygames.training.selfplay import sampler
-from tests.helpers import ROOT, TINY, converse, latest, prepare, stirred
+from tests.helpers import ROOT, TINY, converse, latest, newest, prepare, stirred
 
 CPU = torch.device("cpu")
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
@@ -96,12 +95,12 @@ def test_apples_gpu_learns_the_same_with_nothing_channels_last(monkeypatch, cli,
     cli(*train)
     shutil.copytree("run", "usual")
     cli(*train, "--checkpoint_dir=usual")
-    before = load_checkpoint("run").weights
+    before = newest("run").weights
     monkeypatch.setattr(devices, "_WITHOUT_CHANNELS_LAST", ("cpu",))
     with BatchNormLayouts() as layouts:
         cli(*train)  # with the optimiser's state from the other layout
     assert layouts.contiguous == {True}
-    found, usual = load_checkpoint("run").weights, load_checkpoint("usual").weights
+    found, usual = newest("run").weights, newest("usual").weights
     for name in (name for name, weight in found.items() if weight.dim() == 4):
         assert (found[name] - usual[name]).norm() < 0.02 * (usual[name] - before[name]).norm()
 
@@ -243,7 +242,7 @@ def test_the_warm_up_does_not_wait_for_the_longest_games():
 def test_learning_starts_before_most_of_many_games_have_begun(cli):
     flags = ["--num_game=1", "--per_thread_batchsize=6144", "--num_epoch=1", "--evaluator=channel"]
     cli(*TRAIN, *flags)
-    assert load_checkpoint("run").counters.num_add < 6144 * 7  # the shortest game has seven plies
+    assert newest("run").counters.num_add < 6144 * 7  # the shortest game has seven plies
 
 
 def test_a_long_search_sends_large_batches(monkeypatch, cli):

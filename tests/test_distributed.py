@@ -10,10 +10,20 @@ import psutil
 import pytest
 import torch
 
-from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
+from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.errors import UserError
 from pypolygames.training.control.ranks import Ranks
-from tests.helpers import LOOPBACK, ROOT, TINY, latest, process, read_lines, torchrun, wait_until
+from tests.helpers import (
+    LOOPBACK,
+    ROOT,
+    TINY,
+    latest,
+    newest,
+    process,
+    read_lines,
+    torchrun,
+    wait_until,
+)
 from tests.test_devices import pretend_gpus
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY]
@@ -42,7 +52,7 @@ def test_two_ranks_keep_equal_weights_and_step_as_one_process_would():
     torch.testing.assert_close(native, second["gradients"]["native"], atol=0, rtol=0)
     torch.testing.assert_close(native, second["gradients"]["torch"], atol=1e-5, rtol=1e-3)
 
-    saved = load_checkpoint("run")
+    saved = newest("run")
     for found in first, second:
         torch.testing.assert_close(found["run"]["weights"], saved.weights, atol=0, rtol=0)
     assert saved.counters.num_add == first["run"]["added"] + second["run"]["added"]
@@ -64,12 +74,12 @@ def test_a_run_resumes_with_its_replay_under_any_number_of_ranks(cli):
 def test_ranks_move_through_the_curriculum():
     finish(*TRAIN, "--game=Hex7", "--num_epoch=4", launcher=torchrun(2))
     assert [epoch["board_width"] for epoch in read_lines("run/metrics.jsonl")] == [5, 7, 7, 7]
-    assert load_checkpoint("run").counters.num_sample == 2 * 20 * 16
+    assert newest("run").counters.num_sample == 2 * 20 * 16
 
 
 def test_ranks_grow_their_network_together():
     finish(*TRAIN, "--grow_after=0.002", "--num_epoch=4", launcher=torchrun(2))
-    grown = load_checkpoint("run")
+    grown = newest("run")
     assert grown.spec.model.channels > 8 and grown.counters.num_sample == 2 * 20 * 16
 
 
@@ -89,7 +99,7 @@ def test_a_killed_rank_is_restarted_and_a_signal_to_one_rank_stops_all():
         ranks()[1].send_signal(signal.SIGTERM)
         assert agent.wait(100) == 0
     epochs = [line["epoch"] for line in read_lines("run/metrics.jsonl")]
-    assert epochs == list(range(1, load_checkpoint("run").counters.epoch + 1))
+    assert epochs == list(range(1, newest("run").counters.epoch + 1))
 
 
 def test_the_recipe_for_one_machine_keeps_to_its_time():

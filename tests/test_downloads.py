@@ -63,12 +63,13 @@ def test_it_is_downloaded_once_and_again_only_if_the_copy_is_damaged(cli, server
     url = f"{server.url}/net.pt.gz{server.digest}"
     with ThreadPoolExecutor(4) as pool:
         (path,) = set(pool.map(sources.locate, [url] * 4))
+    server.paths.clear()
     assert cli("analyze", "--checkpoint", url) == cli("analyze", "--checkpoint=net.pt.gz")
     assert cli.json("eval", "--checkpoint", f"{url}@2", "--opponent=random")[0]["games"] == 100
-    assert len(server.paths) == 1
+    assert not server.paths
     path.write_bytes(b"damaged")
     cli("analyze", "--checkpoint", f"{server.url}/https{server.digest}")
-    assert server.paths[1:] == ["/https", "/net.pt.gz"]
+    assert server.paths == ["/https", "/net.pt.gz"]
 
 
 def test_what_cannot_be_trusted_is_refused_and_not_kept(cli, server, monkeypatch):
@@ -80,7 +81,7 @@ def test_what_cannot_be_trusted_is_refused_and_not_kept(cli, server, monkeypatch
         return cli.err
 
     assert "must end in #sha256=" in refusal(f"{server.url}/net.pt.gz")
-    assert "not the one given" in refusal(f"{server.url}/net.pt.gz#sha256={'0' * 64}")
+    assert "does not match" in refusal(f"{server.url}/net.pt.gz#sha256={'0' * 64}")
     assert "cannot download" in refusal(f"{server.url}/absent?token=secret{server.digest}")
     assert (
         "pypolygames: error" in cli.err and "secret" not in cli.err.split("pypolygames: error")[1]

@@ -2,10 +2,9 @@ import pytest
 import torch
 
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.models.choice import choose_spec, new_module
 from pypolygames.models.equivariance import Equivariance
-from tests.helpers import TINY
+from tests.helpers import TINY, newest
 
 
 def new_network(name, **flags):
@@ -44,7 +43,7 @@ def test_equivariance_lasts_through_a_resume_and_ends_at_its_step(cli):
     def hold_after(epochs):
         flags = [*TINY, "--blocks=2", "--tied_steps=40", "--eval_share=0", f"--num_epoch={epochs}"]
         cli("train", "--game=Connect4", "--checkpoint_dir=run", *flags)
-        checkpoint = load_checkpoint("run")
+        checkpoint = newest("run")
         return Equivariance.find(
             checkpoint.spec.build(checkpoint.weights), checkpoint.spec.encoder
         ).holds()

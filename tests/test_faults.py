@@ -15,11 +15,11 @@ import torch
 from benchmarks import interrupts
 from pypolygames import machine
 from pypolygames.checkpoint import files
-from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
+from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.training.control.signals import ForcedStop, StopSignals
 from pypolygames.training.learner import learner, recovery
-from tests.helpers import TINY, latest, process, read_lines, torchrun, wait_until
+from tests.helpers import TINY, latest, newest, process, read_lines, torchrun, wait_until
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY]
 
@@ -74,7 +74,7 @@ def test_damaged_files_cost_only_themselves(cli, connect4, damage):
     cli(*TRAIN, "--num_epoch=1")
     assert "using epoch 1" in cli.err and "not all the replay data" in cli.err
     assert Path("run/superseded/1/checkpoint_2.pt.gz").read_bytes() == damaged
-    assert load_checkpoint("run").counters.step == 10
+    assert newest("run").counters.step == 10
 
 
 def on_own_disk(connect4, preparation, *arguments):
@@ -127,7 +127,7 @@ def test_a_step_that_is_not_finite_is_skipped(cli, monkeypatch, spoil):
     cli(*TRAIN, "--num_epoch=3")
     assert cli.err.count("a step is skipped") == 1 and "last good" not in cli.err
     assert [epoch["skipped_steps"] for epoch in read_lines("run/metrics.jsonl")] == [0, 5, 0]
-    before, after = (load_checkpoint(f"run/checkpoint_{n}.pt.gz").weights for n in (1, 2))
+    before, after = (newest(f"run/checkpoint_{n}.pt.gz").weights for n in (1, 2))
     assert all(before[name].equal(after[name]) for name in before)
 
 
@@ -140,7 +140,7 @@ def treacherous(ruin, safe, *flags):
 
 def assert_every_checkpoint_is_sound():
     for epoch in RunFolder("run").epochs():
-        weights = load_checkpoint(f"run/checkpoint_{epoch}.pt.gz").weights
+        weights = newest(f"run/checkpoint_{epoch}.pt.gz").weights
         assert max(tensor.abs().max() for tensor in weights.values()) < 1000
 
 
@@ -246,7 +246,7 @@ def test_a_buffer_larger_than_the_machine_is_refused(cli):
 
 def test_the_default_buffer_shrinks_to_fit_a_container(cli, container):
     cli(*TRAIN, "--game=Hex19", "--num_epoch=0")
-    assert 10_000 < load_checkpoint("run").settings["replay_capacity"] < 400_000_000 / 1000
+    assert 10_000 < newest("run").settings["replay_capacity"] < 400_000_000 / 1000
 
 
 def test_a_file_is_whole_though_its_cache_is_released_as_it_is_written_and_read():

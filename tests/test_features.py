@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 from pypolygames import _core, load_game
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.notation import record
 from tests.games.helpers import play
-from tests.helpers import ROOT, TINY, random_states, read_lines
+from tests.helpers import ROOT, TINY, newest, random_states, read_lines
 from tests.test_stored import as_a_network_sees
 
 WITH_FEATURES = "Connect4", "Minishogi", "Othello8"
@@ -134,7 +133,7 @@ def test_minishogis_show_a_hanging_piece_and_a_threat_of_mate():
 def test_a_network_gets_features_unless_it_counts_on_the_first_planes(cli, flags, version):
     Path("net.py").write_text(FIXED_INPUTS)
     cli("train", "--game=Connect4", *TINY, "--num_epoch=1", "--eval_share=0", *flags)
-    assert load_checkpoint("runs/connect4").spec.encoder.version == version
+    assert newest("runs/connect4").spec.encoder.version == version
     config = tomllib.loads(Path("runs/connect4/config.toml").read_text())
     assert config["input_features"] == (version == 2)
 
@@ -158,4 +157,4 @@ def test_a_network_with_features_starts_shallow_if_it_will_grow(cli, flags, bloc
     cli(
         "train", "--game=Connect4", "--devices=cpu", "--checkpoint_dir=run", "--num_epoch=0", *flags
     )
-    assert load_checkpoint("run").spec.model.blocks == blocks
+    assert newest("run").spec.model.blocks == blocks

@@ -10,7 +10,6 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.inference import runners
 from pypolygames.inference.backend import EvaluatorBackend
@@ -20,7 +19,7 @@ from pypolygames.training import speed
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.selfplay import assembler
-from tests.helpers import TINY, prepare, random_states, read_lines, stirred
+from tests.helpers import TINY, newest, prepare, random_states, read_lines, stirred
 from tests.pretend_cuda import PretendCuda
 from tests.test_hidden_information import KUHN
 from tests.test_inference import answers
@@ -196,7 +195,7 @@ def train(cli, device, monkeypatch):
         cli("train", "--checkpoint_dir=run", *usual, "--num_epoch=6", "--eval_share=0", *flags)
         epochs = read_lines("run/metrics.jsonl")
         assert all(epoch["skipped_steps"] == 0 for epoch in epochs)
-        assert all(tensor.is_cpu for tensor in load_checkpoint("run").weights.values())
+        assert all(tensor.is_cpu for tensor in newest("run").weights.values())
         return epochs
 
     return run

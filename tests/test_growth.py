@@ -9,17 +9,16 @@ import pytest
 import torch
 
 from pypolygames.checkpoint.conversion import enlarged
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models import torchscript
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.weights import weights_blob
-from pypolygames.training import loop
-from pypolygames.training.recipe import stages as growth
-from pypolygames.training.run import open_run
-from tests.helpers import TINY, prepare, random_states, read_lines, stirred
+from pypolygames.training.parts import open_run
+from pypolygames.training.recipe.stages import next_size
+from pypolygames.training.run import go_through_stages
+from tests.helpers import TINY, newest, prepare, random_states, read_lines, stirred
 from tests.test_inference import answers, scripted_answers
 
 # The next sizes, 3x8 and 3x24, have about 5,900 and 40,000 parameters.
@@ -28,7 +27,7 @@ ONCE = "--grow_after=0.02"
 
 
 def size_of(path="run"):
-    model = load_checkpoint(path).spec.model
+    model = newest(path).spec.model
     return model.blocks, model.channels
 
 
@@ -36,7 +35,7 @@ def test_a_network_gets_deeper_and_wider_in_turn():
     spec, sizes = stirred("Go9").spec, []
     for _ in range(5):
         sizes.append((spec.model.blocks, spec.model.channels))
-        spec = growth.next_size(spec)
+        spec = next_size(spec)
     assert sizes == [(4, 32), (6, 32), (6, 48), (8, 48), (8, 64)]
 
 
@@ -55,7 +54,7 @@ def test_a_larger_network_gives_the_same_answers(name):
 def test_it_stays_equivariant(name):
     checkpoint = Checkpoint.untrained(stirred(name).spec, 0)
     for seed in range(1, 5):
-        checkpoint = enlarged(checkpoint, growth.next_size(checkpoint.spec), seed)
+        checkpoint = enlarged(checkpoint, next_size(checkpoint.spec), seed)
         spec = checkpoint.spec
         assert Equivariance.find(spec.build(checkpoint.weights), spec.encoder).holds()
 
@@ -81,9 +80,9 @@ def test_an_evaluator_takes_its_size_from_the_weights(evaluator):
 )
 def test_a_run_grows_learns_with_its_new_parts_and_resumes(cli, flags):
     cli(*TRAIN, *flags, "--grow_after=0.002", "--num_epoch=6")
-    assert "grows to 3 blocks of 8" in cli.err and "grows to 3 blocks of 24" in cli.err
+    assert all(f"Next stage: Connect4, 3 blocks of {n} " in cli.err for n in (8, 24))
     assert size_of("run/checkpoint_0.pt.gz") == (1, 8)
-    last, epochs = load_checkpoint("run"), read_lines("run/metrics.jsonl")
+    last, epochs = newest("run"), read_lines("run/metrics.jsonl")
     assert epochs[0]["parameters"] < epochs[-1]["parameters"] == last.spec.parameter_count
     assert last.weights["blocks.2.second.norm.weight"].abs().min() > 0
     assert last.weights["policy.weight"][:, 8:24].abs().max() > 0
@@ -109,7 +108,7 @@ def test_a_run_with_no_limit_grows_when_its_data_is_enough_and_warms_up_again():
     values = dict(flag[2:].split("=") for flag in [*TRAIN[1:], "--grow_after=0.1"])
     parts = prepare(values | {"deterministic": True})
     with pytest.raises(InterruptedError), open_run(*parts, stop_once_grown) as run:
-        loop.train(run)
+        go_through_stages(run)
     *_, before, due, grown = epochs
     assert before["num_add"] < 0.1 * grown["parameters"] <= due["num_add"]
     assert grown["lr"] == pytest.approx(due["lr"] * 5 / 20)
@@ -118,7 +117,7 @@ def test_a_run_with_no_limit_grows_when_its_data_is_enough_and_warms_up_again():
 def test_a_run_that_is_about_to_end_leaves_growing_to_the_next(cli):
     flags = [*TRAIN, "--grow_after=0.078", "--deterministic"]
     cli(*flags, "--num_epoch=13")
-    larger = growth.next_size(load_checkpoint("run").spec)
+    larger = next_size(newest("run").spec)
     assert read_lines("run/metrics.jsonl")[-2]["num_add"] > 0.078 * larger.parameter_count
     assert size_of() == (1, 8)
     cli(*flags, "--num_epoch=16")
@@ -139,7 +138,7 @@ def test_a_run_with_the_data_for_several_sizes_takes_them_one_at_a_time(cli):
 def test_a_lowered_learning_rate_outlasts_a_growth():
     with open_run(*prepare(dict(flag[2:].split("=") for flag in [*TRAIN[1:], ONCE]))) as run:
         run.learner._recovery.check(sound=False)
-        run.growth.grow()
+        run.move_on()
         assert run.state.spec.model.blocks == 3 and run.learner._recovery.lr_scale == 0.5
 
 
@@ -162,7 +161,7 @@ def test_a_seed_gives_the_same_grown_weights_twice(cli):
     for folder in "run", "again":
         cli(*TRAIN, ONCE, "--deterministic", "--num_epoch=6", f"--checkpoint_dir={folder}")
     assert size_of() == (3, 8)
-    first, second = (load_checkpoint(folder).weights for folder in ("run", "again"))
+    first, second = (newest(folder).weights for folder in ("run", "again"))
     torch.testing.assert_close(first, second, atol=0, rtol=0)
 
 
@@ -192,7 +191,7 @@ def test_another_kind_of_network_is_refused(cli):
 
 
 def test_a_network_that_would_not_fit_stays_as_it_is(cli, monkeypatch):
-    monkeypatch.setattr(growth, "usable_memory", lambda: 10**6)
+    monkeypatch.setattr("pypolygames.training.parts.usable_memory", lambda: 10**6)
     cli(*TRAIN, ONCE, "--num_epoch=6")
     assert cli.err.count("stays at 1 blocks of 8 channels") == 1 and size_of() == (1, 8)
 

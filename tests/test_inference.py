@@ -7,14 +7,13 @@ import pytest
 import torch
 
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference import backend, runners
 from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
-from tests.helpers import TINY, random_states, raw_results
+from tests.helpers import TINY, newest, random_states, raw_results
 
 CPU = [torch.device("cpu")]
 needs_integers = pytest.mark.skipif(
@@ -47,7 +46,7 @@ def test_native_matches_torchscript_on_trained_weights_at_several_sizes(cli):
     flags = [*TINY, "--blocks=3", "--channels=20", "--epoch_len=60", "--lr=0.02", "--num_epoch=1"]
     cli("train", "--game=Hex5pie", "--checkpoint_dir=run", *flags)
     for name in "Hex2pie", "Hex5pie", "Hex8pie", "Hex13pie":
-        assert_native_matches(load_checkpoint("run").for_game(_core.load_game(name), "run"))
+        assert_native_matches(newest("run").for_game(_core.load_game(name), "run"))
 
 
 @pytest.mark.parametrize(
@@ -67,7 +66,7 @@ def test_native_runs_any_shape_of_network(name, blocks, channels):
 
 
 def test_the_saved_torchscript_model_gives_the_values_of_the_checkpoint(trained):
-    checkpoint = load_checkpoint(trained)
+    checkpoint = newest(trained)
     states = random_states(checkpoint.spec.game, 20)
     planes = torch.from_numpy(np.stack([state.planes() for state in states])).permute(0, 3, 1, 2)
     win, _, loss = torch.jit.load(trained / "model.pt")(planes)["value"].softmax(1).T
@@ -76,7 +75,7 @@ def test_the_saved_torchscript_model_gives_the_values_of_the_checkpoint(trained)
 
 
 def test_integers_stay_close_to_floats_and_agree_among_kernels(trained):
-    checkpoint = load_checkpoint(trained)
+    checkpoint = newest(trained)
     states = random_states(checkpoint.spec.game, 300)
     exact = scripted_answers(checkpoint, states)
     for kernels in _core.supported_kernels():
@@ -90,7 +89,7 @@ def test_integers_stay_close_to_floats_and_agree_among_kernels(trained):
 def test_integers_that_drift_give_way_to_floats_with_a_warning(trained, monkeypatch, caplog):
     monkeypatch.setattr(backend, "DRIFT_TOLERANCE", 1e-7)
     monkeypatch.setattr(logging.getLogger("pypolygames"), "propagate", True)
-    checkpoint = load_checkpoint(trained)
+    checkpoint = newest(trained)
     with EvaluatorBackend(checkpoint.spec, CPU) as native:
         native.model.update(weights_blob(checkpoint.weights))
         native.check_drift()
@@ -190,7 +189,7 @@ def test_a_runner_with_two_slots_gives_each_query_its_own_answer(trained, monkey
         return Deferred(runners.PackedInputNetwork(spec, device, torch.float32), inputs)
 
     pending, most_pending = {}, []
-    checkpoint = load_checkpoint(trained)
+    checkpoint = newest(trained)
     states = random_states(checkpoint.spec.game, 100)
     expected = scripted_answers(checkpoint, states)
     monkeypatch.setattr(backend, "make_runner", make_runner)
@@ -199,7 +198,7 @@ def test_a_runner_with_two_slots_gives_each_query_its_own_answer(trained, monkey
 
 
 def test_several_devices_share_the_queries(trained):
-    checkpoint = load_checkpoint(trained)
+    checkpoint = newest(trained)
     states = random_states(checkpoint.spec.game, 200)
     with EvaluatorBackend(checkpoint.spec, CPU * 2, evaluator="channel", batch_size=5) as both:
         both.model.update(weights_blob(checkpoint.weights))
@@ -209,7 +208,7 @@ def test_several_devices_share_the_queries(trained):
 
 def test_a_failure_in_the_network_reaches_the_search(trained, monkeypatch):
     monkeypatch.setattr(runners.BatchRunner, "launch", lambda *arguments: 1 / 0)
-    checkpoint = load_checkpoint(trained)
+    checkpoint = newest(trained)
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         scripted_answers(checkpoint, random_states(checkpoint.spec.game, 1))
 
@@ -222,7 +221,7 @@ def test_a_failure_in_the_network_reaches_the_search(trained, monkeypatch):
     ],
 )
 def test_the_channel_refuses_the_weights_of_another_network(trained, change, cause):
-    checkpoint = load_checkpoint(trained)
+    checkpoint = newest(trained)
     change(checkpoint.weights)
     with pytest.raises(RuntimeError, match=cause):
         scripted_answers(checkpoint, random_states(checkpoint.spec.game, 1))
@@ -244,5 +243,5 @@ def test_the_batch_size_grows_while_that_pays():
 @needs_integers
 @pytest.mark.parametrize(("fast", "precision"), [(True, "int8"), (False, "float32")])
 def test_the_precision_is_named_before_there_is_anything_to_calibrate_on(fast, precision):
-    with EvaluatorBackend(load_checkpoint("pretrained:Go9").spec, CPU, fast=fast) as native:
+    with EvaluatorBackend(newest("pretrained:Go9").spec, CPU, fast=fast) as native:
         assert precision in str(native)

@@ -16,11 +16,10 @@ import torch
 
 from pypolygames import _core
 from pypolygames.checkpoint import container
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.legacy import flags, layout
 from pypolygames.legacy.checkpoint import rename
 from pypolygames.models.choice import settled
-from tests.helpers import TINY, analyses, largest_gap, random_states, read_lines
+from tests.helpers import TINY, analyses, largest_gap, newest, random_states, read_lines
 from tests.reference import reference_path
 
 SAMPLES = """
@@ -78,7 +77,7 @@ def write_original(monkeypatch):
 def test_each_sample_gives_what_the_original_gave(cli, name):
     path, recorded = sample(name)
     assert largest_gap(analyses(cli, path, [p["moves"] for p in recorded]), recorded) < 1e-4
-    spec = load_checkpoint(path).spec
+    spec = newest(path).spec
     for position in recorded:
         state = _core.State(spec.game)
         for move, place in zip(position["moves"], position["original_moves"], strict=True):
@@ -99,7 +98,7 @@ def test_one_trains_on_and_enters_a_tournament(cli):
         "--num_epoch=2",
         "--eval_share=0",
     )
-    before, after = load_checkpoint(path).weights, load_checkpoint("runs/hex5pie").weights
+    before, after = newest(path).weights, newest("runs/hex5pie").weights
     assert before.keys() == after.keys()
     assert 0 < (before["policy.out.weight"] - after["policy.out.weight"]).abs().max() < 0.1
     (result,) = cli.json(

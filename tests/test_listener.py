@@ -17,7 +17,7 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import loop, speed
-from pypolygames.training.run import open_run
+from pypolygames.training.parts import open_run
 from pypolygames.training.workers import protocol, registry, remote, worker
 from pypolygames.training.workers.credentials import Credentials, make_credentials
 from pypolygames.training.workers.endpoint import ServerAddress
@@ -74,8 +74,10 @@ def test_a_delivery_counts_once_and_stale_games_not_at_all():
             2 * positions,
             count,
         )
-        with pytest.raises(DisconnectedError, match="restarted"):
-            client.deliver(dataclasses.replace(delivery, number=3, session="earlier"), games)
+        run.self_play.newest.step = 0
+        earlier = dataclasses.replace(delivery, number=3, session="earlier")
+        assert client.deliver(earlier, games).rejoin and not reply.rejoin
+        assert run.workers.totals()["worker_positions"] == 2 * positions
 
 
 def test_bad_messages_are_refused_whole(monkeypatch):
@@ -133,7 +135,7 @@ def test_credentials_keep_strangers_out_and_the_token_secret(cli):
             join(other)
         with pytest.raises(UserError, match="has credentials"):
             join(None)
-        assert own.token not in repr([run.settings, run.workers.endpoint])
+        assert own.token not in repr([run.config.settings, run.workers.endpoint])
         loop.train(run)
     assert "the token is wrong" in Path("run/train.log").read_text()
     assert own.token not in Path("run/train.log").read_text()
@@ -207,12 +209,12 @@ def test_a_worker_obeys_the_throttle_serves_the_league_and_fetches_only_what_is_
         assert after_some_deliveries() == held and fetched == ["", "0"]
 
         run.self_play.push_weights(run.state.start.weights, 20)
-        rating = run.self_play.league.ratings()["0"]
+        rating = run.self_play.actors.league.ratings()["0"]
         catch_up()
         wait_until(
             lambda: len(fetched) == 3 and run.workers.totals()["worker_positions"] > held + 500
         )
-        assert fetched[2] == "" and run.self_play.league.ratings()["0"] != rating
+        assert fetched[2] == "" and run.self_play.actors.league.ratings()["0"] != rating
 
 
 def test_workers_are_balanced_and_again_when_some_have_left(monkeypatch):

@@ -21,7 +21,8 @@ from pypolygames.checkpoint import replay
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
 from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.notation.files import GameFile, as_game
-from pypolygames.training import loop, speed
+from pypolygames.training import run as training
+from pypolygames.training import speed
 from pypolygames.training.saving import rating
 from tests.helpers import ROOT, TINY, latest, process, torchrun, user_game, wait_until
 
@@ -69,13 +70,13 @@ def test_a_run_that_is_stopped_just_after_growing_leaves_its_best(cli, monkeypat
             return plain(batch, 0.0 if run.state.spec == run.state.start.spec else 0.5)
 
         plain, run.learner.step, run.controller._stop_if = run.learner.step, step, [has_grown]
-        train(run)
+        go_on(run)
 
-    train = loop.train
-    monkeypatch.setattr(loop, "train", stop_after_growth)
+    go_on = training.go_through_stages
+    monkeypatch.setattr(training, "go_through_stages", stop_after_growth)
     flags = ["--epoch_len=16", "--grow_after=0.001", "--devices=cpu", "--eval_share=0.0001"]
     cli("train", "--checkpoint_dir=run", "--init_checkpoint=pretrained:Connect4", *flags)
-    assert "grows to" in cli.err and RunFolder("run").epochs() == [0, 1, 2]
+    assert "Next stage" in cli.err and RunFolder("run").epochs() == [0, 1, 2]
     assert load_checkpoint("run").counters.epoch < 2
 
 

@@ -8,7 +8,6 @@ import pytest
 import torch
 
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk
@@ -20,7 +19,7 @@ from pypolygames.training.learner.learner import Learner
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers
 from pypolygames.training.learner.views import learns_natively
-from tests.helpers import TINY, stirred
+from tests.helpers import TINY, newest, stirred
 
 pytestmark = pytest.mark.usefixtures("one_torch_thread")
 
@@ -112,7 +111,7 @@ def test_muon_orthogonalises_as_torch_does_in_float64(kernels, rows, rank):
 def test_a_run_may_change_its_learner_and_keeps_its_optimiser(cli):
     for kind in "torch", "native", "torch":
         cli(*TRAIN, f"--learner={kind}")
-    saved = load_checkpoint("run")
+    saved = newest("run")
     assert saved.optimizer["muon"]["state"][0]["step"] == saved.counters.step == 15
 
 

@@ -11,11 +11,10 @@ from torch.optim.swa_utils import update_bn
 
 import pypolygames
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.models.weights import weights_blob
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner
-from tests.helpers import TINY, learning_rate_share, prepare, process, read_lines, stirred
+from tests.helpers import TINY, learning_rate_share, newest, prepare, process, read_lines, stirred
 
 TRAIN = ["train", *TINY, "--game=Hex3", "--checkpoint_dir=run", "--num_epoch=1", "--eval_share=0"]
 LAMB, PRODIGY = "pytorch_optimizer:Lamb", "pytorch_optimizer:Prodigy"
@@ -89,14 +88,14 @@ def test_the_average_lags_the_weights_and_has_statistics_of_its_own():
 
 def test_a_run_keeps_its_optimiser_until_another_is_named(cli):
     def saved():
-        return load_checkpoint("run").optimizer
+        return newest("run").optimizer
 
     options = ["--optimizer_options", "d_coef=2", "betas=(0.8, 0.9)", "safeguard_warmup=true"]
     cli(*TRAIN, "--optimizer", PRODIGY, *options, "--weight_averaging", "--scheduler=cosine")
     cli(*TRAIN)
     group = saved()[PRODIGY]["param_groups"][0]
     assert (group["d_coef"], group["betas"], group["safeguard_warmup"]) == (2, (0.8, 0.9), True)
-    assert saved()["average"]["steps"] == 10 and load_checkpoint("run").settings["lr"] == 1
+    assert saved()["average"]["steps"] == 10 and newest("run").settings["lr"] == 1
     cli(*TRAIN, "--reset_optimizer_state")
     assert saved()["average"]["steps"] == 5
     cli(*TRAIN, "--optimizer=sgd", "--weight_averaging=false")
@@ -214,14 +213,12 @@ def test_flags_override_a_config_and_a_run_writes_one_that_repeats_it(cli, data)
     Path("my.toml").write_bytes(data)
     cli("train", "--config=my.toml", "--channels=8", "--num_epoch=0", "--save_dir", 'a "é" run')
     assert Path("my.toml").read_bytes() == data
-    first = load_checkpoint('a "é" run')
+    first = newest('a "é" run')
     assert (first.spec.game.options["komi"], str(first.spec)) == ("2.5", "1 blocks of 8 channels")
     assert tomllib.loads(Path('a "é" run/config.toml').read_text())["sync_period"] == 20
     pypolygames.train(config='a "é" run/config.toml', checkpoint_dir="again")
     assert "no effect" not in cli.err
-    changed = {
-        n for n, value in load_checkpoint("again").settings.items() if first.settings[n] != value
-    }
+    changed = {n for n, value in newest("again").settings.items() if first.settings[n] != value}
     assert changed <= {"checkpoint_dir", "game_options"}
 
 

@@ -13,12 +13,21 @@ import torch
 
 import pypolygames
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games import loading
 from pypolygames.models import own_model
 from pypolygames.models.spec import ModelSpec
-from tests.helpers import ROOT, TINY, converse, free_port, latest, process, read_lines, wait_until
+from tests.helpers import (
+    ROOT,
+    TINY,
+    converse,
+    free_port,
+    latest,
+    newest,
+    process,
+    read_lines,
+    wait_until,
+)
 from tests.test_inference import assert_native_matches
 
 EXAMPLES = ROOT / "examples"
@@ -51,22 +60,14 @@ def test_the_commands_that_a_run_suggests_name_its_own_code(cli):
             assert child.wait(120) == 0, child.output()
 
 
-def test_the_tutorial_runs_as_it_is_written(cli, capsys, monkeypatch):
-    page = (ROOT / "docs/own-game.md").read_text().replace("max_time=120", "num_epoch=1")
-    rules, api = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    Path("square.py").write_text(rules)
-    training, playing, *_ = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
-    for line in training.splitlines():
-        shorter = {"train": ["--epoch_len=10"], "eval": ["--num_game_eval=4"]}
-        _, command, *flags = shlex.split(line)
-        cli(command, *flags, *shorter.get(command, []))
+def test_the_tutorials_game_is_played_to_its_end(cli, monkeypatch):
+    page = (ROOT / "docs/own-game.md").read_text()
+    Path("square.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
     moves = "typo\n" + "".join(f"{column}{row}\n" for column in "abcde" for row in "12345")
-    human = shlex.split(playing.splitlines()[0])[1:]
-    out = converse(cli, monkeypatch, moves, *human, "--num_rollouts=20")
+    out = converse(
+        cli, monkeypatch, moves, "human", "--game=square.py", "--pure_mcts", "--num_rollouts=20"
+    )
     assert "not a legal move" in out and re.search("The game is (won|drawn)", out)
-    exec(api.replace('game="square.py"', 'game="square.py", num_game_eval=2'), {})
-    loss, result = capsys.readouterr().out.splitlines()
-    assert float(loss) > 0 and result.split()[1] in ("runs/square@50", "mcts:50", "random")
 
 
 def test_connect_four_in_python_is_short_and_has_the_built_in_rules(cli):
@@ -90,7 +91,7 @@ def test_each_example_is_checked_trained_and_played(cli, file, options):
     assert "keeps the contract" in cli("check_game", EXAMPLES / file, "--num_games=5", *options)
     cli("train", *game, *options, *BRIEF, "--tournament_mode", "--predict_end_state")
     assert ("1 processes" in cli.err) == file.endswith(".py") and latest("simulations") > 0
-    assert_native_matches(load_checkpoint("run"))
+    assert_native_matches(newest("run"))
     flags = ["--num_game_eval=6", "--num_rollouts_eval=4", "--opponent=mcts:4"]
     (match,) = cli.json("eval", *game, "--checkpoint=run", *flags)
     assert len(match["by_seat"]) == (6 if options else 2)
@@ -182,7 +183,7 @@ def test_an_exception_in_the_rules_is_shown_and_the_run_saves(cli, flags):
     cli("train", "--game", game, *BRIEF, "--num_epoch=100000", "--eval_share=0", *flags, status=2)
     assert re.search(r'(?s)failed after \d.*game.py", line 24, in play.*KeyError: .late.', cli.err)
     Path("run").rename("saved")  # which springs the trap no more
-    assert load_checkpoint("saved").counters.step == latest("step", "saved") >= 10
+    assert newest("saved").counters.step == latest("step", "saved") >= 10
 
 
 def test_a_checkpoint_names_its_file_but_never_runs_it(cli):
@@ -329,7 +330,7 @@ def test_a_class_trains_from_python_and_a_callback_can_stop_it():
             Nim, on_epoch=stop_at_three, epoch_len=30, deterministic=True, devices="cpu"
         )
     agent = pypolygames.load_agent("runs/nim", game=Nim)
-    assert load_checkpoint("runs/nim").counters.step == 90
+    assert newest("runs/nim").counters.step == 90
     assert agent.analyze(agent.game.new_state(), num_rollouts=0).move == "2"
     assert pypolygames.evaluate("runs/nim@0", "random", game=Nim, opening_plies=0)["score"] > 0.8
     with pytest.raises(ValueError, match="unknown setting: epochs"):

@@ -17,9 +17,8 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 import pypolygames
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.models import own_model
-from tests.helpers import ROOT, TINY, latest, read_lines, stirred
+from tests.helpers import ROOT, TINY, latest, newest, read_lines, stirred
 from tests.own_games import Boxes
 
 SMALL = {"blocks": 1, "channels": 8, "batchsize": 16, "replay_warmup": 32, "devices": "cpu"}
@@ -307,7 +306,7 @@ def test_a_class_trains_with_a_loss_of_its_own(game, monkeypatch):
     (own,) = epochs
     total = own["policy_loss"] + own["value_loss"] / 2 + 2 * own["last_loss"]
     assert own["loss"] == pytest.approx(total, rel=1e-4)
-    first = load_checkpoint(run / "checkpoint_0.pt.gz").weights["last.weight"]
+    first = newest(run / "checkpoint_0.pt.gz").weights["last.weight"]
     monkeypatch.setattr(own_model, "_loaded", {})
     with pytest.raises(ValueError, match="its class as model="):
         pypolygames.load_agent(run, game=game)
@@ -360,6 +359,6 @@ def test_only_a_runs_own_config_may_hold_a_constant_that_its_search_does_not_rea
     assert "--search puct" in cli.refusal("train", "--game=Hex4", "--config=run.toml")
     Path("run.toml").write_text(f"format_version = 1\n{typed}")
     cli("train", "--game=Hex4", *TINY, "--num_epoch=0", "--config=run.toml", "--search=puct")
-    assert load_checkpoint("runs/hex4").settings["exploration"] == 2
+    assert newest("runs/hex4").settings["exploration"] == 2
     cli("train", "--game=Hex4", *TINY, "--num_epoch=0", "--config=run.toml")
     assert "from 2 to" in cli.refusal("train", "--game=Hex4", "--gumbel_candidates=1")

@@ -10,9 +10,8 @@ import pytest
 
 import pypolygames
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.notation import record
-from tests.helpers import ROOT, analyses, largest_gap, read_lines
+from tests.helpers import ROOT, analyses, largest_gap, newest, read_lines
 
 
 @pytest.fixture(
@@ -38,18 +37,32 @@ def test_each_kind_of_network_planes_and_game_gives_the_answers_that_it_gave(cli
 
 
 def test_a_run_resumes_with_its_optimiser_and_every_position(cli):
-    before = load_checkpoint("run")
+    before = newest("run")
     header = json.loads(Path("run/replay.bin").read_bytes().partition(b"\n")[0])
     cli("train", "--checkpoint_dir=run", "--devices=cpu", "--num_epoch=1")
     assert f"resuming from epoch 2, with {header['positions']:,} positions" in cli.err
-    after = load_checkpoint("run")
+    after = newest("run")
     assert after.optimizer["muon"]["state"][0]["step"] == after.counters.step > before.counters.step
 
 
 def test_a_config_starts_the_same_run(cli):
     cli("train", "--config=run/config.toml", "--checkpoint_dir=again", "--num_epoch=0")
-    first, again = load_checkpoint("run").settings, load_checkpoint("again").settings
+    first, again = newest("run").settings, newest("again").settings
     assert {name for name in first if first[name] != again[name]} <= {"checkpoint_dir", "num_epoch"}
+
+
+@pytest.mark.parametrize(
+    ("run", "stage"), [("curriculum", "Hex7, 1 blocks"), ("grown", "Connect4, 3 blocks")]
+)
+def test_a_run_resumes_in_its_stage(cli, run, stage):
+    shutil.copytree(ROOT / "tests/data/stages" / run, run)
+    before = newest(run)
+    header = json.loads(Path(run, "replay.bin").read_bytes().partition(b"\n")[0])
+    cli("train", f"--config={run}/config.toml", "--num_epoch=1")
+    assert f"resuming from epoch 6, with {header['positions']:,} positions" in cli.err
+    assert f"stages     {stage}" in cli.err and "warning" not in cli.err
+    steps = [own.optimizer["muon"]["state"][0]["step"] for own in (before, newest(run))]
+    assert steps[1] == steps[0] + 5
 
 
 def test_a_tournament_keeps_its_games_and_one_can_be_reviewed(cli):

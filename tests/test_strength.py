@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from pypolygames.checkpoint import retention
-from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
+from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.training.saving import rating
 from pypolygames.training.selfplay import league
-from tests.helpers import TINY, prepare, read_lines
+from tests.helpers import TINY, newest, prepare, read_lines
 
 TRAIN = ["train", "--game=Hex4", "--checkpoint_dir=run", *TINY]
 
@@ -36,12 +36,12 @@ def rater(trained, monkeypatch):
 
 
 def test_the_best_is_replaced_only_by_a_better_network(rater):
-    weak, strong = load_checkpoint("run/checkpoint_0.pt.gz"), load_checkpoint("run")
+    weak, strong = newest("run/checkpoint_0.pt.gz"), newest("run")
     ratings = []
     for checkpoint, best, stale in (weak, 0, 0), (strong, 6, 0), (weak, 6, 1), (strong, 6, 2):
         assert not rater.has_lost_patience()
         rater._rate(checkpoint)
-        assert load_checkpoint("run/best.pt.gz").counters.epoch == best
+        assert newest("run/best.pt.gz").counters.epoch == best
         assert rater.rating.stale == stale
         ratings.append(rater.rating.elo)
     assert rater.has_lost_patience()
@@ -49,7 +49,7 @@ def test_the_best_is_replaced_only_by_a_better_network(rater):
 
 
 def test_the_last_network_becomes_the_best_unless_it_is_worse(rater):
-    weak, strong = load_checkpoint("run/checkpoint_0.pt.gz"), load_checkpoint("run")
+    weak, strong = newest("run/checkpoint_0.pt.gz"), newest("run")
     rater._rate(strong)
     later = dataclasses.replace(strong.counters, epoch=7)
     rater.finish(dataclasses.replace(weak, counters=later), in_haste=False)
@@ -62,7 +62,7 @@ def test_rating_rests_to_stay_within_its_share(trained):
     shutil.copytree(trained, "run")
     began = time.monotonic()
     rater = make_rater(eval_share=0.02, num_threads=1)
-    rater._rate(load_checkpoint("run"))
+    rater._rate(newest("run"))
     assert rater._spent < 0.25 * (time.monotonic() - began)
 
 
@@ -71,7 +71,7 @@ def test_a_run_that_does_not_improve_says_so_and_patience_ends_it(cli, game):
     cli(*TRAIN, "--game", game, "--lr=0", "--eval_share=0.5", "--patience=5", "--max_time=100")
     assert "the run is not improving" in cli.err and "5 ratings in a row" in cli.err
     assert "elo" in read_lines("run/metrics.jsonl")[-1] and "Elo" in cli.err
-    assert load_checkpoint("run").strength["stale"] >= 5
+    assert newest("run").strength["stale"] >= 5
 
 
 def test_with_no_share_nothing_is_rated(cli):
@@ -83,16 +83,16 @@ def test_another_runs_best_is_set_aside(cli, connect4):
     Path("run").mkdir()
     shutil.copy(connect4 / "checkpoint_2.pt.gz", "run/best.pt.gz")
     cli(*TRAIN, "--num_epoch=1")
-    assert load_checkpoint("run/superseded/1/best.pt.gz").spec.game.name == "Connect4"
-    assert load_checkpoint("run/best.pt.gz").spec.game.name == "Hex4"
+    assert newest("run/superseded/1/best.pt.gz").spec.game.name == "Connect4"
+    assert newest("run/best.pt.gz").spec.game.name == "Hex4"
 
 
 @pytest.mark.parametrize("share", [0, 0.05])
 def test_going_back_sets_aside_a_best_that_came_later(cli, rater, share):
-    rater._promote(load_checkpoint("run"), 100.0)
+    rater._promote(newest("run"), 100.0)
     cli("train", "--checkpoint_dir=run", "--init_epoch=0", "--num_epoch=0", f"--eval_share={share}")
     (aside,) = Path("run/superseded").glob("*/best.pt.gz")
-    assert load_checkpoint(aside).counters.epoch == 6 and "best network rated" not in cli.err
+    assert newest(aside).counters.epoch == 6 and "best network rated" not in cli.err
 
 
 def test_a_damaged_best_is_set_aside_with_the_cause(cli, connect4):
@@ -107,11 +107,11 @@ def test_a_damaged_best_is_set_aside_with_the_cause(cli, connect4):
 def test_the_league_is_bounded_and_survives_a_resume(cli, evaluator):
     flags = ["--tournament_mode", "--keep_checkpoints=1", "--evaluator", evaluator]
     cli(*TRAIN, *flags, "--num_epoch=20", "--epoch_len=10")
-    pool = load_checkpoint("run").league
+    pool = newest("run").league
     assert len(pool) == league.POOL_SIZE and 20 in pool and len(set(pool.values())) > 1
     assert pool.keys() <= set(RunFolder("run").epochs())
     cli("train", "--checkpoint_dir=run", "--num_epoch=1")
-    assert len(load_checkpoint("run").league.keys() & pool.keys()) == league.POOL_SIZE - 1
+    assert len(newest("run").league.keys() & pool.keys()) == league.POOL_SIZE - 1
     assert "warning" not in cli.err
 
 

@@ -11,16 +11,17 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from pypolygames import _core, machine
-from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
+from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.training import loop
 from pypolygames.training.learner import learner
-from pypolygames.training.run import open_run
+from pypolygames.training.parts import open_run
 from pypolygames.training.selfplay import sampler, search_budget
 from pypolygames.training.selfplay.prefill import ReplayPrefill
 from tests.helpers import (
     TINY,
     latest,
     learning_rate_share,
+    newest,
     prepare,
     process,
     read_lines,
@@ -31,7 +32,7 @@ TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY]
 
 
 def same_weights(a, b):
-    first, second = load_checkpoint(a).weights, load_checkpoint(b).weights
+    first, second = newest(a).weights, newest(b).weights
     return all(torch.equal(first[name], second[name]) for name in first)
 
 
@@ -106,7 +107,7 @@ def test_the_same_command_resumes_with_its_counts_settings_and_replay(cli):
     *_, before, after = read_lines("run/metrics.jsonl")
     assert (after["epoch"], after["step"], after["num_sample"]) == (3, 15, 240)
     assert all(after[name] >= before[name] for name in ("num_add", "simulations", "seconds"))
-    checkpoint = load_checkpoint("run")
+    checkpoint = newest("run")
     assert checkpoint.settings["lr"] == 0.001 and len(checkpoint.command_history) == 2
 
 
@@ -123,7 +124,7 @@ def test_a_signal_saves_the_epoch_that_it_cuts_short(number):
         wait_until(lambda: latest("step"), child)
         child.send_signal(number)
         assert child.wait(60) == 0 and f"Stopped by {number.name}" in child.output()
-    assert load_checkpoint("run").counters.step == latest("step") >= 50
+    assert newest("run").counters.step == latest("step") >= 50
 
 
 def test_a_run_whose_time_ends_in_its_warm_up_says_so(cli):
@@ -170,7 +171,7 @@ def test_options_of_the_learner_train(cli, flag):
 def test_half_precision_scales_its_loss_and_keeps_the_scale(cli, monkeypatch):
     monkeypatch.setattr(learner, "amp_dtype", lambda device: torch.float16)
     cli(*TRAIN, "--num_epoch=2", "--amp", "--learner=torch")
-    assert load_checkpoint("run").optimizer["scaler"]["scale"] > 1
+    assert newest("run").optimizer["scaler"]["scale"] > 1
     assert not same_weights("run", "run/checkpoint_0.pt.gz")
 
 
@@ -228,7 +229,7 @@ def test_the_search_takes_the_time_that_actors_would_wait(monkeypatch):
 )
 def test_defaults_follow_the_shape_of_the_game(cli, game, expected):
     cli("train", "--game", game, "--num_epoch=0", "--devices=cpu", "--checkpoint_dir=run")
-    saved = load_checkpoint("run")
+    saved = newest("run")
     chosen = [saved.settings[name] for name in ("batchsize", "sample_ratio", "predict_end_state")]
     assert (*chosen, saved.num_rollouts) == expected
 

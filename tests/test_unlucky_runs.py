@@ -11,14 +11,14 @@ import torch
 
 import pypolygames
 from pypolygames.checkpoint import saver
-from pypolygames.checkpoint.folder import RunFolder, load_checkpoint
+from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.cli import analyze
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.params.train import RunSettings
 from pypolygames.training import loop
 from pypolygames.training.control import contention, state
 from pypolygames.training.metrics import terminal
-from tests.helpers import TINY, latest, process, read_lines, stirred, wait_until
+from tests.helpers import TINY, latest, newest, process, read_lines, stirred, wait_until
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
 SMALL = {"blocks": 1, "channels": 8, "batchsize": 16, "epoch_len": 5, "replay_warmup": 32}
@@ -63,7 +63,7 @@ def test_a_run_whose_folder_is_deleted_saves_beside_it(connect4, replaced):
     with pytest.raises(ValueError, match=r"was deleted or moved .* saved in .*run\.rescued"):
         pypolygames.train("Hex4", checkpoint_dir="run", on_epoch=delete, eval_share=0, **SMALL)
     (rescued,) = Path().glob("run.rescued-*")
-    assert load_checkpoint(rescued).counters.epoch == 2 and len(pypolygames.load_replay(rescued))
+    assert newest(rescued).counters.epoch == 2 and len(pypolygames.load_replay(rescued))
     for path in connect4.iterdir() if replaced else ():
         assert path.is_dir() or Path("run", path.name).read_bytes() == path.read_bytes()
 

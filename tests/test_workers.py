@@ -14,8 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from pypolygames.checkpoint.folder import load_checkpoint
-from tests.helpers import TINY, free_port, latest, process, torchrun, wait_until
+from tests.helpers import TINY, free_port, latest, newest, process, torchrun, wait_until
 
 LEARNER = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--epoch_len=40"]
 LEARNER += ["--saving_period=5", "--sample_ratio=0", "--num_threads=1", "--eval_share=0"]
@@ -132,7 +131,7 @@ def test_workers_are_spread_over_the_ranks_with_tls(cli):
     assert token not in output.encode() + gzip.decompress(
         Path("run/checkpoint_0.pt.gz").read_bytes()
     )
-    assert load_checkpoint("run").settings["credentials"] == "keys"
+    assert newest("run").settings["credentials"] == "keys"
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ import torch
 
 import pypolygames
 from pypolygames import _core
-from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.models import own_model, torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
@@ -19,6 +18,7 @@ from tests.helpers import (
     TINY,
     analyses,
     largest_gap,
+    newest,
     random_lines,
     random_states,
     read_lines,
@@ -44,7 +44,7 @@ def test_each_model_trains_with_every_flag(cli, name):
     cli(*TRAIN, "--game=Hex4pie", "--model_name", name, *flags, *PLANE_FLAGS)
     assert "native runs only the default network" in cli.err
     assert {"end_state_loss", "next_states_loss"} <= read_lines("run/metrics.jsonl")[0].keys()
-    first, last = load_checkpoint("run/checkpoint_0.pt.gz"), load_checkpoint("run")
+    first, last = newest("run/checkpoint_0.pt.gz"), newest("run")
     trained = [key for key, _ in last.spec.build().named_parameters() if key.endswith("weight")]
     assert not [key for key in trained if first.weights[key].equal(last.weights[key])]
 
@@ -53,7 +53,7 @@ def test_each_model_trains_with_every_flag(cli, name):
 @pytest.mark.parametrize("name", ["ResConvConvLogitPoolModelV2", "AmazonsModel"])
 def test_they_fit_one_player_and_flat_inputs(cli, game, name):
     cli(*TRAIN, "--game", game, "--model_name", name, "--fcsize=8", "--history=1")
-    assert load_checkpoint("run").counters.step == 5
+    assert newest("run").counters.step == 5
 
 
 def test_one_of_them_learns_to_play(cli):
@@ -150,8 +150,8 @@ def test_a_users_own_network_trains_and_its_code_runs_only_when_named(cli, monke
     monkeypatch.setattr(own_model, "_loaded", {})
     assert "give --model_name squeeze_net.py:Net" in cli.refusal("analyze", "--checkpoint=run")
     cli("train", "--config=run/config.toml")
-    assert load_checkpoint("run").counters.step == 10
-    agent = pypolygames.load_agent("run", game="Hex5", model_name=OWN)
+    assert newest("run").counters.step == 10
+    agent = pypolygames.load_agent("run", game="Hex5", model=OWN)
     assert len(agent.analyze(agent.game.new_state(), 8).policy) == 25
 
 
@@ -178,7 +178,7 @@ def test_each_of_two_networks_runs_its_own_code_and_any_other_gets_a_warning(cli
 
 def test_a_game_in_python_trains_a_network_of_the_users_own(cli):
     cli(*TRAIN, f"--game={ROOT}/examples/connect_four.py", "--model_name", OWN, "--num_threads=1")
-    assert load_checkpoint("run").counters.step == 5
+    assert newest("run").counters.step == 5
 
 
 @pytest.mark.parametrize(

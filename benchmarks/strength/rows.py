@@ -3,12 +3,11 @@
 import dataclasses
 import functools
 import json
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import pons
-from benchmarks.common import FIRST_RELEASE, ROOT, match_score, reference_path, run
+from benchmarks.common import match_score, reference_path, run
 from benchmarks.ladders import katago
 
 RHINO = "gtp:gtp-rhino -m 8 -e 14 -w 14 -b 0"
@@ -58,17 +57,8 @@ def katago_score(checkpoint: Path) -> float:
     return match_score(400, katago("g170-b6c96", 1), 100, checkpoint)
 
 
-def first_release_score(game: str, checkpoint: Path) -> float:
-    show = ["git", "show", f"{FIRST_RELEASE}:pypolygames/pretrained/{game}.pt.gz"]
-    (opponent := checkpoint / "first_release.pt.gz").write_bytes(
-        subprocess.check_output(show, cwd=ROOT)
-    )
-    return match_score(100, f"{opponent}@100", 200, checkpoint)
-
-
-def against_first_release(game: str) -> Measure:
-    title = "score against the first release's network, both at 100 simulations, 200 games"
-    return Measure(title, functools.partial(first_release_score, game), "{:.0%}")
+def against_shipped(game: str) -> Measure:
+    return against(100, "the shipped network at as many", f"pretrained:{game}@100", 200)
 
 
 def against(simulations: int, name: str, opponent: str, games: int) -> Measure:
@@ -91,9 +81,9 @@ ROWS = [
     Row("Connect4", 60, (SEARCHED, RAW)),
     Row("Connect4", 600, (SEARCHED, RAW)),
     Row("Hex6", 180, (_OPENINGS,)),
-    Row("Hex9", 600, (against_first_release("Hex9"),)),
-    Row("Breakthrough", 600, (against_first_release("Breakthrough"),)),
+    Row("Hex9", 600, (against_shipped("Hex9"),)),
+    Row("Breakthrough", 600, (against_shipped("Breakthrough"),)),
     Row("Minishogi", 600, (against(400, "Fairy-Stockfish at 100,000 nodes", FAIRY, 100),)),
     Row("Othello8", 1200, (against(400, "GRhino at depth 8", RHINO, 100),)),
-    Row("Go9", 3600, (_KATAGO, against_first_release("Go9")), limited=False),
+    Row("Go9", 3600, (_KATAGO, against_shipped("Go9")), limited=False),
 ]

@@ -36,7 +36,6 @@ auto info_field(Field Info::* field) {
 void bind_encoders(py::module_& module);
 void bind_games(py::module_& module);
 void bind_python_game(py::module_& module);
-void bind_kernels(py::module_& module);
 void bind_models(py::module_& module);
 void bind_training(py::module_& module);
 void bind_play(py::module_& module);

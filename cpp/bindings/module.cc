@@ -8,7 +8,6 @@ PYBIND11_MODULE(_core, module) {
   bind_encoders(module);
   bind_games(module);
   bind_python_game(module);
-  bind_kernels(module);
   bind_models(module);
   bind_training(module);
   bind_play(module);

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+import ssl
 import urllib.parse
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,10 @@ def _download(text: str) -> Path:
     import pooch
 
     pooch.get_logger().disabled = True  # it would show them
-    download = pooch.HTTPDownloader(_Limit(), 1 << 20, hooks={"response": _check_redirect})
+    trusted = ssl.get_default_verify_paths().cafile or True  # the system's, where it has a file
+    download = pooch.HTTPDownloader(
+        _Limit(), 1 << 20, verify=trusted, hooks={"response": _check_redirect}
+    )
     try:
         _check_scheme(url)
         return Path(

@@ -30,7 +30,7 @@ def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.folder import load_for_game
     from pypolygames.export import web
     from pypolygames.export.bundle import export
-    from pypolygames.players.searching import NetworkPlayer
+    from pypolygames.players import NetworkPlayer
 
     settings = Settings(**invocation.values)
     if not (kind := settings.format or _FORMATS.get(Path(settings.out).suffix.lower())):

@@ -15,9 +15,8 @@ from pypolygames.evaluation.levels import ready_for
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.params.common import describe_game, folder_name
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
+from pypolygames.players import Player, known_game
 from pypolygames.players.naming import GivenPlayers, load_player
-from pypolygames.players.player import Player
-from pypolygames.players.searching import known_game
 from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)

@@ -18,8 +18,7 @@ from pypolygames.games.teams import seatings
 from pypolygames.params.common import describe_game
 from pypolygames.params.compare import GAMES_FOR_EACH_RUN, ComparisonSettings
 from pypolygames.params.match import MatchSettings
-from pypolygames.players.budget import Budget
-from pypolygames.players.searching import NetworkPlayer
+from pypolygames.players import Budget, NetworkPlayer
 
 log = logging.getLogger(__name__)
 

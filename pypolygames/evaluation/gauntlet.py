@@ -10,9 +10,8 @@ from pypolygames.evaluation.match import MatchRunner, Poll
 from pypolygames.evaluation.results import MatchResult
 from pypolygames.games.teams import has_opponents
 from pypolygames.params.match import SPRT_GAMES, EvalSettings
+from pypolygames.players import NetworkPlayer, Player
 from pypolygames.players.naming import MCTS_SIMULATIONS, GivenPlayers, load_player
-from pypolygames.players.player import Player
-from pypolygames.players.searching import NetworkPlayer
 
 _LEAST_SPRT_GAP = 0.01
 

@@ -27,9 +27,7 @@ from pypolygames.games.teams import seatings
 from pypolygames.machine import cache_folder
 from pypolygames.params.match import MatchSettings
 from pypolygames.params.play import LEVELS
-from pypolygames.players.budget import Budget
-from pypolygames.players.player import Player
-from pypolygames.players.searching import NetworkPlayer, SearchPlayer
+from pypolygames.players import Budget, NetworkPlayer, Player, SearchPlayer
 
 log = logging.getLogger(__name__)
 
@@ -163,8 +161,10 @@ def _play_ladder(player: NetworkPlayer, pairs: list[_PairResults], poll: Poll) -
         if (games := (wanted - results.openings) * len(seatings(game, 0))) <= 0:
             continue
         settings = MatchSettings(num_game_eval=games, opening_plies=0, seed_eval=results.openings)
-        runner = MatchRunner(game, settings, check)
-        for tally in runner.tallies(stronger, weaker):
-            results.openings += 1
-            results.points += tally.points
-            results.at_stake += tally.at_stake
+        earlier = dataclasses.replace(results)
+        for played, tally in enumerate(
+            MatchRunner(game, settings, check).contest(stronger, weaker), 1
+        ):
+            results.openings = earlier.openings + played
+            results.points = earlier.points + tally.points
+            results.at_stake = earlier.at_stake + tally.at_stake

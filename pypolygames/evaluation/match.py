@@ -16,8 +16,8 @@ from pypolygames.evaluation.results import MatchResult, PlayedGame, compare_retu
 from pypolygames.evaluation.tally import ScoreTally
 from pypolygames.games.teams import has_opponents, seatings
 from pypolygames.params.match import MOST_GAMES, USUAL_GAMES, MatchSettings
+from pypolygames.players import Player
 from pypolygames.players.executor import POLL_SECONDS, Executor
-from pypolygames.players.player import Player
 
 log = logging.getLogger(__name__)
 
@@ -48,8 +48,6 @@ class MatchRunner:
         game: _core.Game,
         settings: MatchSettings,
         poll: Poll = lambda: None,
-        *,
-        quiet: bool = False,
     ) -> None:
         """Raises UserError for bad openings."""
         if settings.openings is None:
@@ -65,7 +63,7 @@ class MatchRunner:
         self._schedule = make_schedule(game, openings, games, settings.seed_eval)
         self._asked_threads = settings.num_threads
         self._most_at_once = settings.num_parallel_games_eval or MOST_GAMES
-        self._quiet, self._verbose = quiet, settings.eval_verbosity > 0
+        self._verbose = settings.eval_verbosity > 0
         self._poll = poll
 
     @property
@@ -74,13 +72,8 @@ class MatchRunner:
         varied = any(scheduled.opening.moves() for scheduled in self._schedule)
         return "file" if self._from_file else "random" if varied else "none"
 
-    def play(
-        self, players: Sequence[Player], sprt: Sequence[float] = (), deadline: float = math.inf
-    ) -> MatchResult:
-        """`sprt` is two Elo differences: the match ends once it is clear which is nearer.
-
-        It also ends with the first opening that is finished after the `deadline`.
-        """
+    def play(self, players: Sequence[Player], sprt: Sequence[float] = ()) -> MatchResult:
+        """`sprt` is two Elo differences: the match ends once it is clear which is nearer."""
         result, shown = MatchResult(players), time.monotonic()
         with closing(self._openings(players)) as openings:
             for opening in openings:
@@ -88,24 +81,31 @@ class MatchRunner:
                 for played in opening if self._verbose else ():
                     moves = " ".join(played.outcome.moves)
                     log.info("seat %d got %+g: %s", played.seats_of(0)[0], played.own_return, moves)
-                if (sprt and result.tally.sprt(*sprt)) or time.monotonic() > deadline:
+                if sprt and result.tally.sprt(*sprt):
                     break
-                if not self._quiet and time.monotonic() - shown > _PROGRESS_SECONDS:
+                if time.monotonic() - shown > _PROGRESS_SECONDS:
                     shown = time.monotonic()
                     log.info("%d of %d games played", len(result.games), len(self._schedule))
         result.require_games()
         return result
 
-    def tallies(self, first: Player, second: Player) -> Iterator[ScoreTally]:
-        """The first's, in each opening. With no opponents, it goes to the higher return."""
+    def contest(
+        self, first: Player, second: Player, seconds: float = math.inf
+    ) -> Iterator[ScoreTally]:
+        """The first's tally so far, after each opening, until one that ends after so many seconds.
+
+        With no opponents, an opening goes to the higher return.
+        """
         matches = [[first, second]] if has_opponents(self.game) else [[first], [second]]
+        results, deadline = list(map(MatchResult, matches)), time.monotonic() + seconds
         with ExitStack() as stack:
             played = [stack.enter_context(closing(self._openings(own))) for own in matches]
             for openings in zip(*played, strict=True):
-                results = list(map(MatchResult, matches))
                 for result, games in zip(results, openings, strict=True):
                     result.add_opening(games)
                 yield compare_returns(*results) if results[1:] else results[0].tally
+                if time.monotonic() > deadline:
+                    break
 
     def _openings(self, players: Sequence[Player]) -> Generator[list[PlayedGame], None, None]:
         """In the schedule's order, since the games that end first are the short ones."""

@@ -13,7 +13,7 @@ from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.errors import UserError
 from pypolygames.games.loading import identity
 from pypolygames.notation.record import FORMAT_VERSION, describe
-from pypolygames.players.player import Player
+from pypolygames.players import Player
 
 log = logging.getLogger(__name__)
 

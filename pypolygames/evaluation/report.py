@@ -13,7 +13,7 @@ from pypolygames.evaluation import text
 from pypolygames.evaluation.chart import COLOURS, elo_chart
 from pypolygames.evaluation.tournament import Standings
 from pypolygames.params.common import describe_game
-from pypolygames.players.searching import NetworkPlayer
+from pypolygames.players import NetworkPlayer
 
 log = logging.getLogger(__name__)
 

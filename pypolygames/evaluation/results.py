@@ -18,7 +18,7 @@ from pypolygames.games.teams import (
     team_score,
     teams_of,
 )
-from pypolygames.players.player import Player
+from pypolygames.players import Player
 
 # With more, those that are left may not be typical: an engine may fail just when it is losing.
 MOST_FORFEITED = 0.25

@@ -12,8 +12,7 @@ from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import Poll
 from pypolygames.params.match import EvalSettings
-from pypolygames.players.budget import Budget
-from pypolygames.players.searching import NetworkPlayer
+from pypolygames.players import Budget, NetworkPlayer
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.results import MatchResult, compare_returns
 from pypolygames.evaluation.tally import ScoreTally
 from pypolygames.games.teams import has_opponents
+from pypolygames.players import Player
 from pypolygames.players.naming import split_budget
-from pypolygames.players.player import Player
 
 log = logging.getLogger(__name__)
 

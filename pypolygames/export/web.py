@@ -18,7 +18,7 @@ from pypolygames.games.drawing import svg_url
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.notation import record
-from pypolygames.players.searching import NetworkPlayer
+from pypolygames.players import NetworkPlayer
 
 FORMAT_VERSION = 1
 _OWN = Path(__file__).parent / "static"

@@ -55,7 +55,7 @@ def are_one(name: str, other: str) -> bool:
 
 def is_in_a_file(name: str | None) -> bool:
     """Or needs none. Otherwise no other process can find it."""
-    return not (name and family_of(name).is_own) or _find(name).path is not None
+    return not (name or "").startswith(CLASS_PREFIX) or _find(str(name)).path is not None
 
 
 def load(name: str) -> None:

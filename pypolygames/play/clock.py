@@ -3,7 +3,7 @@
 import dataclasses
 
 from pypolygames.params.play import USUAL_SECONDS, EngineSettings, SeatSettings
-from pypolygames.players.budget import Budget
+from pypolygames.players import Budget
 
 # Kept back for all that surrounds a search: threads, the tree's copy, the pipe, a busy machine.
 _RESERVE_SECONDS = 0.5

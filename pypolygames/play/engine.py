@@ -12,9 +12,8 @@ from pypolygames.games import loading
 from pypolygames.machine import usable_cores, usable_memory
 from pypolygames.params.play import LEVELS, EngineSettings, ThinkingSettings
 from pypolygames.play.clock import Clock, budget_for
-from pypolygames.players.budget import Budget
+from pypolygames.players import Budget, NetworkPlayer, SearchPlayer, known_game
 from pypolygames.players.executor import useful_threads
-from pypolygames.players.searching import NetworkPlayer, SearchPlayer, known_game
 
 _USUAL_MOST_THREADS = 8
 # Leaves under way at once. A short search takes fewer: see cpp/play/search_driver.cc.

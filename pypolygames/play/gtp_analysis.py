@@ -10,7 +10,7 @@ from pypolygames.errors import UserError
 from pypolygames.notation.gtp_position import Position
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import send
-from pypolygames.players.budget import Budget
+from pypolygames.players import Budget
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from pypolygames.params.play import LEVELS, SEARCH_THREADS, TREE_MEGABYTES, Engi
 from pypolygames.play.clock import allowance, budget_for
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import input_lines, send
-from pypolygames.players.budget import Budget
+from pypolygames.players import Budget
 
 # A tree search has no depth, so `depth D` stands for this many times D squared simulations.
 _SIMULATIONS_AT_DEPTH_ONE = 100

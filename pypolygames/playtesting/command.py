@@ -25,7 +25,7 @@ from pypolygames.params.common import (
     split_values,
 )
 from pypolygames.params.playtest import PlaytestSettings
-from pypolygames.players.searching import NetworkPlayer, SearchPlayer, known_game
+from pypolygames.players import NetworkPlayer, SearchPlayer, known_game
 from pypolygames.playtesting import fairness, findings, report
 from pypolygames.playtesting.doubts import warnings
 from pypolygames.playtesting.playtest import Playtest, run_games

@@ -6,12 +6,9 @@ import time
 
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.ratings import fit_ratings
-from pypolygames.evaluation.results import MatchResult, compare_returns
 from pypolygames.evaluation.tally import Estimate, ScoreTally
-from pypolygames.games.teams import has_opponents
 from pypolygames.params.match import MatchSettings
-from pypolygames.players.budget import Budget
-from pypolygames.players.searching import SearchPlayer
+from pypolygames.players import Budget, SearchPlayer
 from pypolygames.playtesting.searcher import Searcher
 
 MOST_GAMES = 400  # of a match
@@ -30,7 +27,7 @@ class Depth:
 def measure_depth(searcher: Searcher, most: int, deadline: float, seed: int) -> Depth:
     """From random openings, each played from every seat with the same dice."""
     settings = MatchSettings(num_game_eval=MOST_GAMES, seed_eval=seed, num_threads=searcher.cores)
-    runner = MatchRunner(searcher.game, settings, quiet=True)
+    runner = MatchRunner(searcher.game, settings)
     ladder = [_RANDOM, *(searcher.player_with(2**i) for i in range(most.bit_length()))]
     own, rival = YARDSTICK_SIMULATIONS
     yardstick = searcher.player_with(own), SearchPlayer("mcts", Budget(rival))
@@ -41,7 +38,7 @@ def measure_depth(searcher: Searcher, most: int, deadline: float, seed: int) -> 
     tallies: dict[tuple[str, str], ScoreTally] = {}
     for index, (a, b) in enumerate(pairs):
         seconds = (deadline - time.monotonic()) / (len(pairs) - index)
-        tallies[a.name, b.name] = _match(runner, a, b, seconds)
+        *_, tallies[a.name, b.name] = runner.contest(a, b, seconds)
     over_mcts = tallies.pop((yardstick[0].name, yardstick[1].name)).interval()
     fitted, top = fit_ratings(tallies, _RANDOM.name), ladder[-1].name
     return Depth(
@@ -49,10 +46,3 @@ def measure_depth(searcher: Searcher, most: int, deadline: float, seed: int) -> 
         fit_ratings(tallies, ladder[-3].name)[top],
         over_mcts,
     )
-
-
-def _match(runner: MatchRunner, a: SearchPlayer, b: SearchPlayer, seconds: float) -> ScoreTally:
-    def play(*players: SearchPlayer) -> MatchResult:
-        return runner.play(players, deadline=time.monotonic() + seconds * len(players) / 2)
-
-    return play(a, b).tally if has_opponents(runner.game) else compare_returns(play(a), play(b))

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from pypolygames import _core
-from pypolygames.players.budget import Budget
+from pypolygames.players import Budget, SearchPlayer
 from pypolygames.players.executor import Executor
-from pypolygames.players.searching import SearchPlayer
 
 _OUTCOMES = 12  # about the most positions that stand in for one where chance is to move
 

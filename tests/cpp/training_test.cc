@@ -11,7 +11,6 @@
 #include "cpp/network/training/dispatch.h"
 #include "cpp/network/training/muon.h"
 #include "cpp/network/training/orbits.h"
-#include "cpp/network/training/timing.h"
 #include "cpp/network/training/trunk.h"
 #include "tests/cpp/check.h"
 
@@ -270,16 +269,6 @@ TEST(each_orbit_takes_its_mean) {
   average_orbits(values, std::array{0, 3, 1, 1}, 2);
   CHECK((values == Floats{4.5, 2, 4, 4.5}));
   CHECK_THROWS(average_orbits(values, std::array{0, 4}, 2), "out of range");
-}
-
-TEST(each_kernel_can_be_timed) {
-  for (const network::Kernels* kernels : supported_kernels()) {
-    const auto training = kernel_loops(find_kernels(kernels->name), {5, 4, 11, 3, 20});
-    CHECK(training.size() == 4 && training[2].operations == 2 * training[0].operations);
-    for (const auto& loops : {training, kernel_loops(*kernels, 4, 11, 20), peak_loops(*kernels)}) {
-      for (const KernelLoop& loop : loops) CHECK_THAT(loop.operations * loop.run() > 0, loop.name);
-    }
-  }
 }
 
 }  // namespace

@@ -24,8 +24,7 @@ from pypolygames.notation import record
 from pypolygames.notation.files import GameFile
 from pypolygames.params.play import LEVELS
 from pypolygames.play.web.service import BusyError, EngineService, label_of
-from pypolygames.players.budget import Budget
-from pypolygames.players.searching import NetworkPlayer
+from pypolygames.players import Budget, NetworkPlayer
 from pypolygames.user_input import printable
 
 MOST_REQUEST_BYTES = 1 << 20

@@ -16,8 +16,7 @@ from pypolygames.games import loading
 from pypolygames.params.common import split_options
 from pypolygames.params.play import ServeSettings
 from pypolygames.play.engine import PURE_MCTS, Engine
-from pypolygames.players.budget import Budget
-from pypolygames.players.searching import NetworkPlayer, SearchPlayer, known_game
+from pypolygames.players import Budget, NetworkPlayer, SearchPlayer, known_game
 
 _ENGINES_KEPT = 4  # two players and an adviser, with one to spare; they share the tree memory
 _LONGEST_QUEUE_SECONDS = 20

@@ -11,7 +11,7 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.params.model import SIZES
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.optimizers import usual_learning_rate
-from pypolygames.training.recipe.traits import MOST_SMALL_BOARD_CELLS, is_wide, random_plies
+from pypolygames.training.recipe.traits import MOST_SMALL_BOARD_CELLS, branches_widely, random_plies
 
 DETERMINISTIC_SAVING_PERIOD = 10
 POSITIONS_PER_PARAMETER = 4.0
@@ -28,7 +28,7 @@ def automatic_settings(
     game, encoder = spec.game, spec.encoder
     large_board = encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS
     batchsize = given.get("batchsize") or (4 if device.type == "cuda" else 1) * (
-        64 if large_board or is_wide(game) else 128
+        64 if large_board or branches_widely(game) else 128
     )
     replay_bytes = min(REPLAY_BYTES, int(REPLAY_MEMORY_SHARE * (memory - used_memory())))
     capacity = min(replay_bytes // position_bytes(game, encoder), MOST_REPLAY_POSITIONS)
@@ -44,7 +44,7 @@ def automatic_settings(
         "saving_period": DETERMINISTIC_SAVING_PERIOD if given.get("deterministic") else None,
         "batchsize": batchsize,
         "lr": usual_learning_rate(given.get("optimizer", LearnerSettings.optimizer)),
-        "sample_ratio": 3.0 if is_wide(game) else 2.0,
+        "sample_ratio": 3.0 if branches_widely(game) else 2.0,
         "replay_capacity": capacity,
         "replay_warmup": min(8 * batchsize, capacity),
         "random_plies": random_plies(game),

@@ -6,12 +6,12 @@ from pypolygames.games.survey import survey_of
 FIRST_SIMULATIONS = 32
 MOST_RANDOM_PLIES = 12
 MOST_SMALL_BOARD_CELLS = 121
-# A game is wide if, in random play, it has so many moves to choose from, and ends so soon.
-LEAST_WIDE_CHOICES = 25
-MOST_WIDE_DECISIONS = 100
+# In random play: the branching factor, and the length, at which deeper searches pay.
+LEAST_BRANCHING = 25
+MOST_DECISIONS = 100
 
 
-def is_wide(game: _core.Game) -> bool:
+def branches_widely(game: _core.Game) -> bool:
     """Whether it learns faster from deeper searches, each trained on more: see docs/methods.md.
 
     That costs games, of which long games, large boards and rules in Python have too few already.
@@ -20,12 +20,12 @@ def is_wide(game: _core.Game) -> bool:
     if game.in_python or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
         return False
     survey = survey_of(game)
-    short = survey.decisions <= MOST_WIDE_DECISIONS
-    return game.is_two_player_zero_sum and short and survey.choices >= LEAST_WIDE_CHOICES
+    short = survey.decisions <= MOST_DECISIONS
+    return game.is_two_player_zero_sum and short and survey.choices >= LEAST_BRANCHING
 
 
 def least_simulations(game: _core.Game) -> int:
-    return 56 if is_wide(game) else 16
+    return 56 if branches_widely(game) else 16
 
 
 def random_plies(game: _core.Game) -> int:

@@ -26,8 +26,7 @@ from pypolygames.games.teams import seatings
 from pypolygames.params.common import describe_game
 from pypolygames.params.match import MatchSettings
 from pypolygames.params.train import TrainSettings
-from pypolygames.players.budget import Budget
-from pypolygames.players.searching import NetworkPlayer, SearchPlayer
+from pypolygames.players import Budget, NetworkPlayer, SearchPlayer
 from pypolygames.training.control.state import RunState
 from pypolygames.training.recipe.resources import Resources
 
@@ -231,8 +230,8 @@ class CheckpointRater:
             self._settings, num_game_eval=games, seed_eval=next(self._seeds)
         )
         with self._charging(threads):
-            runner = MatchRunner(self._game, settings, self._check_deadline, quiet=True)
-            return sum(runner.tallies(network, opponent), ScoreTally())
+            runner = MatchRunner(self._game, settings, self._check_deadline)
+            return [*runner.contest(network, opponent)][-1]
 
     @contextlib.contextmanager
     def _loaded(self, checkpoint: Checkpoint, simulations: int) -> Iterator[SearchPlayer]:

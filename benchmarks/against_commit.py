@@ -1,7 +1,7 @@
 """Trains this checkout and an earlier commit with their default flags, and has the two play.
 
-    python -m benchmarks.race                                   # 100 s against 300 s, in 50 minutes
-    python -m benchmarks.race Connect4 --seconds 60 --handicap 1 --seeds 1 2 3
+    python -m benchmarks.against_commit                         # 100 s against 300 s, in 50 minutes
+    python -m benchmarks.against_commit Connect4 --seconds 60 --handicap 1 --seeds 1 2 3
 
 The commit is built in `--folder`, and its runs stay there. This checkout plays both networks.
 """
@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import FIRST_RELEASE, ROOT, print_header, print_row, read_metrics, run
+from benchmarks.common import ROOT, print_header, print_row, read_metrics, run
 
 GAMES = ["Connect4", "Hex9", "Othello8", "Go9", "Breakthrough", "Minishogi"]
 
@@ -45,15 +45,17 @@ def train(package: Path, game: str, seconds: float, seed: int, folder: Path) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("games", nargs="*", default=GAMES)
-    parser.add_argument("--commit", default=FIRST_RELEASE)
+    parser.add_argument("--commit", default="HEAD")
     parser.add_argument("--seconds", type=float, default=100, help="for this checkout")
     parser.add_argument("--handicap", type=float, default=3, help="times as long for the commit")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--num_game_eval", type=int, default=200)
     parser.add_argument("--move_time", type=float, default=0.005)
-    parser.add_argument("--folder", type=Path, default=Path("runs/race"))
+    parser.add_argument("--folder", type=Path, default=Path("runs/against_commit"))
     options = parser.parse_args()
     (folder := options.folder.resolve()).mkdir(parents=True, exist_ok=True)
+    command = ["git", "rev-parse", "--short", options.commit]
+    options.commit = subprocess.check_output(command, cwd=ROOT, text=True).strip()
     package, longer = built(options.commit, folder), options.seconds * options.handicap
 
     print_header(["game", "seed", "positions trained on", "by the commit", "ratio", "score"])

@@ -152,7 +152,7 @@ def test_the_stages_are_the_same_with_opponents_and_on_any_evaluator(cli, flags)
 def test_ranks_and_a_worker_go_through_the_stages_together():
     address, boards = f"tcp://127.0.0.1:{free_port()}", ["Hex5", "Hex7", "Hex9"]
     command = ["train", f"--connect={address}", "--devices=cpu", "--num_threads=1"]
-    flags = [f"--listen={address}", "--num_threads=1", "--saving_period=1000"]
+    flags = [f"--listen={address}", "--num_threads=1", "--saving_period=1000", "--sample_ratio=0.1"]
     with (
         process(*TRAIN, *flags, launcher=torchrun(2), module="tests.led_by_worker") as run,
         process(*command) as worker,

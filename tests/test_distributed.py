@@ -73,7 +73,7 @@ def test_a_run_resumes_with_its_replay_under_any_number_of_ranks(cli):
 
 def test_ranks_move_through_the_curriculum():
     finish(*TRAIN, "--game=Hex7", "--num_epoch=4", launcher=torchrun(2))
-    assert [epoch["board_width"] for epoch in read_lines("run/metrics.jsonl")] == [5, 7, 7, 7]
+    assert [epoch["board_width"] for epoch in read_lines("run/metrics.jsonl")] == [5, 5, 7, 7]
     assert newest("run").counters.num_sample == 2 * 20 * 16
 
 

@@ -40,9 +40,8 @@ def readers_files(tmp_path_factory):
         Path("runs", run).mkdir(parents=True)
         stirred(game, f"runs/{run}/checkpoint_0.pt.gz", blocks=1, channels=8)
     Path("old").mkdir()
-    original = ROOT / "tests/data/format1/networks/polygames_Hex5pie.pt.gz"
     for name in "old/checkpoint_900.pt.gz", "new":
-        shutil.copy(original, name)
+        stirred("Hex5pie", name, model_name="ResConvConvLogitPoolModel", blocks=1, channels=8)
     for name in "a.sgf", "b.sgf":
         Path(name).write_text("(;GM[1]SZ[9]KM[7.5]RE[B+R];B[ee];W[cc];B[gg])")
     Path("positions.txt").write_text("4 4 5\n")
@@ -53,7 +52,7 @@ def readers_files(tmp_path_factory):
 
 def brief_flags(command):
     known = settings_of(importlib.import_module(f"pypolygames.cli.{command}").Settings)
-    flags = BRIEF | ({"max_time": 0.5} if command == "playtest" else {})
+    flags = BRIEF | ({"max_time": 1} if command == "playtest" else {})
     return [f"--{name}={value}" for name, value in flags.items() if name in known]
 
 

@@ -205,12 +205,12 @@ def train(cli, device, monkeypatch):
 def test_a_run_changes_its_board(cli, train, flag):
     widths = [epoch["board_width"] for epoch in train("--game=Hex7", flag)]
     assert (widths[0], widths[-1]) == (5, 7)
-    assert ("grows to" in cli.err) == ("grow" in flag)
+    assert (cli.err.count("Next stage") > 1) == ("grow" in flag)
 
 
 def test_a_league_has_members_of_several_sizes(cli, train):
     epochs = train("--game=Connect4", "--tournament_mode", "--grow_after=0.002")
-    assert "grows to" in cli.err and epochs[-1]["league_size"] > 3
+    assert "Next stage" in cli.err and epochs[-1]["league_size"] > 3
 
 
 def test_a_game_with_hidden_information_is_learnt_and_played(cli, train, device):

@@ -201,7 +201,7 @@ def test_self_play_follows_the_recorded_games_once(cli, game):
     ]
     cli("train", *flags, "--num_epoch=6", "--eval_share=0")
     epochs = read_lines("run/metrics.jsonl")
-    assert "Self-play takes over" in cli.err and epochs[0]["num_add"] == 0 < epochs[-1]["num_add"]
+    assert "Next stage" in cli.err and epochs[0]["num_add"] == 0 < epochs[-1]["num_add"]
     assert epochs[-1]["num_sample"] == 16 * 30
     cli("train", *flags, "--num_epoch=0")
     assert "not read again" in cli.err

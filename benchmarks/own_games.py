@@ -28,6 +28,7 @@ def main() -> None:
     built_in = self_play("Connect4")
     for title, file in (
         ("in Python", "examples/connect_four.py"),
+        ("in Python, by hand", "examples/by_hand/connect_four.py"),
         ("in C++", "games/connect4/connect4.cc"),
     ):
         own = self_play(ROOT / file)

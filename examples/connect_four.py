@@ -1,47 +1,38 @@
 """Connect Four.  pypolygames train --game=examples/connect_four.py"""
 
-import numpy as np
+from pypolygames import Cell, Direction, Grid, Owner, Rules
 
-import pypolygames
-
-ROWS, COLUMNS = 6, 7
+LINES = Direction(0, 1), Direction(1, 0), Direction(1, 1), Direction(1, -1)
 
 
-class ConnectFour(pypolygames.Rules):
-    all_moves = tuple(np.ndindex(ROWS, COLUMNS))  # the cell where the stone lands
+class ConnectFour(Rules):
+    board = Grid(6, 7)
+    winner = Owner()
     symmetries = ("left_right",)
 
-    def __init__(self):
-        self.stones = np.zeros((2, ROWS, COLUMNS), np.float32)
-        self.free_row = [ROWS - 1] * COLUMNS
-        self.returns = None
-
     def legal_moves(self):
-        return [(row, column) for column, row in enumerate(self.free_row) if row >= 0]
+        """The cell where a stone lands, in each column that has room."""
+        lowest = {cell.column: cell for cell in self.board.where(None)}
+        return list(lowest.values())
 
-    def play(self, move):
-        row, column = move
-        self.stones[self.player, row, column] = 1
-        self.free_row[column] -= 1
-        if any(self.line(row, column, *step) >= 4 for step in [(0, 1), (1, 0), (1, 1), (1, -1)]):
-            self.returns = [1, -1] if self.player == 0 else [-1, 1]
-        elif max(self.free_row) < 0:
-            self.returns = [0, 0]
+    def play(self, cell: Cell):
+        self.board[cell] = self.player
+        for way in LINES:
+            if self.run(cell, way) + 1 + self.run(cell, -way) >= 4:
+                self.winner = self.player
         self.player = 1 - self.player
 
-    def line(self, row, column, down, right):
-        length = 1
-        for way in 1, -1:
-            r, c = row + way * down, column + way * right
-            while 0 <= r < ROWS and 0 <= c < COLUMNS and self.stones[self.player, r, c]:
-                length, r, c = length + 1, r + way * down, c + way * right
+    def run(self, cell, direction):
+        """How many of the mover's stones follow this cell."""
+        length = 0
+        while self.board.get(cell := cell + direction) == self.player:
+            length += 1
         return length
 
     def result(self):
-        return self.returns
+        if self.winner is None and self.board.count(None):
+            return None
+        return self.win_for(self.winner)
 
-    def planes(self, player):
-        return self.stones[::-1] if player else self.stones
-
-    def move_name(self, move):
-        return str(move[1] + 1)
+    def move_name(self, cell):
+        return str(cell.column + 1)

@@ -3,57 +3,49 @@
 pypolygames train --game=examples/kalah.py --game_options seeds=3
 """
 
-import pypolygames
+from pypolygames import Cell, Grid, Number, PerPlayer, Rules
 
-PITS = 6
-SIDE = PITS + 1  # a player's pits, and then the store
+SOUTH = [Cell(1, column) for column in range(6)]
+NORTH = [Cell(0, column) for column in reversed(range(6))]
+SIDES = SOUTH, NORTH  # each player's pits, in the order of sowing
+STORE = "store"
 
 
-class Kalah(pypolygames.Rules):
-    all_moves = range(1, PITS + 1)
+class Kalah(Rules):
+    seats = ("South", "North")
+    facing = "half_turn"
 
     def __init__(self, seeds=4):
-        self.holes = ([seeds] * PITS + [0]) * 2
-
-    def pits(self, player):
-        return self.holes[SIDE * player :][:PITS]
+        self.pits = Grid(2, 6, Number(0, 12 * seeds, start=seeds))
+        self.stores = PerPlayer(Number(0, 12 * seeds))
 
     def legal_moves(self):
-        return [pit for pit, seeds in enumerate(self.pits(self.player), 1) if seeds]
+        return [pit for pit in SIDES[self.player] if self.pits[pit]]
 
-    def play(self, move):
-        holes, first = self.holes, SIDE * self.player
-        store, hole = first + PITS, first + move - 1
-        seeds, holes[hole] = holes[hole], 0
-        while seeds:
-            hole = (hole + 1) % len(holes)
-            if hole != (store + SIDE) % len(holes):
-                holes[hole] += 1
-                seeds -= 1
-        opposite = 2 * PITS - hole
-        if first <= hole < store and holes[hole] == 1 and holes[opposite]:
-            holes[store] += 1 + holes[opposite]
-            holes[hole] = holes[opposite] = 0
-        if hole != store:
+    def play(self, pit: Cell):
+        own = SIDES[self.player]
+        route = [*own, STORE, *SIDES[1 - self.player]]
+        seeds, self.pits[pit] = self.pits[pit], 0
+        for step in range(1, seeds + 1):
+            last = route[(own.index(pit) + step) % len(route)]
+            if last == STORE:
+                self.stores[self.player] += 1
+            else:
+                self.pits[last] += 1
+        if last in own and self.pits[last] == 1:
+            self.capture(last)
+        if last != STORE:
             self.player = 1 - self.player
 
+    def capture(self, pit):
+        opposite = Cell(1 - pit.row, pit.column)
+        if self.pits[opposite]:
+            self.stores[self.player] += self.pits[pit] + self.pits[opposite]
+            self.pits[pit] = self.pits[opposite] = 0
+
     def result(self):
-        if any(self.pits(0)) and any(self.pits(1)):
+        """Once a side is empty, each player takes what is left on their own."""
+        left = [sum(self.pits[pit] for pit in side) for side in SIDES]
+        if all(left):
             return None
-        lead = sum(self.holes[:SIDE]) - sum(self.holes[SIDE:])
-        return [0, 0] if lead == 0 else [1, -1] if lead > 0 else [-1, 1]
-
-    def planes(self, player):
-        holes = self.holes[SIDE * player :] + self.holes[: SIDE * player]
-        # An exact count decides where a move ends, so each has a number of its own.
-        return [seeds == count for seeds in holes for count in range(14)] + holes
-
-    def draw(self):
-        holes = self.holes
-        if self.result():  # each player takes what is left on their side
-            holes = [0] * PITS + [sum(holes[:SIDE])] + [0] * PITS + [sum(holes[SIDE:])]
-        places = [(2, column) for column in range(1, SIDE)] + [(1, SIDE)]
-        places += [(2 - row, SIDE - column) for row, column in places]
-        pieces = {place: (i // SIDE, str(holes[i])) for i, place in enumerate(places)}
-        names = dict(zip(places[SIDE * self.player :], map(str, self.all_moves), strict=False))
-        return pypolygames.Board(cells=places, pieces=pieces, names=names)
+        return self.highest_wins(self.stores[player] + left[player] for player in (0, 1))

@@ -7,6 +7,20 @@ from typing import TYPE_CHECKING
 
 from pypolygames.api import evaluate, load_replay, playtest, tournament, train
 from pypolygames.games import Board, Game, Rules, State, load_game
+from pypolygames.rules.boards import Graph, Grid, Hexagon, Track
+from pypolygames.rules.cells import Cell, Direction
+from pypolygames.rules.fields import (
+    Choice,
+    Dice,
+    Each,
+    Flag,
+    Number,
+    Owner,
+    PerPlayer,
+    Piece,
+    Pile,
+    Stack,
+)
 
 if TYPE_CHECKING:
     from pypolygames.players.agent import Agent, Analysis, load_agent
@@ -15,9 +29,25 @@ __all__ = [
     "Agent",
     "Analysis",
     "Board",
+    "Cell",
+    "Choice",
+    "Dice",
+    "Direction",
+    "Each",
+    "Flag",
     "Game",
+    "Graph",
+    "Grid",
+    "Hexagon",
+    "Number",
+    "Owner",
+    "PerPlayer",
+    "Piece",
+    "Pile",
     "Rules",
+    "Stack",
     "State",
+    "Track",
     "evaluate",
     "load_agent",
     "load_game",

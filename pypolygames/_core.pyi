@@ -21,6 +21,7 @@ class Cell:
     name: str
     x: float
     y: float
+    size: float
     owner: int
     piece: str
     symbol: str
@@ -39,6 +40,7 @@ class Board:
     segments: list[Line]
     svg: str
     notes: list[str]
+    points: list[float]
     white_first: bool
     checkered: bool
 
@@ -58,6 +60,7 @@ class Encoder:
     policy_planes: int
     extra_logits: int
     logits: int
+    move_terms: int
 
 class ExtraPlanes:
     def __init__(
@@ -110,6 +113,7 @@ class Game:
     options: dict[str, str]
     players: int
     teams: list[int]
+    seats: list[str]
     easier: tuple[str, dict[str, str]]
     is_two_player_zero_sum: bool
     max_actions: int
@@ -148,6 +152,21 @@ class State:
     def cells_of_moves(self) -> list[list[str]]: ...
     def last_cells(self) -> list[str]: ...
     def perft(self, depth: int) -> tuple[int, int]: ...
+
+class CopyWay(enum.Enum):
+    SHARE = 0
+    LIST = 1
+    DICT = 2
+    SET = 3
+    TUPLE = 4
+    OBJECT = 5
+    FROZEN_OBJECT = 6
+    ARRAY = 7
+    UNKNOWN = 8
+
+class Copier:
+    def __init__(self, way_to_copy: Callable[[type], CopyWay]) -> None: ...
+    def __call__(self, thing: object) -> Any: ...
 
 def families() -> list[Family]: ...
 def collect_families(load_library: Callable[[], object]) -> list[Family]: ...
@@ -408,8 +427,10 @@ class RecordCodec:
     def encode(
         self, state: State, returns: Sequence[float], opening_plies: int
     ) -> tuple[bytes, int]: ...
-    def index(self, records: bytes) -> list[tuple[int, int]]: ...
-    def decode(self, record: bytes, step: int, value_lambda: float) -> dict[str, NDArray[Any]]: ...
+    def index(self, records: bytes) -> list[list[int]]: ...
+    def decode(
+        self, record: bytes, step: int, value_lambda: float, most_moves: int = 0
+    ) -> dict[str, NDArray[Any]]: ...
 
 class ChannelAssembler:
     def __init__(self, model: Model, params: AssemblerParams) -> None: ...

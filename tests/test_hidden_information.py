@@ -108,7 +108,7 @@ def test_hidden_information_is_found(rules):
 
 
 @pytest.mark.parametrize(
-    "rules", [OpenKuhn, Dice, Count, Boxes, *sorted(ROOT.glob("examples/[ckpy]*.py"))]
+    "rules", [OpenKuhn, Dice, Count, Boxes, *sorted(ROOT.glob("examples/by_hand/*.py"))]
 )
 def test_a_game_of_perfect_information_passes(rules):
     assert hidden_fact(rules, 0) is None

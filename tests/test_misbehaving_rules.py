@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import pypolygames
-from pypolygames.rules.adapter import rules_watchdog
+from pypolygames.rules.positions import rules_watchdog
 from tests.helpers import TINY, command_line, latest, process, wait_until
 
 RULES = """

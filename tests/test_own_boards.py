@@ -20,7 +20,7 @@ from pypolygames.rules.digest import rules_digest
 from tests.helpers import ROOT, TINY, raw_results
 from tests.own_games import Boxes
 
-YAVALATH = (ROOT / "examples/yavalath.py").read_text()
+YAVALATH = (ROOT / "examples/by_hand/yavalath.py").read_text()
 
 
 def yavalath(old="", new=""):

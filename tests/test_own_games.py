@@ -31,7 +31,7 @@ from tests.helpers import (
 from tests.test_inference import assert_native_matches
 
 EXAMPLES = ROOT / "examples"
-CONNECT_FOUR = (EXAMPLES / "connect_four.py").read_text()
+CONNECT_FOUR = (EXAMPLES / "by_hand/connect_four.py").read_text()
 BRIEF = [*TINY, "--num_epoch=1", "--num_threads=1", "--checkpoint_dir=run"]
 
 
@@ -109,7 +109,7 @@ def test_a_dense_policy_over_a_board_runs_natively(blocks, channels):
     ("old", "new", "explanation"),
     [
         ('("left_right",)', '("up_down",)', r"a symmetry does not map legal moves.*at the start"),
-        ('("left_right",)', '("diagonal",)', "needs square planes"),
+        ('("left_right",)', '("diagonal",)', "needs a square board"),
         ('("left_right",)', '("mirror",)', "choose from left_right"),
         (", (1, -1)]", "]", r"a symmetry .*, after \d( \d)+"),
         (
@@ -130,7 +130,7 @@ def test_a_dense_policy_over_a_board_runs_natively(blocks, channels):
         ("ndindex(ROWS, COLUMNS)", "ndindex(1, COLUMNS)", r"\(5, 0\) is not in all_moves"),
         ("row, column] = 1\n", "row, column] = np.random.rand()\n", "one move has two results"),
         ("[ROWS - 1] * COLUMNS", "[np.random.randint(6)] * COLUMNS", "start differently"),
-        ("tuple(np.ndindex(ROWS, COLUMNS))", "np.ndindex(6, 7)", "needs all_moves, a list"),
+        ("tuple(np.ndindex(ROWS, COLUMNS))", "np.ndindex(6, 7)", "all_moves must be a list"),
         ("row, column = move\n", "return\n", "has not ended in 1,000 plies.*set max_plies"),
         (
             "    def result",

@@ -36,7 +36,14 @@ THINK |= {"simulations": 10, "milliseconds": 5000}
 def server(tmp_path_factory):
     network = tmp_path_factory.mktemp("served") / MARKUP
     stirred("Hex5", network, blocks=1, channels=8)
-    flags = ["--game", ROOT / "examples/kalah.py", "--checkpoint", network, "--port=0", "--json"]
+    flags = [
+        "--game",
+        ROOT / "examples/by_hand/kalah.py",
+        "--checkpoint",
+        network,
+        "--port=0",
+        "--json",
+    ]
     with process("serve", *flags) as child:
         wait_until(lambda: "url" in child.output(), child)
         child.port = int(re.search(r"127.0.0.1:([0-9]+)", child.output())[1])
@@ -233,7 +240,7 @@ def test_two_agents_play_each_other(visit):
 
 def test_kalah_is_played_on_its_pits_and_ends_with_them_swept(visit):
     page = visit("", opponent="You")
-    state = pypolygames.load_game(ROOT / "examples/kalah.py").new_state()
+    state = pypolygames.load_game(ROOT / "examples/by_hand/kalah.py").new_state()
     while not state.is_over:
         state.play(move := state.legal_moves()[0])
         click(page, move)
@@ -244,6 +251,25 @@ def test_kalah_is_played_on_its_pits_and_ends_with_them_swept(visit):
         {1: "Black wins", 0: "The game is drawn", -1: "White wins"}[state.returns[0]]
     )
     assert state.returns[0] == (counts[6] > 24) - (counts[6] < 24)
+
+
+def test_a_compound_move_is_made_by_clicking_its_parts(browser):
+    game = ROOT / "tests/user_games/masons.py"
+    with process("serve", "--game", game, "--port=0", "--json") as child:
+        wait_until(lambda: "url" in child.output(), child)
+        page = open_page(browser, re.search(r"http://[0-9.:]+/", child.output())[0], problems := [])
+        choose(page, page.locator(".seat select").nth(1), "You")
+        click(page, "a1", "b1", "a1")
+        for button in "a1-b1-a1-red…", "Back", "a1-b1-a1-tan…", "a1-b1-a1-tan-2":
+            press(page, page.locator("#choices").get_by_text(button, exact=True))
+        settle(page, 1)
+        expect(page.locator("#status")).to_have_text("Your move, as <b>Bo")
+        click(page, "b2+")
+        press(page, page.locator("#choices").get_by_text("b2+-v"))
+        settle(page, 2)
+        assert moves(page) == ["a1-b1-a1-tan-2", "b2+-v"] and not problems
+        expect(page.locator("line.thick")).to_have_count(1)
+        page.close()
 
 
 def test_dice_roll_by_themselves_and_are_drawn(visit):

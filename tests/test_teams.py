@@ -91,7 +91,7 @@ def test_a_fault_in_such_a_process_is_reported(fault, cause):
 
 
 def test_games_cut_off_in_self_play_get_a_warning(cli):
-    source = (ROOT / "examples/pig.py").read_text()
+    source = (ROOT / "examples/by_hand/pig.py").read_text()
     Path("pig.py").write_text(source.replace("max_plies = 2000", "max_plies = 8"))
     flags = [*TINY, "--num_epoch=8", "--num_threads=1", "--checkpoint_dir=run", "--eval_share=0"]
     cli("train", "--game=pig.py", *flags)

@@ -17,7 +17,7 @@ from pypolygames.notation import record
 from tests.browser import PHONE, choose, click, load, moves, open_page, press, save
 from tests.helpers import ROOT, TINY, analyses, find_program, random_lines, read_lines, stirred
 
-KALAH = ROOT / "examples/kalah.py"
+KALAH = ROOT / "examples/by_hand/kalah.py"
 
 
 @pytest.fixture(autouse=True)

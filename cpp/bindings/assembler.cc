@@ -21,6 +21,9 @@ py::dict arrays_of(Make make) {
   }();
   py::dict arrays("planes"_a = to_array<float>(std::move(batch.planes.items), batch.planes.shape),
                   "legal"_a = to_array<bool>(std::move(batch.legal.items), batch.legal.shape));
+  if (batch.moves.shape.back() > 0) {
+    arrays["moves"] = to_array<int64_t>(std::move(batch.moves.items), batch.moves.shape);
+  }
   for (auto& [name, labels] : batch.labels) {
     arrays[name.c_str()] = to_array<float>(std::move(labels.items), labels.shape);
   }
@@ -122,10 +125,11 @@ void bind_codec(py::module_& module) {
       .def("index", &RecordCodec::index, "records"_a)
       .def(
           "decode",
-          [](const RecordCodec& self, const std::string& record, uint32_t step, float lambda) {
-            return arrays_of([&] { return self.decode(record, step, lambda); });
+          [](const RecordCodec& self, const std::string& record, uint32_t step, float lambda,
+             size_t most_moves) {
+            return arrays_of([&] { return self.decode(record, step, lambda, most_moves); });
           },
-          "record"_a, "step"_a, "value_lambda"_a);
+          "record"_a, "step"_a, "value_lambda"_a, "most_moves"_a = 0);
 }
 
 }  // namespace

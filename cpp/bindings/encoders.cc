@@ -17,7 +17,8 @@ void bind_encoder(py::module_& module) {
                              [](const Encoder& encoder) {
                                std::vector<std::vector<int>> tables;
                                for (const Symmetry& symmetry : encoder.info().symmetries) {
-                                 if (symmetry.fields.empty()) tables.push_back(symmetry.cells);
+                                 if (symmetry.fields.empty() && symmetry.bits.empty())
+                                   tables.push_back(symmetry.cells);
                                }
                                return tables;
                              })
@@ -25,6 +26,7 @@ void bind_encoder(py::module_& module) {
       .def_property_readonly("feature_planes", info_field<Encoder>(&EncoderInfo::feature_planes))
       .def_property_readonly("policy_planes", info_field<Encoder>(&EncoderInfo::policy_planes))
       .def_property_readonly("extra_logits", info_field<Encoder>(&EncoderInfo::extra_logits))
+      .def_property_readonly("move_terms", info_field<Encoder>(&EncoderInfo::move_terms))
       .def_property_readonly("logits",
                              [](const Encoder& encoder) { return encoder.info().logits(); })
       .def_property_readonly(

@@ -20,6 +20,7 @@ void bind_board(py::module_& module) {
       .def_readonly("x", &Board::Cell::x)
       .def_readonly("y", &Board::Cell::y)
       .def_readonly("owner", &Board::Cell::owner)
+      .def_readonly("size", &Board::Cell::size)
       .def_readonly("piece", &Board::Cell::piece)
       .def_readonly("symbol", &Board::Cell::symbol);
   py::class_<Board::Line>(module, "Line")
@@ -33,6 +34,7 @@ void bind_board(py::module_& module) {
       .def_readonly("cells", &Board::cells)
       .def_readonly("lines", &Board::lines)
       .def_readonly("segments", &Board::segments)
+      .def_readonly("points", &Board::points)
       .def_readonly("svg", &Board::svg)
       .def_readonly("white_first", &Board::white_first)
       .def_readonly("checkered", &Board::checkered)
@@ -58,6 +60,7 @@ void bind_game(py::module_& module) {
       .def_property_readonly("digest", origin_field(&Origin::digest))
       .def_property_readonly("in_python", info_field<Game>(&GameInfo::in_python))
       .def_property_readonly("players", info_field<Game>(&GameInfo::players))
+      .def_property_readonly("seats", info_field<Game>(&GameInfo::seats))
       .def_property_readonly("teams", info_field<Game>(&GameInfo::teams))
       .def_property_readonly("easier",
                              [](const Game& game) {
@@ -108,8 +111,6 @@ std::string random_move(const Playthrough& line, uint64_t seed) {
   return line.state().action_name(random_action(line.state(), rng, scratch));
 }
 
-// For each cell, how often each player's piece stood there at the end. Only games whose playouts
-// leave their last position, as Go's do, give a meaningful answer.
 const Encoder& encoder_for(const Playthrough& line, const Encoder* wanted) {
   if (wanted == nullptr) return *line.game().encoders().front();
   line.game().require_own(*wanted);

@@ -6,6 +6,7 @@
 
 #include "games/core/errors.h"
 #include "games/core/hash.h"
+#include "games/core/text.h"
 
 namespace polygames::bindings {
 namespace {
@@ -25,30 +26,46 @@ float squashed(float value) {
   return std::copysign(1 + std::log(std::abs(value)), value);
 }
 
-// What all states of one game share.
-class HostedRules {
+// Positions by their paths. It starts small, as the host then frees them while they are still in
+// the processor's cache, and grows if it is often asked for one that it has let go.
+class RecentPositions {
  public:
-  HostedRules(std::shared_ptr<Host> host, const PlaneShape& shape)
-      : host(std::move(host)), shape(shape) {}
-
-  SharedPosition after(const HostedPosition& position, Action action) {
-    const uint64_t path = mix(combine(position.path, action + 1));
-    SharedPosition& slot = recent_[path % recent_.size()];
-    SharedPosition known;  // freed after the flag is cleared, as that may call the host
-    unless_busy([&] { known = slot; });
-    if (known && known->path == path) return known;
-    const std::shared_ptr<HostedPosition> next = host->step(position, action);
-    next->path = path;
-    known = next;
-    unless_busy([&] { slot.swap(known); });
-    return next;
+  SharedPosition find(uint64_t path) {
+    SharedPosition known;
+    unless_busy([&] {
+      const SharedPosition& held = slots_[path & (slots_.size() - 1)];
+      if (held && held->path == path) known = held;
+    });
+    return known;
   }
 
-  const std::shared_ptr<Host> host;
-  const PlaneShape shape;
+  void add(SharedPosition position) {
+    // Whatever it replaces is freed after the flag is cleared, as that may call the host.
+    unless_busy([&] {
+      uint32_t& seen = seen_[position->path % seen_.size()];
+      const auto mark = static_cast<uint32_t>(position->path >> 32);
+      lost_ += std::exchange(seen, mark) == mark ? 1 : 0;
+      if (++added_ == kPeriod) review();
+      slots_[position->path & (slots_.size() - 1)].swap(position);
+    });
+  }
 
  private:
-  static constexpr size_t kRecentPositions = 4096;
+  static constexpr size_t kLeastSlots = 256;
+  static constexpr size_t kMostSlots = 16384;
+  static constexpr int kPeriod = 1024;
+  static constexpr int kMostLost = kPeriod / 20;
+
+  void review() {
+    if (lost_ > kMostLost && slots_.size() < kMostSlots) {
+      std::vector<SharedPosition> larger(2 * slots_.size());
+      for (SharedPosition& own : slots_) {
+        if (own) larger[own->path & (larger.size() - 1)].swap(own);
+      }
+      slots_.swap(larger);
+    }
+    added_ = lost_ = 0;
+  }
 
   // It never waits: in a forked process, the thread that set the flag may be gone.
   template <class Use>
@@ -59,7 +76,33 @@ class HostedRules {
   }
 
   std::atomic_flag busy_;
-  std::vector<SharedPosition> recent_{kRecentPositions};
+  std::vector<SharedPosition> slots_{kLeastSlots};
+  std::vector<uint32_t> seen_ = std::vector<uint32_t>(kMostSlots);  // marks of paths added lately
+  int added_ = 0;
+  int lost_ = 0;
+};
+
+// What all states of one game share.
+class HostedRules {
+ public:
+  HostedRules(std::shared_ptr<Host> host, const PlaneShape& shape, PlaneRules plane_rules)
+      : host(std::move(host)), shape(shape), plane_rules(std::move(plane_rules)) {}
+
+  SharedPosition after(const HostedPosition& position, Action action) {
+    const uint64_t path = mix(combine(position.path, action + 1));
+    if (SharedPosition known = recent_.find(path)) return known;
+    const std::shared_ptr<HostedPosition> next = host->step(position, action);
+    next->path = path;
+    recent_.add(next);
+    return next;
+  }
+
+  const std::shared_ptr<Host> host;
+  const PlaneShape shape;
+  const PlaneRules plane_rules;
+
+ private:
+  RecentPositions recent_;
 };
 
 class HostedState final : public CopyableState<HostedState> {
@@ -82,8 +125,15 @@ class HostedState final : public CopyableState<HostedState> {
     return position_->actions[rng.weighted(count, [&](int i) { return position_->numbers[i]; })];
   }
 
+  int foresee(Rng& rng) const override {
+    return position_->is_mid_move ? rules_->host->foresee(*position_, rng.next()) : -1;
+  }
+
   uint64_t hash() const override {
     const Actions& actions = position_->actions;
+    const std::span store(position_->store);
+    if (position_->is_mid_move) return position_->path;
+    if (!store.empty()) return hash_bytes(0, store.data(), store.size_bytes());
     uint64_t hash = hash_bytes(hash_of(mover()), actions.data(), actions.size() * sizeof(Action));
     for (Player viewer = 0; viewer < std::max(rules_->shape.number_planes, 1); ++viewer) {
       if (mover() >= 0 && viewer != mover()) continue;
@@ -104,7 +154,14 @@ class HostedState final : public CopyableState<HostedState> {
       const std::string suffix = ':' + std::to_string(action);
       if (name.ends_with(suffix) && name == action_name(action) + suffix) return action;
     }
-    return State::parse_action(name);
+    try {
+      return State::parse_action(name);
+    } catch (const UserError&) {
+      const std::vector<std::string> stored = rules_->host->stored_names(*position_);
+      const auto found = std::ranges::find(stored, lower(name), lower);
+      if (found == stored.end()) throw;
+      return position_->actions[found - stored.begin()];
+    }
   }
 
   Board board() const override { return rules_->host->board(*position_); }
@@ -114,8 +171,38 @@ class HostedState final : public CopyableState<HostedState> {
   }
 
   void encode(Player viewer, Planes& planes) const {
+    const auto& [by_viewer, legal_planes] = rules_->plane_rules;
+    if (by_viewer.empty()) return ask_for_planes(viewer, planes);
+    const int cells = planes.shape().cells();
+    for (const Logit term : position_->terms) {
+      const int plane = term / cells < std::ssize(legal_planes) ? legal_planes[term / cells] : -1;
+      if (plane >= 0 && viewer == mover()) planes.set(plane, term % cells);
+    }
+    for (const PlaneRule& rule : by_viewer[viewer]) {
+      const int code = position_->store[rule.slot];
+      if (code < rule.low || code > rule.high) continue;
+      if (rule.cell >= 0) {
+        planes.set(rule.plane, rule.cell);
+      } else {
+        const float added = rule.base + rule.scale * static_cast<float>(code);
+        planes.set_number(rule.plane, planes.numbers()[rule.plane] + added);
+      }
+    }
+  }
+
+  void find_logits(const Actions& actions, int terms, std::vector<Logit>& logits) const {
+    logits.clear();
+    for (const Action action : actions) {
+      if (terms == 0) logits.push_back(static_cast<Logit>(action));
+      for (int i = 0; i < terms; ++i) logits.push_back(position_->terms[action * terms + i]);
+    }
+  }
+
+ private:
+  void ask_for_planes(Player viewer, Planes& planes) const {
     const PlaneShape& shape = planes.shape();
-    std::vector<float> values(static_cast<size_t>(shape.cells()) * shape.field_planes);
+    thread_local std::vector<float> values;
+    values.resize(static_cast<size_t>(shape.cells()) * shape.field_planes);
     rules_->host->planes(*position_, viewer, values);
     const float* value = values.data();
     for (int plane = 0; plane < shape.field_planes; ++plane) {
@@ -126,15 +213,30 @@ class HostedState final : public CopyableState<HostedState> {
     // The rules' own planes may not say whose view they are.
     if (shape.number_planes > 0) planes.set_number(viewer, 1);
   }
-  static int logit(Action action) { return action; }
 
- private:
   size_t index_of(Action action) const {
-    return std::ranges::find(position_->actions, action) - position_->actions.begin();
+    const Actions& actions = position_->actions;
+    if (action < std::ssize(actions) && actions[action] == action) return action;
+    return std::ranges::find(actions, action) - actions.begin();
   }
 
   std::shared_ptr<HostedRules> rules_;
   SharedPosition position_;
+};
+
+class HostedEncoder final : public Encoder {
+ public:
+  using Encoder::Encoder;
+
+  void find_logits(const State& state, const Actions& actions,
+                   std::vector<Logit>& logits) const override {
+    static_cast<const HostedState&>(state).find_logits(actions, info().move_terms, logits);
+  }
+
+ private:
+  void fill(const Position& position, int plies_ago, Player viewer, Planes& planes) const override {
+    static_cast<const HostedState&>(position.before(plies_ago)).encode(viewer, planes);
+  }
 };
 
 }  // namespace
@@ -151,12 +253,14 @@ EncoderInfo hosted_encoder(const HostedLayout& layout, int version, int players)
 }
 
 std::shared_ptr<Game> make_hosted_game(const GameInfo& info, std::shared_ptr<Host> host,
-                                       const std::vector<EncoderInfo>& encoders) {
-  const HostedState start(std::make_shared<HostedRules>(std::move(host), encoders.front().planes));
+                                       const std::vector<EncoderInfo>& encoders,
+                                       PlaneRules plane_rules) {
+  const HostedState start(std::make_shared<HostedRules>(std::move(host), encoders.front().planes,
+                                                        std::move(plane_rules)));
   std::vector<std::shared_ptr<const Encoder>> made;
   made.reserve(encoders.size());
   for (const EncoderInfo& encoder : encoders) {
-    made.push_back(std::make_shared<OwnEncoder<HostedState>>(encoder));
+    made.push_back(std::make_shared<HostedEncoder>(encoder));
   }
   return std::make_shared<Game>(info, start.clone(), std::move(made));
 }

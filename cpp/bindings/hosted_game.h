@@ -16,9 +16,25 @@ namespace polygames::bindings {
 // A host derives its own from this.
 struct HostedPosition {
   Player mover = kNobody;
-  Actions actions{};              // a player's action is its logit
+  Actions actions{};              // a player's is its logit, unless it has terms
   std::vector<double> numbers{};  // the odds of chance's actions, or the returns at the end
   uint64_t path = 0;              // a hash of the actions that lead here
+  std::vector<int32_t> store{};   // the fields, if the rules declare them
+  std::vector<Logit> terms{};     // each action's: see EncoderInfo::move_terms
+  bool is_mid_move = false;       // so that the store does not tell all
+};
+
+// One way in which a slot of the store shows in the planes: see pypolygames/rules/features.py.
+struct PlaneRule {
+  int slot, low, high;  // it applies if the slot's code is within these
+  int plane, cell;      // the bit to set; or, with a cell of -1, the number to add to
+  float base, scale;
+};
+
+struct PlaneRules {
+  std::vector<std::vector<PlaneRule>> by_viewer{};
+  // For each policy plane: the bit plane that marks where legal moves have terms in it, or -1.
+  std::vector<int> legal_planes{};
 };
 
 class Host {
@@ -27,9 +43,13 @@ class Host {
 
   virtual std::shared_ptr<HostedPosition> start() = 0;
   virtual std::shared_ptr<HostedPosition> step(const HostedPosition& position, Action action) = 0;
+  // As State::foresee, in the middle of a move.
+  virtual int foresee(const HostedPosition& /*position*/, uint64_t /*seed*/) { return -1; }
   virtual void planes(const HostedPosition& position, Player viewer, std::span<float> values) = 0;
   // Of the position's action with this index.
   virtual std::string name(const HostedPosition& position, size_t index) = 0;
+  // What stored games may call each of its actions, if that is not its name.
+  virtual std::vector<std::string> stored_names(const HostedPosition& /*position*/) { return {}; }
   virtual Board board(const HostedPosition& position) = 0;
   // The returns after random moves; none if the game outlasts `plies`.
   virtual std::vector<double> playout(const HostedPosition& position, uint64_t seed, int plies) = 0;
@@ -40,8 +60,10 @@ using HostedLayout = std::tuple<std::array<int, 3>, int, int>;
 
 EncoderInfo hosted_encoder(const HostedLayout& layout, int version, int players);
 
-// Each of the encoders gives the same numbers a shape of its own.
+// Each of the encoders gives the same numbers a shape of its own. With `plane_rules` the host is
+// not asked for planes.
 std::shared_ptr<Game> make_hosted_game(const GameInfo& info, std::shared_ptr<Host> host,
-                                       const std::vector<EncoderInfo>& encoders);
+                                       const std::vector<EncoderInfo>& encoders,
+                                       PlaneRules plane_rules = {});
 
 }  // namespace polygames::bindings

@@ -1,5 +1,7 @@
 // A game whose rules run in Python: see `GameAdapter` in pypolygames/rules/hosted.py.
 
+#include <numeric>
+
 #include "cpp/bindings/bindings.h"
 #include "cpp/bindings/hosted_game.h"
 #include "games/core/errors.h"
@@ -49,15 +51,65 @@ std::shared_ptr<Held> share(Held* held) {
           }};
 }
 
+// The items of an array, or of bytes.
+template <class Item>
+void copy_buffer(const py::handle& source, std::vector<Item>& items) {
+  Py_buffer view;
+  if (PyObject_GetBuffer(source.ptr(), &view, PyBUF_SIMPLE) != 0) throw py::error_already_set();
+  const auto* first = static_cast<const Item*>(view.buf);
+  items.assign(first, first + view.len / sizeof(Item));
+  PyBuffer_Release(&view);
+}
+
+// False unless it is a flat list of just so many plain numbers.
+bool read_numbers(const py::object& given, std::span<float> values) {
+  if (!PyList_CheckExact(given.ptr()) || py::len(given) != values.size()) return false;
+  for (auto value = values.begin();
+       const py::handle item : py::reinterpret_borrow<py::list>(given)) {
+    if (!PyFloat_Check(item.ptr()) && !PyLong_Check(item.ptr())) return false;
+    *value++ = static_cast<float>(PyFloat_Check(item.ptr()) ? PyFloat_AsDouble(item.ptr())
+                                                            : PyLong_AsDouble(item.ptr()));
+  }
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+  return true;
+}
+
 struct PythonPosition : HostedPosition {
   py::object position;
-  mutable std::vector<std::string> names{};  // of the actions, once asked for; under the GIL
+  mutable std::vector<std::string> names{};  // of the actions, as they are asked for; under the GIL
 };
+
+// From a BoardDescription, of pypolygames/rules/board.py.
+Board board_from(const py::object& drawn) {
+  using enum Board::Shape;
+  const auto shape = drawn.attr("shape").cast<std::string>();
+  Board board{.shape = shape == "hexagon" ? kHexagon
+                       : shape == "point" ? kPoint
+                                          : kSquare,
+              .notes = drawn.attr("notes").cast<std::vector<std::string>>(),
+              .white_first = drawn.attr("white_first").cast<bool>(),
+              .svg = drawn.attr("svg").cast<std::string>(),
+              .points = drawn.attr("scores").cast<std::vector<double>>()};
+  using Cells = std::vector<std::tuple<std::string, float, float, int, std::string, float>>;
+  for (const auto& [name, x, y, owner, piece, size] : drawn.attr("cells").cast<Cells>()) {
+    board.cells.push_back(
+        {.name = name, .x = x, .y = y, .owner = owner, .piece = piece, .size = size});
+  }
+  using Segments = std::vector<std::tuple<float, float, float, float, int>>;
+  for (const auto& [x1, y1, x2, y2, owner] : drawn.attr("segments").cast<Segments>()) {
+    board.segments.push_back({x1, y1, x2, y2, owner});
+  }
+  return board;
+}
 
 class PythonHost final : public Host {
  public:
   explicit PythonHost(const py::object& adapter)
-      : adapter_(adapter), step_(adapter.attr("step")), planes_(adapter.attr("planes")) {}
+      : adapter_(adapter),
+        step_(adapter.attr("step")),
+        planes_(adapter.attr("given_planes")),
+        has_store_(adapter.attr("has_store").cast<bool>()),
+        has_terms_(adapter.attr("move_terms").cast<int>() > 0) {}
 
   std::shared_ptr<HostedPosition> start() override {
     return with_gil([&] { return position_from(adapter_.attr("start")()); });
@@ -67,9 +119,15 @@ class PythonHost final : public Host {
     return with_gil([&] { return position_from(step_(own(from).position, action)); });
   }
 
+  int foresee(const HostedPosition& in, uint64_t seed) override {
+    return with_gil([&] { return adapter_.attr("foresee")(own(in).position, seed).cast<int>(); });
+  }
+
   void planes(const HostedPosition& of, Player viewer, std::span<float> values) override {
     with_gil([&] {
-      const FloatArray array = planes_(own(of).position, viewer);
+      const py::object given = planes_(own(of).position, viewer);
+      if (read_numbers(given, values)) return;
+      const FloatArray array = adapter_.attr("checked_planes")(own(of).position, given);
       if (array.size() != std::ssize(values)) {
         throw std::logic_error("an adapter gave planes of the wrong size");
       }
@@ -79,29 +137,22 @@ class PythonHost final : public Host {
 
   std::string name(const HostedPosition& in, size_t index) override {
     return with_gil([&] {
-      if (own(in).names.empty()) {
-        own(in).names = adapter_.attr("names")(own(in).position).cast<std::vector<std::string>>();
-      }
-      return own(in).names.at(index);
+      own(in).names.resize(in.actions.size());
+      std::string& name = own(in).names.at(index);
+      if (name.empty())
+        name = adapter_.attr("action_name")(own(in).position, index).cast<std::string>();
+      return name;
+    });
+  }
+
+  std::vector<std::string> stored_names(const HostedPosition& in) override {
+    return with_gil([&] {
+      return adapter_.attr("stored_names")(own(in).position).cast<std::vector<std::string>>();
     });
   }
 
   Board board(const HostedPosition& of) override {
-    using Cells = std::vector<std::tuple<std::string, float, float, int, std::string>>;
-    using Segments = std::vector<std::tuple<float, float, float, float, int>>;
-    using Picture = std::tuple<std::vector<std::string>, Cells, Segments, bool, std::string>;
-    const auto [notes, cells, segments, hexagonal, svg] =
-        with_gil([&] { return adapter_.attr("board")(own(of).position).cast<Picture>(); });
-    Board board{.shape = hexagonal ? Board::Shape::kHexagon : Board::Shape::kSquare,
-                .notes = notes,
-                .svg = svg};
-    for (const auto& [name, x, y, owner, piece] : cells) {
-      board.cells.push_back({name, x, y, owner, piece});
-    }
-    for (const auto& [x1, y1, x2, y2, owner] : segments) {
-      board.segments.push_back({x1, y1, x2, y2, owner});
-    }
-    return board;
+    return with_gil([&] { return board_from(adapter_.attr("board")(own(of).position)); });
   }
 
   std::vector<double> playout(const HostedPosition& from, uint64_t seed, int plies) override {
@@ -115,16 +166,55 @@ class PythonHost final : public Host {
     return static_cast<const PythonPosition&>(position);
   }
 
-  static std::shared_ptr<HostedPosition> position_from(const py::tuple& entry) {
-    return share(new PythonPosition{
-        {entry[1].cast<Player>(), entry[2].cast<Actions>(), entry[3].cast<std::vector<double>>()},
-        entry[0]});
+  std::shared_ptr<HostedPosition> position_from(const py::tuple& entry) const {
+    const auto made = share(new PythonPosition{{.mover = entry[1].cast<Player>()}, entry[0]});
+    if (const py::object actions = entry[2]; PyRange_Check(actions.ptr())) {
+      made->actions.resize(py::len(actions));
+      std::iota(made->actions.begin(), made->actions.end(), 0);
+    } else {
+      made->actions = actions.cast<Actions>();
+    }
+    if (const py::object numbers = entry[3]; PyObject_CheckBuffer(numbers.ptr()) != 0) {
+      copy_buffer(numbers, made->numbers);
+    } else {
+      made->numbers = numbers.cast<std::vector<double>>();
+    }
+    if (has_store_) {
+      copy_buffer(made->position.attr(rules_).attr(store_), made->store);
+    }
+    made->is_mid_move =
+        made->mover == kChance && !py::getattr(made->position, pending_, py::none()).is_none();
+    if (has_terms_) copy_buffer(made->position.attr(terms_), made->terms);
+    return made;
+  }
+
+  static py::str interned(const char* name) {
+    return py::reinterpret_steal<py::str>(PyUnicode_InternFromString(name));
   }
 
   py::object adapter_;
   py::object step_;
   py::object planes_;
+  bool has_store_;
+  bool has_terms_;
+  // Attributes of a Position, of pypolygames/rules/positions.py, and of its rules.
+  py::str rules_ = interned("rules");
+  py::str store_ = interned("_store");
+  py::str pending_ = interned("pending");
+  py::str terms_ = interned("terms");
 };
+
+PlaneRules plane_rules_of(const py::object& adapter) {
+  using Given = std::vector<std::vector<std::tuple<int, int, int, int, int, float, float>>>;
+  PlaneRules rules{.legal_planes = adapter.attr("legal_planes").cast<std::vector<int>>()};
+  for (const auto& viewer : adapter.attr("plane_rules").cast<Given>()) {
+    std::vector<PlaneRule>& own = rules.by_viewer.emplace_back();
+    for (const auto& [slot, low, high, plane, cell, base, scale] : viewer) {
+      own.push_back({slot, low, high, plane, cell, base, scale});
+    }
+  }
+  return rules;
+}
 
 std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin origin) {
   const auto number = [&](const char* name) { return adapter.attr(name).cast<int>(); };
@@ -133,10 +223,18 @@ std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin o
   const HostedLayout newest{adapter.attr("shape").cast<std::array<int, 3>>(),
                             number("policy_planes"), number("extra_logits")};
   EncoderInfo encoder = hosted_encoder(newest, static_cast<int>(earlier.size()) + 1, players);
+  PlaneRules plane_rules = plane_rules_of(adapter);
+  const bool reads_store = !plane_rules.by_viewer.empty();
+  if (reads_store) {
+    encoder.planes.bit_planes = number("bit_planes");
+    encoder.planes.number_planes = number("number_planes");
+  }
+  encoder.move_terms = number("move_terms");
+  encoder.checks_own_symmetries = encoder.move_terms > 0 || reads_store;
   using Tables = std::vector<std::tuple<std::vector<int>, std::vector<int>, std::vector<int>>>;
   for (const auto& [cells, logits, planes] : adapter.attr("symmetries").cast<Tables>()) {
     Symmetry& symmetry = encoder.symmetries.emplace_back(Symmetry{cells, logits});
-    if (!std::ranges::is_sorted(planes)) symmetry.fields = planes;
+    if (!std::ranges::is_sorted(planes)) (reads_store ? symmetry.bits : symmetry.fields) = planes;
   }
   const GameInfo info{.name = adapter.attr("name").cast<std::string>(),
                       .players = players,
@@ -146,12 +244,14 @@ std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin o
                       .cyclic = adapter.attr("cyclic").cast<bool>(),
                       .in_python = true,
                       .teams = adapter.attr("teams").cast<std::vector<int>>(),
-                      .easier = {.options = adapter.attr("easier").cast<GameOptions>()}};
+                      .easier = {.options = adapter.attr("easier").cast<GameOptions>()},
+                      .seats = adapter.attr("seats").cast<std::vector<std::string>>()};
   std::vector encoders{std::move(encoder)};
   for (int version = 1; const HostedLayout& layout : earlier) {
     encoders.push_back(hosted_encoder(layout, version++, players));
   }
-  const auto game = make_hosted_game(info, share(new PythonHost(adapter)), encoders);
+  const auto game =
+      make_hosted_game(info, share(new PythonHost(adapter)), encoders, std::move(plane_rules));
   game->set_origin(std::move(origin));
   return game;
 }

@@ -23,6 +23,8 @@ class CachedEvaluator final : public Evaluator {
       : cache_(cache),
         inner_(cache.inner_->new_evaluator()),
         symmetries_(cache.encoder()->info().symmetries),
+        moves_bit_planes_(std::ranges::any_of(
+            symmetries_, [](const Symmetry& own) { return !own.bits.empty(); })),
         turned_(cache.encoder()->info().planes),
         hashes_(symmetries_.size()),
         legal_bits_(cache.encoder()->info().logits() / 64 + 1),
@@ -43,7 +45,8 @@ class CachedEvaluator final : public Evaluator {
       query->cached = find(key, *query);
       if (query->cached) continue;
       if (symmetry != symmetries_.data()) {
-        turned_.assign_permuted(query->input.planes, symmetry->cells, symmetry->fields);
+        turned_.assign_permuted(query->input.planes, symmetry->cells, symmetry->fields,
+                                symmetry->bits);
         std::swap(turned_, query->input.planes);
       }
       misses_.push_back(query);
@@ -94,7 +97,12 @@ class CachedEvaluator final : public Evaluator {
     planes.for_each(plane, [&](int cell) {
       for (size_t i = 0; i < Count; ++i) sums[i] ^= codes[cell * stride + i];
     });
-    for (size_t i = 0; i < Count; ++i) hashes_[first + i] = combine(hashes_[first + i], sums[i]);
+    for (size_t i = 0; i < Count; ++i) {
+      uint64_t& hash = hashes_[first + i];
+      const std::vector<int>& order = symmetries_[first + i].bits;
+      hash = moves_bit_planes_ ? hash + mix(sums[i] ^ mix(~(order.empty() ? plane : order[plane])))
+                               : combine(hash, sums[i]);
+    }
   }
 
   // Of one cell's fields, once each has gone to its destination.
@@ -152,6 +160,7 @@ class CachedEvaluator final : public Evaluator {
   CachedModel& cache_;
   std::unique_ptr<Evaluator> inner_;
   const std::vector<Symmetry>& symmetries_;
+  bool moves_bit_planes_;
   uint32_t version_ = 0;  // as it was before the inner model was asked
   Planes turned_;
   std::vector<uint64_t> hashes_;

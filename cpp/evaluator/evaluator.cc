@@ -7,6 +7,34 @@
 
 namespace polygames {
 
+void NetworkInput::encode(const Encoder& encoder, const Position& position,
+                          const Actions& actions) {
+  encoder.encode(position, position.state().player(), planes);
+  if (encoder.info().move_terms == 0) return encoder.find_logits(position.state(), actions, legal);
+  encoder.find_logits(position.state(), actions, terms);
+  thread_local std::vector<Logit> places(kMaxLogits);  // of which stale ones do not match `legal`
+  legal.clear();
+  for (Logit& term : terms) {
+    Logit& place = places[term];
+    if (place >= legal.size() || legal[place] != term) {
+      place = static_cast<Logit>(legal.size());
+      legal.push_back(term);
+    }
+    term = place;
+  }
+}
+
+void NetworkInput::sum_terms(const EncoderInfo& encoder, std::vector<float>& logits) const {
+  if (encoder.move_terms == 0) return;
+  thread_local std::vector<float> sums;
+  sums.assign(terms.size() / encoder.move_terms, 0);
+  auto term = terms.begin();
+  for (float& sum : sums) {
+    for (int i = 0; i < encoder.move_terms; ++i) sum += logits[*term++];
+  }
+  logits.swap(sums);
+}
+
 Model::Model(std::shared_ptr<const Game> game, std::shared_ptr<const Encoder> encoder)
     : game_(std::move(game)), encoder_(std::move(encoder)) {
   if (encoder_) game_->require_own(*encoder_);

@@ -15,12 +15,13 @@ namespace polygames {
 // All that a network is told about a position.
 struct NetworkInput {
   Planes planes;
-  std::vector<Logit> legal;  // the logit of each legal action
+  // The logit of each legal action or, with EncoderInfo::move_terms, each of their terms once.
+  std::vector<Logit> legal;
+  std::vector<Logit> terms{};  // then each action's, as places in `legal`
 
-  void encode(const Encoder& encoder, const Position& position, const Actions& actions) {
-    encoder.encode(position, position.state().player(), planes);
-    encoder.find_logits(position.state(), actions, legal);
-  }
+  void encode(const Encoder& encoder, const Position& position, const Actions& actions);
+  // Turns a number for each of `legal` into one for each action.
+  void sum_terms(const EncoderInfo& encoder, std::vector<float>& logits) const;
 };
 
 // A leaf on its way through an evaluator, which fills in `logits`, and `value` counted from the

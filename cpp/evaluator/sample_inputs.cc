@@ -1,5 +1,7 @@
 #include "cpp/evaluator/sample_inputs.h"
 
+#include <cmath>
+
 namespace polygames {
 
 std::vector<NetworkInput> random_inputs(const Game& game, const Encoder& encoder, size_t count) {
@@ -26,6 +28,7 @@ void follow_policy(const Game& game, const Encoder& encoder, size_t count, const
   Position position(game.start(), encoder.info().history);
   NetworkInput input{Planes(encoder.info().planes), {}};
   Actions actions;
+  std::vector<float> shares;
   Rng rng(count);
   for (size_t asked = 0; asked < count;) {
     if (position.state().is_over()) position.assign(start);
@@ -35,7 +38,13 @@ void follow_policy(const Game& game, const Encoder& encoder, size_t count, const
     }
     position.state().legal_actions(actions);
     input.encode(encoder, position, actions);
-    const std::span<const float> shares = policy(input);
+    const std::span<const float> given = policy(input);
+    shares.assign(given.begin(), given.end());
+    if (encoder.info().move_terms > 0) {
+      for (float& share : shares) share = std::log(share);
+      input.sum_terms(encoder.info(), shares);
+      for (float& share : shares) share = std::exp(share);
+    }
     ++asked;
     position.apply(actions[rng.weighted(std::ssize(shares), [&](int i) { return shares[i]; })]);
   }

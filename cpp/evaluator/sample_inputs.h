@@ -12,7 +12,7 @@ namespace polygames {
 // From random games.
 std::vector<NetworkInput> random_inputs(const Game& game, const Encoder& encoder, size_t count);
 
-// Gives the probability of each legal move.
+// Gives the softmax of an input's legal logits.
 using Policy = std::function<std::span<const float>(const NetworkInput&)>;
 
 // Plays games in which each move is drawn from `policy`, until that has been asked `count` times.

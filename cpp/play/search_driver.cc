@@ -48,6 +48,9 @@ void Batcher::Group::finish() {
   evaluator->finish();
   for (size_t i = 0; i < queries.size(); ++i) {
     queries[i]->value = queries[i]->value.by_seat(movers[i], model->game()->info().players);
+    if (const Encoder* encoder = model->encoder()) {
+      queries[i]->input.sum_terms(encoder->info(), queries[i]->logits);
+    }
   }
   queries.clear();
 }

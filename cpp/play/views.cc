@@ -61,6 +61,7 @@ Json cell_json(const Board::Cell& cell) {
   return object({{"name", text(cell.name)},
                  {"x", real(cell.x)},
                  {"y", real(cell.y)},
+                 {"size", real(cell.size)},
                  {"owner", std::to_string(cell.owner)},
                  {"piece", text(cell.piece)},
                  {"symbol", text(cell.symbol)},

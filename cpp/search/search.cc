@@ -205,6 +205,7 @@ int Search::choose_outcome(NodeId id, const State& state) {
     // Drawing from what each outcome is owed keeps the visits close to the probabilities.
     float visits = 1;
     for (const Node& child : children) visits += static_cast<float>(child.visits);
+    if (const int foreseen = visits == 1 ? state.foresee(rng_) : -1; foreseen >= 0) return foreseen;
     return rng_.weighted(node.child_count, [&](int i) {
       return std::max(0.0f, children[i].prior * visits - static_cast<float>(children[i].visits));
     });

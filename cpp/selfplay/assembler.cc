@@ -1,5 +1,6 @@
 #include "cpp/selfplay/assembler.h"
 
+#include <bit>
 #include <cmath>
 #include <stdexcept>
 
@@ -167,11 +168,12 @@ Batch ChannelAssembler::sample(size_t size) {
   const std::vector<Draw> draws = buffer_.draw(size);
   throttle_.count_sampled(size);
   sampled_ += size;
-  return make_batch(reader(), draws, targets_);
+  return make_batch(reader(), draws, targets_, std::bit_ceil(buffer_.most_moves()));
 }
 
 Batch ChannelAssembler::sample_fresh(size_t size) const {
-  return make_batch(reader(), buffer_.fresh(size), targets_);
+  const std::vector<Draw> draws = buffer_.fresh(size);
+  return make_batch(reader(), draws, targets_, buffer_.most_moves());
 }
 
 void ChannelAssembler::update_model(std::string_view weights_blob) {

@@ -2,20 +2,27 @@
 
 namespace polygames {
 
-Batch make_batch(SampleReader reader, std::span<const Draw> draws, const Targets& targets) {
+Batch make_batch(SampleReader reader, std::span<const Draw> draws, const Targets& targets,
+                 size_t most_moves) {
   const PlaneShape& planes = reader.encoder.planes;
+  const int terms = reader.encoder.move_terms;
+  const int columns = terms > 0 ? static_cast<int>(most_moves) : reader.encoder.logits();
   Batch batch{.planes = {draws.size(), {planes.height, planes.width, planes.channels()}},
-              .legal = {draws.size(), {reader.encoder.logits()}},
+              .legal = {draws.size(), {columns}},
+              .moves = {draws.size(), {columns, terms}},
               .labels = {}};
-  for (size_t row = 0; const Draw& draw : draws) {
+  for (size_t row = 0; row < draws.size(); ++row) {
+    const Draw& draw = draws[row];
     reader.planes(draw, draw.step).expand(batch.planes.row(row).data());
-    const std::span<uint8_t> legal = batch.legal.row(row++);
-    for (const auto [logit, share] : draw.record().policy_at(draw.step)) {
-      legal[reader.logit(draw, logit)] = 1;
+    const std::span<uint8_t> legal = batch.legal.row(row);
+    for (size_t i = 0; const auto [logit, share] : draw.record().policy_at(draw.step)) {
+      if (terms > 0) batch.moves.row(row)[i] = reader.logit(draw, logit);
+      legal[reader.column(draw, i++, logit)] = 1;
     }
   }
   for (const auto& [name, target] : targets) {
-    Array<float>& labels = batch.labels.try_emplace(name, draws.size(), target.shape).first->second;
+    const std::vector<int> shape = target.shape.empty() ? std::vector{columns} : target.shape;
+    Array<float>& labels = batch.labels.try_emplace(name, draws.size(), shape).first->second;
     for (size_t row = 0; const Draw& draw : draws) target.write(reader, draw, labels.row(row++));
   }
   return batch;

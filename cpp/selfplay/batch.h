@@ -27,11 +27,14 @@ struct Array {
 
 struct Batch {
   Array<float> planes;                         // height x width x channels
-  Array<uint8_t> legal;                        // for each logit
+  Array<uint8_t> legal;                        // for each column of the policy
+  Array<int64_t> moves;                        // columns x EncoderInfo::move_terms: their logits
   std::map<std::string, Array<float>> labels;  // by target
 };
 
-Batch make_batch(SampleReader reader, std::span<const Draw> draws, const Targets& targets);
+// The policy has a column for each logit or, with move terms, for each of `most_moves` legal moves.
+Batch make_batch(SampleReader reader, std::span<const Draw> draws, const Targets& targets,
+                 size_t most_moves);
 
 std::vector<NetworkInput> make_inputs(SampleReader reader, std::span<const Draw> draws);
 

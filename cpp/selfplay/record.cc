@@ -53,9 +53,12 @@ void append_packed(const Planes& planes, std::vector<uint8_t>& bytes) {
 
 void GameRecord::add_step(const RecordShape& shape, const NetworkInput& input,
                           const SearchResult& result) {
-  for (size_t i = 0; i < input.legal.size(); ++i) {
-    policy.push_back({input.legal[i],
-                      static_cast<uint16_t>(std::lrint(result.candidates[i].policy * UINT16_MAX))});
+  for (size_t next = 0; const Candidate& candidate : result.candidates) {
+    auto share = static_cast<uint16_t>(std::lrint(candidate.policy * UINT16_MAX));
+    for (int i = 0; i < shape.logits_per_move; ++i, ++next) {
+      policy.push_back(
+          {input.legal[input.terms.empty() ? next : input.terms[next]], std::exchange(share, 0)});
+    }
   }
   steps.push_back({static_cast<uint32_t>(policy.size()), static_cast<uint16_t>(moves.size()),
                    static_cast<uint16_t>(result.mover)});
@@ -69,6 +72,7 @@ void GameRecord::reinforce(const RecordShape& shape, size_t step, int choice) {
       (returns[mover] - stored_value(shape.players, values, step).returns[mover]) / 2;
   const std::span entries =
       std::span(policy).first(steps[step].policy_end).last(policy_at(step).size());
+  choice *= shape.logits_per_move;
   double others = 0;
   for (const PolicyEntry& entry : entries) others += &entry == &entries[choice] ? 0 : entry.share;
   if (others == 0) return;
@@ -83,6 +87,12 @@ void GameRecord::reinforce(const RecordShape& shape, size_t step, int choice) {
 std::span<const GameRecord::PolicyEntry> GameRecord::policy_at(size_t step) const {
   const size_t begin = step == 0 ? 0 : steps[step - 1].policy_end;
   return std::span(policy).subspan(begin, steps[step].policy_end - begin);
+}
+
+size_t GameRecord::most_moves(const RecordShape& shape) const {
+  size_t most = 0;
+  for (size_t step = 0; step < steps.size(); ++step) most = std::max(most, policy_at(step).size());
+  return most / shape.logits_per_move;
 }
 
 Value GameRecord::last_value(int players) const {
@@ -147,8 +157,8 @@ GameRecord GameRecord::read(ByteReader& reader, const RecordShape& shape) {
                  "its sizes do not fit this game");
   uint32_t policy_end = 0;
   for (const Step& step : record.steps) {
-    reader.require(step.policy_end > policy_end && step.mover < shape.players &&
-                       step.ply < record.moves.size(),
+    reader.require(step.policy_end > policy_end && step.policy_end % shape.logits_per_move == 0 &&
+                       step.mover < shape.players && step.ply < record.moves.size(),
                    "a position is malformed");
     policy_end = step.policy_end;
   }

@@ -15,9 +15,11 @@ struct RecordShape {
   PlaneShape planes;
   int logits = 0;
   int players = 0;
+  int logits_per_move = 1;
 
   static RecordShape of(const Game& game, const Encoder& encoder) {
-    return {encoder.info().planes, encoder.info().logits(), game.info().players};
+    return {encoder.info().planes, encoder.info().logits(), game.info().players,
+            encoder.info().logits_per_move()};
   }
   // A stored value is each seat's return, then the chance of a draw.
   int value_length() const { return players + 1; }
@@ -31,7 +33,7 @@ struct GameRecord {
     uint16_t ply;
     uint16_t mover;
   };
-  // A legal move.
+  // A legal move. With EncoderInfo::move_terms it has so many, of which the first has its share.
   struct PolicyEntry {
     Logit logit;
     uint16_t share;  // of the search's policy, in 65535ths
@@ -59,6 +61,9 @@ struct GameRecord {
   void reinforce(const RecordShape& shape, size_t step, int choice);
 
   std::span<const PolicyEntry> policy_at(size_t step) const;
+
+  // The most legal moves at any step.
+  size_t most_moves(const RecordShape& shape) const;
 
   // What value targets run back from.
   Value last_value(int players) const;

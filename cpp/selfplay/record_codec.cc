@@ -50,21 +50,24 @@ std::pair<std::string, size_t> RecordCodec::encode(const Playthrough& played,
   return {writer.take(), record.steps.size()};
 }
 
-std::vector<std::pair<size_t, size_t>> RecordCodec::index(std::string_view records) const {
-  std::vector<std::pair<size_t, size_t>> entries;
+std::vector<std::array<size_t, 3>> RecordCodec::index(std::string_view records) const {
+  std::vector<std::array<size_t, 3>> entries;
   for (ByteReader reader(records, "a game"); !reader.at_end();) {
     const size_t before = reader.bytes_left();
-    const size_t positions = GameRecord::read(reader, shape_).steps.size();
-    entries.emplace_back(before - reader.bytes_left(), positions);
+    const GameRecord record = GameRecord::read(reader, shape_);
+    entries.push_back(
+        {before - reader.bytes_left(), record.steps.size(), record.most_moves(shape_)});
   }
   return entries;
 }
 
-Batch RecordCodec::decode(std::string_view record, uint32_t step, float value_lambda) const {
+Batch RecordCodec::decode(std::string_view record, uint32_t step, float value_lambda,
+                          size_t most_moves) const {
   ByteReader reader(record, "a game");
   const Draw draw{StoredGame::of(shape_, GameRecord::read(reader, shape_), value_lambda), step, 0};
   reader.require(step < draw.record().steps.size(), "it has no such position");
-  return make_batch({game_->info(), encoder_->info()}, {&draw, 1}, targets_);
+  return make_batch({game_->info(), encoder_->info()}, {&draw, 1}, targets_,
+                    std::max(most_moves, draw.record().most_moves(shape_)));
 }
 
 }  // namespace polygames

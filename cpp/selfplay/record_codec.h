@@ -21,11 +21,12 @@ class RecordCodec {
   std::pair<std::string, size_t> encode(const Playthrough& played, std::span<const float> returns,
                                         int opening_plies) const;
 
-  // The bytes and the positions of each record. Throws std::invalid_argument for a bad one.
-  std::vector<std::pair<size_t, size_t>> index(std::string_view records) const;
+  // The bytes, positions and most legal moves of each record. Throws std::invalid_argument for a
+  // bad one.
+  std::vector<std::array<size_t, 3>> index(std::string_view records) const;
 
   // One position of one record, as it was played: a batch of one, with policy and value targets.
-  Batch decode(std::string_view record, uint32_t step, float value_lambda) const;
+  Batch decode(std::string_view record, uint32_t step, float value_lambda, size_t most_moves) const;
 
  private:
   std::shared_ptr<const Game> game_;

@@ -56,6 +56,7 @@ void ReplayBuffer::add(GameRecord record) {
   games_.push_back({game, added_});
   added_ += positions;
   bytes_ += game->bytes();
+  most_moves_ = std::max(most_moves_, game->record.most_moves(shape_));
   while (games_.size() > 1 && game_of_position_.size() > window()) {
     const StoredGame& oldest = *games_.front().game;
     game_of_position_.erase(game_of_position_.begin(),
@@ -124,6 +125,11 @@ size_t ReplayBuffer::size() const {
 uint64_t ReplayBuffer::added() const {
   const std::scoped_lock lock(mutex_);
   return added_;
+}
+
+size_t ReplayBuffer::most_moves() const {
+  const std::scoped_lock lock(mutex_);
+  return most_moves_;
 }
 
 size_t ReplayBuffer::bytes() const {

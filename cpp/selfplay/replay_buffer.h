@@ -61,6 +61,8 @@ class ReplayBuffer {
 
   size_t size() const;
   uint64_t added() const;
+  // The most legal moves in any position so far.
+  size_t most_moves() const;
   // The memory that the positions take.
   size_t bytes() const;
 
@@ -85,6 +87,7 @@ class ReplayBuffer {
   uint32_t oldest_serial_ = 0;
   uint64_t added_;
   size_t bytes_ = 0;
+  size_t most_moves_ = 0;
 };
 
 }  // namespace polygames

@@ -7,10 +7,10 @@ namespace polygames {
 namespace {
 
 // The search's policy, with zero for illegal moves.
-Target policy(const GameInfo& /*game*/, const EncoderInfo& encoder, int /*count*/) {
-  return {{encoder.logits()}, [](SampleReader& reader, const Draw& draw, std::span<float> label) {
-            for (const auto [logit, share] : draw.record().policy_at(draw.step)) {
-              label[reader.logit(draw, logit)] = static_cast<float>(share) / UINT16_MAX;
+Target policy(const GameInfo& /*game*/, const EncoderInfo& /*encoder*/, int /*count*/) {
+  return {{}, [](SampleReader& reader, const Draw& draw, std::span<float> label) {
+            for (size_t i = 0; const auto [logit, share] : draw.record().policy_at(draw.step)) {
+              label[reader.column(draw, i++, logit)] += static_cast<float>(share) / UINT16_MAX;
             }
           }};
 }
@@ -70,7 +70,7 @@ const Planes& SampleReader::planes(const Draw& draw, size_t step) {
   stored_.unpack(step < record.steps.size() ? &record.planes[step * bytes]
                                             : &record.final_planes[draw.mover() * bytes]);
   const Symmetry& symmetry = encoder.symmetries[draw.symmetry];
-  turned_.assign_permuted(stored_, symmetry.cells, symmetry.fields);
+  turned_.assign_permuted(stored_, symmetry.cells, symmetry.fields, symmetry.bits);
   return turned_;
 }
 

@@ -22,6 +22,10 @@ class SampleReader {
   Logit logit(const Draw& draw, Logit stored) const {
     return static_cast<Logit>(encoder.symmetries[draw.symmetry].logits[stored]);
   }
+  // In a batch's policy, of the position's entry with this index.
+  size_t column(const Draw& draw, size_t index, Logit stored) const {
+    return encoder.move_terms > 0 ? index / encoder.move_terms : logit(draw, stored);
+  }
 
   const GameInfo& game;
   const EncoderInfo& encoder;
@@ -32,7 +36,7 @@ class SampleReader {
 };
 
 struct Target {
-  std::vector<int> shape;  // of one position's label
+  std::vector<int> shape;  // of one position's label; if empty, the policy's
   // The label starts as zeros.
   void (*write)(SampleReader& reader, const Draw& draw, std::span<float> label);
 };

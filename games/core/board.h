@@ -32,6 +32,7 @@ struct Board {
     std::string piece{};   // a short label; empty for a plain stone
     std::string symbol{};  // one character that pictures may show in place of stone and label
     bool covered = false;  // not yet opened: its `piece` is only what can be deduced, and so a hint
+    float size = 1;        // less for one that lies between others, as a wall's place does
   };
 
   struct Line {
@@ -49,6 +50,7 @@ struct Board {
   std::string svg{};             // a whole picture, which pages show in place of tiles and pieces
   Goal won_by = Goal::kOther;
   std::string score{};  // in a sentence, where the result does not tell it; pages show it large
+  std::vector<double> points{};  // each player's, if the rules keep a score
 
   const char* shape_name() const {
     return shape == Shape::kSquare ? "square" : shape == Shape::kHexagon ? "hexagon" : "point";

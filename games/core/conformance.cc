@@ -81,7 +81,8 @@ void check_copies(const Game& game, const State& state, Action action, Rng& rng)
           "may_end_with denies a move that ends the game");
   require(cloned->hash() == assigned->hash(), "one move in one position has two results");
   // Not at every ply, or a long game would cost the square of its length.
-  if (!assigned->is_over() && rng.below(1 + state.ply() / 4) == 0) {
+  const int period = game.info().in_python ? 4 * state.ply() : state.ply() / 4;
+  if (!assigned->is_over() && rng.below(1 + period) == 0) {
     Actions scratch;
     check_returns(game.info(), assigned->playout(rng, scratch));
   }
@@ -116,7 +117,7 @@ class Checker {
     if (!symmetry.start.empty()) image_start->load(symmetry.start);
     Position position(game_.start(), history);
     Position image(*image_start, history);
-    bool mirrored = true;
+    bool mirrored = !encoder_.info().checks_own_symmetries;
     moves_.clear();
     while (true) {
       poll();
@@ -200,7 +201,7 @@ class Checker {
   void check_logits(const State& state) const {
     const std::vector<Logit> logits = logits_of(state, actions_of(state));
     require(std::ranges::max(logits) < encoder_.info().logits(), "a logit is out of range");
-    require(all_differ(logits), "two legal moves share a logit");
+    require(encoder_.info().move_terms > 0 || all_differ(logits), "two legal moves share a logit");
   }
 
   bool planes_match(const Position& position, const Position& image,
@@ -208,7 +209,8 @@ class Checker {
     Planes expected(encoder_.info().planes);
     return position.state().player() == image.state().player() &&
            std::ranges::all_of(viewers(position.state()), [&](Player viewer) {
-             expected.assign_permuted(planes_of(position, viewer), symmetry.cells, symmetry.fields);
+             expected.assign_permuted(planes_of(position, viewer), symmetry.cells, symmetry.fields,
+                                      symmetry.bits);
              return expected == planes_of(image, viewer);
            });
   }
@@ -278,7 +280,9 @@ std::optional<std::string> find_breach(const Game& game, int games, uint64_t see
       const std::string moves = join(checker.moves(), " ");
       return breach.what() + (moves.empty() ? ", at the start" : ", after " + moves);
     };
-    for (int i = 0; i < std::max<int>(games, std::ssize(symmetries)); ++i) {
+    const int least =
+        encoder->info().checks_own_symmetries ? 1 : static_cast<int>(symmetries.size());
+    for (int i = 0; i < std::max(games, least); ++i) {
       try {
         checker.play_game(symmetries[i % symmetries.size()], poll);
       } catch (const std::logic_error& breach) {

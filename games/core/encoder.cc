@@ -41,8 +41,9 @@ Encoder::Encoder(EncoderInfo info) : info_(std::move(info)) {
     if (!permutes(symmetry.cells, cells) || !permutes(symmetry.logits, info_.logits())) {
       throw std::logic_error("a symmetry must permute the cells and the logits");
     }
-    if (!symmetry.fields.empty() && !permutes(symmetry.fields, info_.planes.field_planes)) {
-      throw std::logic_error("a symmetry must permute the field planes");
+    if ((!symmetry.fields.empty() && !permutes(symmetry.fields, info_.planes.field_planes)) ||
+        (!symmetry.bits.empty() && !permutes(symmetry.bits, info_.planes.bit_planes))) {
+      throw std::logic_error("a symmetry must permute the planes");
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <utility>
@@ -25,6 +26,7 @@ struct Symmetry {
   // Where each field plane goes, as when a quarter turn makes horizontal walls vertical. If empty,
   // each stays.
   std::vector<int> fields{};
+  std::vector<int> bits{};  // likewise, for the bit planes
 };
 
 struct EncoderInfo {
@@ -37,8 +39,13 @@ struct EncoderInfo {
   std::vector<Symmetry> symmetries{};  // all but the identity, which Encoder puts first
   std::string about{};     // what the planes and logits mean, for whoever runs an exported network
   int feature_planes = 0;  // the last bit planes, which follow from the others: see features.h
+  // If not zero: a move's logit is the sum of so many of the policy's, which moves may share.
+  int move_terms = 0;
+  // Whether whatever made the symmetries checks them, so that the contract's check need not.
+  bool checks_own_symmetries = false;
 
   int logits() const { return policy_planes * planes.cells() + extra_logits; }
+  int logits_per_move() const { return std::max(move_terms, 1); }
 };
 
 // Translates positions and moves for a network. Shared between threads, so it keeps no state.
@@ -56,7 +63,7 @@ class Encoder {
     fill(position, plies_ago, viewer, planes);
   }
 
-  // The logit of each of the mover's legal `actions`. No two share one.
+  // The logit of each of the mover's legal `actions`, which no other has; or else its `move_terms`.
   virtual void find_logits(const State& state, const Actions& actions,
                            std::vector<Logit>& logits) const = 0;
 

@@ -61,7 +61,7 @@ std::vector<Pattern> make_patterns(const PlaneShape& shape, const ExtraPlanes& e
 }
 
 EncoderInfo extended(EncoderInfo info, int history, const std::vector<Pattern>& patterns) {
-  const int fields = info.planes.field_planes;
+  const PlaneShape given = info.planes;
   info.history += history;
   info.feature_planes = 0;  // they are no longer the last
   info.planes.bit_planes *= history + 1;
@@ -75,11 +75,14 @@ EncoderInfo extended(EncoderInfo info, int history, const std::vector<Pattern>& 
                                  [&](int image) { return pattern.cells[image]; });
     });
   });
-  for (Symmetry& symmetry : info.symmetries) {
-    std::vector<int>& table = symmetry.fields;
-    for (int plane = fields; !table.empty() && plane < info.planes.field_planes; ++plane) {
-      table.push_back(plane < fields * (history + 1) ? table[plane - fields] + fields : plane);
+  const auto extend = [&](std::vector<int>& table, int before, int after) {
+    for (int plane = before; !table.empty() && plane < after; ++plane) {
+      table.push_back(plane < before * (history + 1) ? table[plane - before] + before : plane);
     }
+  };
+  for (Symmetry& symmetry : info.symmetries) {
+    extend(symmetry.fields, given.field_planes, info.planes.field_planes);
+    extend(symmetry.bits, given.bit_planes, info.planes.bit_planes);
   }
   return info;
 }

@@ -45,8 +45,9 @@ struct GameInfo {
   bool cyclic = false;     // play could go on past max_plies, where it is cut off with zero returns
   bool in_python = false;  // its rules run in Python, where a move costs as much as an evaluation
   Origin origin{};
-  std::vector<int> teams{};  // each seat's, from 0; if empty, each seat plays for itself
-  Variant easier{};          // to learn first: on a smaller board, or in shorter games
+  std::vector<int> teams{};          // each seat's, from 0; if empty, each seat plays for itself
+  Variant easier{};                  // to learn first: on a smaller board, or in shorter games
+  std::vector<std::string> seats{};  // their names; if empty, those of their colours
 
   // One player's gain is the other's loss, so a value is a win, a draw or a loss.
   bool is_two_player_zero_sum() const { return players == 2 && zero_sum; }

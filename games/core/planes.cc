@@ -7,10 +7,12 @@ namespace polygames {
 static_assert(std::endian::native == std::endian::little, "stored formats are little-endian");
 
 void Planes::assign_permuted(const Planes& source, std::span<const int> destination,
-                             std::span<const int> field_destination) {
+                             std::span<const int> field_destination,
+                             std::span<const int> bit_destination) {
   std::ranges::fill(words_, 0);
   for (int plane = 0; plane < shape_.bit_planes; ++plane) {
-    source.for_each(plane, [&](int cell) { set(plane, destination[cell]); });
+    const int image = bit_destination.empty() ? plane : bit_destination[plane];
+    source.for_each(plane, [&](int cell) { set(image, destination[cell]); });
   }
   std::ranges::copy(source.numbers(), floats_.begin());
   const int fields = shape_.field_planes;

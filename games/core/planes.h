@@ -75,9 +75,10 @@ class Planes {
   }
 
   // Becomes `source` with each cell c moved to `destination[c]` and, if any are given, each field
-  // plane f to `field_destination[f]`.
+  // plane f to `field_destination[f]`, and each bit plane likewise.
   void assign_permuted(const Planes& source, std::span<const int> destination,
-                       std::span<const int> field_destination = {});
+                       std::span<const int> field_destination = {},
+                       std::span<const int> bit_destination = {});
 
   // Writes cells x channels floats, in the order bits, fields, numbers.
   void expand(float* out) const;

@@ -21,19 +21,23 @@ Action State::parse_action(std::string_view name) const {
   legal_actions(actions);
   const std::string wanted = lower(name);
   std::vector<std::string> shown;
+  std::vector<std::string> begun;  // with that name
   Actions in_any_case;
   for (const Action action : actions) {
     const std::string candidate = action_name(action);
     if (candidate == name) return action;
     if (lower(candidate) == wanted) in_any_case.push_back(action);
-    if (shown.size() < kMostShown) shown.push_back(candidate);
+    if (shown.size() <= kMostShown) shown.push_back(candidate);
+    if (begun.size() <= kMostShown && lower(candidate).starts_with(wanted + '-'))
+      begun.push_back(candidate);
   }
   if (in_any_case.size() == 1) return in_any_case.front();
   if (!in_any_case.empty()) {
     throw UserError(quote(name) + " could be " + action_name(in_any_case[0]) + " or " +
                     action_name(in_any_case[1]) + ", which differ only in case");
   }
-  if (actions.size() > kMostShown) shown.emplace_back("...");
+  if (!begun.empty()) shown = begun;
+  if (shown.size() > kMostShown) shown.back() = "...";
   throw UserError(quote(name) + " is not a legal move here (legal: " + join(shown, " ") + ")");
 }
 

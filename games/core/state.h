@@ -61,6 +61,9 @@ class State {
   // Where listing outcomes is too costly, add_actions lists none and the game overrides this and
   // parse_action.
   virtual Action draw_outcome(Rng& rng, Actions& scratch) const;
+  // For a search's first visit to a chance node: the place among the listed outcomes of one that is
+  // drawn by its odds, and is then quick to play. By default -1, and the search draws.
+  virtual int foresee(Rng& /*rng*/) const { return -1; }
   // The legal action of this very name, or else of it in any case. Throws UserError if there is
   // none.
   virtual Action parse_action(std::string_view name) const;

@@ -33,6 +33,7 @@ class ReplayDataset(Dataset[dict[str, Tensor]]):
         if not self._paths:
             raise UserError(f"{folder.path} is not the folder of a run that has saved replay data")
         self._value_lambda = checkpoint.settings.get("value_lambda", LearnerSettings.value_lambda)
+        self._most_moves = 0
         self._versions = [_version(path.stat()) for path in self._paths]
         try:
             spec = _spec_of(self._paths[0], checkpoint.spec)
@@ -66,7 +67,7 @@ class ReplayDataset(Dataset[dict[str, Tensor]]):
         file, offset, length, positions = self._games[number].tolist()
         record = os.pread(self._files[file].fileno(), length, offset)  # forks share a file's cursor
         step = index - int(self._ends[number]) + positions
-        arrays = self._codec.decode(record, step, self._value_lambda)
+        arrays = self._codec.decode(record, step, self._value_lambda, self._most_moves)
         item = {name: torch.from_numpy(array[0]) for name, array in arrays.items()}
         return item | {"planes": item["planes"].permute(2, 0, 1).contiguous()}
 
@@ -94,7 +95,8 @@ class ReplayDataset(Dataset[dict[str, Tensor]]):
         parts = [np.empty(0, _INDEX)]
         for offset, chunk in replay.located_chunks(self._files[number]):
             rows = []
-            for length, positions in self._codec.index(chunk):
+            for length, positions, moves in self._codec.index(chunk):
+                self._most_moves = max(self._most_moves, moves)
                 rows.append((number, offset, length, positions))
                 offset += length
             parts.append(np.array(rows, _INDEX))

@@ -24,6 +24,7 @@ from pypolygames.user_input import without_escapes
 # Each is a module here, with a docstring, a `Settings` dataclass and `run(invocation)`. One
 # with many flags names in `MAIN_FLAGS` those that `--help` shows.
 COMMANDS = (
+    "new",
     "train",
     "playtest",
     "eval",

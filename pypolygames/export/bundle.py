@@ -11,6 +11,7 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.export.formats import ExportJob, serialize
 from pypolygames.export.frozen import FrozenNetwork, other_board
+from pypolygames.games.game import policy_indices
 from pypolygames.games.loading import to_stored
 from pypolygames.models.spec import ModelSpec
 
@@ -32,7 +33,7 @@ def export(checkpoint: Checkpoint, kind: str) -> tuple[bytes, dict[str, Any]]:
         {
             "moves": state.moves(),
             "planes": inputs.tolist(),
-            "legal": dict(zip(state.legal_moves(), state.logits(spec.encoder), strict=True)),
+            "legal": policy_indices(state, spec.encoder),
             "policy": policy.tolist(),
             "value": value.tolist(),
         }
@@ -76,7 +77,9 @@ def _describe(spec: ModelSpec, *, free_board: bool) -> dict[str, Any]:
         },
         "policy": {
             "layout": "logits: [plane, row, column] flattened, then the extra ones. Take the "
-            "softmax over the legal moves",
+            "softmax over the legal moves"
+            + ", each of whose logits is the sum of its terms"
+            * bool(encoder.move_terms),
             "planes": encoder.policy_planes,
             "extra_logits": encoder.extra_logits,
         },

@@ -14,6 +14,11 @@ _MOST_PLANE_VALUES = 300_000  # later positions are recorded without their plane
 
 
 def describe_rules(adapter: RulesAdapter) -> dict[str, Any]:
+    if adapter.has_store or not adapter.lists_moves:
+        raise UserError(
+            f"{adapter.name} cannot have a twin in JavaScript, which needs rules that write "
+            "planes() and all_moves, and declare no fields; ONNX can hold the network"
+        )
     sizes = [adapter.players, adapter.zero_sum, adapter.max_actions, adapter.max_plies]
     sizes += [adapter.cyclic, *adapter.shape, adapter.policy_planes, adapter.extra_logits]
     return {
@@ -29,8 +34,8 @@ def _record_games(adapter: RulesAdapter) -> list[list[dict[str, Any]]]:
         games.append(plies := list[dict[str, Any]]())
         position, mover, actions, numbers = adapter.start()
         while mover != _core.NOBODY and len(plies) < adapter.max_plies:
-            index, names = rng.randrange(len(actions)), adapter.names(position)
-            moves = position.rules.chances() or position.rules.legal_moves()
+            index, moves = rng.randrange(len(actions)), position.options
+            names = [adapter.action_name(position, i) for i in range(len(moves))]
             ply: dict[str, Any] = {"moves": dict(zip(names, map(_plain, moves), strict=True))}
             if mover == _core.CHANCE:
                 ply["odds"] = dict(zip(names, numbers, strict=True))
@@ -45,7 +50,7 @@ def _record_games(adapter: RulesAdapter) -> list[list[dict[str, Any]]]:
             plies.append(ply | {"played": names[index]})
             position, mover, actions, numbers = adapter.step(position, actions[index])
         if mover == _core.NOBODY:
-            plies.append({"result": numbers})
+            plies.append({"result": list(numbers)})
     return games
 
 

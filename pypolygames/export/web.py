@@ -83,9 +83,9 @@ def _spec_of(player: NetworkPlayer) -> ModelSpec:
 
 def _player_script(player: NetworkPlayer, spec: ModelSpec) -> str:
     parts = {
-        "code": compile_player(spec.game),
         "weights": weights_blob(player.checkpoint.weights),
         "description": json.dumps(_describe(player, spec)).encode(),
+        "code": compile_player(spec.game),  # last, as it is slow, and the others may refuse
     }
     packed = {
         name: base64.b64encode(gzip.compress(part, mtime=0)).decode()

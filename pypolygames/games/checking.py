@@ -9,14 +9,16 @@ from collections.abc import Callable, Iterator
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.games.loading import adapter_of
+from pypolygames.games.loading import adapter_of, first_position
 from pypolygames.games.survey import survey_of
 from pypolygames.rules.adapter import RulesAdapter
 from pypolygames.rules.hidden_information import find_hidden_fact
 from pypolygames.rules.hosted import Entry
+from pypolygames.rules.symmetry import find_asymmetry, named_symmetries
 
 log = logging.getLogger(__name__)
 
+USUAL_GAMES, _USUAL_SECONDS = 40, 10.0
 QUICK_CHECK_GAMES = 4
 QUICK_CHECK_SHARE = 0.1  # of a command's time limit
 _LEAST_QUICK_CHECK_SECONDS = 1.0
@@ -57,8 +59,10 @@ def check_game(
     checks: dict[str, Callable[[Poll], None]] = {}
     if adapter:
         checks["the rules"] = lambda poll: _check_rules(game, adapter, games, rng, poll)
-    checks["moves and symmetries"] = lambda poll: _check_contract(game, games, seed, poll)
-    if adapter and not adapter.first.rules.hides_information:
+    checks["the moves"] = lambda poll: _check_contract(game, games, seed, poll)
+    if adapter and adapter.symmetries and (adapter.plane_rules or adapter.move_terms):
+        checks["the symmetries"] = lambda poll: _check_symmetries(adapter, games, poll)
+    if adapter and adapter.writes_planes and not adapter.rules.hides_information:
         checks["what the planes show"] = lambda poll: _check_planes(adapter, rng, poll, resumed)
     finished = True
     for task, check in checks.items():
@@ -68,6 +72,16 @@ def check_game(
             finished = False
     if not finished:
         log.info("The check of the rules stops here, to keep to --max_time; `check_game` does all")
+
+
+def affordable_games(game: _core.Game) -> int:
+    """For a check that keeps an author waiting no longer than about `_USUAL_SECONDS`."""
+    if not adapter_of(game):
+        return USUAL_GAMES
+    began = time.process_time()
+    _check_contract(game, 1, 0, lambda: None)
+    seconds = 2 * (time.process_time() - began)  # the other checks take about as long
+    return max(1, int(_USUAL_SECONDS / max(seconds, _USUAL_SECONDS / USUAL_GAMES)))
 
 
 def check_quickly(game: _core.Game, max_time: float | None, *, resumed: bool = False) -> None:
@@ -82,6 +96,13 @@ def check_quickly(game: _core.Game, max_time: float | None, *, resumed: bool = F
 def _check_contract(game: _core.Game, games: int, seed: int, poll: Poll) -> None:
     if breach := game.find_breach(games, seed, poll):
         raise UserError(breach[:_LONGEST_ACCOUNT])
+
+
+def _check_symmetries(adapter: RulesAdapter, games: int, poll: Poll) -> None:
+    names = named_symmetries(adapter.rules)
+    for name in names:
+        if fault := find_asymmetry(adapter, name, -(-games // len(names)), poll):
+            raise UserError(fault[:_LONGEST_ACCOUNT])
 
 
 def _check_planes(adapter: RulesAdapter, rng: random.Random, poll: Poll, resumed: bool) -> None:
@@ -103,15 +124,19 @@ def _check_rules(
     game: _core.Game, adapter: RulesAdapter, games: int, rng: random.Random, poll: Poll
 ) -> None:
     """It also warns of what the contract allows, but is most likely a slip."""
-    first_planes, planes_change, movers = adapter.planes(adapter.first, 0), False, set()
+    first = adapter.referee.first_look(adapter.rules)
+    planes_change, movers = not adapter.writes_planes, set()
     for _ in range(games):
-        again = adapter_of(game) or adapter
-        if again.look(again.first) != adapter.look(adapter.first):
-            raise UserError("two new games start differently: chance belongs in chances()")
+        if adapter.look(adapter.referee.first_look(first_position(game))) != adapter.look(first):
+            raise UserError(
+                "two new games start differently: chance belongs in roll(), a pile or chances()"
+            )
         for position, mover, _, _ in _random_game(adapter, rng):
             poll()
             movers.add(mover)
-            planes_change = planes_change or (adapter.planes(position, 0) != first_planes).any()
+            planes_change = (
+                planes_change or (adapter.planes(position, 0) != adapter.planes(first, 0)).any()
+            )
     if adapter.players > 1 and len(movers - {_core.CHANCE, _core.NOBODY}) == 1:
         log.warning("only one player moved in %d games: does play() set self.player?", games)
     if not planes_change:
@@ -127,5 +152,6 @@ def _random_game(adapter: RulesAdapter, rng: random.Random) -> Iterator[Entry]:
     if not adapter.cyclic:
         raise UserError(
             f"the game has not ended in {adapter.max_plies:,} plies: if play can go on for ever, "
-            f"or longer than that, set max_plies; {textwrap.shorten(entry[0].where(), 200)}"
+            "or longer than that, set max_plies; "
+            + textwrap.shorten(adapter.referee.where(entry[0]), 200)
         )

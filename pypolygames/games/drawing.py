@@ -7,9 +7,8 @@ import urllib.parse
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from pypolygames import _core
-from pypolygames.rules.board import HEXAGON_ROW_HEIGHT
+from pypolygames.rules.board import HEXAGON_ROW_HEIGHT, STONES
 
-STONES = "XOABCD"
 _BLACK, _WHITE, _LINES = "#222222", "#ffffff", "#6b5530"
 _COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7")
 _CELL_PIXELS = 36
@@ -23,7 +22,10 @@ _SQUARE = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]
 
 def draw(board: _core.Board) -> str:
     """One line for each row of cells, and of walls between rows; then the board's notes."""
-    labels = [(cell_label(cell), cell.x, float(round(cell.y))) for cell in board.cells]
+    labels = [
+        (cell_label(cell), cell.x, round(2 * cell.y) / 2 if cell.size < 1 else float(round(cell.y)))
+        for cell in shown_cells(board)
+    ]
     # Hexagonal rows are offset by half a cell.
     width = max((len(label) for label, _, _ in labels), default=0)
     half_cell = width + 1 if board.segments else width // 2 + 1
@@ -34,16 +36,23 @@ def draw(board: _core.Board) -> str:
     return "\n".join([*(rows[row] for row in sorted(rows)), *board.notes])
 
 
+def shown_cells(board: _core.Board) -> list[_core.Cell]:
+    """In text, one that lies between others shows only if something is on it."""
+    return [cell for cell in board.cells if cell.size == 1 or cell.owner >= 0 or cell.piece]
+
+
 def segment_marks(board: _core.Board) -> list[tuple[str, float, float, int]]:
-    """A character for each wall or link, with its x, y and owner, unless its middle is a cell."""
-    marks, taken = [], {(cell.x, cell.y) for cell in board.cells}
+    """Characters along each wall or link, with their x, y and owner, where there is no cell."""
+    marks, taken = [], {(cell.x, cell.y) for cell in shown_cells(board)}
     for line in board.segments:
         dx, dy = round(line.x2 - line.x1, 3), round(line.y2 - line.y1, 3)
-        place = round(2 * (line.x1 + line.x2)) / 4, round(line.y1 + line.y2) / 2
-        if place not in taken:
-            taken.add(place)
-            glyph = "-" if dy == 0 else "|" if dx == 0 else "\\" if dx * dy > 0 else "/"
-            marks.append((glyph, *place, line.owner))
+        glyph = "-" if dy == 0 else "|" if dx == 0 else "\\" if dx * dy > 0 else "/"
+        parts = max(2, round(2 * abs(dx + dy))) if dx * dy == 0 else 2
+        for share in (part / parts for part in range(1, parts)):
+            x, y = line.x1 + share * (line.x2 - line.x1), line.y1 + share * (line.y2 - line.y1)
+            if (place := (round(4 * x) / 4, round(2 * y) / 2)) not in taken:
+                taken.add(place)
+                marks.append((glyph, *place, line.owner))
     return marks
 
 
@@ -82,7 +91,7 @@ def svg_elements(
     if board.svg:
         parts.append(_own_picture(board.svg, places))
     else:
-        for _, x, y in cells:
+        for x, y in ((x, y) for cell, x, y in cells if cell.size == 1):
             corners = " ".join(f"{x + dx:.2f},{y + dy:.2f}" for dx, dy in outline)
             parts.append(f'<polygon points="{corners}" fill="none" stroke="{_LINES}"/>')
         for index, (line, ((x1, y1), (x2, y2))) in enumerate(zip(lines, ends, strict=True)):
@@ -125,7 +134,8 @@ def _piece(cell: _core.Cell, x: float, y: float, colours: Sequence[str]) -> str:
     label = cell.piece and _text(cell.piece, x, y, ink, min(0.42, 1.2 / len(cell.piece)))
     return (
         f"<g><title>{html.escape(cell.name)}</title>"
-        f'<circle cx="{x:.2f}" cy="{y:.2f}" r=".41" fill="{fill}" stroke="{rim}"/>{label}</g>'
+        f'<circle cx="{x:.2f}" cy="{y:.2f}" r="{0.41 * cell.size:.2f}" fill="{fill}" '
+        f'stroke="{rim}"/>{label}</g>'
     )
 
 

@@ -90,6 +90,11 @@ class State:
         return self._core.returns
 
     @property
+    def scores(self) -> list[float]:
+        """Each player's points, if rules in Python keep them; otherwise empty."""
+        return self._core.board().points
+
+    @property
     def moves(self) -> list[str]:
         """The names of those played so far, chance's included."""
         return self._core.moves()
@@ -101,9 +106,12 @@ class State:
     def _planes(self, encoder: _core.Encoder | None) -> "NDArray[np.float32]":
         return self._core.planes(encoder).transpose(2, 0, 1).copy()
 
-    def policy_indices(self) -> dict[str, int]:
-        """Where each of the mover's legal moves stands in a network's policy."""
-        return dict(zip(self.legal_moves(), self._core.logits(), strict=False))
+    def policy_indices(self) -> dict[str, Any]:
+        """Where each of the mover's legal moves stands in a network's policy.
+
+        For rules in Python with no `all_moves`, a list of places, whose logits are summed.
+        """
+        return policy_indices(self._core, self._game._core.encoders[0])
 
     def legal_moves(self) -> list[str]:
         """The names of the legal moves, or of chance's outcomes if the game lists them."""
@@ -153,6 +161,12 @@ class State:
 
     def __repr__(self) -> str:
         return f"<State of {self._game.name}: {' '.join(self._core.moves()) or 'start'}>"
+
+
+def policy_indices(state: _core.State, encoder: _core.Encoder) -> dict[str, Any]:
+    logits, terms = state.logits(encoder), encoder.move_terms
+    places = [logits[i : i + terms] for i in range(0, len(logits), terms)] if terms else logits
+    return dict(zip(state.legal_moves(), places, strict=False))
 
 
 def load_game(name: GameName, options: Mapping[str, object] | None = None) -> Game:

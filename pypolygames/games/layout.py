@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pypolygames import _core
-
-_COLOURS = ("Orange", "Blue", "Green", "Pink")
+from pypolygames.rules.board import colour_names
 
 
 class Label(NamedTuple):
@@ -25,6 +24,7 @@ def describe_game(game: _core.Game) -> dict[str, Any]:
     return {
         "rules": "" if game.digest else next(rules, ""),
         "seats": seat_names(game),
+        "colours": seat_colours(game),
         "twoPlayerZeroSum": game.is_two_player_zero_sum,
         "labels": [label._asdict() for label in coordinates(game)],
         "columns": [{"x": x, "move": move} for x, move in column_moves(game).items()],
@@ -32,9 +32,12 @@ def describe_game(game: _core.Game) -> dict[str, Any]:
 
 
 def seat_names(game: _core.Game) -> list[str]:
-    """By the colours of their pieces."""
-    first = ("White", "Black") if _core.State(game).board().white_first else ("Black", "White")
-    return ["Player"] if game.players == 1 else [*first, *_COLOURS][: game.players]
+    """Those that the rules give, or else the colours of their pieces."""
+    return game.seats or (["Player"] if game.players == 1 else seat_colours(game))
+
+
+def seat_colours(game: _core.Game) -> list[str]:
+    return colour_names(game.players, white_first=_core.State(game).board().white_first)
 
 
 def cell_pattern(names: Iterable[str]) -> re.Pattern[str]:
@@ -61,7 +64,7 @@ def column_moves(game: _core.Game) -> dict[float, str]:
 @functools.lru_cache(maxsize=16)
 def coordinates(game: _core.Game) -> list[Label]:
     """Each letter and number of the cells' names, just beyond the line of cells that share it."""
-    cells = _core.State(game).board().cells
+    cells = [cell for cell in _core.State(game).board().cells if cell.size == 1]
     if columns := column_moves(game):
         return [Label(move, x, min(cell.y for cell in cells) - 1) for x, move in columns.items()]
     parts = [re.fullmatch(r"([a-z]+|[0-9]+)([a-z]+|[0-9]+)", cell.name) for cell in cells]
@@ -71,8 +74,14 @@ def coordinates(game: _core.Game) -> list[Label]:
             return []
         for axis, part in zip(axes, match.groups(), strict=True):
             axis[part].append(cell)
-    if min(map(len, axes)) < 2:
-        return []
+    if min(map(len, axes)) < 2:  # on a track each cell has a label above it, if there is room
+        labels = [Label(cell.name, cell.x, cell.y - 1) for cell in cells]
+        return [] if {*map(_spot, labels)} & {*map(_spot, cells)} else labels
+    is_upright = all(len({cell.x for cell in own}) == 1 for own in axes[0].values())
+    if game.digest and is_upright and len(cells) < len(axes[0]) * len(axes[1]):  # it has gaps
+        left, top = min(cell.x for cell in cells) - 1, min(cell.y for cell in cells) - 1
+        labels = [Label(text, own[0].x, top) for text, own in axes[0].items()]
+        return labels + [Label(text, left, own[0].y) for text, own in axes[1].items()]
     ways = (_place(axes, sides, cells) for sides in itertools.product((0, -1), repeat=2))
     return min(ways, key=lambda way: way[0])[1]
 

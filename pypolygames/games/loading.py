@@ -6,11 +6,13 @@ only among those that the user has loaded in this process.
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.logs import warn_once
 from pypolygames.rules.base import Rules
+from pypolygames.rules.hosted import FULL_GAME
 from pypolygames.user_input import harmless, printable, user_path
 
 if TYPE_CHECKING:  # they bring NumPy, which built-in games can do without
@@ -47,12 +49,16 @@ def is_built_in(game: _core.Game) -> bool:
 
 def easier_games(game: _core.Game) -> list[_core.Game]:
     """Those that it declares, and they in turn, easiest first."""
-    games = [game]
+    games, adapter, full = [game], adapter_of(game), {}
+    if adapter and (adapter.plane_rules or adapter.move_terms):
+        full = {FULL_GAME: game.options.get(FULL_GAME, urlencode(game.options))}
     while any(variant := games[0].easier):
         if len(games) > MOST_EASIER_GAMES:
             raise UserError(f"{game.name} has more than {MOST_EASIER_GAMES} easier games in a row")
         try:
-            games.insert(0, load(variant[0] or name_here(game), games[0].options | variant[1]))
+            games.insert(
+                0, load(variant[0] or name_here(game), games[0].options | variant[1] | full)
+            )
         except UserError as error:
             raise UserError(f"cannot use the easier game of {game.name}: {error}") from None
     return games[:-1]
@@ -81,8 +87,13 @@ def name_or_class(game: _core.Game) -> str | type[Rules]:
 
 
 def adapter_of(game: _core.Game) -> "RulesAdapter | None":
-    """A new one, if the game is a user's own in Python."""
+    """If the game is a user's own in Python."""
     return _own_rules[game.name].adapter(game.options) if game.digest and game.in_python else None
+
+
+def first_position(game: _core.Game) -> Rules:
+    """A new one, of a user's own game in Python."""
+    return _own_rules[game.name].first_position(game.options)
 
 
 def rules_digest(game: _core.Game) -> str:

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pypolygames import _core
 from pypolygames.errors import UserError, require_extra
@@ -65,6 +64,7 @@ def _why_not(game: Any) -> str | None:
 class OpenSpielAdapter(GameAdapter):
     def __init__(self, game: Any) -> None:
         self._game = game
+        self._named: tuple[Any, list[str]] = None, []
         self.name = PREFIX + str(game).removesuffix("()")
         self.players = game.num_players()
         self.zero_sum = self.players == 2 and game.get_type().utility.name == "ZERO_SUM"
@@ -88,10 +88,15 @@ class OpenSpielAdapter(GameAdapter):
     def step(self, position: Any, action: int) -> Entry:
         return self._entry(position.child(action))
 
-    def planes(self, position: Any, viewer: int) -> NDArray[np.float32]:
-        return np.array(position.observation_tensor(viewer), np.float32)
+    def given_planes(self, position: Any, viewer: int) -> Any:
+        return position.observation_tensor(viewer)
 
-    def names(self, position: Any) -> list[str]:
+    def action_name(self, position: Any, index: int) -> str:
+        if (named := self._named)[0] is not position:
+            named = self._named = position, self._names(position)
+        return named[1][index]
+
+    def _names(self, position: Any) -> list[str]:
         """OpenSpiel's own as one word or, where two would be alike, with the action's number."""
         actions = self._entry(position)[2]
         words = [re.sub(r"[\s,;#\"]+", "_", position.action_to_string(a).strip()) for a in actions]
@@ -159,9 +164,9 @@ class OpenSpielAdapter(GameAdapter):
             or self._game.num_distinct_actions() - cells not in (0, 1)
         ):
             return False
-        before = self.planes(state, 0).reshape(-1, cells)
+        before = np.reshape(state.observation_tensor(0), (-1, cells))
         for action in state.legal_actions():
-            after = self.planes(state.child(action), 0).reshape(-1, cells)
+            after = np.reshape(state.child(action).observation_tensor(0), (-1, cells))
             if action < cells and (after[:, action] == before[:, action]).all():
                 return False
         return True

@@ -40,6 +40,8 @@ def team_name(game: _core.Game, team: Team) -> str:
     """To stand in a sentence."""
     if not has_opponents(game):
         return "the player" if game.players == 1 else "the team"
+    if game.seats:
+        return "the team of " * (len(team) > 1) + " and ".join(game.seats[seat] for seat in team)
     if len(team) == 1:
         return f"the {_ORDINALS[team[0]]} player"
     return f"the team of players {' and '.join(str(seat + 1) for seat in team)}"

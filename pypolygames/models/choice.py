@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 MOST_PARAMETERS = 100_000_000  # with its optimiser's state, about what a checkpoint may hold
 BYTES_TO_BUILD = 12  # for each parameter: it is built, and then tried, from a copy
+MANY_NUMBERS = 32
 SHALLOW_BLOCKS, MOST_SHALLOW_SIDE = 2, 8
 # What the default network is, in the terms of Polygames' models.
 _DEFAULT_AS_ZOO = dataclasses.asdict(ZooSettings(nb_layers_per_net=2, bn=True)) | {"fcsize": None}
@@ -104,6 +105,8 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
     tiny = encoder.width * encoder.height <= 16
     if side == 1:  # flat inputs
         blocks, channels = (4, 256) if device == "cuda" else (3, 96)
+    elif encoder.number_planes > MANY_NUMBERS:  # hands and counters need channels of their own
+        blocks, channels = (6, 96) if device == "cuda" else (3 if tiny else 4, 48)
     elif device == "cuda":
         blocks, channels = (3, 32) if tiny else (6, 64) if side <= 8 else (8, 96)
     else:

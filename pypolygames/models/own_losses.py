@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from torch import Tensor, nn
 
 from pypolygames.errors import UserError
-from pypolygames.rules.adapter import explain
+from pypolygames.rules.positions import explain
 
 _TAKEN = ("policy", "value")
 

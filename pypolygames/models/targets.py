@@ -38,6 +38,8 @@ class Policy(Target):
     name = "policy"
 
     def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+        if (moves := batch.get("moves")) is not None:  # each one's logit is a sum of terms
+            output = output.gather(1, moves.flatten(1)).view_as(moves).sum(2)
         # Illegal moves are masked before the softmax, so that they take no probability.
         return functional.cross_entropy(output.masked_fill(~batch["legal"], -1e9), batch[self.name])
 
@@ -95,6 +97,7 @@ class PlanesHead(nn.Linear):
         Input features are left out, as they would crowd out what they follow from.
         """
         planes = encoder.bit_planes - encoder.feature_planes + encoder.field_planes
+        planes = planes or encoder.channels  # with no board, its numbers
         rows, columns = (encoder.height, encoder.width) if flat else (1, 1)
         super().__init__(channels, count * planes * rows * columns)
         self.planes, self.rows, self.columns = planes, rows, columns

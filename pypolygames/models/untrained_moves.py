@@ -19,7 +19,9 @@ def with_untrained_moves_likely(
     """Each such board-free move becomes as likely as the best other, so that a search tries it."""
     weights = dict(weights)
     layers = [name.removesuffix(".bias") for name in weights if name.endswith("extra_logits.bias")]
-    if len(layers) != 1 or not (allowed := _positions_by_extra_logit(playing)):
+    if playing.encoder.move_terms or len(layers) != 1:
+        return weights
+    if not (allowed := _positions_by_extra_logit(playing)):
         return weights
     first = playing.encoder.logits - playing.encoder.extra_logits
     for extra in allowed.keys() - _positions_by_extra_logit(trained).keys():

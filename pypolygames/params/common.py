@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
+from pypolygames.rules.hosted import FULL_GAME
 from pypolygames.setting import setting
 from pypolygames.user_input import printable
 
@@ -88,7 +89,7 @@ class SearchSettings:
 
 def describe_game(game: _core.Game) -> str:
     """The name and options, which together tell games apart."""
-    options = [f"{key}={value}" for key, value in game.options.items()]
+    options = [f"{key}={value}" for key, value in game.options.items() if key != FULL_GAME]
     return " ".join([game.name, *["(own rules)"] * bool(game.digest), *options])
 
 

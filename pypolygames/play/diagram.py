@@ -7,8 +7,9 @@ from typing import NamedTuple
 from rich.text import Text
 
 from pypolygames import _core
-from pypolygames.games.drawing import STONES, cell_label, segment_marks
+from pypolygames.games.drawing import cell_label, segment_marks, shown_cells
 from pypolygames.games.layout import Label, coordinates
+from pypolygames.rules.board import STONES
 from pypolygames.user_input import without_escapes
 
 SEAT_STYLES = ("bold red", "bold blue", "bold green", "bold magenta", "bold yellow", "bold cyan")
@@ -32,7 +33,7 @@ def diagram_of(game: _core.Game, state: _core.State) -> Text:
 def diagram(board: _core.Board, labels: Sequence[Label], last: Collection[str] = ()) -> Text:
     """The cells of the `last` move are in brackets."""
     marks = [StyledLabel(*label, style="italic") for label in labels]
-    for cell in board.cells:
+    for cell in shown_cells(board):
         style = SEAT_STYLES[cell.owner] if cell.owner >= 0 else "bold" if cell.piece else "dim"
         marks.append(StyledLabel(cell_label(cell), cell.x, cell.y, style, cell.name in last))
     for glyph, x, y, owner in segment_marks(board):

@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.games import loading
-from pypolygames.games.drawing import STONES
 from pypolygames.games.layout import coordinates
 from pypolygames.notation import gtp_position, sgf, stones
 from pypolygames.notation.files import GameFile
@@ -23,6 +22,7 @@ from pypolygames.play.clock import Clock
 from pypolygames.play.diagram import StyledLabel, arrange
 from pypolygames.play.engine import Engine
 from pypolygames.play.lines import input_lines, send
+from pypolygames.rules.board import STONES
 
 log = logging.getLogger(__name__)
 

@@ -1,8 +1,8 @@
 """What a search has found, as text for people."""
 
 from pypolygames import _core
-from pypolygames.games.drawing import STONES
 from pypolygames.play.diagram import diagram_of
+from pypolygames.rules.board import STONES
 from pypolygames.tables import table_lines
 
 _MOVES_SHOWN = 5

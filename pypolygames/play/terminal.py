@@ -4,7 +4,7 @@ import contextlib
 import difflib
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from rich.console import Console
 from rich.text import Text
@@ -12,7 +12,6 @@ from rich.text import Text
 from pypolygames import _core
 from pypolygames.checkpoint.files import atomic_write, output_file
 from pypolygames.errors import UserError
-from pypolygames.games.drawing import STONES
 from pypolygames.notation import record
 from pypolygames.notation.files import GameFile, as_game
 from pypolygames.params.common import describe_game, folder_name
@@ -21,6 +20,7 @@ from pypolygames.play.clock import budget_for, game_clock
 from pypolygames.play.diagram import SEAT_STYLES, diagram_of
 from pypolygames.play.engine import Engine
 from pypolygames.play.report import describe_result, describe_search
+from pypolygames.rules.board import STONES
 from pypolygames.user_input import printable, read_text, without_escapes
 
 HELP = """\
@@ -86,20 +86,24 @@ class TerminalSession:
             if mover == _core.CHANCE and self._typed_chance:
                 return
             if mover == _core.CHANCE:
-                move, who = self._engine.roll(self._state), "Chance gives"
-            else:
-                move = self._engine.choose(self._state, self._settings, self._clock).best.move
-                who = f"{STONES[mover]} plays"
-            left = f" ({self._clock.left:.2f} s left)" if self._clock and mover >= 0 else ""
-            self._say(f"{who} {move}{left}")
+                self._say(f"Chance gives {' '.join(self._let_chance_move())}")
+                continue
+            move = self._engine.choose(self._state, self._settings, self._clock).best.move
+            left = f" ({self._clock.left:.2f} s left)" if self._clock else ""
+            self._say(f"{self._seat_name(mover)} plays {move}{left}")
             self._play(move)
+
+    def _let_chance_move(self) -> Iterator[str]:
+        while self._state.player == _core.CHANCE:
+            self._play(outcome := self._engine.roll(self._state))
+            yield outcome
 
     def _obey(self, line: str) -> bool:
         """False if it is time to leave. A legal move goes before a command of the same name."""
         word, _, argument = re.sub(r"\s", " ", line).partition(" ")
         command = _OTHER_NAMES.get(word.lower(), word.lower())
-        if line.lower() in map(str.lower, self._state.legal_moves()):
-            self._play(line)
+        if (move := "-".join(line.split())).lower() in map(str.lower, self._state.legal_moves()):
+            self._play(move)
         elif command in self._commands:
             self._commands[command](argument.strip())
         elif command == "exit" or (not line and self._state.player == _core.NOBODY):
@@ -161,6 +165,9 @@ class TerminalSession:
             raise UserError("That is not a file's name.")
         return name
 
+    def _seat_name(self, seat: int) -> str:
+        return without_escapes(self._game.seats[seat]) if self._game.seats else STONES[seat]
+
     def _name_of(self, seat: int, person: str) -> str:
         return person if seat == self._seat else self._engine.player.name
 
@@ -168,10 +175,13 @@ class TerminalSession:
         self._changed = False
         self._console.print(Text("\n") + diagram_of(self._game, self._state))
         if self._state.player == _core.NOBODY:
-            names = [f"{STONES[s]} ({self._name_of(s, 'you')})" for s in range(self._game.players)]
+            names = [
+                f"{self._seat_name(s)} ({self._name_of(s, 'you')})"
+                for s in range(self._game.players)
+            ]
             self._say(describe_result(self._state.returns, names), "bold")
         elif self._game.players > 1:
-            self._say(f"You are {STONES[self._seat]}.", SEAT_STYLES[self._seat])
+            self._say(f"You are {self._seat_name(self._seat)}.", SEAT_STYLES[self._seat])
 
     def _prompt(self) -> str:
         prompts = {_core.NOBODY: "save, undo, new or exit> ", _core.CHANCE: "chance's move> "}

@@ -18,9 +18,14 @@ _PROMPT = "give x, y and z, a line each"
 
 
 def place_in_policy(game: _core.Game, state: _core.State, move: str) -> Place:
-    """The plane, row and column of its logit. Moves off the board are in one more plane."""
-    encoder = game.encoders[0]
-    logit = state.logits()[state.legal_moves().index(move)]
+    """The plane, row and column of its logit. Moves off the board are in one more plane.
+
+    A move that has no logit of its own has its place among the legal ones.
+    """
+    encoder, index = game.encoders[0], state.legal_moves().index(move)
+    if encoder.move_terms:
+        return 0, 0, index
+    logit = state.logits()[index]
     cells = encoder.width * encoder.height
     if (beyond := logit - encoder.policy_planes * cells) >= 0:
         return encoder.policy_planes, 0, beyond

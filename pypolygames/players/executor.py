@@ -101,7 +101,7 @@ class Executor:
         """Within it, a call into a user's rules that does not return is soon ended."""
         if not (self._game.in_python and self._game.digest):
             return contextlib.nullcontext()
-        from pypolygames.rules.adapter import rules_watchdog
+        from pypolygames.rules.positions import rules_watchdog
 
         return rules_watchdog().hurrying()
 

@@ -46,7 +46,7 @@ class FunctionPlayer(Player):
     @contextlib.contextmanager
     def agent(self, game: _core.Game, abandoned: threading.Event) -> Iterator[_core.Agent]:
         """It is called from the match's threads, but one at a time, and with a state of its own."""
-        from pypolygames.rules.adapter import FAULTS, explain
+        from pypolygames.rules.positions import FAULTS, explain
 
         lock, public = threading.Lock(), Game(game)
 

@@ -91,6 +91,17 @@ class SkillLevel:
         return statistics.fmean(trace.is_cut_off for trace in self.games)
 
     @property
+    def margins(self) -> list[float]:
+        """In each game that the rules ended: the most points, less the next most."""
+        ended = (sorted(own.points) for own in self.games if not own.is_cut_off)
+        return [points[-1] - points[-2] for points in ended if len(points) > 1]
+
+    @property
+    def mean_points(self) -> list[float]:
+        """By seat. Empty if the rules keep no score."""
+        return list(map(statistics.fmean, zip(*(own.points for own in self.games), strict=True)))
+
+    @property
     def distinct_games(self) -> int:
         return len({trace.moves for trace in self.games})
 

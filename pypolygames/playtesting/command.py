@@ -50,7 +50,7 @@ def run_playtest(
     given = NetworkPlayer.read(settings.checkpoint, settings) if settings.checkpoint else None
     key, games = _variants(settings, known_game([given]))
     for game in games.values():
-        if (adapter := loading.adapter_of(game)) and adapter.first.rules.hides_information:
+        if (adapter := loading.adapter_of(game)) and adapter.rules.hides_information:
             raise UserError(
                 f"{game.name} has hidden information, which the search would see, so a playtest "
                 "would say nothing true of it"

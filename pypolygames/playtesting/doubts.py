@@ -28,12 +28,14 @@ def is_trusted(test: Playtest) -> bool:
 def _weakness(test: Playtest) -> str | None:
     best, depth, weak = test.best, test.depth, "the player is too weak to trust"
     own, rival = YARDSTICK_SIMULATIONS
-    score = percent(depth.over_mcts)
-    yardstick = f"with {own} simulations it scores {score} against pure MCTS with {rival}"
     if test.is_untrained:
         return f"{weak}: its network has had no step of training."
     if len(best.games) < LEAST_GAMES:
         return f"only {len(best.games)} games were played, too few to judge the player or the game."
+    if depth.over_mcts is None:
+        return "the rules are too slow for the player to be tried against pure MCTS in this time."
+    score = percent(depth.over_mcts)
+    yardstick = f"with {own} simulations it scores {score} against pure MCTS with {rival}"
     if depth.over_mcts.high < 0.5:
         return f"{weak}: {yardstick}."
     if depth.over_mcts.low < LEAST_SURE_SCORE:

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator
 
+from pypolygames.games.layout import seat_names
 from pypolygames.playtesting.doubts import LEAST_DISTINCT_GAMES, is_trusted, warnings
 from pypolygames.playtesting.fairness import NEARLY_ALWAYS, describe_balance
 from pypolygames.playtesting.games import VALUE_MARGIN
@@ -27,6 +28,12 @@ def _endings(test: Playtest) -> Iterator[str]:
         f"a game takes {statistics.fmean(lengths):.0f} moves on average ({min(lengths)} to "
         f"{max(lengths)}), with {statistics.fmean(choices or [0]):.0f} to choose from at each."
     )
+    if points := best.mean_points:
+        seats = zip(seat_names(test.game), points, strict=True)
+        yield f"the mean points are {listed(f'{own:.1f} for {seat}' for seat, own in seats)}."
+    if len(margins := sorted(best.margins)) > 1:
+        low, middle, high = (margins[int(share * len(margins))] for share in (0.1, 0.5, 0.9))
+        yield f"the typical margin is {middle:g}; four in five lie from {low:g} to {high:g}."
     if 0 < best.draws < NEARLY_ALWAYS:
         yield f"{best.draws:.1%} of the games are drawn."
     if best.cut_off:

@@ -27,6 +27,7 @@ class Decision(NamedTuple):
 class GameTrace:
     moves: tuple[str, ...] = ()  # chance's included
     returns: Sequence[float] = ()
+    points: Sequence[float] = ()  # at the end, if the rules keep a score
     is_cut_off: bool = False
     decisions: list[Decision] = dataclasses.field(default_factory=list)
     offered: set[str] = dataclasses.field(default_factory=set)  # the moves that were ever legal
@@ -69,7 +70,7 @@ def _play_batch(
                 state.play(moves[-1])
             if state.player == _core.NOBODY:
                 trace.moves, trace.returns = tuple(moves), state.returns
-                trace.is_cut_off = state.is_cut_off
+                trace.is_cut_off, trace.points = state.is_cut_off, state.board().points
                 yield trace
         playing = [game for game in playing if game[0].player != _core.NOBODY]
         states = [state for state, _, _ in playing]

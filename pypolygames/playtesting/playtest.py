@@ -104,4 +104,10 @@ def _level_figures(level: SkillLevel) -> dict[str, Any]:
         "games": len(level.games),
         "distinct_games": level.distinct_games,
         "plies_mean": round(statistics.fmean(len(trace.moves) for trace in level.games), 2),
-    }
+    } | _points_figures(level)
+
+
+def _points_figures(level: SkillLevel) -> dict[str, Any]:
+    figures: dict[str, Any] = {"points_mean": [round(own, 2) for own in level.mean_points]}
+    figures |= {"margin_median": statistics.median(level.margins)} if level.margins else {}
+    return figures if level.mean_points else {}

@@ -99,6 +99,9 @@ def _balance(test: Playtest) -> Iterator[str]:
 def _course(test: Playtest) -> Iterator[str]:
     lengths = charts.histogram(test.best.lengths, "moves")
     yield _figure("Length", "The share of the games.", lengths)
+    if margins := test.best.margins:
+        chart = charts.histogram(list(map(round, margins)), "points")
+        yield _figure("Margins", "The leader's points at the end, less the next player's.", chart)
     yield _figure("Legal moves", "The mean, as a game goes on.", charts.choices(test.best))
     if test.drama and is_trusted(test):
         yield _figure(

@@ -1,181 +1,143 @@
-"""Adapts a user's `Rules`. Any fault in them is reported with the moves that lead to it."""
+"""Brings a user's `Rules` into the game contract: their positions, planes, logits and pictures."""
 
 import contextlib
 import functools
 import hashlib
+import inspect
 import random
-import traceback
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.rules import board, policy_layout
+from pypolygames.rules import board, chance, naming, picture, policy_layout
 from pypolygames.rules.base import Rules
-from pypolygames.rules.hosted import MOST_PLIES, Entry, GameAdapter
-from pypolygames.rules.watchdog import EndlessCall, Watchdog
+from pypolygames.rules.cells import Turn
+from pypolygames.rules.declared import store_of
+from pypolygames.rules.features import Features
+from pypolygames.rules.hosted import Entry, GameAdapter
+from pypolygames.rules.moves import Grammar, Kind
+from pypolygames.rules.policy_layout import fixed_order
+from pypolygames.rules.positions import FAULTS, Position, Referee, explain
+from pypolygames.rules.space import Space
+from pypolygames.rules.terms import TermLayout
+from pypolygames.rules.views import word
 
-USUAL_MAX_PLIES = 1000
-MOST_OUTCOMES = 4096
+MOST_LEGAL_MOVES = 30_000
 _FINGERPRINT_PLIES = 64
-_PACKAGE = str(Path(__file__).parent.parent)
-FAULTS = Exception, SystemExit, EndlessCall  # of a user's code
-
-
-class Position(NamedTuple):
-    rules: Rules
-    parent: "Position | None" = None
-    move: Any = None  # from the parent
-
-    def after(self, move: Any) -> "Position":
-        return Position(self.rules.copy(), self, move)
-
-    def where(self) -> str:
-        names, position = [], self
-        while parent := position.parent:
-            names.append(str(position.move))
-            with contextlib.suppress(*FAULTS):  # naming may be the very thing that is broken
-                names[-1] = str(parent.rules.move_name(position.move))
-            position = parent
-        return "after " + " ".join(reversed(names)) if names else "at the start"
-
-
-@functools.cache
-def rules_watchdog() -> Watchdog:
-    return Watchdog(__file__)
-
-
-def explain(error: BaseException, where: str) -> UserError:
-    """With the user's own frames of the traceback, and none of ours."""
-    if isinstance(error, UserError):
-        return UserError(f"{error}, {where}")
-    report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
-    if isinstance(error, EndlessCall) and report.stack:
-        lines = "".join(report.stack.format()).rstrip()
-        return UserError(
-            f"{report.stack[0].name}() does not return, {where}; if it is only slow, set "
-            f"max_call_seconds in the rules. It was at\n{lines}"
-        )
-    return UserError(f"your code failed {where}\n{''.join(report.format()).rstrip()}")
-
-
-@contextlib.contextmanager
-def blaming(position: Position) -> Iterator[None]:
-    try:
-        yield
-    except FAULTS as error:
-        raise explain(error, position.where()) from None
+# The sample of moves has at least the first of these games and decisions, and at most the second.
+_SAMPLE_GAMES, _SAMPLE_DECISIONS, _MOST_SAMPLED_MOVES = (3, 100), (1500, 4000), 10_000
 
 
 class RulesAdapter(GameAdapter):
-    """`step` and `planes` run once for each simulation, so they spare themselves `blaming`."""
+    """Rules may declare fields or write `planes`, and may list `all_moves` or not.
 
-    def __init__(self, rules: Rules) -> None:
-        rules_watchdog().limit = max(rules_watchdog().limit, rules.max_call_seconds)
-        self.first = Position(rules)
-        self.name, self.players = type(rules).__name__, rules.players
-        with blaming(self.first):
-            if type(self.players) is not int or not 1 <= self.players <= 6:
-                raise UserError(f"players must be from 1 to 6, not {self.players!r}")
-            if not isinstance(getattr(rules, "all_moves", None), Collection):  # nor an iterator
-                raise UserError(f"{self.name} needs all_moves, a list of every possible move")
-            if rules.max_plies is not None and rules.max_plies not in range(1, MOST_PLIES + 1):
-                raise UserError(f"max_plies must be from 1 to {MOST_PLIES:,}")
-            self._given_shape = shape = _as_array(rules.planes(0)).shape
-            if not 1 <= len(shape) <= 3 or 0 in shape:
-                raise UserError(f"planes must be planes x rows x columns, or flat, not {shape}")
-            depth, rows, columns = (*shape, 1, 1) if len(shape) == 1 else (1, *shape)[-3:]
-            layout = policy_layout.lay_out(rules.all_moves, rows, columns)
-            self.shape = depth, rows, columns
-            self.symmetries = policy_layout.symmetry_tables(rules, layout, self.shape)
-            self.easier = {key: str(value) for key, value in dict(rules.easier() or {}).items()}
-        self.teams = _teams_by_seat(rules)
+    With `all_moves` a player's action is its logit, and otherwise its place among the legal moves.
+    """
+
+    def __init__(self, rules: Rules, like: "RulesAdapter | None" = None) -> None:
+        """An easier game is `like` the full one: its planes and logits mean the same."""
+        self._features: Features | None = None
+        self.grammar: Grammar | None = None
+        self._has_board = False
+        self.referee = referee = Referee(rules, self._name_of)
+        self.rules, self.name, self.players = rules, type(rules).__name__, rules.players
+        self.has_store, self.max_plies = referee.layout is not None, referee.max_plies
         self.zero_sum = bool(rules.zero_sum) and self.players == 2
         self.cyclic = rules.max_plies is not None
-        self.max_plies = int(rules.max_plies or USUAL_MAX_PLIES)
-        self.max_actions = max(len(layout.logits), MOST_OUTCOMES)
-        self.policy_planes, self.extra_logits = layout.policy_planes, layout.extra_logits
-        self.logits = layout.logits
-        self._moves = {logit: move for move, logit in layout.logits.items()}
+        self.teams = _teams_by_seat(rules)
+        self.writes_planes = type(rules).planes is not Rules.planes
+        self.lists_moves = hasattr(rules, "all_moves")
+        with referee.blaming(Position(rules)):
+            if not (self.has_store or self.writes_planes):
+                raise UserError(f"{self.name} has no fields: declare its state, or write planes()")
+            self.easier = {key: str(value) for key, value in dict(rules.easier() or {}).items()}
+            self.seats = _seat_names(rules) if self.has_store else []
+            self.space = self._space_of_planes() if self.writes_planes else self._drawn_space
+            self._has_board = bool(self.space.boards)
+        sample = [] if self.lists_moves else self._sample_of_moves()
+        with referee.blaming(Position(rules)):
+            self._lay_out(sample, like)
 
     def start(self) -> Entry:
-        if (entry := self.entry(self.first))[1] == _core.NOBODY:
-            raise UserError("result() must be None while the game goes on, as at the start")
-        return entry
-
-    def entry(self, position: Position) -> Entry:
-        with blaming(position):
-            return self._entry(position)
+        return self.entry(self.referee.start())
 
     def step(self, position: Position, action: int) -> Entry:
+        by_logit = self.lists_moves and position.mover >= 0
+        option = self._moves[action] if by_logit else position.options[action]
+        return self.entry(self.referee.after(position, option))
+
+    def foresee(self, position: Position, seed: int) -> int:
+        return self.referee.foresee(position, seed)
+
+    def entry(self, position: Position) -> Entry:
+        mover, options = position.mover, position.options
+        if mover < 0:
+            return position, mover, range(len(options)), position.numbers
         try:
-            chances = position.rules.chances()
-            position = position.after(list(chances)[action] if chances else self._moves[action])
-            position.rules.play(position.move)
-            return self._entry(position)
+            if self.lists_moves:
+                return position, mover, [*map(self._logit_of, options)], ()
+            if len(options) > MOST_LEGAL_MOVES:
+                raise UserError(f"there are over {MOST_LEGAL_MOVES:,} legal moves: split them up")
+            position.terms = self._terms.of_moves(mover, options)
+            return position, mover, range(len(options)), ()
+        except (KeyError, TypeError, UserError) as error:
+            raise self._bad_move(position, error) from None
+
+    def given_planes(self, position: Position, viewer: int) -> Any:
+        """It runs for each simulation, so it spares itself `blaming`."""
+        try:
+            return position.rules.planes(viewer)
         except FAULTS as error:
-            raise explain(error, position.where()) from None
+            raise explain(error, self.referee.where(position)) from None
+
+    def checked_planes(self, position: Position, given: Any) -> NDArray[np.float32]:
+        try:
+            if (planes := _as_array(given)).shape == self._given_shape:
+                return planes
+            raise UserError(f"the planes have shape {planes.shape}, not {self._given_shape}")
+        except FAULTS as error:
+            raise explain(error, self.referee.where(position)) from None
 
     def planes(self, position: Position, viewer: int) -> NDArray[np.float32]:
-        try:
-            planes = _as_array(position.rules.planes(viewer))
-            if planes.shape != self._given_shape:
-                raise UserError(f"the planes have shape {planes.shape}, not {self._given_shape}")
-            return planes
-        except FAULTS as error:
-            raise explain(error, position.where()) from None
+        """Of rules that write them."""
+        return self.checked_planes(position, self.given_planes(position, viewer))
 
-    def names(self, position: Position) -> list[str]:
-        rules = position.rules
-        with blaming(position):
-            return [str(rules.move_name(move)) for move in rules.chances() or rules.legal_moves()]
+    def action_name(self, position: Position, index: int) -> str:
+        try:
+            return self._name_of(position, position.options[index])
+        except FAULTS as error:
+            raise explain(error, self.referee.where(position)) from None
+
+    def stored_names(self, position: Position) -> list[str]:
+        is_usual = type(self.rules).move_name is Rules.move_name and self.lists_moves
+        return list(map(naming.stored_name, position.options)) if is_usual else []
 
     def board(self, position: Position) -> board.BoardDescription:
-        with blaming(position):
-            if isinstance(drawn := position.rules.draw(), board.Board):
-                return board.describe(drawn, self.players)
-        if drawn is not None:
-            return board.BoardDescription(str(drawn).splitlines() or [""])
-        planes = self.planes(position, 0).reshape(self.shape)
-        if planes[0].size == 1:
-            return board.BoardDescription([" ".join(f"{number:g}" for number in planes.flat)])
-        stones = planes[: self.players] > 0
-        owners = np.where(stones.any(0), stones.argmax(0), -1).ravel().tolist()
-        cells = zip(self._cells, owners, strict=True)
-        return board.BoardDescription([], [(*cell, owner, "") for cell, owner in cells])
-
-    @functools.cached_property
-    def _cells(self) -> list[tuple[str, int, int]]:
-        return [(board.cell_name(y, x), x, y) for y, x in np.ndindex(self.shape[1:])]
+        with self.referee.blaming(position):
+            rules = position.rules.copy() if self.has_store else position.rules
+            drawn, scores = rules.draw(), picture.scores_of(rules) if self.has_store else []
+            if isinstance(drawn, board.Board):
+                return board.describe(drawn, self.players)._replace(scores=scores)
+            if drawn is not None:
+                return board.BoardDescription(str(drawn).splitlines() or [""], scores=scores)
+            if self.has_store:
+                return picture.draw(rules, self._drawn_space, self.seats)._replace(scores=scores)
+        return picture.draw_planes(self.planes(position, 0).reshape(self.shape), self.players)
 
     def playout(self, position: Position, seed: int, plies: int) -> Sequence[float]:
-        rng, moves = random.Random(seed), list[Any]()
-        try:
-            rules = position.rules.copy()
-            while (result := rules.result()) is None and len(moves) < plies:
-                if chances := rules.chances():
-                    moves += rng.choices(list(chances), list(chances.values()))
-                else:
-                    moves.append(rng.choice(_legal_moves(rules)))
-                rules.play(moves[-1])
-            return () if result is None else self._returns(result)
-        except FAULTS as error:
-            with contextlib.suppress(*FAULTS):  # the same moves again, to name them
-                for number, move in enumerate(moves, 1):
-                    position = position.after(move)
-                    if number < len(moves):  # the last may never return
-                        position.rules.play(move)
-            raise explain(error, position.where()) from None
+        return self.referee.playout(position, seed, plies)
 
     def look(self, position: Position) -> object:
-        """All that C++ can see of it."""
-        planes = [self.planes(position, player).tobytes() for player in range(self.players)]
-        return self.entry(position)[1:], planes
+        """All that C++ can see of it, asked afresh."""
+        again = position if position.pending else self.referee.at(position.rules)
+        viewers = range(self.players * self.writes_planes)
+        planes = [self.planes(position, player).tobytes() for player in viewers]
+        store = store_of(position.rules).tobytes() if self.has_store else None
+        return again.mover, list(again.options), list(again.numbers), planes, store
 
     def checked_step(self, position: Position, action: int) -> Entry:
         """It finds what C++ cannot, because C++ takes positions never to change."""
@@ -183,60 +145,174 @@ class RulesAdapter(GameAdapter):
         if self.look(position) != before:
             fault = "a copy shares state: a move in it changed the original"
         elif self.look(following[0]) != self.look(self.step(position, action)[0]):
-            fault = "one move has two results: chance belongs in chances()"
+            fault = "one move has two results: chance belongs in roll(), a field, or chances()"
         else:
             return following
-        raise UserError(f"{fault}, {following[0].where()}")
+        raise UserError(f"{fault}, {self.referee.where(following[0])}")
 
     def fingerprint(self) -> str:
         """Of what a network sees in one fixed game. Checkpoints hold it: keep its method."""
-        seen = hashlib.sha256()
+        seen = hashlib.sha256(self._fingerprint.encode())
         position, mover, actions, _ = self.start()
-        for ply in range(min(_FINGERPRINT_PLIES, self.max_plies)):
-            if mover == _core.CHANCE:
-                keys = list(map(policy_layout.fixed_order, position.rules.chances()))
+        for ply in range(min(_FINGERPRINT_PLIES, self.max_plies) * self.writes_planes):
+            if mover == _core.CHANCE or not self.lists_moves:
+                keys = list(map(fixed_order, position.options))
                 actions = sorted(actions, key=keys.__getitem__)
-            else:
-                actions = sorted(actions)
+            if mover != _core.CHANCE:
+                actions = sorted(actions) if self.lists_moves else actions
                 # Less the last bits, in which two machines' logarithms may differ.
                 planes = self.planes(position, mover).view(np.int32) >> 12
-                seen.update(planes.tobytes() + repr(actions).encode())
-            position, mover, actions, _ = self.checked_step(
-                position, actions[ply**2 % len(actions)]
-            )
+                seen.update(planes.tobytes() + repr(actions).encode() * self.lists_moves)
+            action = actions[ply**2 % len(actions)]
+            position, mover, actions, _ = self.checked_step(position, action)
             if mover == _core.NOBODY:
                 break
         return seen.hexdigest()[:16]
 
-    def _entry(self, position: Position) -> Entry:
-        rules = position.rules
-        if (result := rules.result()) is not None:
-            return position, _core.NOBODY, (), self._returns(result)
-        if chances := rules.chances():
-            odds = list(map(float, chances.values()))
-            if len(odds) > MOST_OUTCOMES or not (min(odds) > 0 and abs(sum(odds) - 1) < 1e-5):
-                raise UserError(
-                    f"chances() must give up to {MOST_OUTCOMES:,} probabilities above zero that "
-                    f"sum to one, not {len(odds)} that sum to {sum(odds):g}"
-                )
-            return position, _core.CHANCE, list(range(len(odds))), odds
-        if rules.player not in range(self.players):
-            raise UserError(f"player is {rules.player!r}, not one of 0 to {self.players - 1}")
-        moves = _legal_moves(rules)
-        try:
-            return position, int(rules.player), [self.logits[move] for move in moves], ()
-        except KeyError as error:
-            raise UserError(f"the legal move {error} is not in all_moves") from None
+    @functools.cached_property
+    def _drawn_space(self) -> Space:
+        assert self.referee.layout
+        return Space.of(self.referee.layout)
 
-    def _returns(self, result: Any) -> list[float]:
-        with contextlib.suppress(TypeError, ValueError):
-            returns = [] if isinstance(result, Set | Mapping) else list(map(float, result))
-            if len(returns) == self.players and all(-1 <= value <= 1 for value in returns):
-                return returns
-        raise UserError(
-            f"result() must be None, or a list with a number from -1 to 1 for each of the "
-            f"{self.players} players, not {result!r}"
+    def _space_of_planes(self) -> Space:
+        self._given_shape = shape = _as_array(self.rules.planes(0)).shape
+        if not 1 <= len(shape) <= 3 or 0 in shape:
+            raise UserError(f"planes must be planes x rows x columns, or flat, not {shape}")
+        depth, rows, columns = (*shape, 1, 1) if len(shape) == 1 else (1, *shape)[-3:]
+        self.shape = depth, rows, columns
+        return Space.of_planes(rows, columns)
+
+    def _lay_out(self, sample: list[tuple[int, Any]], like: "RulesAdapter | None") -> None:
+        rules, layout = self.rules, self.referee.layout
+        names = [rules.symmetries] if isinstance(rules.symmetries, str) else list(rules.symmetries)
+        facing = rules.facing if layout and not (self.writes_planes or self.lists_moves) else ""
+        if not self.lists_moves:
+            self.grammar = Grammar(self.space, (move for _, move in sample))
+            has_cells = any(Kind.CELL in shape.kinds for shape in self.grammar.shapes)
+            if not (has_cells or names or facing or self.writes_planes or self._is_mostly_board()):
+                self.space = (
+                    Space()
+                )  # side boards, which a dense network reads better with the rest
+        facings = [
+            Turn(self.space.check(facing).names * s if facing else ()) for s in range(self.players)
+        ]
+        turns = [] if self.writes_planes and self.lists_moves else self.space.group(names)
+        if facing:
+            self.space.check_facing(facing, turns)
+        if layout and not self.writes_planes:
+            self._features = Features(
+                layout, self.space, facings, turns, like._features if like else None
+            )
+        features = self._features
+        self._fingerprint = repr([[*features.bits], [*features.numbers]]) if features else ""
+        if features:
+            self.shape, self.plane_rules = (0, self.space.rows, self.space.columns), features.rules
+            self.bit_planes, self.number_planes = len(features.bits), len(features.numbers)
+
+        def planes_after(turn: Turn) -> list[int]:
+            return (
+                [*features.table(turn), *range(len(features.bits), self.bit_planes)]
+                if features
+                else policy_layout.planes_after(rules, turn, self.shape)
+            )
+
+        if self.grammar:
+            terms = TermLayout(self.grammar, sample, facings, turns, like._terms if like else None)
+            self._terms: TermLayout = terms
+            self.policy_planes, self.extra_logits = terms.policy_planes, terms.extra_logits
+            self.move_terms, self.max_actions = terms.terms, MOST_LEGAL_MOVES
+            self._fingerprint += terms.fingerprint
+            if features:
+                parts = terms.parts_by_plane()
+                self.legal_planes = [self.bit_planes + own if own >= 0 else -1 for own in parts]
+                self.bit_planes += max(parts, default=-1) + 1
+            self.symmetries = [
+                (self.space.table(t), terms.table(t), planes_after(t)) for t in turns
+            ]
+            return
+        if not isinstance(rules.all_moves, Collection):  # nor an iterator
+            raise UserError("all_moves must be a list of every possible move, or be left out")
+        listed = policy_layout.lay_out(rules.all_moves, *self.shape[1:])
+        self.policy_planes, self.extra_logits = listed.policy_planes, listed.extra_logits
+        self.logits, self._moves = listed.logits, {i: move for move, i in listed.logits.items()}
+        self._logit_of = listed.logits.__getitem__
+        self.max_actions = max(len(listed.logits), chance.MOST_OUTCOMES)
+        self._fingerprint += repr([*listed.logits]) * bool(features)
+        self.symmetries = policy_layout.symmetry_tables(
+            rules, names, listed, self.shape, planes_after
         )
+
+    def _is_mostly_board(self) -> bool:
+        return 2 * sum(own.size for own in self.space.boards) > len(store_of(self.rules))
+
+    def _sample_of_moves(self) -> list[tuple[int, Any]]:
+        """Different ones from fixed random games, each with a mover. Networks depend on them."""
+        found: dict[object, tuple[int, Any]] = {}
+        reader, decisions = Grammar(self.space, ()), 0
+        for game in range(_SAMPLE_GAMES[1]):
+            if game >= _SAMPLE_GAMES[0] and decisions >= _SAMPLE_DECISIONS[0]:
+                break
+            for position, options in self._fixed_game(game):
+                try:
+                    found |= {(position.mover, type(o), o): (position.mover, o) for o in options}
+                    reader.parts_of(options[decisions % len(options)])
+                except (TypeError, UserError) as error:
+                    raise self._bad_move(position, error) from None
+                if (decisions := decisions + 1) >= _SAMPLE_DECISIONS[1]:
+                    break
+        return list(found.values())[:: len(found) // _MOST_SAMPLED_MOVES + 1]
+
+    def _fixed_game(self, seed: int) -> Iterator[tuple[Position, list[Any]]]:
+        """Its decisions, with their moves in an order that is the same in every process."""
+        rng, position = random.Random(seed), self.referee.start()
+        for _ in range(self.max_plies):
+            if position.mover == _core.NOBODY:
+                return
+            options = sorted(position.options, key=_text_of)
+            if position.mover >= 0:
+                yield position, options
+            position = self.referee.after(position, options[int(rng.random() * len(options))])
+
+    def _bad_move(self, position: Position, error: Exception) -> UserError:
+        fault = f"the legal move {error} is not in all_moves" if self.lists_moves else str(error)
+        for move in position.options if isinstance(error, TypeError) else ():
+            try:
+                Grammar(self.space, [move])
+            except UserError as shape:
+                fault = str(shape)
+        code = getattr(inspect.unwrap(type(self.rules).legal_moves), "__code__", None)
+        line = (
+            f'\n  File "{code.co_filename}", line {code.co_firstlineno}, in legal_moves'
+            if code
+            else ""
+        )
+        return UserError(f"{fault}, {self.referee.where(position)}{line}")
+
+    def _name_of(self, position: Position, option: Any) -> str:
+        if not position.pending and type(self.rules).move_name is not Rules.move_name:
+            return str(position.rules.move_name(option))
+        if self.grammar and position.mover >= 0:
+            position.names = position.names or self.grammar.names(position.options)
+            return position.names[type(option), option]
+        if position.mover >= 0 and not self.lists_moves:  # while the sample is being taken
+            return Grammar(self.space, position.options).names(position.options)[
+                type(option), option
+            ]
+        if position.pending or not self.lists_moves:
+            return naming.joined([word(option)])
+        return naming.usual_name(option, has_board=self._has_board)
+
+
+def _text_of(option: Any) -> str:
+    text = repr(option)
+    return repr(fixed_order(option)) if "frozenset" in text or " at 0x" in text else text
+
+
+def _seat_names(rules: Rules) -> list[str]:
+    names = [] if isinstance(rules.seats, str) else list(map(str, rules.seats))[: rules.players]
+    if rules.seats and len(set(names)) < rules.players:
+        raise UserError(f"seats must have a different name for each of the {rules.players} players")
+    return names
 
 
 def _teams_by_seat(rules: Rules) -> list[int]:
@@ -245,12 +321,6 @@ def _teams_by_seat(rules: Rules) -> list[int]:
         if not seats or [seat for seat, _ in seats] == list(range(rules.players)):
             return [team for _, team in seats]
     raise UserError("teams must hold each player once, as [(0, 2), (1, 3)] does, or be left out")
-
-
-def _legal_moves(rules: Rules) -> list[Any]:
-    if moves := list(rules.legal_moves()):
-        return moves
-    raise UserError("the player has no legal move, but result() says that the game goes on")
 
 
 def _as_array(planes: Any) -> NDArray[np.float32]:

@@ -2,15 +2,16 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from pypolygames.errors import UserError
+from pypolygames.rules.cells import cell_name
 
 Place = tuple[int, int]  # a row and a column
-Cell = tuple[str, float, float, int, str]  # its name, x, y, and the owner and name of its piece
 Segment = tuple[float, float, float, float, int]  # x and y of each end, and its owner
 
+STONES = "XOABCD"  # each player's, in text
 HEXAGON_ROW_HEIGHT = math.sqrt(3) / 2
 
 
@@ -31,20 +32,30 @@ class Board:
     svg: str = ""  # a picture, which pages stretch over the cells, in place of their own
 
 
+class DrawnCell(NamedTuple):
+    name: str
+    x: float
+    y: float
+    owner: int  # of its piece, or -1
+    piece: str = ""
+    size: float = 1.0
+
+
 class BoardDescription(NamedTuple):
     """As cpp/bindings/python_game.cc takes it, for games/core/board.h."""
 
     notes: list[str]
-    cells: Iterable[Cell] = ()
+    cells: Iterable[DrawnCell] = ()
     segments: Iterable[Segment] = ()
-    hexagonal: bool = False
+    shape: str = "square"
     svg: str = ""
+    white_first: bool = False
+    scores: Sequence[float] = ()
 
 
-def cell_name(row: int, column: int) -> str:
-    if column in range(26) and row in range(1000):
-        return f"{chr(ord('a') + column)}{row + 1}"
-    return f"{row}-{column}"
+def colour_names(players: int, *, white_first: bool = False) -> list[str]:
+    first = ("White", "Black") if white_first else ("Black", "White")
+    return [*first, "Orange", "Blue", "Green", "Pink"][:players]
 
 
 def describe(board: Board, players: int) -> BoardDescription:
@@ -61,10 +72,10 @@ def describe(board: Board, players: int) -> BoardDescription:
             raise UserError(f"draw() names the owner {owner!r}, not None or 0 to {players - 1}")
         return -1 if owner is None else int(owner)
 
-    def cell(place: Place) -> Cell:
+    def cell(place: Place) -> DrawnCell:
         piece = board.pieces.get(place)
         owner, name = piece if isinstance(piece, tuple) else (piece, "")
-        return (
+        return DrawnCell(
             str(board.names.get(place, cell_name(*place))),
             *centre(place),
             seat(owner),
@@ -77,7 +88,8 @@ def describe(board: Board, players: int) -> BoardDescription:
         for (a, b), owner in board.walls.items()
     ]
     cells, notes = list(map(cell, places)), str(board.notes).splitlines()
-    return BoardDescription(notes, cells, links + walls, bool(board.hexagonal), str(board.svg))
+    shape = "hexagon" if board.hexagonal else "square"
+    return BoardDescription(notes, cells, links + walls, shape, str(board.svg))
 
 
 def _border(

@@ -79,7 +79,7 @@ class _TwinGames:
                 unaware -= shown
             if twin[1] != mover:
                 unaware.clear()
-            elif sorted(own[2]) != sorted(twin[2]):
+            elif mover >= 0 and set(own[0].options) != set(twin[0].options):
                 unaware.discard(mover)
             if mover in unaware:
                 decisions.append((own, twin))
@@ -94,11 +94,11 @@ class _TwinGames:
 
         in_all = sum(entry[1] >= 0 for entry in entries)
         lasts = len(decisions) >= min(_LEAST_BLIND_DECISIONS, in_all)
-        own, alike = decisions[0]
+        (own, alike), where = decisions[0], self._where
         example = (
-            f"player {own[1]} has the same planes and moves {_where(own)} as {_where(alike)}, yet "
-            f"the result is {_returns(entries[-1])} {_where(entries[-1])}, and {_returns(twin)} "
-            f"{_where(twin)}"
+            f"player {own[1]} has the same planes and moves {where(own)} as {where(alike)}, yet "
+            f"the result is {_returns(entries[-1])} {where(entries[-1])}, and {_returns(twin)} "
+            f"{where(twin)}"
         )
         if chooser == _core.CHANCE and is_private:
             return HiddenFact(example, True)
@@ -119,13 +119,19 @@ class _TwinGames:
 
     def _follow(self, twin: Entry, own: Entry, action: int, following: Entry) -> Entry:
         """The same move or outcome if the twin has it, and otherwise any."""
-        if twin[1] == own[1] == _core.CHANCE:  # outcomes are numbered afresh in each position
-            outcomes, outcome = list(twin[0].rules.chances()), following[0].move
+        if self._is_numbered_afresh(own) and twin[1] == own[1]:
+            outcomes, outcome = list(twin[0].options), following[0].taken
             action = outcomes.index(outcome) if outcome in outcomes else -1
         if action not in twin[2]:
             action = self._rng.choice(twin[2])
         self.plies += 1
         return self._adapter.step(twin[0], action)
+
+    def _is_numbered_afresh(self, entry: Entry) -> bool:
+        return entry[1] == _core.CHANCE or not self._adapter.lists_moves
+
+    def _where(self, entry: Entry) -> str:
+        return textwrap.shorten(self._adapter.referee.where(entry[0]), 300)
 
     def _finish(self, twin: Entry) -> Entry:
         for _ in range(self._adapter.max_plies):
@@ -135,10 +141,6 @@ class _TwinGames:
             twin = self._adapter.step(twin[0], self._rng.choice(twin[2]))
             self.plies += 1
         return twin
-
-
-def _where(entry: Entry) -> str:
-    return textwrap.shorten(entry[0].where(), 300)
 
 
 def _returns(entry: Entry) -> str:

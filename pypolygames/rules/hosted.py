@@ -4,20 +4,23 @@ import abc
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from numpy.typing import NDArray
-
 from pypolygames.rules.board import BoardDescription
 
 MOST_ACTIONS = MOST_PLIES = 65_535
+# An option of an easier game: the options of the one whose planes and logits it has, as in a URL.
+FULL_GAME = "full game"
 
 # A position, who moves, the legal actions, and their odds or, at the end, the returns.
 Entry = tuple[Any, int, Sequence[int], Sequence[float]]
 # Where cells, logits and planes go.
 SymmetryTables = tuple[list[int], list[int], list[int]]
+# If a slot's code lies from the first number to the second: sets the bit of that plane and cell, or
+# for a cell of -1 adds `base + scale * code` to that number. As cpp/bindings/hosted_game.h has it.
+PlaneRule = tuple[int, int, int, int, int, float, float]
 
 
 class GameAdapter(abc.ABC):
-    """A position is never changed once it has been handed over. A player's action is its logit."""
+    """A position is never changed once it has been handed over."""
 
     name: str
     players: int
@@ -33,6 +36,15 @@ class GameAdapter(abc.ABC):
     symmetries: Sequence[SymmetryTables] = ()
     teams: Sequence[int] = ()  # each seat's, if the rules name them
     easier: Mapping[str, str] = {}  # the options of a variant to learn first
+    seats: Sequence[str] = ()  # their names, if the rules give them
+    # A player's action is its logit. With terms it is the move's place among the legal ones, and
+    # its position has so many logits for each.
+    move_terms = 0
+    # Whether its rules declare fields. With rules for each viewer, C++ makes the planes of those.
+    has_store = False
+    plane_rules: Sequence[Sequence[PlaneRule]] = ()
+    bit_planes = number_planes = 0
+    legal_planes: Sequence[int] = ()  # see PlaneRules, in cpp/bindings/hosted_game.h
 
     @abc.abstractmethod
     def start(self) -> Entry: ...
@@ -41,11 +53,20 @@ class GameAdapter(abc.ABC):
     def step(self, position: Any, action: int) -> Entry: ...
 
     @abc.abstractmethod
-    def planes(self, position: Any, viewer: int) -> NDArray[Any]: ...
+    def given_planes(self, position: Any, viewer: int) -> Any:
+        """A flat list of numbers, which is read at once, or what `checked_planes` takes."""
+
+    def checked_planes(self, position: Any, given: Any) -> Any:
+        """As an array."""
+        return given
 
     @abc.abstractmethod
-    def names(self, position: Any) -> list[str]:
-        """Of its actions, in their order."""
+    def action_name(self, position: Any, index: int) -> str:
+        """Of the action with this place among the position's."""
+
+    def stored_names(self, position: Any) -> list[str]:
+        """What stored games may call each action, if that is not its name."""
+        return []
 
     @abc.abstractmethod
     def board(self, position: Any) -> BoardDescription: ...

@@ -7,14 +7,17 @@ import inspect
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.rules import plugin
-from pypolygames.rules.adapter import FAULTS, RulesAdapter, explain
+from pypolygames.rules.adapter import RulesAdapter
 from pypolygames.rules.base import Rules
 from pypolygames.rules.dependencies import class_digest, dependencies, files_digest
 from pypolygames.rules.digest import rules_digest
+from pypolygames.rules.hosted import FULL_GAME
+from pypolygames.rules.positions import FAULTS, explain
 from pypolygames.rules.source import digest_of, read_source, run_source
 from pypolygames.setting import Setting
 
@@ -35,21 +38,42 @@ class OwnRules:
             adapter = self.adapter(options)
             make = functools.partial(_core.make_python_game, adapter)
             name, digest = self.rules.__name__, f"{self.digest} {adapter.fingerprint()}"
-            options = {key: str(value) for key, value in _keywords(self.rules, options).items()}
+            full = {FULL_GAME: options[FULL_GAME]} if FULL_GAME in options else {}
+            options = {key: str(own) for key, own in _keywords(self.rules, options).items()} | full
         file = self.path.name if self.path else ""
         try:
             return make(_core.Origin(f"{name} (own rules)", options, file, digest))
         except (RuntimeError, IndexError) as error:  # the contract's own checks
             raise UserError(f"cannot use {file or name}: {error}") from None
 
+    def first_position(self, options: Mapping[str, str]) -> Rules:
+        assert not isinstance(self.rules, _core.Family)
+        return _first_position(self.rules, _keywords(self.rules, options))
+
     def adapter(self, options: Mapping[str, str]) -> RulesAdapter:
         assert not isinstance(self.rules, _core.Family)
-        keywords = _keywords(self.rules, options)
-        try:
-            first = self.rules(**keywords)
-        except FAULTS as error:
-            raise explain(error, "in making the first position") from None
-        return RulesAdapter(first)
+        keywords = tuple(_keywords(self.rules, options).items())
+        if FULL_GAME not in options:
+            return _adapter(self.rules, keywords, None)
+        return _adapter(
+            self.rules,
+            keywords,
+            self.adapter(dict(parse_qsl(options[FULL_GAME], keep_blank_values=True))),
+        )
+
+
+@functools.lru_cache(maxsize=32)  # to lay out the policy it plays several games
+def _adapter(
+    rules: type[Rules], keywords: tuple[tuple[str, Any], ...], like: RulesAdapter | None
+) -> RulesAdapter:
+    return RulesAdapter(_first_position(rules, dict(keywords)), like)
+
+
+def _first_position(rules: type[Rules], keywords: Mapping[str, Any]) -> Rules:
+    try:
+        return rules(**keywords)
+    except FAULTS as error:
+        raise explain(error, "in making the first position") from None
 
 
 def from_class(rules: type[Rules]) -> OwnRules:
@@ -86,10 +110,12 @@ def _rules_digest(source: bytes | str) -> str:
 
 def _keywords(rules: type[Rules], options: Mapping[str, str]) -> dict[str, Any]:
     """The constructor's keywords, each as the type of its default."""
-    parameters = inspect.signature(rules).parameters.values()
+    parameters = inspect.signature(rules.__init__).parameters.values()
     usual = {p.name: p.default for p in parameters if type(p.default) in (bool, int, float, str)}
     names = {name.lower(): name for name in usual}
     for key, text in options.items():
+        if key == FULL_GAME:
+            continue
         if (name := names.get(key.lower())) is None:
             valid = f"valid options: {', '.join(usual)}" if usual else "this game has none"
             raise UserError(f"{rules.__name__}: unknown option {key[:40]!r}; {valid}")

@@ -1,32 +1,19 @@
-"""Gives each move of a game in Python its logit, and works out what symmetries do to them."""
+"""Gives each of `all_moves` its logit, and works out what symmetries do to them."""
 
 import dataclasses
 import itertools
 import numbers
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from pypolygames.errors import UserError
 from pypolygames.rules.base import Rules
+from pypolygames.rules.cells import Turn
 from pypolygames.rules.hosted import MOST_ACTIONS, SymmetryTables
 
 # Board-free moves are read from pooled features, which cannot tell many apart.
 _MOST_BOARD_FREE_MOVES = 16
-_TURNS: dict[str, Callable[[int, int, int, int], tuple[int, int]]] = {
-    "left_right": lambda row, column, bottom, right: (row, right - column),
-    "up_down": lambda row, column, bottom, right: (bottom - row, column),
-    "half_turn": lambda row, column, bottom, right: (bottom - row, right - column),
-    "diagonal": lambda row, column, bottom, right: (column, row),
-    "quarter_turn": lambda row, column, bottom, right: (column, bottom - row),
-}
-# On axial coordinates about a hexagon's centre. The two corners of the planes that lie outside it
-# follow the square's symmetry that is named, so that all combine as the hexagon's do.
-_HEXAGON_TURNS: dict[str, tuple[Callable[[int, int], tuple[int, int]], list[str]]] = {
-    "sixth_turn": (lambda row, column: (row + column, -row), ["half_turn"]),
-    "hex_left_right": (lambda row, column: (row, -row - column), ["diagonal"]),
-    "hex_up_down": (lambda row, column: (-row, row + column), ["diagonal", "half_turn"]),
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,11 +56,15 @@ def lay_out(moves: Collection[Any], rows: int, columns: int) -> PolicyLayout:
 
 
 def symmetry_tables(
-    rules: Rules, layout: PolicyLayout, shape: tuple[int, int, int]
+    rules: Rules,
+    names: Iterable[str],
+    layout: PolicyLayout,
+    shape: tuple[int, int, int],
+    planes_after: Callable[[Turn], list[int]],
 ) -> list[SymmetryTables]:
-    """Those that the rules name, and all that they combine into, but not the identity."""
-    names = [rules.symmetries] if isinstance(rules.symmetries, str) else rules.symmetries
-    named = [_tables(name, rules, layout, shape) for name in names]
+    """Those symmetries, and all that they combine into, but not the identity."""
+    turns = [Turn((name,)) for name in names]
+    named = [(*_tables(turn, rules, layout, *shape[1:]), planes_after(turn)) for turn in turns]
     found: list[SymmetryTables] = []
     waiting = list(named)
     while waiting:
@@ -87,11 +78,18 @@ def symmetry_tables(
     return found
 
 
+def planes_after(rules: Rules, turn: Turn, shape: tuple[int, int, int]) -> list[int]:
+    """Where each of the rules' own planes goes."""
+    planes = [rules.turn_plane(plane, turn.on(*shape[1:])) for plane in range(shape[0])]
+    if set(planes) != set(range(shape[0])):
+        raise UserError(f"turn_plane must give each of the {shape[0]} planes once, not {planes}")
+    return list(map(int, planes))
+
+
 def _tables(
-    name: str, rules: Rules, layout: PolicyLayout, shape: tuple[int, int, int]
-) -> SymmetryTables:
-    depth, rows, columns = shape
-    turn = _turn_named(name, rows, columns)
+    symmetry: Turn, rules: Rules, layout: PolicyLayout, rows: int, columns: int
+) -> tuple[list[int], list[int]]:
+    turn, name = symmetry.on(rows, columns), symmetry.names[0]
     cells = itertools.starmap(turn, itertools.product(range(rows), range(columns)))
     logits = list(range(layout.policy_planes * rows * columns + layout.extra_logits))
     for move, logit in layout.logits.items():
@@ -100,31 +98,4 @@ def _tables(
         logits[logit] = layout.logits[image]
     if len(set(logits)) < len(logits):
         raise UserError(f"the symmetry {name} turns two moves into one")
-    planes = [rules.turn_plane(plane, turn) for plane in range(depth)]
-    if set(planes) != set(range(depth)):
-        raise UserError(f"turn_plane must give each of the {depth} planes once, not {planes}")
-    return [row * columns + column for row, column in cells], logits, list(map(int, planes))
-
-
-def _turn_named(name: str, rows: int, columns: int) -> Callable[[int, int], tuple[int, int]]:
-    if name not in (known := [*_TURNS, *_HEXAGON_TURNS]):
-        raise UserError(f"there is no symmetry {name!r}; choose from {', '.join(known)}")
-    if name in ("diagonal", "quarter_turn") and rows != columns:
-        raise UserError(f"the symmetry {name} needs square planes, not {rows} by {columns}")
-    if name in _TURNS:
-        return lambda row, column: _TURNS[name](row, column, rows - 1, columns - 1)
-    if rows != columns or rows % 2 == 0:
-        raise UserError(
-            f"the symmetry {name} needs square planes with an odd side, not {rows} by {columns}"
-        )
-    (within, outside), centre = _HEXAGON_TURNS[name], rows // 2
-
-    def turn(row: int, column: int) -> tuple[int, int]:
-        if abs(row + column - 2 * centre) <= centre:
-            row, column = within(row - centre, column - centre)
-            return row + centre, column + centre
-        for other in outside:
-            row, column = _TURNS[other](row, column, rows - 1, columns - 1)
-        return row, column
-
-    return turn
+    return [row * columns + column for row, column in cells], logits

@@ -5,7 +5,7 @@ import sys
 import types
 from pathlib import Path
 
-from pypolygames.rules.adapter import FAULTS, explain
+from pypolygames.rules.positions import FAULTS, explain
 from pypolygames.user_input import read_bytes
 
 MOST_SOURCE_BYTES = 4 << 20

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from types import FrameType
 
@@ -27,8 +27,8 @@ class EndlessCall(BaseException):  # so that the rules' own `except Exception` l
 class Watchdog:
     """It counts its own ticks, and not the clock's, so that a suspended process is not blamed."""
 
-    def __init__(self, callers: str) -> None:
-        """It watches the calls that the module in the file `callers` makes out of the package."""
+    def __init__(self, callers: Container[str]) -> None:
+        """It watches the calls that the modules in the files `callers` make out of the package."""
         self._callers = callers
         self.limit = 0.0  # in seconds; the longest that any rules have asked for
         self._calls: dict[int, tuple[FrameType, float]] = {}  # by thread, with their seconds
@@ -83,7 +83,7 @@ class Watchdog:
 
     def _call_in(self, frame: FrameType) -> FrameType | None:
         outside = None
-        while frame.f_code.co_filename != self._callers:
+        while frame.f_code.co_filename not in self._callers:
             if not frame.f_code.co_filename.startswith(_PACKAGE):
                 outside = frame
             if frame.f_back is None:

@@ -120,7 +120,7 @@ TEST(value_targets_are_the_movers) {
   const Targets targets = make_targets({{"value", 1}}, reader.game, reader.encoder);
   for (uint32_t step = 0; step < steps.size(); ++step) {
     const Draw draw{game, step, 0};
-    const Batch batch = make_batch(reader, {&draw, 1}, targets);
+    const Batch batch = make_batch(reader, {&draw, 1}, targets, 0);
     CHECK(steps[step].mover == (step + 1) / 2 % 2);
     CHECK_NEAR(batch.labels.at("value").items[0], steps[step].mover == steps.back().mover ? 1 : 0,
                1e-5f);

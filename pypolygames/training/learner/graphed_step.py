@@ -33,7 +33,7 @@ class GraphedStep:
         self._graphs.close()
 
     def __call__(self, batch: Mapping[str, Tensor], lr: float) -> Measures | None:
-        if not self._batch or batch["planes"].shape != self._batch["planes"].shape:
+        if not self._batch or any(own.shape != self._batch[n].shape for n, own in batch.items()):
             self.reset()
             self._batch = {name: torch.empty_like(tensor) for name, tensor in batch.items()}
         for name, tensor in batch.items():

@@ -54,7 +54,8 @@ def automatic_settings(
 
 def position_bytes(game: _core.Game, encoder: _core.Encoder) -> int:
     """About what one takes in the replay buffer."""
-    return round(encoder.packed_bytes + 4 * survey_of(game).choices + 64)
+    logits = survey_of(game).choices * max(encoder.move_terms, 1)
+    return round(encoder.packed_bytes + 4 * logits + 64)
 
 
 def _gains_from_amp(device: torch.device, channels: int) -> bool:

@@ -18,7 +18,7 @@ from typing import Any
 
 from pypolygames.errors import UserError
 from pypolygames.own_code import load_own_code
-from pypolygames.rules.adapter import rules_watchdog
+from pypolygames.rules.positions import rules_watchdog
 from pypolygames.training.workers.client import Client
 from pypolygames.training.workers.protocol import Answer
 from pypolygames.training.workers.worker import Worker, WorkerCommandSettings

@@ -31,7 +31,7 @@ export function drawBoard(root, scene) {
   const goals = board.lines.some((line) => line.owner >= 0);
   const labels = game.labels.map((label) => ({
     text: label.text,
-    place: labelPlace(at(label), board.cells.map(at), goals),
+    place: labelPlace(at(label), board.cells.filter((cell) => cell.size === 1).map(at), goals),
   }));
   const points = [...board.cells.map(at), ...board.lines.flatMap(ends)];
   const box = boxAround(points, labels);
@@ -46,11 +46,12 @@ export function drawBoard(root, scene) {
     return svg("line", { x1, y1, x2, y2, class: kind });
   };
   const places = new Map(board.cells.map((cell) => [cell.name, at(cell)]));
-  const placed = (cell) => ({ transform: `translate(${at(cell)})` });
+  const placed = (cell) => ({ transform: `translate(${at(cell)})${cell.size < 1 ? ` scale(${cell.size})` : ""}` });
+  const whole = board.cells.filter((cell) => cell.size === 1);
   const background = board.svg
     ? [picture(board.svg, board.cells.map(at))]
     : [
-        ...board.cells.map((cell) => svg("g", placed(cell), tile(board, cell))),
+        ...whole.map((cell) => svg("g", placed(cell), tile(board, cell))),
         ...board.lines.map((line) => drawLine(line, line.owner >= 0)),
         ...board.segments.map((line) => drawLine(line, true)),
       ];

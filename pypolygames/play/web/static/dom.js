@@ -21,6 +21,6 @@ export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS(SVG, tag), attributes, children);
 
 // The class that gives a seat its colour.
-export const colourOf = (game, seat) => `seat-${game.seats[seat]?.toLowerCase() ?? "none"}`;
+export const colourOf = (game, seat) => `seat-${game.colours[seat]?.toLowerCase() ?? "none"}`;
 
 export const percent = (share) => `${Math.round(100 * share)}%`;

@@ -2,9 +2,11 @@
 
 import { drawDie } from "./board.js";
 import { AS_TEXT, byId, colourOf, html, percent, svg } from "./dom.js";
+import { byNextPart } from "./picking.js";
 import { LEVELS } from "./table.js";
 
 const LINES_SHOWN = 4;
+const MOST_BUTTONS = 8;
 const [WIDTH, HEIGHT] = [300, 72];
 
 const dot = (game, seat) => html("i", { class: `dot ${colourOf(game, seat)}` });
@@ -35,8 +37,8 @@ export function drawStatus(table) {
   const { game, node } = table;
   const [seat, text] = node.position.returns ? resultText(game, node.position) : turnText(table);
   byId("status").replaceChildren(seat === null ? "" : dot(game, seat), text);
-  const rolled = node.parent && node.seat === null && /^[1-6]$/.test(node.move);
-  byId("die").replaceChildren(rolled ? drawDie(Number(node.move)) : "");
+  const rolled = node.parent && node.seat === null && /^[1-6](-[1-6]){0,5}$/.test(node.move);
+  byId("die").replaceChildren(...(rolled ? node.move.split("-").map(Number).map(drawDie) : []));
 }
 
 function resultText(game, { returns }) {
@@ -63,7 +65,7 @@ function turnText({ game, node, seats, paused, level }) {
 }
 
 // The moves that no click on the board can make. Promotions are shown by their pieces.
-export function drawChoices(table, moves) {
+export function drawChoices(table, moves, goBack = null) {
   const arePieces = moves.length > 1 && new Set(moves.map((own) => own.becomes)).size === moves.length;
   const choice = ({ name, becomes }) => {
     const piece = arePieces && becomes && { class: "becomes", "aria-label": name, title: name };
@@ -71,7 +73,11 @@ export function drawChoices(table, moves) {
     return html("button", { onclick, ...piece }, piece ? becomes + AS_TEXT : name);
   };
   const choices = byId("choices");
-  choices.replaceChildren(...moves.map(choice));
+  const again = () => drawChoices(table, moves, goBack);
+  const group = ([start, own]) =>
+    own.length === 1 ? choice(own[0]) : html("button", { onclick: () => drawChoices(table, own, again) }, `${start}…`);
+  const shown = moves.length > MOST_BUTTONS ? [...byNextPart(moves)].map(group) : moves.map(choice);
+  choices.replaceChildren(...shown, goBack ? html("button", { onclick: goBack }, "Back") : "");
   // It never shrinks during a game, so that nothing moves under a finger.
   choices.style.minHeight = `${choices.offsetHeight}px`;
 }

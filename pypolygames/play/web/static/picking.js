@@ -2,28 +2,36 @@
 
 // A move of two cells goes from the first to the second; one of more may be picked in any order.
 export function matching(legal, picked) {
+  const repeats = new Set(picked).size < picked.length;
   return legal.filter(({ cells }) =>
-    picked.every((name, i) => (cells.length === 2 ? cells[i] === name : cells.includes(name))),
+    cells.length === 2 || repeats ? begins(cells, picked) : picked.every((name) => cells.includes(name)),
   );
 }
+
+const begins = (cells, picked) => picked.every((name, i) => cells[i] === name);
 
 // The cells that could be picked next.
 export function pickable(legal, picked) {
   const names = matching(legal, picked).flatMap(({ cells }) =>
     cells.length === 2 ? cells.slice(picked.length, picked.length + 1) : cells,
   );
-  return new Set(names.filter((name) => !picked.includes(name)));
+  return new Set(names.filter((name) => !picked.includes(name) || picksAgain(legal, picked, name)));
 }
+
+// As where a piece moves, and then builds on the cell that it left.
+const picksAgain = (legal, picked, name) => legal.some(({ cells }) => begins(cells, [...picked, name]));
 
 // What a click on a cell comes to: { move } or { picked }.
 export function pick(game, position, picked, cell) {
   const column = game.columns.find(({ x }) => x === cell.x);
   if (position.legal.some(({ name }) => name === column?.move)) return { move: column.move };
-  if (picked.includes(cell.name)) return { picked: [] };
+  if (picked.includes(cell.name) && !picksAgain(position.legal, picked, cell.name)) return { picked: [] };
   for (const attempt of [[...picked, cell.name], [cell.name]]) {
     const moves = matching(position.legal, attempt);
-    const complete = moves.length === 1 && moves[0].cells.length === attempt.length;
-    if (complete) return { move: moves[0].name };
+    const inOrder = moves.filter(({ cells }) => begins(cells, attempt));
+    const meant = inOrder.length === 1 ? inOrder : moves;
+    const complete = moves.every(({ cells }) => cells.length === attempt.length);
+    if (complete && meant.length === 1) return { move: meant[0].name };
     if (moves.length > 0) return { picked: attempt };
   }
   return { picked: [] };
@@ -34,4 +42,16 @@ export function buttons(legal, picked) {
   const moves = matching(legal, picked);
   const alike = moves.length > 1 && moves.every(({ cells }) => `${cells}` === `${moves[0].cells}`);
   return moves.filter(({ cells }) => alike || cells.length === picked.length);
+}
+
+// Too many buttons are chosen a part at a time: the moves, by their names as far as they first differ.
+export function byNextPart(moves) {
+  const parts = moves.map(({ name }) => name.split("-"));
+  const first = parts[0].findIndex((part, i) => parts.some((own) => own[i] !== part));
+  const groups = new Map();
+  moves.forEach((move, i) => {
+    const start = parts[i].slice(0, (first < 0 ? parts[0].length : first) + 1).join("-");
+    groups.set(start, [...(groups.get(start) ?? []), move]);
+  });
+  return groups;
 }

@@ -1,6 +1,6 @@
 // The twin of kalah.py, for its exported module:
 //
-//   pypolygames export --game=examples/kalah.py --checkpoint=runs/kalah --out=bot.mjs
+//   pypolygames export --game=examples/by_hand/kalah.py --checkpoint=runs/kalah --out=bot.mjs
 //   const bot = await loadBot({ rules: new Kalah() });
 
 const PITS = 6;

@@ -335,6 +335,7 @@ class SearchResult:
     ranked: list[Candidate]
     best: Candidate
     value: float
+    draw: float
     returns: list[float]
     simulations: int
     def sampled(self, state: State, temperature: float, seed: int) -> SearchResult: ...

@@ -49,12 +49,12 @@ def read_text(source: str, most_bytes: int = MOST_FILE_BYTES) -> str:
     return decoded(read_bytes(source, most_bytes))
 
 
-def decoded(data: bytes, declared: str | None = None) -> str:
-    """A file that was saved again as UTF-8 may still declare its old encoding."""
+def decoded(data: bytes, encoding: str = "cp1252") -> str:
+    """By its byte-order mark, or as UTF-8, or in that encoding. Otherwise a byte is a letter."""
     from bs4.dammit import UnicodeDammit  # slow to import, and most commands read no text
 
     # The last reads any bytes, so no detector that happens to be installed is ever asked.
-    text = UnicodeDammit(data, user_encodings=["utf-8", declared or "utf-8", "cp1252", "latin-1"])
+    text = UnicodeDammit(data, user_encodings=["utf-8", encoding, "latin-1"])
     return re.sub(r"\r\n?", "\n", text.unicode_markup or "")
 
 

@@ -259,3 +259,82 @@ def test_formats_are_told_apart(game, text, moves):
 def test_an_encoding_that_would_swallow_a_move_is_asked_for():
     with pytest.raises(ValueError, match="name its encoding"):
         positions("Go9", "(;GM[1]SZ[9]PB[能]PW[表];B[cc];W[dd])".encode("sjis"))
+
+
+GOLEM = "(;FF[4]EV[hex.ld.DEFAULT]PB[one]PW[two]SZ[3]RE[{}]SO[http://www.littlegolem.com];{})"
+
+
+@pytest.mark.parametrize(
+    ("text", "moves", "returns"),
+    [
+        (GOLEM.format("B", "W[ba];B[aa];W[bb];B[ab];W[bc]"), "b1 a1 b2 a2 b3", [1, -1]),
+        (GOLEM.format("W", "W[ac];B[swap];W[bb];B[cb];W[resign]"), "a3 swap b2 b3", [-1, 1]),
+        (
+            "(;AP[HexGui:0.9.GIT]GM[11]SZ[3]RE[B+];B[c1];W[swap-pieces];W[b1])",
+            "c1 swap b1",
+            [-1, 1],
+        ),
+        ("(;AP[HexGui:0.10]GM[11]SZ[3]RE[B+];B[c1];W[swap-pieces];B[b1])", "c1 swap a2", [1, -1]),
+    ],
+)
+def test_hex_records_of_little_golem_and_hexgui(text, moves, returns):
+    found = last_game(text)
+    assert (found.state.moves(), found.returns) == (moves.split(), returns)
+    assert found.state.returns in ([0, 0], returns)
+
+
+@pytest.mark.parametrize(
+    ("header", "komi", "margin"),
+    [
+        ("KM[50]RU[Japanese]AP[GNU Go:3.8]RE[B+8.5]AP[foxwq]", 0.5, 8.5),
+        ("KM[650]RU[Japanese]AP[foxwq]", 6.5, None),
+        ("KM[325]RU[Chinese]AP[foxwq]", 6.5, None),
+        ("KM[50]", 50, None),
+        ("KM[3.75]", 7.5, None),
+        ("KM[]RE[白胜3.5目]", 7.5, -3.5),
+    ],
+)
+def test_komi_and_results_as_servers_write_them(header, komi, margin):
+    found = last_game(f"(;GM[1]SZ[9]{header};B[ee])")
+    assert (float(found.game.options["komi"]), found.margin) == (komi, margin)
+
+
+OTHELLO = "-" * 27 + "OX------XO" + "-" * 27
+
+
+@pytest.mark.parametrize(
+    ("game", "data", "moves"),
+    [
+        ("Chess", '[Event "Sf3"]\n1. e4 {or Sf3} e5 2. ♘f3 ♞c6 1-0', "e2e4 e7e5 g1f3 b8c6"),
+        ("Othello8", f"{OTHELLO} X F5D6C3", "f5 d6 c3"),
+        ("Othello8", f"{OTHELLO} X moves f5 d6", "f5 d6"),
+        (
+            "Go9",
+            "(;CA[Shift_JIS]SZ[9];B[ee];W[cc];B[gg]C[①可能];W[cg])".encode("cp932"),
+            "e5 c7 g3 c3",
+        ),
+    ],
+)
+def test_no_move_is_lost_or_changed(game, data, moves):
+    assert [state.moves() for state in positions(game, data)] == [moves.split()]
+
+
+@pytest.mark.parametrize(
+    ("game", "data", "cause"),
+    [
+        ("Chess", "1. e4 e5 2. Sf3 Sc6 *", "Sf3 has no piece's letter in English"),
+        ("Chess", "1. e4 e5 2. Nf3 -- 3. Bc4 *", "Black's move 2 is a null move"),
+        ("Chess", '[FEN "bqnrnkrb/pppppppp/8/8/8/8/PPPPPPPP/BQNRNKRB w KQkq - 0 1"]\n1. c4', "960"),
+        ("Chess", "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w HAha - 0 1", "Chess960"),
+        ("Go9", "(;SZ[9]KM[650];B[ee])", r"its komi, KM\[650\]"),
+        ("Go9", b"(;SZ[9];B[ee];W[cc]C[\x93]\x8a\xb7];B[gg])", "name its encoding"),
+        ("Go9", "(;SZ[9]\nPB[本因坊]C[".encode() + b"\xff];B[ee])", "has UTF-8 in line 2"),
+        ("Othello8", "(;GM[Othello]PC[GGS/os]TY[8]B[f5//0.01];)", "is in GGF, which is not read"),
+        ("Othello8", bytes([20, 24, 1, 31, 1, 0, 0, 0, 0, 0, 232, 7]), "WTHOR"),
+        ("Minishogi", "手合割\uff1a5五将棋\n".encode("cp932"), "KIF"),
+        ("Minishogi", "V2.2\n+\n+5453FU\n", "CSA"),
+    ],
+)
+def test_what_would_be_misread_is_refused_with_the_cause(game, data, cause):
+    with pytest.raises(UserError, match=cause):
+        positions(game, data)

@@ -211,6 +211,16 @@ def test_lz_analyze_reports_until_the_next_line(gtp):
     assert re.fullmatch(rf"(?i)= ?\n{info}.*\nplay \1", move) and refusal == "? syntax error"
 
 
+def test_lizzie_gets_capitals_and_may_rule_out_moves(gtp):
+    commands = "fixed_handicap 2;lz-genmove_analyze w 10 allow w E5,D4 1 avoid w D4 9 avoid b E5 1;"
+    stones, allowed, analysis, move = gtp(
+        "Go9", commands + "lz-analyze 10 avoid b A1,pass 2;genmove b"
+    )
+    assert stones == "= C3 G7" and allowed.endswith("\nplay E5") and allowed.count("info") == 1
+    assert analysis.startswith("=") and not re.search("move (A1|pass)", analysis)
+    assert re.fullmatch(r"= ([A-J]\d|pass)", move)
+
+
 def test_kgs_time_settings_become_a_clock(gtp, monkeypatch):
     allowed = []
     monkeypatch.setattr(

@@ -26,6 +26,22 @@ def uci(cli, monkeypatch):
     return lines
 
 
+def test_the_stock_options_of_lichess_bot_are_taken(engine):
+    options = {"Move Overhead": 100, "Threads": 4, "Hash": 512, "SyzygyPath": "./syzygy/"}
+    engine.configure(options | {"UCI_ShowWDL": True})
+    won = engine.analyse(chess.Board(MATE_IN_TWO), chess.engine.Limit(mate=2))["wdl"]
+    open_game = engine.analyse(chess.Board(), chess.engine.Limit(nodes=20))["wdl"]
+    assert won.white().wins == 1000 and open_game.white().total() == 1000
+
+
+def test_calibration_is_cut_short_for_a_gui(cli, monkeypatch):
+    stirred("Chess", "net.pt.gz", blocks=1, channels=8)
+    monkeypatch.setattr("pypolygames.play.uci.CALIBRATION_SECONDS", 0)
+    typed = "setoption name Skill Level value 2\nisready\ngo nodes 5\n"
+    out = converse(cli, monkeypatch, typed, "uci", "--checkpoint=net.pt.gz")
+    assert "readyok" in out and "bestmove" in out and "The time ran out" in cli.err
+
+
 def test_python_chess_plays_a_whole_game():
     stirred("Chess", "net.pt.gz", blocks=1, channels=8)
     command = command_line("uci", "--checkpoint=net.pt.gz")

@@ -29,6 +29,7 @@ void bind_search_results(py::module_& module) {
       .def_property_readonly("returns", [](const SearchResult& own) { return own.value.returns; })
       .def_property_readonly("value",
                              [](const SearchResult& own) { return own.value.returns[own.mover]; })
+      .def_property_readonly("draw", [](const SearchResult& own) { return own.value.draw; })
       .def_readonly("simulations", &SearchResult::simulations)
       .def(
           "sampled",

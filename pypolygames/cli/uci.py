@@ -10,11 +10,11 @@ Settings = EngineSettings
 
 def run(invocation: Invocation) -> None:
     from pypolygames.play.engine import open_engine
-    from pypolygames.play.uci import UciSession
+    from pypolygames.play.uci import CALIBRATION_SECONDS, UciSession
 
     invocation.refuse_json()
     settings = EngineSettings(**invocation.values)
     if settings.checkpoint is None and settings.game is None:
         settings = dataclasses.replace(settings, game="Chess")
-    with open_engine(settings) as engine:
+    with open_engine(settings, CALIBRATION_SECONDS) as engine:
         UciSession(engine, settings).run()

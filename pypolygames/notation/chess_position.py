@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from pypolygames import _core
+from pypolygames.errors import UserError
 
 START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
 _PLAY_ON = " play_on"  # after a FEN: see games/chess/chess.cc
@@ -49,6 +50,9 @@ def _without_stale_rights(fen: str) -> str:
     stale = {
         right for right, (king, rook, own) in _HOMES.items() if cells[king] + cells[rook] != own
     }
+    is_shuffled = sorted(cells[:8]) == sorted(START[:8]) and cells[56:64] == cells[:8].upper()
+    if re.search("[A-Ha-h]", fields[2]) or (is_shuffled and stale & {*fields[2]}):
+        raise UserError("its castling is that of Chess960, whose rules are not ours")
     fields[2] = "".join(right for right in fields[2] if right not in stale) or "-"
     if len(fields) > 3 and re.fullmatch(r"[a-h][36]", fields[3]):
         rank, pawn = (3, "p") if fields[1] == "w" else (4, "P")

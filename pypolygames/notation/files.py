@@ -16,6 +16,23 @@ from pypolygames.notation import lines, pgn, record, sgf
 from pypolygames.notation.record import FindGame, Record
 from pypolygames.user_input import MOST_FILE_BYTES, decoded, name_of_source, read_bytes
 
+_SNIFFED_BYTES = 4096
+_UNREAD_FORMATS = {
+    "GGF": rb"\(;\s*GM\[(?:Othello|Reversi|Amazons|Checkers)\]",
+    "KIF": b"|".join(
+        re.escape(word.encode(own)) for word in ("手合割", "手数--") for own in ("utf-8", "cp932")
+    ),
+    "CSA": rb"(?m)^[-+][0-9]{4}(?:FU|KY|KE|GI|KI|KA|HI|OU)\b",
+    "WTHOR's format": rb"(?s)\A[\x13\x14][\x00-\x63][\x01-\x0c][\x01-\x1f]...\x00",
+}
+_READ = "SGF, PGN, FEN, SFEN and lines of moves are"
+# What programs write under these names is Windows' wider encoding.
+_AS_WRITTEN = {"shiftjis": "cp932", "sjis": "cp932", "gb2312": "gb18030", "gbk": "gb18030"}
+_AS_WRITTEN |= {"big5": "cp950", "euckr": "cp949"}
+_UTF8_WORD = rb"(?<![\x80-\xff])(?:\xc3[\x80-\xbf]|(?:[\xe2-\xed][\x80-\xbf]{2})+)(?![\x80-\xff])"
+# Read a byte at a time, the second of a letter's two would end a value, or escape its end.
+_HALF_A_LETTER = rb"[\x81-\xfe](?:\\\]|\](?!\s*(?:[;()\[]|[A-Za-z]+\s*\[)))"
+
 
 class Entry(NamedTuple):
     place: str  # such as "line 3" or "game 2"
@@ -35,15 +52,19 @@ class GameFile:
 
     @functools.cached_property
     def text(self) -> str:
+        for title, sign in _UNREAD_FORMATS.items():
+            if re.search(sign, self.data[:_SNIFFED_BYTES]):
+                raise UserError(f"{self.name} is in {title}, which is not read; {_READ}")
         declared = re.search(rb"\bCA\s*\[([-\w]{1,30})\]", self.data)  # SGF names its encoding
-        text = decoded(self.data, declared[1].decode() if declared else None)
-        # Read in the wrong encoding, half of such a character escapes the bracket after it.
-        suspect = re.search(rb"[\x81-\xfe]\\\]", self.data)
-        if (
-            suspect
-            and not declared
-            and text.encode("cp1252", "ignore") == self.data.replace(b"\r", b"")
-        ):
+        encoding = declared[1].decode() if declared else "cp1252"
+        text = decoded(self.data, _AS_WRITTEN.get(re.sub(r"[-_]", "", encoding.lower()), encoding))
+        is_bytewise = len(text) == len(re.sub(rb"\r\n", b"\n", self.data)) and not text.isascii()
+        if is_bytewise and (mixed := re.search(_UTF8_WORD, self.data)):
+            line = self.data[: mixed.start()].count(b"\n") + 1
+            raise UserError(
+                f"{self.name} has UTF-8 in line {line}, and bytes that are not: save it as UTF-8"
+            )
+        if is_bytewise and sgf.is_sgf(text) and re.search(_HALF_A_LETTER, self.data):
             raise UserError(
                 f"{self.name} may be in Shift-JIS, GBK or Big5, and does not say which: save it "
                 "as UTF-8, or name its encoding, as in CA[Shift_JIS]"

@@ -32,6 +32,11 @@ def read_line(game: _core.Game, line: str) -> _core.State:
         if text == ["startpos"]:
             words = moves
         elif text and (start := _position_text(game, text)):
+            if game.family in stones.FAMILIES:  # moves may follow at once, and scores after a ;
+                rest = words_of(line.partition(";")[0]) if not moves else []
+                rest = rest[rest.index(text[0]) + 2 :] if text[0] in rest else []
+                moves += [word for word in rest if not re.search(r":|^[-+]?[0-9.]+$", word)]
+                return _play_moves(game, moves, start)
             if game.family == "Chess":
                 return chess_position.follow(game, start, moves, play_on=False)
             return replay(game, moves, start)
@@ -50,8 +55,8 @@ def _position_text(game: _core.Game, words: list[str]) -> str:
     return " ".join(words[: 6 if has_counters else 4])
 
 
-def _play_moves(game: _core.Game, words: list[str]) -> _core.State:
-    state = _core.State(game)
+def _play_moves(game: _core.Game, words: list[str], start: str = "") -> _core.State:
+    state = _core.State(game, start)
     if game.family == "Othello":
         words = [own for word in words for own in _transcript(re.sub(r"^[0-9]+\.", "", word))]
     elif game.max_actions <= 9 and all(len(move) == 1 for move in state.legal_moves()):

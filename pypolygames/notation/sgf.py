@@ -9,6 +9,7 @@ from pypolygames import _core
 from pypolygames.errors import UserError, require_extra
 from pypolygames.notation.gtp_position import BLACK, SWAP_PIECES, SWAP_SIDES, WHITE, Position
 from pypolygames.notation.record import Record
+from pypolygames.notation.sgf_dialects import Node, standardized
 from pypolygames.notation.vertices import to_vertex
 from pypolygames.user_input import harmless
 
@@ -17,8 +18,6 @@ GAME_NUMBERS = {"Go": 1, "Othello": 2, "MNKGame": 4, "OuterOpenGomoku": 4, "Hex"
 _NAMES = {"1": "Go{}", "2": "Othello{}", "4": "MNKGame_{0}_{1}_5", "11": "Hex{}"}
 _USUAL_SIZES = {"1": "19", "2": "8", "4": "15", "11": "11"}
 _SWAPS = ("swap", SWAP_SIDES, SWAP_PIECES)
-
-Node = Mapping[str, Sequence[str]]  # each property's values
 
 
 def is_sgf(text: str) -> bool:
@@ -41,7 +40,7 @@ def main_lines(text: str) -> list[list[Node]]:
             for key, values in node.items()
         }
 
-    return [list(map(plain, sgf_grammar.main_sequence_iter(tree))) for tree in trees]
+    return [standardized([*map(plain, sgf_grammar.main_sequence_iter(tree))]) for tree in trees]
 
 
 def read_sgf(text: str, like: _core.Game | None) -> list[Callable[[], Record]]:
@@ -89,9 +88,12 @@ def game_of(nodes: Sequence[Node], like: _core.Game | None) -> _core.Game:
     game = game or _core.load_game(_NAMES[number].format(width, height) + "pie" * swaps)
     if not fits(game):
         raise UserError(f"{game.family} cannot be played on {width} by {height}")
-    with contextlib.suppress(UserError):  # a game with no komi, or a komi that is no number
-        game = _core.load_game(game.name, {"komi": _first(nodes, "KM").replace(",", ".")})
-    return game
+    if "komi" not in game.options or not (komi := _first(nodes, "KM")):
+        return game
+    try:
+        return _core.load_game(game.name, {"komi": komi})
+    except UserError as error:
+        raise UserError(f"its komi, KM[{komi[:20]}], cannot be used: {error}") from None
 
 
 @functools.lru_cache(maxsize=16)

@@ -1,5 +1,6 @@
 """The search that every way of playing shares: on several threads, keeping its tree."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Sequence
@@ -65,6 +66,16 @@ class Engine:
             self._levels[level] = budget_at(level, self._given, self.game, poll)
         return budget.weakened_to(self._levels[level])
 
+    def calibrate(self, level: int, seconds: float) -> None:
+        """Before any clock runs. What is not measured in time is guessed, until the next start."""
+        deadline = time.monotonic() + seconds
+
+        def poll() -> None:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+
+        self.at_level(Budget(), level, poll)
+
     def result(self, state: _core.State, budget: Budget) -> _core.SearchResult:
         """Of the search that has ended. Its best move is the one to play."""
         return self.search.result().sampled(state, budget.temperature, self._random.getrandbits(64))
@@ -109,14 +120,14 @@ class Engine:
         self.player.close()
 
 
-def open_engine(settings: EngineSettings) -> closing[Engine]:
+def open_engine(settings: EngineSettings, calibration_seconds: float = math.inf) -> closing[Engine]:
     if settings.pure_mcts and settings.checkpoint is not None:
         raise UserError("give either --checkpoint or --pure_mcts")
     if settings.pure_mcts:
         return closing(Engine(settings.load_game(), PURE_MCTS, settings))
     player = NetworkPlayer.read(settings.checkpoint or _shipped_for(settings), settings)
     engine = Engine(settings.load_game(known_game([player])), player, settings)
-    engine.at_level(Budget(), settings.level)  # before any clock runs
+    engine.calibrate(settings.level, calibration_seconds)
     return closing(engine)
 
 

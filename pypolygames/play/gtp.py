@@ -27,6 +27,7 @@ from pypolygames.rules.board import STONES
 log = logging.getLogger(__name__)
 
 _COLOURS = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}
+_RESTRICTION = r"(avoid|allow) (b|w|black|white) ([a-z0-9,]+) [0-9]{1,9}"
 _SYNTAX_ERROR = "syntax error"
 # The standard failure of each command that has one. The cause goes to standard error.
 _FAILURES = {"boardsize": "unacceptable size", "play": "illegal move"}
@@ -161,12 +162,13 @@ class GtpSession:
         return self._move(side, moves if must_capture else (), may_resign=False)[0]
 
     def lz_analyze(self, *words: str) -> None:
-        side, seconds = self._analysis_options(words)
+        side, seconds, only = self._analysis_options(words)
         position = self._line[-1].with_turn(side)
-        self._analysis = gtp_analysis.GtpAnalysis(self._engine, position, seconds)
+        self._analysis = gtp_analysis.GtpAnalysis(self._engine, position, seconds, only)
 
     def lz_genmove_analyze(self, *words: str) -> str:
-        vertex, info = self._move(self._analysis_options(words)[0])
+        side, _, only = self._analysis_options(words)
+        vertex, info = self._move(side, only)
         return f"\n{info}\nplay {vertex}"
 
     def loadsgf(self, name: str, *rest: str) -> None:
@@ -254,7 +256,7 @@ class GtpSession:
         if not (points := gtp_position.handicap_points(size, _integer(count))):
             raise GtpError("invalid number of stones")
         self.set_free_handicap(*points)
-        return " ".join(points)
+        return " ".join(points).upper()
 
     def place_free_handicap(self, count: str) -> str:
         """GTP lets an engine place fewer stones than it was asked to."""
@@ -289,15 +291,19 @@ class GtpSession:
         move, info = result.best.move, gtp_analysis.info_line(position, result)
         if may_resign and max(1 + result.value, 0) / 2 < self._resign_below:
             return "resign", info
-        return self._swap if move == "swap" else position.vertex_of(move), info
+        vertex = self._swap if move == "swap" else position.vertex_of(move)
+        is_point = position.game.family == "Go" and move != "pass"  # Lizzie reads only capitals
+        return vertex.upper() if is_point else vertex, info
 
-    def _analysis_options(self, words: Sequence[str]) -> tuple[int, float]:
-        """The colour, and the seconds between reports, which are given in hundredths."""
-        pattern = r"(b|w|black|white)? ?(?:(?:interval )?([0-9]{1,9}))?"
+    def _analysis_options(self, words: Sequence[str]) -> tuple[int, float, list[str]]:
+        """The colour; the seconds between reports, given in hundredths; the moves, if not all."""
+        pattern = rf"(b|w|black|white)? ?(?:(?:interval )?([0-9]{{1,9}}))?((?: ?{_RESTRICTION})*)"
         if (found := re.fullmatch(pattern, " ".join(words).lower())) is None:
             raise GtpError(_SYNTAX_ERROR)
         side = _colour(found[1]) if found[1] else self._line[-1].colour_to_move
-        return side, int(found[2] or 0) / 100 or gtp_analysis.USUAL_SECONDS
+        rules = [own for own in re.findall(_RESTRICTION, found[3]) if _colour(own[1]) == side]
+        only = gtp_analysis.allowed_moves(self._line[-1].with_turn(side), rules) if rules else []
+        return side, int(found[2] or 0) / 100 or gtp_analysis.USUAL_SECONDS, only
 
     def _wind_clocks(self) -> None:
         self._clocks = [self._time and Clock(*self._time) for _ in (BLACK, WHITE)]

@@ -3,7 +3,7 @@
 import logging
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pypolygames import _core
 from pypolygames.errors import UserError
@@ -21,9 +21,11 @@ _DEVIATION = 0.4  # of the lower confidence bound, as in cpp/search/puct.cc
 class GtpAnalysis:
     """It runs until `stop`, and reports from a thread of its own while the next command is read."""
 
-    def __init__(self, engine: Engine, position: Position, seconds: float) -> None:
+    def __init__(
+        self, engine: Engine, position: Position, seconds: float, only: Sequence[str]
+    ) -> None:
         self._engine, self._position = engine, position
-        engine.search.start(position.state, Budget().simulations, 0.0, ())
+        engine.search.start(position.state, Budget().simulations, 0.0, only)
         self._thread = threading.Thread(target=self._report, args=[seconds])
 
     def start_reporting(self) -> None:
@@ -43,6 +45,18 @@ class GtpAnalysis:
                     send(line)
         except (UserError, RuntimeError) as error:
             log.info("lz-analyze: %s", error)
+
+
+def allowed_moves(position: Position, restrictions: Sequence[Sequence[str]]) -> list[str]:
+    """Each is `avoid` or `allow`, a colour, and vertices. They bind the next move alone."""
+    listed: dict[str, set[str]] = {"avoid": set(), "allow": set()}
+    for kind, _, vertices in restrictions:
+        listed[kind].update(map(position.move_of, vertices.split(",")))
+    legal = position.state.legal_moves()
+    allowed = (listed["allow"] or {move.lower() for move in legal}) - listed["avoid"]
+    if moves := [move for move in legal if move.lower() in allowed]:
+        return moves
+    raise UserError("no legal move is left")
 
 
 def info_line(position: Position, result: _core.SearchResult) -> str:

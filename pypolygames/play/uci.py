@@ -22,6 +22,7 @@ from pypolygames.players import Budget
 
 # A tree search has no depth, so `depth D` stands for this many times D squared simulations.
 _SIMULATIONS_AT_DEPTH_ONE = 100
+CALIBRATION_SECONDS = 5.0  # cutechess waits 15 for an answer
 _INFO_SECONDS = 0.5
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 3  # for a `go mate` that is followed by more than `stop`
@@ -45,10 +46,16 @@ class UciSearch:
     """One `go`, which reports from a thread of its own while commands are still read."""
 
     def __init__(
-        self, engine: Engine, state: _core.State | None, go: GoCommand, lines: int
+        self,
+        engine: Engine,
+        state: _core.State | None,
+        go: GoCommand,
+        lines: int,
+        *,
+        shows_wdl: bool,
     ) -> None:
         """With no state, the answer is the null move."""
-        self._engine, self._lines = engine, lines
+        self._engine, self._lines, self._shows_wdl = engine, lines, shows_wdl
         self._state, self._budget = state, go.budget
         self._began = time.monotonic()
         self._seconds = go.budget.seconds
@@ -113,9 +120,10 @@ class UciSearch:
         count, candidates = result.simulations, result.ranked
         depth = max(1, math.isqrt(count // _SIMULATIONS_AT_DEPTH_ONE))
         for rank, candidate in enumerate(candidates[: self._lines], 1):
+            score = _score(candidate) + _wdl(candidate, result.draw) * self._shows_wdl
             send(
                 f"info depth {depth} seldepth {len(candidate.line)} multipv {rank} "
-                f"score {_score(candidate)} nodes {count} nps {count / max(seconds, 1e-3):.0f} "
+                f"score {score} nodes {count} nps {count / max(seconds, 1e-3):.0f} "
                 f"time {1000 * seconds:.0f} pv {' '.join(candidate.line)}"
             )
         return candidates[0].line if candidates else []
@@ -129,7 +137,7 @@ class UciSession:
         self._state: _core.State | None = _core.State(engine.game)
         self._overhead = _USUAL_OVERHEAD
         self._search: UciSearch | None = None
-        self._lines = 1
+        self._lines, self._shows_wdl = 1, False
         self._commands: dict[str, Callable[[list[str]], object]] = {
             "uci": self._greet,
             "isready": lambda _: send("readyok"),
@@ -175,6 +183,8 @@ class UciSession:
         ):
             send(f"option name {name} type spin default {value} min {least} max {most}")
         send("option name Ponder type check default false")
+        send("option name UCI_ShowWDL type check default false")
+        send("option name SyzygyPath type string default <empty>")  # lichess-bot insists on it
         send("uciok")
 
     def _set_option(self, words: list[str]) -> None:
@@ -190,9 +200,13 @@ class UciSession:
             case ["name", "skill", "level", "value", value]:
                 level = _within("Skill Level", value, (1, LEVELS))
                 self._settings = dataclasses.replace(self._settings, level=level)
-                self._engine.at_level(Budget(), level)  # before any clock runs
+                self._engine.calibrate(level, CALIBRATION_SECONDS)
             case ["name", "ponder", "value", "true" | "false"]:
                 pass  # it is the GUI that starts the pondering
+            case ["name", "uci_showwdl", "value", "true" | "false" as value]:
+                self._shows_wdl = value == "true"
+            case ["name", "syzygypath", *_]:
+                _remark("tablebases are not used")
             case _:
                 raise UserError(f"unknown option {' '.join(words)[:60]!r}")
 
@@ -219,7 +233,9 @@ class UciSession:
 
     def _go(self, words: list[str]) -> None:
         self._finish_search()
-        self._search = UciSearch(self._engine, self._state, self._read_go(words), self._lines)
+        self._search = UciSearch(
+            self._engine, self._state, self._read_go(words), self._lines, shows_wdl=self._shows_wdl
+        )
 
     def _read_go(self, words: list[str]) -> GoCommand:
         """A word that makes no sense is left out, since every `go` must have its answer."""
@@ -268,6 +284,14 @@ def _score(candidate: _core.Candidate) -> str:
     # As in Elo's scale, where 400 are odds of ten to one.
     value = min(max(candidate.value, -0.999), 0.999)
     return f"cp {round(400 * math.log10((1 + value) / (1 - value)))}"
+
+
+def _wdl(candidate: _core.Candidate, draw: float) -> str:
+    """In thousandths. The chance of a draw is the position's, as far as the value leaves room."""
+    room = 1 - abs(candidate.value)
+    draw = room if candidate.proven else min(draw, room)
+    win, loss = (int(500 * max(1 - draw + sign * candidate.value, 0)) for sign in (1, -1))
+    return f" wdl {win} {1000 - win - loss} {loss}"
 
 
 def _within(name: str, word: str, limits: tuple[int, int]) -> int:

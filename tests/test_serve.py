@@ -25,7 +25,7 @@ from tests.browser import (
     settle,
     type_into,
 )
-from tests.helpers import ROOT, process, read_lines, stirred, wait_until
+from tests.helpers import ROOT, free_port, process, read_lines, stirred, wait_until
 
 MARKUP = "<img src=x onerror=alert(1)>.pt.gz"
 THINK = {"game": "Hex5", "moves": [], "opponent": 0, "role": 0}
@@ -93,6 +93,9 @@ def test_a_whole_game_of_connect4_by_clicking(visit):
             state.play(move)
     result = {1: "Black wins", 0: "The game is drawn", -1: "White wins"}[state.returns[0]]
     expect(page.locator("#status")).to_have_text(result)
+    expect(page.locator("#story")).to_contain_text(
+        {1: "You won", 0: "", -1: "You lost"}[state.returns[0]]
+    )
     expect(page.locator(".stone")).to_have_count(len(state.moves()))
     assert page.locator(".winning").count() >= 4
 
@@ -234,8 +237,84 @@ def test_the_keyboard_is_enough(visit):
 def test_two_agents_play_each_other(visit):
     page = visit("TicTacToe")
     choose(page, page.locator(".seat select").first, "pure MCTS")
+    expect(page.locator("#status")).to_have_text("Black to move: paused")  # for a change of sides
+    page.reload()
+    expect(page.locator("#status")).to_have_text("Black to move: paused")
+    press(page, "#pause")
     page.locator("body[data-turn=over]").wait_for()
     assert len(moves(page)) >= 5
+
+
+SMALL_PHONE = PHONE | {"viewport": {"width": 360, "height": 640}}
+
+
+def opened_at(visit, game, line, **options):
+    Path("line.txt").write_text(line)
+    load(page := visit(game, **options), "line.txt")
+    settle(page, len(line.split()))
+    return page
+
+
+def test_a_drag_to_a_cell_out_of_reach_drops_nothing(visit):
+    page = opened_at(visit, "Minishogi", "1e1b 1a1b")
+    drag(page, "5e", "3c")
+    expect(page.locator("#story")).to_have_text("5e cannot go on to 3c.")
+    click(page, "3c")
+    settle(page, 3)
+    assert moves(page)[2] == "P*3c"
+
+
+def test_a_forced_pass_is_said_and_in_reach_on_a_small_phone(visit):
+    page = opened_at(visit, "Othello8", "d3 c3 b3 b2 f5 a3 a1 c1", **SMALL_PHONE)
+    expect(page.locator("#status")).to_have_text("You must pass, as Black")
+    expect(page.locator("#choices button")).to_be_in_viewport(ratio=1)
+    press(page, "#choices button")
+    expect(page.locator("#story")).to_have_text("Black passes.")
+    expect(page.locator(".playable")).to_have_count(2)
+    click(page, "h8")
+    expect(page.locator("#story")).to_have_text("No move begins at h8.")
+    page.set_viewport_size({"width": 640, "height": 360})
+    expect(page.locator("#board")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(("game", "corner"), [("Hex5", (0.5, 0.04)), ("Go5", (0.96, 0.98))])
+def test_a_cell_takes_clicks_up_to_its_corners(visit, game, corner):
+    page = visit(game, opponent="You")
+    box = page.locator("[data-cell=c3] .touch").bounding_box()
+    page.mouse.click(box["x"] + corner[0] * box["width"], box["y"] + corner[1] * box["height"])
+    settle(page, 1)
+    assert moves(page) == ["c3"] and box["height"] >= 0.99 * box["width"]
+
+
+def test_an_author_sees_dice_steady_buttons_and_faults_and_may_change_the_rules(browser):
+    source = (ROOT / "examples/pig.py").read_text().replace("self.roll(6)", "self.roll([2, 3])")
+    Path("pig.py").write_text(
+        source.replace("    def play", "    all_moves = 'roll', 'hold'\n\n    def play")
+    )
+    flags = ["--game=pig.py", f"--port={free_port()}", "--json"]
+    with process("serve", *flags) as child:
+        wait_until(lambda: "url" in child.output(), child)
+        page = open_page(browser, re.search(r"http://[^\"]+", child.output())[0], [], **SMALL_PHONE)
+        place = (roll := page.locator("#choices").get_by_text("roll")).bounding_box()
+        press(page, roll)
+        settle(page, 2)
+        expect(page.locator("#story")).to_have_text(
+            re.compile(r"You play roll. Chance gives [23]. You move again.")
+        )
+        assert roll.bounding_box() == place
+    Path("pig.py").write_text(
+        Path("pig.py").read_text().replace("[2, 3]", "[4, 5]").replace("goal=30", "goal=20")
+        + "\n    def draw(self):\n        return str(1 // (not self.at_stake))\n"
+    )
+    with process("serve", *flags) as child:
+        wait_until(lambda: "url" in child.output(), child)
+        page.reload()
+        settle(page, 0)
+        expect(page.locator("#error")).to_be_hidden()
+        press(page, roll)
+        expect(page.locator("#error")).to_contain_text("ZeroDivisionError")
+        wait_until(lambda: "ZeroDivisionError" in child.output(), child)
+    page.close()
 
 
 def test_kalah_is_played_on_its_pits_and_ends_with_them_swept(visit):

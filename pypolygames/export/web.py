@@ -27,6 +27,7 @@ _PAGE = Path(__file__).parent.parent / "play" / "web" / "static"
 _PAGE_MODULES = [
     "dom",
     "picking",
+    "story",
     "board",
     "tree",
     "table",

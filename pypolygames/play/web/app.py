@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 import random
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -26,6 +27,8 @@ from pypolygames.params.play import LEVELS
 from pypolygames.play.web.service import BusyError, EngineService, label_of
 from pypolygames.players import Budget, NetworkPlayer
 from pypolygames.user_input import printable
+
+log = logging.getLogger(__name__)
 
 MOST_REQUEST_BYTES = 1 << 20
 MOST_SIMULATIONS = 1 << 17
@@ -92,6 +95,8 @@ def _endpoint(
         try:
             return _json(200, await run_in_threadpool(call, service, fields))
         except UserError as error:
+            if "\n" in str(error):  # a traceback, of a user's own rules
+                log.error("%s", error)
             return _refusal(400, str(error))
         except BusyError:
             return _refusal(503, "the engine is busy with other searches")

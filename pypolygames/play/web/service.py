@@ -48,8 +48,13 @@ class EngineService:
         self.opponents_for = functools.lru_cache(64)(self._find_opponents)
 
     def game(self, label: str) -> _core.Game:
-        """One that the server was started with, or a built-in one, as in `Go9 komi=6.5`."""
-        return self.games.get(label) or _built_in(label)
+        """One that the server was started with, or a built-in one, as in `Go9 komi=6.5`.
+
+        A page may still name a user's own game by the options that it had before.
+        """
+        own = (game for game in self.games.values() if game.digest)
+        named = next((game for game in own if game.name == label.partition(" ")[0]), None)
+        return self.games.get(label) or named or _built_in(label)
 
     def stored_game(self, stored: Mapping[str, Any]) -> _core.Game:
         """That of a saved record."""

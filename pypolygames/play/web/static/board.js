@@ -13,7 +13,7 @@ const RING = "○";
 const MOST_ARROWS = 4;
 const LEAST_TEXT_PIXELS = 11;
 
-// `scene` has: game, position, flipped, picked, targets, cursor, heat (a share for each move), and
+// `scene` has: game, position, flipped, picked, targets, marked, cursor, heat (a share for each move), and
 // `deduced`, which says of a covered cell whether to show what can be deduced of it.
 export function drawBoard(root, scene) {
   const { game, position, flipped } = scene;
@@ -133,7 +133,7 @@ function tile(board, cell) {
   return svg("rect", { x: -0.5, y: -0.5, width: 1, height: 1, class: `tile ${shade}` });
 }
 
-function contents({ game, position, picked, targets, cursor, deduced }, cell, share, textSize) {
+function contents({ game, position, picked, targets, marked, cursor, deduced }, cell, share, textSize) {
   const hidden = cell.covered && !deduced(cell);
   const empty = hidden || (cell.owner < 0 && !cell.piece);
   const figure = textSize < 0.34 ? percent(share) : String(Math.round(100 * share));
@@ -141,7 +141,10 @@ function contents({ game, position, picked, targets, cursor, deduced }, cell, sh
   const opacity = Math.min(1.4 * Math.sqrt(share), 0.92);
   const hot = share > 0.008;
   return [
-    svg("rect", { x: -0.5, y: -0.45, width: 1, height: 0.9, class: "touch" }),
+    position.board.shape === "hexagon"
+      ? svg("polygon", { points: HEXAGON, class: "touch" })
+      : svg("rect", { x: -0.5, y: -0.5, width: 1, height: 1, class: "touch" }),
+    marked.has(cell.name) && disc(empty ? 0.09 : 0.45, empty ? "playable" : "playable rim"),
     position.last.includes(cell.name) && disc(0.46, "last"),
     hot && empty && disc(0.4, "heat", { opacity }),
     hot && empty && share >= 0.03 && svg("text", { class: "share", "font-size": textSize }, figure),

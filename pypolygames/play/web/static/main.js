@@ -4,10 +4,11 @@ import { call } from "./backend.js";
 import { drawBoard, neighbour } from "./board.js";
 import { byId, html } from "./dom.js";
 import { readFile, saveFile } from "./files.js";
-import { drawChart, drawChoices, drawEarlier, drawHistory, drawLines, drawSeats, drawStatus } from "./panels.js";
-import { buttons, pick, pickable } from "./picking.js";
+import { drawChart, drawChoices, drawEarlier, drawHistory, drawLines, drawSeats, drawStatus, resultText } from "./panels.js";
+import { buttons, openings, pick, pickable } from "./picking.js";
 import { listenToPointer, pressed } from "./pointer.js";
 import { StoredGame, isAllSaved, storeSettings, storedGames, storedSettings } from "./storage.js";
+import { storyOf } from "./story.js";
 import { LEVELS, Table } from "./table.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -18,6 +19,7 @@ let table = null;
 let place = null; // its place in storage
 let shown = null; // the node that `picked` belongs to
 let picked = [];
+let refused = ""; // the answer to a click that did nothing
 let asked = new Set(); // the covered cells that were clicked, although they cannot be played
 let cursor = null;
 let drawn = {}; // what each part of the page last showed
@@ -40,10 +42,10 @@ function render() {
   const { position, analysis } = node;
   const hints = byId("heat").value;
   showError(table.error);
-  redraw("storage", [node, node.resigned, level, hints, ...seats], store);
+  redraw("storage", [node, node.resigned, position?.returns, table.paused, level, hints, ...seats], store);
   if (!position) document.body.dataset.turn = "engine"; // the board is still the one before
   if (!position || pressed) return;
-  if (shown !== node) [shown, picked] = [node, []];
+  if (shown !== node) [shown, picked, refused] = [node, [], ""];
   const legal = personMoves ? position.legal : [];
   renderBoard(legal, hints);
   redraw("choices", [node, personMoves, picked], () => {
@@ -55,6 +57,7 @@ function render() {
   redraw("lines", [node, analysis, hints, personMoves], () => drawLines(table, hints));
   redraw("history", [node, ...line], () => drawHistory(table));
   drawStatus(table);
+  byId("story").textContent = refused || storyOf(table);
   byId("hints").hidden = !hints;
   if (hints) drawChart(table);
   byId("pause").textContent = table.paused ? "Resume" : "Pause";
@@ -77,6 +80,7 @@ function renderBoard(legal, hints) {
     cursor,
     flipped: isFlipped(),
     targets: picked.length > 0 ? pickable(legal, picked) : new Set(),
+    marked: picked.length > 0 ? new Set() : openings(game, position, legal),
     heat: new Map(candidates.map((candidate) => [candidate.move, candidate[hints]])),
     deduced: (cell) => hints || position.returns || asked.has(cell.name),
   });
@@ -90,7 +94,10 @@ function renderBoard(legal, hints) {
 
 function store() {
   const usual = table.game.opponents[0].name;
-  place.write({ ...table.describe(), usual, plies: table.line.length - 1 });
+  const end = table.line.at(-1).position;
+  const result = end ? end.returns && resultText(table.game, end)[1] : place.result;
+  place.result = result;
+  place.write({ ...table.describe(), usual, result, plies: table.line.length - 1 });
   storeSettings({ hints: byId("heat").value, level: table.level });
   byId("unsaved").hidden = isAllSaved();
 }
@@ -115,6 +122,7 @@ function sitDown(next, stored) {
   if (table && !table.root.next) place.forget();
   [table, place, cursor, asked, drawn] = [next, new StoredGame(stored), null, new Set(), {}];
   const { label } = table.game;
+  place.result = stored?.result;
   const menu = byId("game");
   if (![...menu.options].some(({ value }) => value === label)) {
     menu.prepend(html("option", { value: label }, label));
@@ -131,12 +139,15 @@ async function resume(stored) {
   sitDown(Table.restore(await call("game", { game: stored.label }), stored), stored);
 }
 
-// Goes on with its latest game, unless the server now has another network for it.
+// Goes on with its latest game, unless the server now has another network for it, or other rules.
 async function openGame(label, level = undefined) {
   const game = await call("game", { game: label });
   const stored = storedGames().find((own) => own.label === game.label);
   if (stored?.usual === game.opponents[0].name) {
-    return sitDown(Table.restore(game, { ...stored, level: level ?? stored.level }), stored);
+    const kept = stored.plies > 0 ? stored.level : Number(byId("level").value);
+    const restored = Table.restore(game, { ...stored, level: level ?? kept });
+    const end = call("position", restored.placeOf(restored.line.at(-1)));
+    if (await end.catch((error) => error.isOutage)) return sitDown(restored, stored);
   }
   const seats = game.seats.map((_, seat) => (seat > 0 ? game.opponents[0] : null));
   sitDown(new Table(game, seats, Number(byId("level").value)));
@@ -152,6 +163,8 @@ function choose(...names) {
     const outcome = pick(table.game, position, picked, cell);
     if (outcome.move) return table.play(outcome.move);
     asked.add(name);
+    const isIdle = outcome.picked.length === 0 && !picked.includes(name) && !cell.covered;
+    refused = isIdle ? (picked.length > 0 ? `${picked.join("-")} cannot go on to ${name}.` : `No move begins at ${name}.`) : "";
     picked = outcome.picked;
   }
   render();

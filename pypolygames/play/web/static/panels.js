@@ -9,6 +9,8 @@ const LINES_SHOWN = 4;
 const MOST_BUTTONS = 8;
 const [WIDTH, HEIGHT] = [300, 72];
 
+const usualButtons = new WeakMap(); // their names, for each table
+
 const dot = (game, seat) => html("i", { class: `dot ${colourOf(game, seat)}` });
 const signed = (value) => (value < -0.005 ? "−" : "+") + Math.abs(value).toFixed(2);
 const outlook = (game, value) => (game.twoPlayerZeroSum ? percent((value + 1) / 2) : signed(value));
@@ -22,8 +24,7 @@ function seatRow(table, index) {
   const { game, seats } = table;
   const choices = [null, ...game.opponents];
   const onchange = ({ target }) => {
-    seats[index] = choices[target.selectedIndex];
-    table.update();
+    table.seat(index, choices[target.selectedIndex]);
   };
   const who = html(
     "select",
@@ -41,7 +42,7 @@ export function drawStatus(table) {
   byId("die").replaceChildren(...(rolled ? node.move.split("-").map(Number).map(drawDie) : []));
 }
 
-function resultText(game, { returns }) {
+export function resultText(game, { returns }) {
   const best = Math.max(...returns);
   const winners = game.seats.filter((_, index) => returns[index] === best);
   if (winners.length < returns.length) {
@@ -53,11 +54,13 @@ function resultText(game, { returns }) {
   return [null, `The game is over, with ${Math.round(50 * (best + 1))} points of 100`];
 }
 
-function turnText({ game, node, seats, paused, level }) {
-  const { mover } = node.position;
+function turnText({ game, node, seats, paused, level, hasFailed }) {
+  const { mover, legal } = node.position;
+  if (hasFailed) return [null, "Stopped by an error"];
   if (mover === null) return [null, "Chance moves"];
   const name = game.seats[mover];
   if (node.resigned) return [1 - mover, `${name} resigns: ${game.seats[1 - mover]} wins`];
+  if (!seats[mover] && legal.length === 1 && legal[0].name === "pass") return [mover, `You must pass, as ${name}`];
   if (!seats[mover]) return [mover, seats.length > 1 ? `Your move, as ${name}` : "Your move"];
   if (paused) return [mover, `${name} to move: paused`];
   const isReady = seats[mover].calibrated || level === LEVELS;
@@ -76,10 +79,19 @@ export function drawChoices(table, moves, goBack = null) {
   const again = () => drawChoices(table, moves, goBack);
   const group = ([start, own]) =>
     own.length === 1 ? choice(own[0]) : html("button", { onclick: () => drawChoices(table, own, again) }, `${start}…`);
-  const shown = moves.length > MOST_BUTTONS ? [...byNextPart(moves)].map(group) : moves.map(choice);
+  const shown = moves.length > MOST_BUTTONS ? [...byNextPart(moves)].map(group) : inUsualPlaces(table, moves, choice);
   choices.replaceChildren(...shown, goBack ? html("button", { onclick: goBack }, "Back") : "");
   // It never shrinks during a game, so that nothing moves under a finger.
   choices.style.minHeight = `${choices.offsetHeight}px`;
+}
+
+// A move with no cell keeps its place from turn to turn, so that no other slides under the pointer.
+function inUsualPlaces(table, moves, choice) {
+  if (moves.length === 0 || moves.some(({ cells }) => cells.length > 0)) return moves.map(choice);
+  const byName = new Map(moves.map((move) => [move.name, move]));
+  const names = new Set([...(usualButtons.get(table) ?? []), ...byName.keys()]);
+  usualButtons.set(table, names.size > MOST_BUTTONS ? [...byName.keys()] : [...names]);
+  return usualButtons.get(table).map((name) => (byName.has(name) ? choice(byName.get(name)) : html("span", {}, name)));
 }
 
 // In a two-player zero-sum game one curve says it all; otherwise each seat has its own.
@@ -163,7 +175,7 @@ export function drawHistory(table) {
 export function drawEarlier(games, open) {
   const row = (stored) => {
     const when = new Date(stored.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    const text = `${stored.label}, move ${stored.plies}: ${when}`;
+    const text = `${stored.label}, move ${stored.plies}: ${when}${stored.result ? `. ${stored.result}` : ""}`;
     return html("button", { onclick: () => open(stored) }, text);
   };
   byId("earlier").replaceChildren(...games.map(row));

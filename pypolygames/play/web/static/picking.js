@@ -1,5 +1,7 @@
 // From cells that are clicked to moves. Each legal move lists the cells that it concerns.
 
+const MOST_MARKED = 8;
+
 // A move of two cells goes from the first to the second; one of more may be picked in any order.
 export function matching(legal, picked) {
   const repeats = new Set(picked).size < picked.length;
@@ -18,6 +20,15 @@ export function pickable(legal, picked) {
   return new Set(names.filter((name) => !picked.includes(name) || picksAgain(legal, picked, name)));
 }
 
+// What to mark before anything is picked: the cells that begin a move, unless most empty ones do.
+export function openings(game, { board }, legal) {
+  const names = pickable(legal, []);
+  const empty = board.cells.filter(({ owner, piece, size }) => owner < 0 && !piece && size === 1);
+  const isPlain = game.columns.length > 0 || board.cells.some(({ covered }) => covered);
+  const free = empty.filter(({ name }) => names.has(name)).length;
+  return isPlain || (free > MOST_MARKED && 2 * free > empty.length) ? new Set() : names;
+}
+
 // As where a piece moves, and then builds on the cell that it left.
 const picksAgain = (legal, picked, name) => legal.some(({ cells }) => begins(cells, [...picked, name]));
 
@@ -31,7 +42,8 @@ export function pick(game, position, picked, cell) {
     const inOrder = moves.filter(({ cells }) => begins(cells, attempt));
     const meant = inOrder.length === 1 ? inOrder : moves;
     const complete = moves.every(({ cells }) => cells.length === attempt.length);
-    if (complete && meant.length === 1) return { move: meant[0].name };
+    // A cell that the picked piece cannot reach only lets go of it, though it be a move by itself.
+    if (complete && meant.length === 1) return attempt.length > picked.length ? { move: meant[0].name } : { picked: [] };
     if (moves.length > 0) return { picked: attempt };
   }
   return { picked: [] };

@@ -13,6 +13,7 @@ const REPLY = { simulations: 131072, milliseconds: 2000 }; // lower levels searc
 const PLAYOUT_REPLY = { simulations: 32768, milliseconds: 5000 };
 const LEAST_MILLISECONDS = 300; // between moves that nobody clicked for, so that they can be seen
 const RETRY_MILLISECONDS = 1000;
+const FEW_MOVES = 2;
 const HOPELESS = { value: -0.98, turns: 3 }; // so long, running, and an opponent resigns
 
 export class Table {
@@ -23,6 +24,7 @@ export class Table {
   advises = false;
   mayResign = true;
   error = "";
+  hasFailed = false; // so that nothing more is asked for
   onChange = () => {};
   #working = false;
   #closed = false;
@@ -36,9 +38,9 @@ export class Table {
 
   // All that is needed to go on later.
   describe() {
-    const { game, seats, level, start, mayResign } = this;
+    const { game, seats, level, start, mayResign, paused } = this;
     const players = seats.map((opponent) => opponent?.name ?? "human");
-    return { label: game.label, players, level, start, mayResign, ...flatten(this.root, this.node) };
+    return { label: game.label, players, level, start, mayResign, paused, ...flatten(this.root, this.node) };
   }
 
   // An opponent that is not here gives its seat to the usual one.
@@ -49,7 +51,7 @@ export class Table {
     const table = new Table(game, seats, level, start);
     table.mayResign = mayResign !== false;
     table.node = unflatten(table.root, described);
-    table.paused = table.node.next !== null;
+    table.paused = table.node.next !== null || (described.paused === true && !seats.includes(null));
     return table;
   }
 
@@ -101,6 +103,14 @@ export class Table {
     this.update();
   }
 
+  // When the last person leaves, they may be about to take another seat: it waits for Resume.
+  seat(index, opponent) {
+    const hadPerson = this.seats.includes(null);
+    this.seats[index] = opponent;
+    if (hadPerson !== this.seats.includes(null)) this.paused = hadPerson || this.node.next !== null;
+    this.update();
+  }
+
   // A person resigns, or plays on after anyone has.
   toggleResignation() {
     const { node } = this;
@@ -110,7 +120,7 @@ export class Table {
   }
 
   update() {
-    this.error = "";
+    [this.error, this.hasFailed] = ["", false];
     this.onChange();
     this.#work();
   }
@@ -147,6 +157,7 @@ export class Table {
         this.onChange();
       }
     } catch (error) {
+      this.hasFailed = !error.isOutage;
       this.#fail(error);
     }
     this.#working = false;
@@ -202,6 +213,7 @@ export class Table {
 
   #resigns(node, seat) {
     if (!this.mayResign || !this.game.twoPlayerZeroSum || this.seats[1 - seat]) return false;
+    if (node.position.legal.length <= FEW_MOVES) return false; // the end is near, and is worth seeing
     const turns = node.path.filter((own) => own.position?.mover === seat).slice(-HOPELESS.turns);
     return turns.length === HOPELESS.turns && turns.every((own) => own.isHopeless);
   }

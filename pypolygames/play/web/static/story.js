@@ -1,0 +1,27 @@
+// What has just happened, in words.
+
+const MOST_TOLD = 6; // of the last moves and rolls
+
+// From a person's last turn on or, with no person at the table, the last turn alone.
+export function storyOf({ game, node, seats }) {
+  const { path, position } = node;
+  const movers = path.map(({ seat }) => seat).filter((seat) => seat !== null);
+  const last = path.findLastIndex(({ seat }) => seat !== null && (!seats[seat] || !seats.includes(null)));
+  const alone = seats.filter((own) => own === null).length === 1 ? seats.indexOf(null) : -1;
+  const says = (seat, verb) => (seat === alone ? `You ${verb}` : `${game.seats[seat]} ${verb}${verb === "pass" ? "es" : "s"}`);
+  const told = [];
+  for (const { seat, move } of path.slice(Math.max(last, 0))) {
+    if (seat === null && told.at(-1)?.seat === null) told.at(-1).text += ` ${move}`;
+    else if (seat === null) told.push({ seat, text: `Chance gives ${move}` });
+    else told.push({ seat, text: move === "pass" ? says(seat, "pass") : `${says(seat, "play")} ${move}` });
+  }
+  const sentences = told.slice(-MOST_TOLD).map(({ text }) => text);
+  if (seats.length > 1 && position.mover !== null && position.mover === movers.at(-1)) {
+    sentences.push(`${says(position.mover, "move")} again`);
+  }
+  const { returns } = position;
+  if (returns && alone >= 0 && Math.min(...returns) < Math.max(...returns)) {
+    sentences.push(returns[alone] === Math.max(...returns) ? "You won" : "You lost");
+  }
+  return sentences.map((text) => `${text}.`).join(" ");
+}

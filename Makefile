@@ -15,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 OXLINT := oxlint@1.30.0
 CORES = $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: train test quick lint format docs bench check-deep check-arm build clean
+.PHONY: train test test-deep quick lint format docs bench check-deep check-arm build clean
 
 # Two minutes of Connect4, then a short match against pure MCTS.
 train: build
@@ -33,7 +33,11 @@ test: build $(VENV)/tools
 	$(BIN)/cmake -B $(BUILD) -DPOLYGAMES_TESTS=ON --log-level=WARNING
 	$(BIN)/cmake --build $(BUILD)
 	$(BUILD)/cpp_tests
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m 'not deep'
+
+test-deep: build $(VENV)/tools
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m deep
+	.ci/check_gpu_script
 
 # As they are compiled: in batches, but for the few that have flags of their own.
 CPP_UNITS = $(wildcard $(patsubst %,$(BUILD)/CMakeFiles/%.dir/Unity/*.cxx,_core games engine network) \
@@ -62,7 +66,7 @@ bench: build $(VENV)/tools
 	$(BIN)/cmake --build $(BUILD) --target kernel_benchmark
 	$(BUILD)/kernel_benchmark
 
-check-deep: sanitize-address sanitize-thread check-arm
+check-deep: test-deep sanitize-address sanitize-thread check-arm
 
 SANITIZERS_address := address,undefined,float-cast-overflow
 SANITIZERS_thread := thread

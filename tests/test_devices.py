@@ -239,6 +239,7 @@ def test_the_warm_up_does_not_wait_for_the_longest_games():
     assert 48 <= assembler.stats().games < 64
 
 
+@pytest.mark.deep
 def test_learning_starts_before_most_of_many_games_have_begun(cli):
     flags = ["--num_game=1", "--per_thread_batchsize=6144", "--num_epoch=1", "--evaluator=channel"]
     cli(*TRAIN, *flags)

@@ -60,6 +60,7 @@ def test_two_ranks_keep_equal_weights_and_step_as_one_process_would():
     assert len(read_lines("run/metrics.jsonl")) == 2
 
 
+@pytest.mark.deep
 def test_a_run_resumes_with_its_replay_under_any_number_of_ranks(cli):
     cli(*TRAIN, "--num_epoch=2")
     for ranks in 2, 3, 1:
@@ -71,12 +72,14 @@ def test_a_run_resumes_with_its_replay_under_any_number_of_ranks(cli):
         assert list(files) == [ranks] and len({path.read_bytes() for path in files[ranks]}) == ranks
 
 
+@pytest.mark.deep
 def test_ranks_move_through_the_curriculum():
     finish(*TRAIN, "--game=Hex7", "--num_epoch=4", launcher=torchrun(2))
     assert [epoch["board_width"] for epoch in read_lines("run/metrics.jsonl")] == [5, 5, 7, 7]
     assert newest("run").counters.num_sample == 2 * 20 * 16
 
 
+@pytest.mark.deep
 def test_ranks_grow_their_network_together():
     finish(*TRAIN, "--grow_after=0.002", "--num_epoch=4", launcher=torchrun(2))
     grown = newest("run")

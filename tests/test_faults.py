@@ -186,7 +186,9 @@ def test_ranks_go_back_together():
 def test_ctrl_c_ends_a_command_cleanly(name):
     """benchmarks/interrupts.py has every command, and times them."""
     outcome = interrupts.interrupt(interrupts.CASES[name], Path())
-    assert outcome.status == (0 if name.startswith("train") else 130), outcome.output
+    # Python ends by the signal itself, which a shell gives as 130 too, if it came during an `exec`.
+    status = 130 if outcome.status == -signal.SIGINT else outcome.status
+    assert status == (0 if name.startswith("train") else 130), outcome.output
     assert "Traceback" not in outcome.output and not outcome.survivors
 
 

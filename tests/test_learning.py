@@ -112,6 +112,7 @@ def test_three_players_learn_a_race_with_dice_and_repeated_turns(cli):
     assert len(match["by_seat"]) == 3 and match["wins"] > 55  # a third would be par
 
 
+@pytest.mark.deep
 @pytest.mark.parametrize("flags", [["--search=puct"], ["--evaluator=channel"]])
 def test_the_other_search_and_evaluator_learn_too(cli, flags):
     limits = ["--deterministic", "--num_epoch=2", "--epoch_len=100", "--eval_share=0"]

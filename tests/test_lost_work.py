@@ -110,7 +110,7 @@ def test_every_whole_chunk_is_kept_and_the_file_set_aside(cli, monkeypatch, trai
         load_checkpoint("run").spec,
     )
     codec, data = _core.RecordCodec(spec.game, spec.encoder), bytearray(path.read_bytes())
-    sizes = [sum(count for _, count in codec.index(chunk)) for chunk in read_chunks(path)]
+    sizes = [sum(count for _, count, _ in codec.index(chunk)) for chunk in read_chunks(path)]
     if fault == "disk":
         monkeypatch.setattr(replay, "read_chunks", failing)
     else:
@@ -166,6 +166,7 @@ CHANGES = [
 ]
 
 
+@pytest.mark.deep
 @settings(max_examples=12)
 @given(st.lists(st.tuples(st.sampled_from(CHANGES), st.integers(0, 1)), min_size=1, max_size=4))
 def test_no_sequence_of_resumes_loses_an_earlier_files_data(resumes):

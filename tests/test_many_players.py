@@ -104,7 +104,7 @@ def test_a_sweep_with_many_repeats_is_still_a_sweep():
     assert mean_score([1] * 632, [0] * 600 + [*range(1, 33)]).low > 0.9
 
 
-@pytest.mark.parametrize("seats", [3, 4])
+@pytest.mark.parametrize("seats", [3, pytest.param(4, marks=pytest.mark.deep)])
 @pytest.mark.parametrize(("lead", "ranked"), [(0, False), (150, False), (-100, True)])
 def test_a_match_interval_covers_the_truth(seats, lead, ranked):
     rng, game = random.Random(1), game_of(*TEAMS[seats - 2])
@@ -113,6 +113,7 @@ def test_a_match_interval_covers_the_truth(seats, lead, ranked):
     assert statistics.fmean(elo.value for elo in found) == pytest.approx(lead, abs=6)
 
 
+@pytest.mark.deep
 @pytest.mark.parametrize("seats", [3, 4])
 def test_a_tournament_interval_covers_the_truth(seats):
     rng, game, truth = random.Random(2), game_of(*TEAMS[seats - 2]), {"a": 200, "b": 80, "c": 0}

@@ -22,6 +22,7 @@ def test_there_are_41():
     assert len(SUITABLE) == 41
 
 
+@pytest.mark.deep
 @pytest.mark.parametrize("name", SUITABLE)
 def test_each_game_takes_training_steps_or_is_refused(cli, name):
     command = ["train", f"--game=openspiel:{name}", *BRIEF, "--deterministic"]

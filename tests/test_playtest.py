@@ -247,6 +247,7 @@ def test_games_cut_off_are_not_draws(monkeypatch):
     assert "Too few games end" in findings.findings(test)[0]
 
 
+@pytest.mark.deep
 @pytest.mark.parametrize("odds", [(0.5, 0, 0.5), (0.7, 0.1, 0.2), (0.1, 0.8, 0.1), (0.9, 0, 0.1)])
 def test_seat_intervals_cover_the_truth(odds):
     game, rng, truth = _core.load_game("Einstein"), random.Random(1), odds[0] + odds[1] / 2

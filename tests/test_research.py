@@ -63,7 +63,7 @@ def test_states_pickle_into_another_process():
     chess = pypolygames.load_game("Chess").new_state("4k3/8/8/8/8/8/4P3/4K3 w - - 0 1")
     chess.play("e2e4")
     kalah = pypolygames.load_game(ROOT / "examples/kalah.py", {"seeds": 2})
-    states = [chess.copy(), after(kalah, "1 2"), after(Boxes, "a1-h"), after("Hex3", "")]
+    states = [chess.copy(), after(kalah, "a2 b1"), after(Boxes, "a1-h"), after("Hex3", "")]
     echo = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer), sys.stdout.buffer)"
     there_and_back = subprocess.check_output(
         [sys.executable, "-c", echo], input=pickle.dumps(states), cwd=ROOT

@@ -66,6 +66,7 @@ def test_rating_rests_to_stay_within_its_share(trained):
     assert rater._spent < 0.25 * (time.monotonic() - began)
 
 
+@pytest.mark.deep
 @pytest.mark.parametrize("game", ["Hex3", "Mastermind_3_2_2"])
 def test_a_run_that_does_not_improve_says_so_and_patience_ends_it(cli, game):
     cli(*TRAIN, "--game", game, "--lr=0", "--eval_share=0.5", "--patience=5", "--max_time=100")

@@ -161,6 +161,7 @@ def test_an_exception_in_an_actor_stops_the_run_with_its_message():
         loop.train(run)
 
 
+@pytest.mark.deep
 @pytest.mark.parametrize("flag", ["--amp --learner=torch", "--predict_end_state", "--compile"])
 def test_options_of_the_learner_train(cli, flag):
     cli(*TRAIN, "--num_epoch=2", "--epoch_len=40", "--deterministic", *flag.split())

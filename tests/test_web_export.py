@@ -55,7 +55,15 @@ def losing_move(state):
     return max(state.legal_moves(), key=lambda move: tuple(map(str, preference(move))))
 
 
-@pytest.mark.parametrize("name", ["Connect4", "Hex9", "Chess", "Einstein", "domineering.cc"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Hex9",
+        "Einstein",
+        "domineering.cc",
+        *(pytest.param(own, marks=pytest.mark.deep) for own in ("Connect4", "Chess")),
+    ],
+)
 def test_a_whole_game_in_a_page_from_disk_with_no_network(cli, browser, name):
     name = str(ROOT / "examples" / name) if "." in name else name
     shipped = name in ("Connect4", "Hex9")

@@ -169,6 +169,7 @@ def ip(*arguments):
     subprocess.run(["ip", *arguments], check=True, capture_output=True)
 
 
+@pytest.mark.deep
 def test_training_goes_on_while_the_link_is_cut_and_the_worker_returns(cli, hosts):
     cli("credentials", "keys")
     here, there = (["ip", "netns", "exec", name, sys.executable] for name in hosts)

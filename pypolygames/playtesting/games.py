@@ -27,10 +27,10 @@ class Decision(NamedTuple):
 class GameTrace:
     moves: tuple[str, ...] = ()  # chance's included
     returns: Sequence[float] = ()
-    points: Sequence[float] = ()  # at the end, if the rules keep a score
     is_cut_off: bool = False
     decisions: list[Decision] = dataclasses.field(default_factory=list)
     offered: set[str] = dataclasses.field(default_factory=set)  # the moves that were ever legal
+    points: Sequence[float] = ()  # at the end, if the rules keep a score
 
     @property
     def course(self) -> Hashable:

@@ -56,8 +56,8 @@ template <class Item>
 void copy_buffer(const py::handle& source, std::vector<Item>& items) {
   Py_buffer view;
   if (PyObject_GetBuffer(source.ptr(), &view, PyBUF_SIMPLE) != 0) throw py::error_already_set();
-  const auto* first = static_cast<const Item*>(view.buf);
-  items.assign(first, first + view.len / sizeof(Item));
+  items.resize(view.len / sizeof(Item));
+  std::copy_n(static_cast<const Item*>(view.buf), items.size(), items.begin());
   PyBuffer_Release(&view);
 }
 

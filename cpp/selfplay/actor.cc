@@ -103,9 +103,10 @@ class Actor::GameSlot {
 
   GameLoop& begin_game() {
     const std::optional<Actions> opening = rewinds_left_-- > 0 ? find_rewind() : std::nullopt;
-    recorder_.emplace(actor_.model_);
+    recorder_ = std::make_unique<Recorder>(actor_.model_);
     may_resign_ = resigned_ = false;
-    GameLoop& game = game_.emplace(start_, take_seats(), rng_);
+    game_ = std::make_unique<GameLoop>(start_, take_seats(), rng_);
+    GameLoop& game = *game_;
     if (opening) {
       for (const Action action : *opening) game.apply(action);
       return game;
@@ -156,10 +157,10 @@ class Actor::GameSlot {
   Actor& actor_;
   Playthrough start_;
   Rng rng_;
-  std::optional<Recorder> recorder_;
+  std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<ExploringBot> learner_;
   std::unique_ptr<ExploringBot> opponent_;
-  std::optional<GameLoop> game_;
+  std::unique_ptr<GameLoop> game_;
   Actions scratch_;
   int rewinds_left_ = 0;
   bool first_;

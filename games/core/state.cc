@@ -36,7 +36,7 @@ Action State::parse_action(std::string_view name) const {
     throw UserError(quote(name) + " could be " + action_name(in_any_case[0]) + " or " +
                     action_name(in_any_case[1]) + ", which differ only in case");
   }
-  if (!begun.empty()) shown = begun;
+  if (!begun.empty()) shown = std::move(begun);
   if (shown.size() > kMostShown) shown.back() = "...";
   throw UserError(quote(name) + " is not a legal move here (legal: " + join(shown, " ") + ")");
 }

@@ -14,7 +14,7 @@ from pypolygames.games.survey import survey_of
 from pypolygames.rules.adapter import RulesAdapter
 from pypolygames.rules.hidden_information import find_hidden_fact
 from pypolygames.rules.hosted import Entry
-from pypolygames.rules.symmetry import find_asymmetry, named_symmetries
+from pypolygames.rules.symmetry import Poll, find_asymmetry
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,6 @@ QUICK_CHECK_SHARE = 0.1  # of a command's time limit
 _LEAST_QUICK_CHECK_SECONDS = 1.0
 _PROGRESS_SECONDS = 3.0
 _LONGEST_ACCOUNT = 4000
-
-Poll = Callable[[], None]
 
 
 class _OutOfTimeError(Exception):
@@ -99,7 +97,7 @@ def _check_contract(game: _core.Game, games: int, seed: int, poll: Poll) -> None
 
 
 def _check_symmetries(adapter: RulesAdapter, games: int, poll: Poll) -> None:
-    names = named_symmetries(adapter.rules)
+    names = adapter.symmetry_names
     for name in names:
         if fault := find_asymmetry(adapter, name, -(-games // len(names)), poll):
             raise UserError(fault[:_LONGEST_ACCOUNT])

@@ -185,14 +185,13 @@ class RulesAdapter(GameAdapter):
     def _lay_out(self, sample: list[tuple[int, Any]], like: "RulesAdapter | None") -> None:
         rules, layout = self.rules, self.referee.layout
         names = [rules.symmetries] if isinstance(rules.symmetries, str) else list(rules.symmetries)
+        self.symmetry_names = names
         facing = rules.facing if layout and not (self.writes_planes or self.lists_moves) else ""
         if not self.lists_moves:
             self.grammar = Grammar(self.space, (move for _, move in sample))
             has_cells = any(Kind.CELL in shape.kinds for shape in self.grammar.shapes)
             if not (has_cells or names or facing or self.writes_planes or self._is_mostly_board()):
-                self.space = (
-                    Space()
-                )  # side boards, which a dense network reads better with the rest
+                self.space = Space()  # side boards, which are better read with the rest
         facings = [
             Turn(self.space.check(facing).names * s if facing else ()) for s in range(self.players)
         ]
@@ -291,13 +290,11 @@ class RulesAdapter(GameAdapter):
     def _name_of(self, position: Position, option: Any) -> str:
         if not position.pending and type(self.rules).move_name is not Rules.move_name:
             return str(position.rules.move_name(option))
-        if self.grammar and position.mover >= 0:
-            position.names = position.names or self.grammar.names(position.options)
+        if position.mover >= 0 and not self.lists_moves:
+            # There is none yet while the sample is being taken.
+            grammar = self.grammar or Grammar(self.space, position.options)
+            position.names = position.names or grammar.names(position.options)
             return position.names[type(option), option]
-        if position.mover >= 0 and not self.lists_moves:  # while the sample is being taken
-            return Grammar(self.space, position.options).names(position.options)[
-                type(option), option
-            ]
         if position.pending or not self.lists_moves:
             return naming.joined([word(option)])
         return naming.usual_name(option, has_board=self._has_board)

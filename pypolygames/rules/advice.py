@@ -13,7 +13,7 @@ from pypolygames import _core
 from pypolygames.rules.adapter import RulesAdapter
 from pypolygames.rules.moves import Kind, Shape
 from pypolygames.rules.positions import Position, is_ours
-from pypolygames.rules.symmetry import Poll, further_symmetries, named_symmetries
+from pypolygames.rules.symmetry import Poll, further_symmetries
 
 MOST_SYMMETRY_GAMES = 8
 _TIMED_SECONDS, _MOST_TIMED_MOVES = 0.5, 1500
@@ -99,7 +99,7 @@ def _moves(adapter: RulesAdapter, steps: list[tuple[Position, int]]) -> Iterator
 
 
 def _symmetries(adapter: RulesAdapter, games: int, poll: Poll) -> Iterator[str]:
-    if named := named_symmetries(adapter.rules):
+    if named := adapter.symmetry_names:
         yield f"{', '.join(named)} held"
     if further := further_symmetries(adapter, games, poll):
         yield (

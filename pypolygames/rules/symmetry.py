@@ -20,13 +20,9 @@ from pypolygames.rules.positions import Position
 Poll = Callable[[], None]
 
 
-def named_symmetries(rules: Rules) -> list[str]:
-    return [rules.symmetries] if isinstance(rules.symmetries, str) else list(rules.symmetries)
-
-
 def further_symmetries(adapter: RulesAdapter, games: int, poll: Poll) -> list[str]:
     """Those that held in so many games, and do not follow from the others."""
-    space, names, found = adapter.space, named_symmetries(adapter.rules), list[str]()
+    space, names, found = adapter.space, adapter.symmetry_names, list[str]()
     is_hexagonal = adapter.has_store and any(board.is_hexagonal for board in space.boards)
     for name in reversed(SYMMETRIES) if is_hexagonal else SYMMETRIES:
         try:

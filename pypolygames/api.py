@@ -187,7 +187,7 @@ def _values(
             raise UserError(f"other rules called {game.name} have been loaded since: load it again")
         options = {**given.options, **options}
     elif game is not None:
-        game = load_game(game, options)
+        game = load_game(game, options, interpret=bool(values.get("interpret")))
     if game is not None:
         values["game"] = loading.name_here(game._core)
     if isinstance(more := values.get("optimizer_options"), Mapping):

@@ -9,7 +9,7 @@ from pypolygames.models.family import family_of
 
 def load_own_code(values: Mapping[str, Any]) -> None:
     if loading.is_file_name(values.get("game") or ""):
-        loading.load(values["game"])
+        loading.load(values["game"], interpret=bool(values.get("interpret")))
     for name in filter(None, [*values.get("other_models", ()), values.get("model_name")]):
         if family_of(name).is_own:
             from pypolygames.models import own_model  # it brings torch

@@ -36,6 +36,7 @@ auto info_field(Field Info::* field) {
 void bind_encoders(py::module_& module);
 void bind_games(py::module_& module);
 void bind_python_game(py::module_& module);
+void bind_compiled_game(py::module_& module);
 void bind_copier(py::module_& module);
 void bind_models(py::module_& module);
 void bind_training(py::module_& module);

@@ -51,9 +51,9 @@ class RecentPositions {
   }
 
  private:
-  static constexpr size_t kLeastSlots = 256;
-  static constexpr size_t kMostSlots = 16384;
-  static constexpr int kPeriod = 1024;
+  static constexpr size_t kLeastSlots = 16;
+  static constexpr size_t kMostSlots = 1024;
+  static constexpr int kPeriod = 128;
   static constexpr int kMostLost = kPeriod / 20;
 
   void review() {
@@ -90,10 +90,11 @@ class HostedRules {
 
   SharedPosition after(const HostedPosition& position, Action action) {
     const uint64_t path = mix(combine(position.path, action + 1));
-    if (SharedPosition known = recent_.find(path)) return known;
+    RecentPositions& recent = recent_[(path >> 24) % recent_.size()];
+    if (SharedPosition known = recent.find(path)) return known;
     const std::shared_ptr<HostedPosition> next = host->step(position, action);
     next->path = path;
-    recent_.add(next);
+    recent.add(next);
     return next;
   }
 
@@ -102,7 +103,7 @@ class HostedRules {
   const PlaneRules plane_rules;
 
  private:
-  RecentPositions recent_;
+  std::array<RecentPositions, 16> recent_;  // so that threads seldom find one busy
 };
 
 class HostedState final : public CopyableState<HostedState> {
@@ -118,11 +119,15 @@ class HostedState final : public CopyableState<HostedState> {
   Returns result() const override { return returns_from(position_->numbers); }
 
   double probability(Action outcome, const Actions&) const override {
-    return position_->numbers.at(index_of(outcome));
+    return position_->numbers.at(position_->index_of(outcome));
   }
   Action draw_outcome(Rng& rng, Actions&) const override {
     const int count = static_cast<int>(position_->numbers.size());
     return position_->actions[rng.weighted(count, [&](int i) { return position_->numbers[i]; })];
+  }
+
+  bool may_end_with(Action action) const override {
+    return rules_->host->may_end_with(*position_, action);
   }
 
   int foresee(Rng& rng) const override {
@@ -145,7 +150,7 @@ class HostedState final : public CopyableState<HostedState> {
   }
 
   std::string action_name(Action action) const override {
-    return rules_->host->name(*position_, index_of(action));
+    return rules_->host->name(*position_, position_->index_of(action));
   }
 
   // Stored games may tell names that differ only in case apart by their actions, as in bxc4:1234.
@@ -212,12 +217,6 @@ class HostedState final : public CopyableState<HostedState> {
     }
     // The rules' own planes may not say whose view they are.
     if (shape.number_planes > 0) planes.set_number(viewer, 1);
-  }
-
-  size_t index_of(Action action) const {
-    const Actions& actions = position_->actions;
-    if (action < std::ssize(actions) && actions[action] == action) return action;
-    return std::ranges::find(actions, action) - actions.begin();
   }
 
   std::shared_ptr<HostedRules> rules_;

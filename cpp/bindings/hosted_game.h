@@ -1,10 +1,12 @@
-// A game whose rules run in the host language: Python, or JavaScript in an exported module.
+// A game whose rules a host runs: Python, code compiled from it, or JavaScript in an exported
+// module.
 //
 // A host's position never changes once it is made, so a state is just a pointer to one, and copying
 // is free. Recent moves are remembered, so a descent through the tree calls the host only at its
 // leaf.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <tuple>
@@ -15,6 +17,13 @@ namespace polygames::bindings {
 
 // A host derives its own from this.
 struct HostedPosition {
+  virtual ~HostedPosition() = default;
+
+  size_t index_of(Action action) const {
+    if (action < std::ssize(actions) && actions[action] == action) return action;
+    return std::ranges::find(actions, action) - actions.begin();
+  }
+
   Player mover = kNobody;
   Actions actions{};              // a player's is its logit, unless it has terms
   std::vector<double> numbers{};  // the odds of chance's actions, or the returns at the end
@@ -45,6 +54,7 @@ class Host {
   virtual std::shared_ptr<HostedPosition> step(const HostedPosition& position, Action action) = 0;
   // As State::foresee, in the middle of a move.
   virtual int foresee(const HostedPosition& /*position*/, uint64_t /*seed*/) { return -1; }
+  virtual bool may_end_with(const HostedPosition& /*position*/, Action /*action*/) { return true; }
   virtual void planes(const HostedPosition& position, Player viewer, std::span<float> values) = 0;
   // Of the position's action with this index.
   virtual std::string name(const HostedPosition& position, size_t index) = 0;

@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, module) {
   bind_encoders(module);
   bind_games(module);
   bind_python_game(module);
+  bind_compiled_game(module);
   bind_copier(module);
   bind_models(module);
   bind_training(module);

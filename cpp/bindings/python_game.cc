@@ -1,17 +1,14 @@
-// A game whose rules run in Python: see `GameAdapter` in pypolygames/rules/hosted.py.
+#include "cpp/bindings/python_game.h"
 
 #include <numeric>
 
-#include "cpp/bindings/bindings.h"
-#include "cpp/bindings/hosted_game.h"
-#include "games/core/errors.h"
+#include "cpp/bindings/description.h"
 
 namespace polygames::bindings {
 namespace {
 
 using FloatArray = py::array_t<float, py::array::c_style | py::array::forcecast>;
 
-// Without one, Python would make and free a thread state at every call from an actor's thread.
 class KeptThreadState {
  public:
   KeptThreadState() {
@@ -28,28 +25,6 @@ class KeptThreadState {
  private:
   PyThreadState* state_ = nullptr;
 };
-
-// Runs Python from any thread. A user's mistake becomes a C++ one, which can be thrown again.
-template <class Call>
-auto with_gil(Call call) {
-  thread_local const KeptThreadState kept;
-  const py::gil_scoped_acquire gil;
-  try {
-    return call();
-  } catch (const py::error_already_set& error) {
-    if (!error.matches(py::module_::import("pypolygames._core").attr("UserError"))) throw;
-    throw UserError(py::str(error.value()));
-  }
-}
-
-// For what holds Python objects, and may be let go on any thread.
-template <class Held>
-std::shared_ptr<Held> share(Held* held) {
-  return {held, [](Held* doomed) {
-            const py::gil_scoped_acquire gil;
-            delete doomed;
-          }};
-}
 
 // The items of an array, or of bytes.
 template <class Item>
@@ -79,32 +54,9 @@ struct PythonPosition : HostedPosition {
   mutable std::vector<std::string> names{};  // of the actions, as they are asked for; under the GIL
 };
 
-// From a BoardDescription, of pypolygames/rules/board.py.
-Board board_from(const py::object& drawn) {
-  using enum Board::Shape;
-  const auto shape = drawn.attr("shape").cast<std::string>();
-  Board board{.shape = shape == "hexagon" ? kHexagon
-                       : shape == "point" ? kPoint
-                                          : kSquare,
-              .notes = drawn.attr("notes").cast<std::vector<std::string>>(),
-              .white_first = drawn.attr("white_first").cast<bool>(),
-              .svg = drawn.attr("svg").cast<std::string>(),
-              .points = drawn.attr("scores").cast<std::vector<double>>()};
-  using Cells = std::vector<std::tuple<std::string, float, float, int, std::string, float>>;
-  for (const auto& [name, x, y, owner, piece, size] : drawn.attr("cells").cast<Cells>()) {
-    board.cells.push_back(
-        {.name = name, .x = x, .y = y, .owner = owner, .piece = piece, .size = size});
-  }
-  using Segments = std::vector<std::tuple<float, float, float, float, int>>;
-  for (const auto& [x1, y1, x2, y2, owner] : drawn.attr("segments").cast<Segments>()) {
-    board.segments.push_back({x1, y1, x2, y2, owner});
-  }
-  return board;
-}
-
-class PythonHost final : public Host {
+class AdapterHost final : public PythonHost {
  public:
-  explicit PythonHost(const py::object& adapter)
+  explicit AdapterHost(const py::object& adapter)
       : adapter_(adapter),
         step_(adapter.attr("step")),
         planes_(adapter.attr("given_planes")),
@@ -152,7 +104,8 @@ class PythonHost final : public Host {
   }
 
   Board board(const HostedPosition& of) override {
-    return with_gil([&] { return board_from(adapter_.attr("board")(own(of).position)); });
+    return with_gil(
+        [&] { return board_from(adapter_.attr("board")(own(of).position).cast<DrawnBoard>()); });
   }
 
   std::vector<double> playout(const HostedPosition& from, uint64_t seed, int plies) override {
@@ -166,8 +119,10 @@ class PythonHost final : public Host {
     return static_cast<const PythonPosition&>(position);
   }
 
-  std::shared_ptr<HostedPosition> position_from(const py::tuple& entry) const {
-    const auto made = share(new PythonPosition{{.mover = entry[1].cast<Player>()}, entry[0]});
+  std::shared_ptr<HostedPosition> position_from(const py::tuple& entry) const override {
+    const auto made = share(new PythonPosition);
+    made->position = entry[0];
+    made->mover = entry[1].cast<Player>();
     if (const py::object actions = entry[2]; PyRange_Check(actions.ptr())) {
       made->actions.resize(py::len(actions));
       std::iota(made->actions.begin(), made->actions.end(), 0);
@@ -204,62 +159,33 @@ class PythonHost final : public Host {
   py::str terms_ = interned("terms");
 };
 
-PlaneRules plane_rules_of(const py::object& adapter) {
-  using Given = std::vector<std::vector<std::tuple<int, int, int, int, int, float, float>>>;
-  PlaneRules rules{.legal_planes = adapter.attr("legal_planes").cast<std::vector<int>>()};
-  for (const auto& viewer : adapter.attr("plane_rules").cast<Given>()) {
-    std::vector<PlaneRule>& own = rules.by_viewer.emplace_back();
-    for (const auto& [slot, low, high, plane, cell, base, scale] : viewer) {
-      own.push_back({slot, low, high, plane, cell, base, scale});
-    }
-  }
-  return rules;
+}  // namespace
+
+void keep_thread_state() { thread_local const KeptThreadState kept; }
+
+std::shared_ptr<PythonHost> PythonHost::make(const py::object& adapter) {
+  return share(new AdapterHost(adapter));
 }
 
-std::shared_ptr<const Game> make_python_game(const py::object& adapter, Origin origin) {
-  const auto number = [&](const char* name) { return adapter.attr(name).cast<int>(); };
-  const int players = number("players");
-  const auto earlier = adapter.attr("earlier_layouts").cast<std::vector<HostedLayout>>();
-  const HostedLayout newest{adapter.attr("shape").cast<std::array<int, 3>>(),
-                            number("policy_planes"), number("extra_logits")};
-  EncoderInfo encoder = hosted_encoder(newest, static_cast<int>(earlier.size()) + 1, players);
-  PlaneRules plane_rules = plane_rules_of(adapter);
-  const bool reads_store = !plane_rules.by_viewer.empty();
-  if (reads_store) {
-    encoder.planes.bit_planes = number("bit_planes");
-    encoder.planes.number_planes = number("number_planes");
-  }
-  encoder.move_terms = number("move_terms");
-  encoder.checks_own_symmetries = encoder.move_terms > 0 || reads_store;
-  using Tables = std::vector<std::tuple<std::vector<int>, std::vector<int>, std::vector<int>>>;
-  for (const auto& [cells, logits, planes] : adapter.attr("symmetries").cast<Tables>()) {
-    Symmetry& symmetry = encoder.symmetries.emplace_back(Symmetry{cells, logits});
-    if (!std::ranges::is_sorted(planes)) (reads_store ? symmetry.bits : symmetry.fields) = planes;
-  }
-  const GameInfo info{.name = adapter.attr("name").cast<std::string>(),
-                      .players = players,
-                      .zero_sum = adapter.attr("zero_sum").cast<bool>(),
-                      .max_actions = number("max_actions"),
-                      .max_plies = number("max_plies"),
-                      .cyclic = adapter.attr("cyclic").cast<bool>(),
-                      .in_python = true,
-                      .teams = adapter.attr("teams").cast<std::vector<int>>(),
-                      .easier = {.options = adapter.attr("easier").cast<GameOptions>()},
-                      .seats = adapter.attr("seats").cast<std::vector<std::string>>()};
-  std::vector encoders{std::move(encoder)};
-  for (int version = 1; const HostedLayout& layout : earlier) {
-    encoders.push_back(hosted_encoder(layout, version++, players));
-  }
-  const auto game =
-      make_hosted_game(info, share(new PythonHost(adapter)), encoders, std::move(plane_rules));
+std::shared_ptr<const Game> make_adapted_game(const py::object& adapter, std::shared_ptr<Host> host,
+                                              GameInfo info, Origin origin) {
+  const auto read = [&]<class T>(const char* name, T& into) {
+    into = adapter.attr(name).cast<T>();
+  };
+  read("easier", info.easier.options);
+  const auto game = make_described_game(read, std::move(host), std::move(info));
   game->set_origin(std::move(origin));
   return game;
 }
 
-}  // namespace
-
 void bind_python_game(py::module_& module) {
-  module.def("make_python_game", &make_python_game, "adapter"_a, "origin"_a);
+  module.def(
+      "make_python_game",
+      [](const py::object& adapter, Origin origin) {
+        return make_adapted_game(adapter, PythonHost::make(adapter),
+                                 {.in_python = true, .costly_moves = true}, std::move(origin));
+      },
+      "adapter"_a, "origin"_a);
 }
 
 }  // namespace polygames::bindings

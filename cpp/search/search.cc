@@ -157,7 +157,7 @@ bool Search::expand(NodeId id, Leaf& leaf) {
   }
   if (!uses_priors_) return false;
   if (budget_.simulations == 0) return true;
-  if (keeps_proofs_ && !game_.in_python) look_ahead(id, state);
+  if (keeps_proofs_ && !game_.costly_moves) look_ahead(id, state);
   return !tree_[id].is_proven() && leaf.actions.size() > 1;
 }
 

@@ -36,14 +36,15 @@ Variant of_size(const std::string& family, int size, const std::string& suffix =
 Variant smaller_board(const std::string& family, int width, int height);
 
 struct GameInfo {
-  std::string name;  // the one spelling that all names of this game lead to
-  int version = 1;   // of the rules and of the numbering of actions
+  std::string name{};  // the one spelling that all names of this game lead to
+  int version = 1;     // of the rules and of the numbering of actions
   int players = 2;
   bool zero_sum = true;
   int max_actions = 0;     // the most moves or listed outcomes in any position
   int max_plies = 0;       // the longest game, chance outcomes included
   bool cyclic = false;     // play could go on past max_plies, where it is cut off with zero returns
-  bool in_python = false;  // its rules run in Python, where a move costs as much as an evaluation
+  bool in_python = false;  // its rules run in the interpreter, on one thread at a time
+  bool costly_moves = false;  // to try all of a position's costs more than to evaluate it
   Origin origin{};
   std::vector<int> teams{};          // each seat's, from 0; if empty, each seat plays for itself
   Variant easier{};                  // to learn first: on a smaller board, or in shorter games

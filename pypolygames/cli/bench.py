@@ -58,6 +58,7 @@ def run(invocation: Invocation) -> None:
     rates = {name: round(speed.rate(work, settings.seconds), 1) for name, work in measures.items()}
     facts = {
         "game": checkpoint.spec.game.name,
+        "compiled": not checkpoint.spec.game.in_python,
         "blocks": checkpoint.spec.model.blocks,
         "channels": checkpoint.spec.model.channels,
         "native": f"{native.precision.name}, {native.kernels}",

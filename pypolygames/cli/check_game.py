@@ -1,6 +1,6 @@
 """Check that a game's rules keep the contract, and explain the first fault."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pypolygames.cli.arguments import Invocation
 from pypolygames.errors import UserError
@@ -28,9 +28,7 @@ def run(invocation: Invocation) -> None:
     settings = Settings(**invocation.values)
     if settings.name and settings.game:
         raise UserError("name the game once")
-    game = GameSettings(
-        game=settings.name or settings.game, game_options=settings.game_options
-    ).load_game()
+    game = replace(settings, game=settings.name or settings.game).load_game()
     games = settings.num_games or affordable_games(game)
     check_game(game, games, settings.seed)
     survey, adapter = survey_of(game), adapter_of(game)
@@ -50,7 +48,12 @@ def run(invocation: Invocation) -> None:
         for index, line in enumerate(own)
     ]
     invocation.report(
-        {"name": game.name, "players": game.players, "games": games},
+        {
+            "name": game.name,
+            "players": game.players,
+            "games": games,
+            "compiled": not game.in_python,
+        },
         f"{describe_game(game)} keeps the contract, over {games} random games.\n"
         + "\n".join(lines),
     )

@@ -14,11 +14,6 @@ _MOST_PLANE_VALUES = 300_000  # later positions are recorded without their plane
 
 
 def describe_rules(adapter: RulesAdapter) -> dict[str, Any]:
-    if adapter.has_store or not adapter.lists_moves:
-        raise UserError(
-            f"{adapter.name} cannot have a twin in JavaScript, which needs rules that write "
-            "planes() and all_moves, and declare no fields; ONNX can hold the network"
-        )
     sizes = [adapter.players, adapter.zero_sum, adapter.max_actions, adapter.max_plies]
     sizes += [adapter.cyclic, *adapter.shape, adapter.policy_planes, adapter.extra_logits]
     return {

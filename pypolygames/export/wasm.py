@@ -3,60 +3,87 @@
 import logging
 import re
 import subprocess
-import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent import futures
 from pathlib import Path
 
 from pypolygames import _core
 from pypolygames.errors import UserError, require_extra
 from pypolygames.games import loading
 from pypolygames.machine import usable_cores
-from pypolygames.rules.plugin import INCLUDE
+from pypolygames.rules.toolchain import INCLUDE, ZIG
 
 log = logging.getLogger(__name__)
 
+# Each is compiled as one unit, since most of a file's time goes to the headers that all share.
 _PLAYER = [
-    "cpp/bindings/wasm/host.cc",
-    "cpp/bindings/wasm/player.cc",
+    "cpp/search/*.cc cpp/evaluator/{cache,evaluator}.cc",
+    "cpp/play/{agent,analysis,bot,move_cells,results,search_driver,temperature,views}.cc "
+    "cpp/bindings/wasm/{host,player}.cc",
+    "cpp/network/{layers,network,packing,stem,weights}.cc",
     "cpp/network/simd/inference.cc",
-    "cpp/search/*.cc",
-    *(f"cpp/evaluator/{name}.cc" for name in ("cache", "evaluator")),
-    *(f"cpp/network/{name}.cc" for name in ("layers", "network", "packing", "stem", "weights")),
-    *(f"cpp/play/{name}.cc" for name in ("agent", "analysis", "bot", "move_cells", "results")),
-    *(f"cpp/play/{name}.cc" for name in ("search_driver", "temperature", "views")),
-    *(f"games/core/{name}.cc" for name in ("encoder", "extra_planes", "game", "grid", "planes")),
-    *(f"games/core/{name}.cc" for name in ("playthrough", "registry", "setup", "state", "text")),
+    "games/core/{encoder,extra_planes,game,grid,planes,playthrough,registry,setup,state,text}.cc",
 ]
-_JAVASCRIPT_RULES = ["cpp/bindings/hosted_game.cc", "cpp/bindings/wasm/javascript_game.cc"]
-_FLAGS = ["-target", "wasm32-wasi", "-msimd128", "-O3", "-s"]
-_CXX_FLAGS = ["-std=c++20", "-DNDEBUG", "-DKERNELS=baseline", "-fno-math-errno", f"-I{INCLUDE}"]
-_LINK_FLAGS = ["-mexec-model=reactor"]
+_JAVASCRIPT_RULES = ["cpp/bindings/hosted_game.cc cpp/bindings/wasm/javascript_game.cc"]
+_COMPILED_RULES = [
+    "games/compiled/*.cc",
+    "cpp/bindings/{hosted_game,compiled_host}.cc cpp/bindings/wasm/compiled_game.cc",
+]
+_FLAGS = ["-target", "wasm32-wasi", "-msimd128", "-s"]
+_CXX_FLAGS = ["-O2", "-std=c++20", "-DNDEBUG", "-DKERNELS=baseline", "-fno-math-errno", "-w"]
+_LINK_FLAGS = ["-Oz", "-mexec-model=reactor"]  # that level is the C++ library's, which is not hot
+_PROGRESS_SECONDS = 5
 
 
-def compile_player(game: _core.Game) -> bytes:
-    """The compiler keeps its own cache, of each object and of the C++ library."""
+def compile_player(game: _core.Game, rules: str | None) -> bytes:
+    """`rules` is the C++ of rules in Python. The compiler keeps a cache of its own."""
     require_extra("wasm", "ziglang")
-    patterns = _PLAYER + _JAVASCRIPT_RULES * game.in_python
-    sources = [path for pattern in patterns for path in sorted(INCLUDE.glob(pattern))]
-    objects = {f"{i}.o": path for i, path in enumerate([*rules_sources(game), *sources])}
-    log.info("Compiling to WebAssembly, which takes a minute or two the first time")
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(usable_cores()) as pool:
+    hosts = _COMPILED_RULES if rules else _JAVASCRIPT_RULES * game.in_python
+    units = [_files_of(own) for own in _PLAYER + hosts]
+    with tempfile.TemporaryDirectory() as scratch:
 
         def zig(arguments: list[str]) -> None:
-            command = [sys.executable, "-m", "ziglang", "c++", *_FLAGS, *arguments]
+            command = [*ZIG, "c++", *_FLAGS, *arguments]
             done = subprocess.run(command, cwd=scratch, capture_output=True, errors="replace")
             if done.returncode != 0:
                 errors = "\n".join(line for line in done.stderr.splitlines() if "error" in line)
                 raise UserError(f"{game.name} does not compile to WebAssembly:\n{errors[:2000]}")
 
-        # Its first link builds the library, on one core, so the sources are compiled beside it.
+        Path(scratch, "rules.cc").write_text(rules or "")
         Path(scratch, "empty.cc").touch()
+        units += [[Path("rules.cc")]] if rules else [[own] for own in rules_sources(game)]
+        # The first link builds the C++ library, so the sources are compiled beside it.
         jobs = [[*_LINK_FLAGS, "empty.cc", "-o", "empty.wasm"]]
-        jobs += [[*_CXX_FLAGS, "-c", str(path), "-o", name] for name, path in objects.items()]
-        list(pool.map(zig, jobs))
-        zig([*_LINK_FLAGS, *objects, "-o", "player.wasm"])
+        for number, (*others, last) in enumerate(units):
+            included = [word for own in others for word in ("-include", str(own))]
+            jobs.append(
+                [*_CXX_FLAGS, f"-I{INCLUDE}", *included, "-c", str(last), "-o", f"{number}.o"]
+            )
+        with futures.ThreadPoolExecutor(usable_cores()) as pool:
+            _show_progress([pool.submit(zig, own) for own in jobs])
+        zig([*_LINK_FLAGS, *(f"{number}.o" for number in range(len(units))), "-o", "player.wasm"])
         return Path(scratch, "player.wasm").read_bytes()
+
+
+def _show_progress(jobs: list[futures.Future[None]]) -> None:
+    log.info("Compiling to WebAssembly, which takes about a minute the first time")
+    began = time.monotonic()
+    while waiting := futures.wait(jobs, _PROGRESS_SECONDS).not_done:
+        done, seconds = len(jobs) - len(waiting), time.monotonic() - began
+        log.info("  %d of %d parts after %.0f s", done, len(jobs), seconds)
+    for job in jobs:
+        job.result()
+
+
+def _files_of(patterns: str) -> list[Path]:
+    """Each may have a * in it, or several names in braces."""
+    files = []
+    for pattern in patterns.split():
+        folder, _, names = pattern.removesuffix(".cc").rpartition("/")
+        for name in names.strip("{}").split(","):
+            files += sorted((INCLUDE / folder).glob(f"{name}.cc"))
+    return files
 
 
 def rules_sources(game: _core.Game) -> list[Path]:

@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation.levels import levels_of
 from pypolygames.export.javascript_rules import describe_rules
@@ -19,6 +20,8 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.notation import record
 from pypolygames.players import NetworkPlayer
+from pypolygames.rules.compiler.building import NotCompiledError, standalone_source
+from pypolygames.rules.compiler.linker import Translation
 
 FORMAT_VERSION = 1
 _OWN = Path(__file__).parent / "static"
@@ -44,18 +47,13 @@ _POLICY = (
 
 
 def export_module(player: NetworkPlayer) -> bytes:
-    script = _player_script(player, _spec_of(player))
+    script = _player_script(player, _spec_of(player), may_have_twin=True)
     return (script + _joined(_OWN / "rules.js") + _without_imports(_OWN / "bot.js")).encode()
 
 
 def export_page(player: NetworkPlayer) -> bytes:
     game = (spec := _spec_of(player)).game
-    if game.in_python:
-        raise UserError(
-            f"a page cannot run {game.name}'s rules, which are in Python: export a module, with "
-            "--out FILE.mjs, and give it the rules in JavaScript"
-        )
-    worker = _player_script(player, spec) + _joined(_OWN / "worker.js")
+    worker = _player_script(player, spec, may_have_twin=False) + _joined(_OWN / "worker.js")
     script = f"const WORKER = {json.dumps(worker).replace('<', chr(92) + 'u003c')};\n"
     script += _joined(_OWN / "backend.js", *(_PAGE / f"{name}.js" for name in _PAGE_MODULES))
     inlined = {
@@ -82,11 +80,30 @@ def _spec_of(player: NetworkPlayer) -> ModelSpec:
     return spec
 
 
-def _player_script(player: NetworkPlayer, spec: ModelSpec) -> str:
+def _compiled_rules(game: _core.Game, *, may_have_twin: bool) -> Translation | None:
+    """Of rules in Python, unless JavaScript is to stand in for them."""
+    if not (adapter := loading.adapter_of(game)):
+        return None
+    has_twin = adapter.lists_moves and not adapter.has_store
+    if has_twin and may_have_twin:
+        return None
+    try:
+        return standalone_source(adapter, game)
+    except NotCompiledError as error:
+        way = ". A module, --out FILE.mjs, can be given them in JavaScript" * has_twin
+        raise UserError(
+            f"the rules of {game.name} cannot be compiled for a browser, since {error}{way}"
+        ) from None
+
+
+def _player_script(player: NetworkPlayer, spec: ModelSpec, *, may_have_twin: bool) -> str:
+    rules = _compiled_rules(spec.game, may_have_twin=may_have_twin)
     parts = {
         "weights": weights_blob(player.checkpoint.weights),
-        "description": json.dumps(_describe(player, spec)).encode(),
-        "code": compile_player(spec.game),  # last, as it is slow, and the others may refuse
+        "description": json.dumps(_describe(player, spec, has_twin=not rules)).encode(),
+        **({"constants": rules.constants} if rules else {}),
+        # Last, as it is slow, and the others may refuse.
+        "code": compile_player(spec.game, rules.source if rules else None),
     }
     packed = {
         name: base64.b64encode(gzip.compress(part, mtime=0)).decode()
@@ -98,14 +115,14 @@ def _player_script(player: NetworkPlayer, spec: ModelSpec) -> str:
     )
 
 
-def _describe(player: NetworkPlayer, spec: ModelSpec) -> dict[str, Any]:
+def _describe(player: NetworkPlayer, spec: ModelSpec, *, has_twin: bool) -> dict[str, Any]:
     game, model, adapter = spec.game, spec.model, loading.adapter_of(spec.game)
     extra_planes = [model.history, model.random_features, model.geometric_features]
     extra_planes += [model.one_feature, model.turn_features, model.turn_features_mc]
     return {
         "record": record.describe(game, [], [], None),
         "view": layout.describe_game(game),
-        "rules": adapter and describe_rules(adapter),
+        "rules": describe_rules(adapter) if adapter and has_twin else None,
         # As cpp/bindings/wasm/player.cc takes them.
         "network": [game.encoders.index(spec.base_encoder), *extra_planes, model.out_features],
         "levels": list(map(dataclasses.asdict, levels_of(player))),

@@ -169,10 +169,14 @@ def policy_indices(state: _core.State, encoder: _core.Encoder) -> dict[str, Any]
     return dict(zip(state.legal_moves(), places, strict=False))
 
 
-def load_game(name: GameName, options: Mapping[str, object] | None = None) -> Game:
+def load_game(
+    name: GameName, options: Mapping[str, object] | None = None, *, interpret: bool = False
+) -> Game:
     """A built-in game, "openspiel:NAME", a file in Python or C++, or a subclass of `Rules`.
 
-    Raises ValueError for an unknown name or option.
+    Rules that declare their state are compiled, unless `interpret` is set. Raises ValueError for an
+    unknown name or option.
     """
     texts = {key: str(value) for key, value in (options or {}).items()}
-    return Game(loading.load(name if isinstance(name, type) else os.fspath(name), texts))
+    found = name if isinstance(name, type) else os.fspath(name)
+    return Game(loading.load(found, texts, interpret=interpret))

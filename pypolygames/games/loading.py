@@ -4,6 +4,7 @@ Only the user can make a file's code run. What is stored can name a user's own g
 only among those that the user has loaded in this process.
 """
 
+import dataclasses
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
@@ -25,7 +26,13 @@ _LOADED = "own:"  # before the name of a user's game that has been loaded
 _own_rules: dict[str, "OwnRules"] = {}  # by the game's name
 
 
-def load(name: str | type[Rules], options: Mapping[str, str] | None = None) -> _core.Game:
+def load(
+    name: str | type[Rules],
+    options: Mapping[str, str] | None = None,
+    *,
+    interpret: bool | None = None,
+) -> _core.Game:
+    """By default, rules that have been loaded are interpreted if they were."""
     if isinstance(name, str) and name.removeprefix(_LOADED) in _own_rules.keys() - {name}:
         own = _own_rules[name.removeprefix(_LOADED)]
     elif isinstance(name, str) and not is_file_name(name):
@@ -34,6 +41,8 @@ def load(name: str | type[Rules], options: Mapping[str, str] | None = None) -> _
         from pypolygames.rules.own_game import from_class, from_file
 
         own = from_file(user_path(name)) if isinstance(name, str) else from_class(name)
+    if interpret is not None:
+        own = dataclasses.replace(own, is_interpreted=interpret)
     game = own.make(options or {})
     _own_rules[game.name] = own
     return game
@@ -45,6 +54,11 @@ def is_file_name(name: str) -> bool:
 
 def is_built_in(game: _core.Game) -> bool:
     return not (game.digest or game.in_python)
+
+
+def is_written_in_python(game: _core.Game) -> bool:
+    """Whether it is a user's own `Rules`, compiled or not."""
+    return bool(game.digest) and isinstance(_own_rules[game.name].rules, type)
 
 
 def easier_games(game: _core.Game) -> list[_core.Game]:
@@ -88,7 +102,7 @@ def name_or_class(game: _core.Game) -> str | type[Rules]:
 
 def adapter_of(game: _core.Game) -> "RulesAdapter | None":
     """If the game is a user's own in Python."""
-    return _own_rules[game.name].adapter(game.options) if game.digest and game.in_python else None
+    return _own_rules[game.name].adapter(game.options) if is_written_in_python(game) else None
 
 
 def first_position(game: _core.Game) -> Rules:
@@ -98,7 +112,7 @@ def first_position(game: _core.Game) -> Rules:
 
 def rules_digest(game: _core.Game) -> str:
     """As its digest, but the same however rules in Python draw their positions."""
-    if not (game.digest and game.in_python):
+    if not is_written_in_python(game):
         return game.digest
     return f"{_own_rules[game.name].rules_digest} {game.digest.partition(' ')[2]}"
 

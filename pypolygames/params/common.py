@@ -1,5 +1,6 @@
 """Settings that several commands share."""
 
+import functools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -27,16 +28,20 @@ class GameSettings:
         aliases=("game_name",),
     )
     game_options: tuple[str, ...] = setting((), "such as komi=6.5", metavar="KEY=VALUE")
+    interpret: bool = setting(
+        False, "run rules in Python as they are, and do not compile them: for debugging", kept=False
+    )
 
     def load_game(self, known: _core.Game | None = None) -> _core.Game:
         """The game named. `known` is a checkpoint's, which supplies whatever is left out."""
         name = self.game if self.game is not None else loading.name_here(known) if known else None
         if name is None:
             raise UserError("name a game with --game; `pypolygames games` lists them")
-        same = known and loading.name_here(loading.load(name)) == loading.name_here(known)
+        load = functools.partial(loading.load, name, interpret=self.interpret)
+        same = known and loading.name_here(load()) == loading.name_here(known)
         inherited = known.options if known and same else {}
         options = split_options("game_options", self.game_options)
-        return loading.load(name, inherited | {key.lower(): options[key] for key in options})
+        return load(inherited | {key.lower(): options[key] for key in options})
 
 
 @dataclass(frozen=True, kw_only=True)

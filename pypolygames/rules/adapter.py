@@ -1,7 +1,6 @@
 """Brings a user's `Rules` into the game contract: their positions, planes, logits and pictures."""
 
 import contextlib
-import functools
 import hashlib
 import inspect
 import random
@@ -22,9 +21,9 @@ from pypolygames.rules.hosted import Entry, GameAdapter
 from pypolygames.rules.moves import Grammar, Kind
 from pypolygames.rules.policy_layout import fixed_order
 from pypolygames.rules.positions import FAULTS, Position, Referee, explain
+from pypolygames.rules.presenter import Presenter
 from pypolygames.rules.space import Space
 from pypolygames.rules.terms import TermLayout
-from pypolygames.rules.views import word
 
 MOST_LEGAL_MOVES = 30_000
 _FINGERPRINT_PLIES = 64
@@ -42,7 +41,8 @@ class RulesAdapter(GameAdapter):
         """An easier game is `like` the full one: its planes and logits mean the same."""
         self._features: Features | None = None
         self.grammar: Grammar | None = None
-        self._has_board = False
+        self.lists_moves = hasattr(rules, "all_moves")
+        self.presenter = Presenter(type(rules).move_name is not Rules.move_name, self.lists_moves)
         self.referee = referee = Referee(rules, self._name_of)
         self.rules, self.name, self.players = rules, type(rules).__name__, rules.players
         self.has_store, self.max_plies = referee.layout is not None, referee.max_plies
@@ -50,14 +50,23 @@ class RulesAdapter(GameAdapter):
         self.cyclic = rules.max_plies is not None
         self.teams = _teams_by_seat(rules)
         self.writes_planes = type(rules).planes is not Rules.planes
-        self.lists_moves = hasattr(rules, "all_moves")
         with referee.blaming(Position(rules)):
             if not (self.has_store or self.writes_planes):
                 raise UserError(f"{self.name} has no fields: declare its state, or write planes()")
             self.easier = {key: str(value) for key, value in dict(rules.easier() or {}).items()}
             self.seats = _seat_names(rules) if self.has_store else []
-            self.space = self._space_of_planes() if self.writes_planes else self._drawn_space
-            self._has_board = bool(self.space.boards)
+            drawn_space = Space.of(referee.layout) if referee.layout else None
+            self.space = (
+                drawn_space if drawn_space and not self.writes_planes else self._space_of_planes()
+            )
+        shown = self.presenter
+        shown.seats, shown.drawn_space, shown.has_board = (
+            self.seats,
+            drawn_space,
+            bool(self.space.boards),
+        )
+        if not self.lists_moves:
+            shown.grammar = Grammar(self.space, ())  # for any fault in the sample
         sample = [] if self.lists_moves else self._sample_of_moves()
         with referee.blaming(Position(rules)):
             self._lay_out(sample, like)
@@ -108,25 +117,25 @@ class RulesAdapter(GameAdapter):
 
     def action_name(self, position: Position, index: int) -> str:
         try:
-            return self._name_of(position, position.options[index])
+            if position.names is None:
+                shown = position.rules, position.mover, position.options, bool(position.pending)
+                position.names = self.presenter.names(*shown)
+            return position.names[index]
         except FAULTS as error:
             raise explain(error, self.referee.where(position)) from None
 
     def stored_names(self, position: Position) -> list[str]:
-        is_usual = type(self.rules).move_name is Rules.move_name and self.lists_moves
+        is_usual = self.lists_moves and not self.presenter.names_moves
         return list(map(naming.stored_name, position.options)) if is_usual else []
 
     def board(self, position: Position) -> board.BoardDescription:
         with self.referee.blaming(position):
-            rules = position.rules.copy() if self.has_store else position.rules
-            drawn, scores = rules.draw(), picture.scores_of(rules) if self.has_store else []
-            if isinstance(drawn, board.Board):
-                return board.describe(drawn, self.players)._replace(scores=scores)
-            if drawn is not None:
-                return board.BoardDescription(str(drawn).splitlines() or [""], scores=scores)
-            if self.has_store:
-                return picture.draw(rules, self._drawn_space, self.seats)._replace(scores=scores)
-        return picture.draw_planes(self.planes(position, 0).reshape(self.shape), self.players)
+            drawn = self.presenter.picture(
+                position.rules.copy() if self.has_store else position.rules
+            )
+        return drawn or picture.draw_planes(
+            self.planes(position, 0).reshape(self.shape), self.players
+        )
 
     def playout(self, position: Position, seed: int, plies: int) -> Sequence[float]:
         return self.referee.playout(position, seed, plies)
@@ -169,11 +178,6 @@ class RulesAdapter(GameAdapter):
                 break
         return seen.hexdigest()[:16]
 
-    @functools.cached_property
-    def _drawn_space(self) -> Space:
-        assert self.referee.layout
-        return Space.of(self.referee.layout)
-
     def _space_of_planes(self) -> Space:
         self._given_shape = shape = _as_array(self.rules.planes(0)).shape
         if not 1 <= len(shape) <= 3 or 0 in shape:
@@ -188,7 +192,7 @@ class RulesAdapter(GameAdapter):
         self.symmetry_names = names
         facing = rules.facing if layout and not (self.writes_planes or self.lists_moves) else ""
         if not self.lists_moves:
-            self.grammar = Grammar(self.space, (move for _, move in sample))
+            self.grammar = self.presenter.grammar = Grammar(self.space, (own for _, own in sample))
             has_cells = any(Kind.CELL in shape.kinds for shape in self.grammar.shapes)
             if not (has_cells or names or facing or self.writes_planes or self._is_mostly_board()):
                 self.space = Space()  # side boards, which are better read with the rest
@@ -218,6 +222,7 @@ class RulesAdapter(GameAdapter):
         if self.grammar:
             terms = TermLayout(self.grammar, sample, facings, turns, like._terms if like else None)
             self._terms: TermLayout = terms
+            self.presenter.terms = terms
             self.policy_planes, self.extra_logits = terms.policy_planes, terms.extra_logits
             self.move_terms, self.max_actions = terms.terms, MOST_LEGAL_MOVES
             self._fingerprint += terms.fingerprint
@@ -234,7 +239,7 @@ class RulesAdapter(GameAdapter):
         listed = policy_layout.lay_out(rules.all_moves, *self.shape[1:])
         self.policy_planes, self.extra_logits = listed.policy_planes, listed.extra_logits
         self.logits, self._moves = listed.logits, {i: move for move, i in listed.logits.items()}
-        self._logit_of = listed.logits.__getitem__
+        self._logit_of, self.presenter.listed = listed.logits.__getitem__, listed.logits
         self.max_actions = max(len(listed.logits), chance.MOST_OUTCOMES)
         self._fingerprint += repr([*listed.logits]) * bool(features)
         self.symmetries = policy_layout.symmetry_tables(
@@ -288,16 +293,11 @@ class RulesAdapter(GameAdapter):
         return UserError(f"{fault}, {self.referee.where(position)}{line}")
 
     def _name_of(self, position: Position, option: Any) -> str:
-        if not position.pending and type(self.rules).move_name is not Rules.move_name:
-            return str(position.rules.move_name(option))
-        if position.mover >= 0 and not self.lists_moves:
-            # There is none yet while the sample is being taken.
-            grammar = self.grammar or Grammar(self.space, position.options)
-            position.names = position.names or grammar.names(position.options)
-            return position.names[type(option), option]
-        if position.pending or not self.lists_moves:
-            return naming.joined([word(option)])
-        return naming.usual_name(option, has_board=self._has_board)
+        among = position.options if position.mover >= 0 and self.grammar else [option]
+        place = [(type(own), own) for own in among].index((type(option), option))
+        return self.presenter.names(position.rules, position.mover, among, bool(position.pending))[
+            place
+        ]
 
 
 def _text_of(option: Any) -> str:

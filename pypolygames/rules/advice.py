@@ -12,8 +12,9 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.rules.adapter import RulesAdapter
 from pypolygames.rules.moves import Kind, Shape
-from pypolygames.rules.positions import Position, is_ours
+from pypolygames.rules.positions import Position
 from pypolygames.rules.symmetry import Poll, further_symmetries
+from pypolygames.rules.watchdog import is_ours
 
 MOST_SYMMETRY_GAMES = 8
 _TIMED_SECONDS, _MOST_TIMED_MOVES = 0.5, 1500

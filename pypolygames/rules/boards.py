@@ -1,5 +1,6 @@
 """Fields whose keys are cells, which lie in rows and columns and have neighbours."""
 
+import functools
 import itertools
 import math
 import random
@@ -73,16 +74,13 @@ class Grid(BoardField):
         links = {cell: tuple(own for own in near if own in cells) for cell, near in steps.items()}
         super().__init__(cells, links, holds)
         self.rows, self.columns = rows, columns
-        self._rays: dict[object, tuple[Cell, ...]] = {}
 
+    @functools.lru_cache(maxsize=100_000)  # noqa: B019
     def ray(self, cell: tuple[int, int], direction: tuple[int, int]) -> Sequence[Cell]:
         """The cells beyond this one in that direction, nearest first, as far as the edge."""
-        if (found := self._rays.get((cell, direction))) is None:
-            step, start = Direction(*direction), Cell(*cell)
-            onwards = (start + step * n for n in range(1, MOST_SIDE * any(step)))
-            found = tuple(itertools.takewhile(self.places.__contains__, onwards))
-            self._rays[cell, direction] = found
-        return found
+        step, start = Direction(*direction), Cell(*cell)
+        onwards = (start + step * n for n in range(1, MOST_SIDE * any(step)))
+        return tuple(itertools.takewhile(lambda own: own in self.places, onwards))
 
 
 class Hexagon(Grid):

@@ -14,6 +14,13 @@ class Direction(NamedTuple):
     rows: int
     columns: int
 
+    def __add__(self, other: tuple[int, int]) -> Any:  # type: ignore[override]
+        kind = Cell if isinstance(other, Cell) else Direction
+        return kind(self[0] + other[0], self[1] + other[1])
+
+    def __sub__(self, other: tuple[int, int]) -> "Direction":
+        return Direction(self[0] - other[0], self[1] - other[1])
+
     def __neg__(self) -> "Direction":
         return Direction(-self.rows, -self.columns)
 

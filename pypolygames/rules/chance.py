@@ -66,8 +66,16 @@ def outcome(odds: Callable[[], Odds]) -> Any:
 
 def faces_of(die: Any) -> Odds:
     """Of a number of sides, of faces with any repeats, or of a weight for each outcome."""
-    counts = collections.Counter(range(1, die + 1) if isinstance(die, int) else die)
-    if not 0 < len(counts := +counts) <= MOST_OUTCOMES:
+    return _sides(die) if isinstance(die, int) else _odds_of(die)
+
+
+@functools.cache
+def _sides(sides: int) -> Odds:
+    return _odds_of(range(1, sides + 1))
+
+
+def _odds_of(faces: Any) -> Odds:
+    if not 0 < len(counts := +collections.Counter(faces)) <= MOST_OUTCOMES:
         raise ValueError(f"a roll needs 1 to {MOST_OUTCOMES:,} outcomes, not {len(counts):,}")
     return list(counts), list(counts.values())
 

@@ -43,10 +43,10 @@ class Grammar:
     def __init__(self, space: Space, sample: Iterable[Any]) -> None:
         self.space, self._pairs_are_cells = space, True
         moves = list(sample)
-        self._strays = 0  # pairs of numbers that are no cell
+        self._is_sampling = True
         read = list(map(self.parts_of, moves))
-        if self._strays:
-            self._pairs_are_cells = False
+        self._is_sampling = False
+        if not self._pairs_are_cells:  # as it has turned out
             read = list(map(self.parts_of, moves))
         self.values: dict[tuple[Shape, int], set[Any]] = {}
         for shape, values in read:
@@ -64,7 +64,7 @@ class Grammar:
         parts = list(self._read(move, move, is_cell=False))
         if len(parts) > MOST_PARTS:
             raise UserError(f"the move {move!r:.80} has over {MOST_PARTS} parts")
-        has_title = _fields_of(move) is not None and not isinstance(move, Cell | Direction)
+        has_title = fields_of(move) is not None and not isinstance(move, Cell | Direction)
         shape = Shape(type(move).__name__ * has_title, tuple(kind for kind, _ in parts))
         return Parts(shape, tuple(value for _, value in parts))
 
@@ -84,15 +84,19 @@ class Grammar:
         )
         return Parts(shape, tuple(images))
 
-    def names(self, moves: Sequence[Any]) -> dict[tuple[type, Any], str]:
+    def names(self, moves: Sequence[Any]) -> list[str]:
         """Of moves that are legal together. Each is short, unless another's is the same."""
-        parts = list(map(self.parts_of, moves))
-        short = [self._name(*own, is_short=True) for own in parts]
+        short = [self._short_name((type(move), move)) for move in moves]
         uses = collections.Counter(short)
-        return {
-            (type(move), move): name if uses[name] == 1 else self._name(*own, is_short=False)
-            for move, name, own in zip(moves, short, parts, strict=True)
-        }
+        return [
+            name if uses[name] == 1 else self._name(*self.parts_of(move), is_short=False)
+            for move, name in zip(moves, short, strict=True)
+        ]
+
+    @functools.lru_cache(maxsize=50_000)  # noqa: B019
+    def _short_name(self, key: tuple[type, Any]) -> str:
+        """Of a class and a move, as named tuples of different classes may be equal."""
+        return self._name(*self.parts_of(key[1]), is_short=True)
 
     def _name(self, shape: Shape, values: tuple[Any, ...], *, is_short: bool) -> str:
         words = [
@@ -104,7 +108,7 @@ class Grammar:
         ]
         has_rival = any(own != shape and own.kinds == shape.kinds for own in self.shapes)
         if shape.title and (has_rival or not is_short or Kind.CELL not in shape.kinds):
-            words.insert(0, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", shape.title).lower())
+            words.insert(0, _in_snake_case(shape.title))
         return joined(words) or "none"
 
     def _read(self, value: Any, move: Any, *, is_cell: bool) -> Iterator[tuple[Kind, Any]]:
@@ -117,7 +121,7 @@ class Grammar:
             raise UserError(f"the move {move!r:.80} has {value!r:.40} where it should have a Cell")
         elif isinstance(value, Direction | enum.Enum | str | int):
             yield Kind.LABEL, value
-        elif (fields := _fields_of(value)) is not None:
+        elif (fields := fields_of(value)) is not None:
             for name, is_marked in fields.items():
                 yield from self._read(getattr(value, name), move, is_cell=is_marked)
         elif isinstance(value, tuple | frozenset):
@@ -138,19 +142,25 @@ class Grammar:
             return False
         if is_pair(value) and not (is_cell or isinstance(value, Cell)):
             fits = self.space.board_for([value]) is not None
-            self._strays += not fits
+            if self._is_sampling and not fits:
+                self._pairs_are_cells = False
             return fits and self._pairs_are_cells
         needs_mark = isinstance(value, int) and isinstance(self.space.boards[0], Track | Graph)
         return (is_cell or not needs_mark) and self.space.board_for([value]) is not None
 
 
-def _fields_of(value: object) -> dict[str, bool] | None:
+def _in_snake_case(title: str) -> str:
+    pairs = zip(f" {title}", title, strict=False)
+    return "".join("_" * ("a" <= a <= "z" and "A" <= b <= "Z") + b for a, b in pairs).lower()
+
+
+def fields_of(value: object) -> dict[str, bool] | None:
     kind: Any = type(value)
-    return _fields_of_class(kind)
+    return fields_of_class(kind)
 
 
 @functools.cache
-def _fields_of_class(kind: type) -> dict[str, bool] | None:
+def fields_of_class(kind: type) -> dict[str, bool] | None:
     """Of a named tuple or a frozen dataclass: whether each is annotated as a Cell."""
     is_frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
     names = (

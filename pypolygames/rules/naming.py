@@ -1,6 +1,5 @@
 """The names of moves whose rules give them none."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,7 +8,9 @@ from pypolygames.rules.views import word
 
 
 def joined(words: Iterable[str]) -> str:
-    return re.sub(r"[\s,;#\"]+", "_", "-".join(words))
+    """Each run of spaces, and of the signs that part names, becomes one underscore."""
+    spaced = "".join(" " if own in ',;#"' else own for own in "-".join(words))
+    return "_".join(f"<{spaced}>".split())[1:-1]
 
 
 def usual_name(move: Any, *, has_board: bool = True) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ class OwnRules:
     path: Path | None = None
     rules_digest: str = ""  # of rules in Python, less their drawing
     dependencies: str = ""  # a digest of what else decides them, as it was when they were loaded
+    is_interpreted: bool = False  # by the user's choice
 
     def make(self, options: Mapping[str, str]) -> _core.Game:
         if isinstance(self.rules, _core.Family):
@@ -36,7 +38,8 @@ class OwnRules:
             name, digest = self.rules.name, self.digest
         else:
             adapter = self.adapter(options)
-            make = functools.partial(_core.make_python_game, adapter)
+            native = None if self.is_interpreted else _native_rules(adapter)
+            make = functools.partial(native.game if native else _core.make_python_game, adapter)
             name, digest = self.rules.__name__, f"{self.digest} {adapter.fingerprint()}"
             full = {FULL_GAME: options[FULL_GAME]} if FULL_GAME in options else {}
             options = {key: str(own) for key, own in _keywords(self.rules, options).items()} | full
@@ -60,6 +63,14 @@ class OwnRules:
             keywords,
             self.adapter(dict(parse_qsl(options[FULL_GAME], keep_blank_values=True))),
         )
+
+
+def _native_rules(adapter: RulesAdapter) -> _core.CompiledRules | None:
+    if not adapter.has_store or os.environ.get("POLYGAMES_INTERPRET"):
+        return None
+    from pypolygames.rules.compiler.building import native_rules
+
+    return native_rules(adapter)
 
 
 @functools.lru_cache(maxsize=32)  # to lay out the policy it plays several games

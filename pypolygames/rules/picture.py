@@ -2,7 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+import numbers
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,6 @@ from pypolygames.rules.fields import (
     Pile,
     Scalar,
     Stack,
-    Store,
 )
 from pypolygames.rules.space import Space
 from pypolygames.rules.views import word
@@ -44,16 +44,11 @@ def scores_of(rules: Rules) -> list[float]:
     scores: Any = getattr(rules, "scores", None)
     if scores is None:
         return []
-    try:
-        if (
-            len(found := list(map(float, scores() if callable(scores) else scores)))
-            == rules.players
-        ):
-            return found
-    except (TypeError, ValueError):
-        if callable(scores):
-            raise
-    raise UserError(f"scores must be a number for each of the {rules.players} players")
+    given = scores() if callable(scores) else scores
+    found = list(given) if isinstance(given, Iterable) else []
+    if len(found) != rules.players or not all(isinstance(own, numbers.Real) for own in found):
+        raise UserError(f"scores must be a number for each of the {rules.players} players")
+    return list(map(float, found))
 
 
 def draw_planes(planes: NDArray[np.float32], players: int) -> BoardDescription:
@@ -70,7 +65,7 @@ def draw(rules: Rules, space: Space, seats: Sequence[str]) -> BoardDescription:
     layout = layout_of(rules)
     assert layout
     names = zip(seats or colour_names(rules.players), STONES, strict=False)
-    painter = _Painter(store_of(rules), space, [f"{name} ({stone})" for name, stone in names])
+    painter = _Painter(rules, space, [f"{name} ({stone})" for name, stone in names])
     fields = list(layout.fields.values())
     painter.plan_sheets(fields)
     notes = [
@@ -100,8 +95,13 @@ class _Mark:
 
 
 class _Painter:
-    def __init__(self, store: Store, space: Space, seats: Sequence[str]) -> None:
-        self._store, self._space, self.seats = store, space, seats
+    def __init__(self, rules: Rules, space: Space, seats: Sequence[str]) -> None:
+        self._store, self._mover, self._space, self.seats = (
+            store_of(rules),
+            rules.player,
+            space,
+            seats,
+        )
         # By the sheet, of which there is one for each player if no board is shared; then by place.
         self.marks: dict[tuple[int, str], tuple[BoardField, Any, _Mark]] = {}
         self.is_shared = True
@@ -146,7 +146,7 @@ class _Painter:
                 dx, dy = (own * (1.0 if all(short) else 0.5) for own in lies)
                 segments.append((x - dx, y - dy, x + dx, y + dy, mark.owner))
                 label, mark = "", _Mark()
-            is_movers = self.is_shared or sheet == self._store[0]
+            is_movers = self.is_shared or sheet == self._mover
             size = BETWEEN_CELLS if any(short) else 1.0
             cells.append(
                 DrawnCell(

@@ -1,27 +1,17 @@
-"""Compiles a user's game in C++ against the headers in this package, once for each content."""
+"""Loads a user's game in C++."""
 
 import ctypes
 import functools
-import hashlib
 import json
 import logging
-import os
-import platform
-import shlex
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.machine import cache_folder
+from pypolygames.rules import toolchain
 
 log = logging.getLogger(__name__)
-
-_PACKAGE = Path(__file__).parent.parent
-# An editable install has the headers only where the project keeps them.
-INCLUDE = _PACKAGE / "include" if (_PACKAGE / "include").is_dir() else _PACKAGE.parent
 
 
 def load_family(path: Path, source: bytes) -> _core.Family:
@@ -45,42 +35,19 @@ def _open(library: Path) -> list[_core.Family]:
 
 
 def _build(path: Path, source: bytes) -> Path:
-    command = _compiler_command()
-    digest = hashlib.sha256(json.dumps(command).encode() + source)
-    for header in sorted(INCLUDE.glob("games/core/*.h")):
-        digest.update(header.read_bytes())
-    cache = cache_folder()
-    library = cache / f"{digest.hexdigest()[:32]}.so"
-    if library.exists():
-        return library
-
-    log.info("Compiling %s", path)
     # The very bytes of the digest are compiled, under their own name for the sake of messages.
     name = json.dumps(str(path.absolute()), ensure_ascii=False).encode(errors="replace")
     text = b"#line 1 " + name + b"\n" + source.removeprefix(b"\xef\xbb\xbf")
+    command = [*toolchain.system_compiler(), "-O3", *toolchain.FLAGS, "game.cc"]
+    command += [_core.__file__] * (sys.platform != "darwin")
     try:
-        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            done = subprocess.run(command, input=text, cwd=scratch, capture_output=True)
-            if done.returncode != 0:
-                errors = done.stderr.decode(errors="replace").rstrip()
-                raise UserError(f"{path} does not compile:\n{errors}")
-            Path(scratch, "game.so").replace(library)
+        return toolchain.build_library(
+            command, text, "games/core/*.h", lambda: log.info("Compiling %s", path)
+        )
+    except toolchain.BuildError as error:
+        raise UserError(f"{path} does not compile:\n{error}") from None
     except OSError as error:
         raise UserError(
             f"cannot compile {path} ({error.filename}: {error.strerror}): it takes a C++20 "
             "compiler, which CXX may name, and a cache folder, which XDG_CACHE_HOME may"
         ) from None
-    return library
-
-
-def _compiler_command() -> list[str]:
-    """The flags are those of the built-in games."""
-    flags = ["-std=c++20", "-O3", "-DNDEBUG", "-fPIC", "-shared", "-fno-math-errno"]
-    flags += ["-mpopcnt"] * (platform.machine() == "x86_64")
-    if sys.platform == "darwin":
-        linking = ["-undefined", "dynamic_lookup"]
-    else:
-        linking = ["-fno-semantic-interposition", "-x", "none", _core.__file__]
-    compiler = shlex.split(os.environ.get("CXX") or "c++")
-    return [*compiler, *flags, f"-I{INCLUDE}", "-x", "c++", "-", *linking, "-o", "game.so"]

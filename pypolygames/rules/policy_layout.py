@@ -33,7 +33,11 @@ def fixed_order(move: Any) -> tuple[int, Any]:
         return 2, list(map(fixed_order, move))
     if isinstance(move, frozenset):
         return 3, sorted(map(fixed_order, move))
-    return 4, re.sub(r" at 0x\w+", "", repr(move))
+    return 4, without_addresses(repr(move))
+
+
+def without_addresses(text: str) -> str:
+    return re.sub(r" at 0x\w+", "", text)
 
 
 def lay_out(moves: Collection[Any], rows: int, columns: int) -> PolicyLayout:

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import gc
-import os
 import random
 import traceback
 from array import array
@@ -17,13 +16,12 @@ from pypolygames.rules import chance
 from pypolygames.rules.base import Rules
 from pypolygames.rules.declared import Layout, layout_of, store_of, with_store
 from pypolygames.rules.hosted import MOST_PLIES
-from pypolygames.rules.watchdog import EndlessCall, Watchdog
+from pypolygames.rules.watchdog import EndlessCall, Watchdog, is_ours
 
 USUAL_MAX_PLIES = 1000
 FAULTS = Exception, SystemExit, EndlessCall  # of a user's code
 # In new objects. At Python's 700, to look for cycles among positions takes an eighth of the time.
 _COLLECTION_PERIOD = 50_000
-_PACKAGE = str(Path(__file__).parent.parent) + os.sep
 _SETUP = object()  # in place of the first call's move
 
 
@@ -45,7 +43,7 @@ class Position:
     # The rest of that call, with outcomes drawn ahead, so that a long deal runs once in a search.
     ahead: "tuple[list[_Draw], Rules] | None" = None
     terms = b""  # the logits of the legal moves: see terms.py
-    names: dict[Any, str] | None = None  # theirs, once asked for
+    names: list[str] | None = None  # theirs, once asked for
 
     def __init__(self, rules: Rules, parent: "Position | None" = None, taken: Any = None) -> None:
         self.rules, self.parent, self.taken = rules, parent, taken  # the parent's option
@@ -54,10 +52,6 @@ class Position:
 @functools.cache
 def rules_watchdog() -> Watchdog:
     return Watchdog({__file__, str(Path(__file__).with_name("adapter.py"))})
-
-
-def is_ours(file: str) -> bool:
-    return file.startswith(_PACKAGE)
 
 
 def explain(error: BaseException, where: str) -> UserError:

@@ -1,6 +1,8 @@
 """Reads and runs a file of the user's own code."""
 
 import hashlib
+import importlib.util
+import linecache
 import sys
 import types
 from pathlib import Path
@@ -21,10 +23,17 @@ def run_source(path: Path, source: bytes) -> types.ModuleType:
     sys.modules[module.__name__] = module  # dataclasses look for it there
     sys.path.append(str(path.parent))  # for its neighbours; last, so that they hide nothing
     try:
-        exec(compile(source, path, "exec"), vars(module))
+        code = compile(source, path, "exec", dont_inherit=True)
+        keep_source(str(path), importlib.util.decode_source(source))
+        exec(code, vars(module))
     except FAULTS as error:
         raise explain(error, "as it was loaded") from None
     return module
+
+
+def keep_source(file: str, source: str) -> None:
+    """For tracebacks and the compiler. With no time, so that it is never read again from disk."""
+    linecache.cache[file] = len(source), None, [f"{own}\n" for own in source.split("\n")], file
 
 
 def digest_of(source: bytes) -> str:

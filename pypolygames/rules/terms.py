@@ -65,6 +65,7 @@ class TermLayout:
         self.policy_planes = len(self._planes) + bool(self._planes)  # the last is spare
         self.terms: int = like.terms if like else min(max(map(len, seen), default=1), MOST_TERMS)
         self.fingerprint = repr([[*self._planes], [*self._free], self.terms])
+        self.facings = facings
         known = {turn: _Logits(self, turn) for turn in facings}
         self._known = [known[turn] for turn in facings]
 

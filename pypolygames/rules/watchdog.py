@@ -17,7 +17,11 @@ from types import FrameType
 _TICK_SECONDS = 0.5
 _LAST_CHANCE_SECONDS = 3.0
 _WAKE = signal.SIGURG  # which is otherwise ignored
-_PACKAGE = str(Path(__file__).parent.parent)
+_PACKAGE = str(Path(__file__).parent.parent) + os.sep
+
+
+def is_ours(file: str) -> bool:
+    return file.startswith(_PACKAGE)
 
 
 class EndlessCall(BaseException):  # so that the rules' own `except Exception` lets it through
@@ -84,7 +88,7 @@ class Watchdog:
     def _call_in(self, frame: FrameType) -> FrameType | None:
         outside = None
         while frame.f_code.co_filename not in self._callers:
-            if not frame.f_code.co_filename.startswith(_PACKAGE):
+            if not is_ours(frame.f_code.co_filename):
                 outside = frame
             if frame.f_back is None:
                 return None
@@ -95,7 +99,7 @@ class Watchdog:
 def _end_process(call: FrameType, innermost: FrameType | None) -> None:
     """Nothing else ends a wait on another thread than the main one, or a loop in native code."""
     stack = traceback.extract_stack(innermost or call)
-    own = itertools.takewhile(lambda frame: not frame.filename.startswith(_PACKAGE), stack[::-1])
+    own = itertools.takewhile(lambda frame: not is_ours(frame.filename), stack[::-1])
     print(
         f"pypolygames: error: {call.f_code.co_name}() does not return; if it is only slow, set "
         f"max_call_seconds in the rules. It was at\n{''.join(traceback.format_list([*own][::-1]))}",

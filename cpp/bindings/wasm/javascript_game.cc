@@ -34,7 +34,7 @@ struct JavaScriptPosition : HostedPosition {
     actions.assign(entry.begin() + 3, end_of_actions);
     numbers.assign(end_of_actions, entry.end());
   }
-  ~JavaScriptPosition() { host_release(handle); }
+  ~JavaScriptPosition() override { host_release(handle); }
 
   int handle;
 };
@@ -77,7 +77,8 @@ void load_javascript_game(int players, bool zero_sum, int max_actions, int max_p
                       .max_actions = max_actions,
                       .max_plies = max_plies,
                       .cyclic = cyclic,
-                      .in_python = true};
+                      .in_python = true,
+                      .costly_moves = true};
   const bindings::HostedLayout layout{{planes, rows, columns}, policy_planes, extra_logits};
   current_game() = bindings::make_hosted_game(info, std::make_shared<JavaScriptHost>(),
                                               {bindings::hosted_encoder(layout, 1, players)});

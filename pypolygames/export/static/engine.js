@@ -16,7 +16,8 @@ export const randomSeed = () => Math.floor(Math.random() * 2 ** 32);
 export async function loadEngine(description, host = () => ({})) {
   const code = await WebAssembly.compile(await unpack(PACKED.code));
   const weights = await unpack(PACKED.weights);
-  const start = () => startInstance(code, weights, description, host);
+  const constants = PACKED.constants && (await unpack(PACKED.constants));
+  const start = () => startInstance(code, weights, constants, description, host);
   let instance = Promise.resolve(await start());
   // C++ does not unwind here, so an instance in which anything was thrown is replaced.
   const call = async (name, texts, ...numbers) => {
@@ -33,7 +34,7 @@ export async function loadEngine(description, host = () => ({})) {
   return call;
 }
 
-async function startInstance(code, weights, { record, rules, network }, host) {
+async function startInstance(code, weights, constants, { record, rules, network }, host) {
   const memory = () => exports.memory.buffer;
   const read = (address) => {
     const bytes = new Uint8Array(memory(), address >>> 0);
@@ -61,7 +62,8 @@ async function startInstance(code, weights, { record, rules, network }, host) {
   call("_initialize", []);
   const { name, options, digest } = record.game;
   const texts = [name, ...Object.entries(options).flat()].map(encode);
-  if (rules) call("load_javascript_game", texts, ...rules.sizes);
+  if (constants) call("load_python_game", [constants]);
+  else if (rules) call("load_javascript_game", texts, ...rules.sizes);
   else call("load_compiled_game", texts, Boolean(digest));
   call("load_network", [weights], ...network);
   return { call, read };

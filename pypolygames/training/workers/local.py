@@ -37,6 +37,7 @@ class LocalWorker:
         self.failure: str | None = None
         self._stopping = False
         values = {name: flags[name] for name in ("game", "game_options", "precision", "model_name")}
+        values["interpret"] = True  # or the learner would have threads
         near, far = socket.socketpair()
         with far:
             self._process = subprocess.Popen(

@@ -110,6 +110,7 @@ class Game:
     file: str
     digest: str
     in_python: bool
+    costly_moves: bool
     options: dict[str, str]
     players: int
     teams: list[int]

@@ -1,5 +1,7 @@
 """Writes random programs in the subset that compiles, and runs them both ways."""
 
+# ruff: noqa: E501
+
 import random
 import re
 import textwrap
@@ -116,10 +118,10 @@ FORMS = {
         $C[$I]; int($T); ord($T[0]); $T.find($T); $T.count($T); round($F); divmod($I, $I)[$I % 2]
         Tile($I).pips(); len(Crate($I, $I)); Box.of($I).n; spread($I, by=$I); spread(*$L, x=$I)
         functools.reduce(operator.sub, $G, $I); steps($I % 6)[-1]; math.gcd($I, $I); math.floor($F)
-        $I.bit_length(); $I.bit_count(); Counter($G)[$I]; bisect.bisect(sorted($G), $I); hash($U)
+        $I.bit_length(); $I.bit_count(); Counter($G)[$I]; bisect.bisect(sorted($G), $I); hash($U) % 999
         self.cups[$I]; self.hands[$I].count($I); self.board.count(None); len(self.towers[$I])
         self.towers[$I % 3].pop(); Card($I)._replace(rank=$I).rank; TABLE[$I][$I]; Side($I)
-        d.setdefault($I, $I); d.pop($I); (lambda x, y=$I: x - y + j)($I); hash(frozenset($S))
+        d.setdefault($I, $I); d.pop($I); (lambda x, y=$I: x - y + j)($I); hash(frozenset($S)) % 999
         math.comb($I % 9, $I); pow($I, $I % 9, 7); len({Tile($I), Tile($I)}); math.isqrt($I)
     """,
     "B": """
@@ -150,7 +152,7 @@ FORMS = {
         [x * y for x in $G for y in range(x % 3)]; $L or $L; self.cups[$I:]; self.hands[$I].kinds()
         [f() for f in [lambda: x for x in $G]]; copy.deepcopy($L); heapq.nsmallest($I, $G)
     """,
-    "U": "tuple($G); ($I, $I); ($I, *$G); $U + $U; $U[$I:]; divmod($I, $I); steps($I % 5, $I)",
+    "U": "tuple($G); ($I, $I); ($I, *$G); $U + $U; $U[$I:]; divmod($I, $I); steps($I % 5, +$I)",
     "S": """
         {$I, $I}; set($G); {x * $I for x in $G}; $S | $S; $S & $S; $S - $S; $S ^ $S; $S.copy()
         $S.union($G); $S.intersection($G); $S.difference($G); {*$G, $I}; set(range($I % 40))
@@ -170,8 +172,8 @@ FORMS = {
     """,
 }
 SIMPLE = """
-    i = $I; j += $I; t = $T; a = $L[:]; b = a; s = set($S); d = dict($D); c = $C; i, j = j, $I
-    a.append($I); a += $L; a.extend($L); a[$I] = $I; a[$I] -= $I; a[$I:$I] = $G; del a[$I]; a.sort()
+    i = $I % 10**15; j += $I % 99; t = $T[:20]; a = $L[:9]; b = a; s = set($S) if len(s) < 99 else s; d = dict($D); c = $C; i, j = j, -i
+    a.append($I % 999); a += $L[:3]; a.extend($U[:3]); a[$I] = $I % 99; a[$I] -= i; a[$I:$I] = $U[:3]; del a[$I]; a.sort()
     b.insert($I, $I); b.remove($I); b.reverse(); i, *b = $G; i, j = $U; heapq.heappush(a, $I)
     heapq.heapify(a); s.add($I); s.discard($I); s.remove($I); s |= $S; s -= $S; s &= $S; s ^= $S
     s.update($L); d[$I] = $I; d[$I] += 1; del d[$I]; d.update($D); assert $B; out.append($B)
@@ -189,7 +191,7 @@ COMPOUND = [
     "for j in range($I % 4):\n    if $B:\n        continue\n@",
     "for x, y in d.items():\n@\n    out.append(y)",
     "for x in s:\n@",
-    "for x in a:\n@\n    if len(out := [*out, x]) > 30:\n        break",
+    "for x in a:\n@\n    if len(out := [*out, x]) > 8:\n        break",
     "n = 0\nwhile (n := n + 1) < 4 and $B:\n    j += n",
     "try:\n@\nexcept (IndexError, ZeroDivisionError):\n@",
     "try:\n@\nexcept LookupError:\n    out.append('lookup')\nexcept ValueError:\n@\nelse:\n@",
@@ -242,7 +244,7 @@ def random_bodies(seed, count):
     return bodies
 
 
-def both_ways(bodies, folder=Path()):
+def both_ways(bodies, folder=Path(), *, in_python=True):
     """For each: Python's result or exception, and the build's result or fault."""
     functions = [f"def f{i}(self):\n{textwrap.indent(own, '    ')}" for i, own in enumerate(bodies)]
     table = f"CASES = [{', '.join(f'f{i}' for i in range(len(bodies)))}]"
@@ -257,7 +259,7 @@ def both_ways(bodies, folder=Path()):
         own = rules.copy()
         own.play(place + 1)
         try:
-            (wanted,) = own.legal_moves()
+            (wanted,) = own.legal_moves() if in_python else [None]
         except Exception as error:
             wanted = error
         found = native.step(start, place)

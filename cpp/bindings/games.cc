@@ -58,6 +58,7 @@ void bind_game(py::module_& module) {
       .def_property_readonly("family", origin_field(&Origin::family))
       .def_property_readonly("file", origin_field(&Origin::file))
       .def_property_readonly("digest", origin_field(&Origin::digest))
+      .def_property_readonly("costly_moves", info_field<Game>(&GameInfo::costly_moves))
       .def_property_readonly("in_python", info_field<Game>(&GameInfo::in_python))
       .def_property_readonly("players", info_field<Game>(&GameInfo::players))
       .def_property_readonly("seats", info_field<Game>(&GameInfo::seats))

@@ -86,7 +86,8 @@ class Grammar:
 
     def names(self, moves: Sequence[Any]) -> list[str]:
         """Of moves that are legal together. Each is short, unless another's is the same."""
-        short = [self._short_name((type(move), move)) for move in moves]
+        keys: list[Any] = [(type(move), move) for move in moves]
+        short = [self._short_name(key) for key in keys]
         uses = collections.Counter(short)
         return [
             name if uses[name] == 1 else self._name(*self.parts_of(move), is_short=False)
@@ -94,7 +95,7 @@ class Grammar:
         ]
 
     @functools.lru_cache(maxsize=50_000)  # noqa: B019
-    def _short_name(self, key: tuple[type, Any]) -> str:
+    def _short_name(self, key: Any) -> str:
         """Of a class and a move, as named tuples of different classes may be equal."""
         return self._name(*self.parts_of(key[1]), is_short=True)
 

@@ -166,7 +166,8 @@ class Classes:
                 return _member_of(MEMBERS[NamedTuple, name], name)
             if is_foreign and (written := records.of_dataclass(base, name)):
                 return Member(Mode.METHOD, written)
-            if (key := (getattr(raw, "__objclass__", base), name)) in MEMBERS:
+            owner = enum.Enum if raw is enum.Enum.__format__ else getattr(raw, "__objclass__", base)
+            if (key := (owner, name)) in MEMBERS:
                 # Text's `%` brings all of formatting with it, so it is only for a constant text.
                 is_native = MEMBERS[key] is None or key == (str, "__mod__")
                 return _NATIVE if is_native else _member_of(MEMBERS[key], name)

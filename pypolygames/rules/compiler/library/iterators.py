@@ -73,7 +73,7 @@ def _orders(pool: list[Any], size: int, chosen: Any) -> Iterator[Any]:
 @stands_for(itertools.count)
 def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
     while True:
-        yield start
+        yield start + 0
         start += step
 
 

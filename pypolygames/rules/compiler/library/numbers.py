@@ -153,7 +153,7 @@ def _choices(n: int, k: int) -> int:
     if n < 0 or k < 0:
         raise ValueError
     count = 1
-    for taken in range(k):
+    for taken in range(min(k, n + 1)):
         count = count * (n - taken) // (taken + 1)
     return count
 

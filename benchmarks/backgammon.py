@@ -63,7 +63,11 @@ class Engine:
 
     def chance_of(self, state: pypolygames.State, seat: int) -> float:
         """Once that seat's turn is over."""
-        return float(state.returns[seat] > 0) if state.is_over else 1 - self.ask(state, 1 - seat, [], 0)
+        return (
+            float(state.returns[seat] > 0)
+            if state.is_over
+            else 1 - self.ask(state, 1 - seat, [], 0)
+        )
 
 
 def checkers(drawn: _core.Board, seat: int) -> list[int]:
@@ -101,10 +105,13 @@ def main() -> None:
     parser.add_argument("--rated_games", type=int, default=100)
     parser.add_argument("--simulations", type=int, default=400)
     parser.add_argument("--plies", type=int, default=0, help="of GNU Backgammon's search")
-    flags, rng, lost = parser.parse_args(), random.Random(0), 0.0
+    flags, rng, lost = parser.parse_args(), random.Random(0), list[float]()
     game = pypolygames.load_game(ROOT / "examples/backgammon.py")
     agent = pypolygames.load_agent(flags.checkpoint, game=game)
-    states, rated = [game.new_state() for _ in range(flags.games)], min(flags.rated_games, flags.games)
+    states, rated = (
+        [game.new_state() for _ in range(flags.games)],
+        min(flags.rated_games, flags.games),
+    )
     with tempfile.TemporaryDirectory() as folder:
         engine = Engine(Path(folder, "server.py"))
         while live := [i for i, state in enumerate(states) if not state.is_over]:
@@ -114,19 +121,20 @@ def main() -> None:
             ours = [i for i in live if states[i].player == i % 2]
             for i in sorted({*live} - {*ours}):
                 states[i] = played(states[i], engine.moves(states[i], rolls[i], flags.plies))
-            for i in (own for own in ours if own < rated):
-                lost += engine.chance_of(played(states[i], engine.moves(states[i], rolls[i], 0)), i % 2)
+            turns = {i: engine.moves(states[i], rolls[i], 0) for i in ours if i < rated}
+            best = {i: engine.chance_of(played(states[i], own), i % 2) for i, own in turns.items()}
             moving = ours
             while moving := [i for i in moving if states[i].player == i % 2]:
                 found = agent.analyze([states[i] for i in moving], flags.simulations)
                 for i, analysis in zip(moving, found, strict=True):
                     states[i].play(analysis.move)
-            lost -= sum(engine.chance_of(states[i], i % 2) for i in ours if i < rated)
+            open_games = [i for i in best if 0.2 < best[i] < 0.8]
+            lost += [best[i] - engine.chance_of(states[i], i % 2) for i in open_games]
         engine.process.communicate()
     share = sum(state.returns[i % 2] > 0 for i, state in enumerate(states)) / flags.games
     margin = 1.96 * math.sqrt(share * (1 - share) / flags.games)
     print(f"won {share:.1%} of {flags.games} games, give or take {margin:.1%}")
-    print(f"our turns gave away {lost / rated:.1%} a game, in {rated} games")
+    print(f"a turn gave away {sum(lost) / len(lost):.2%}, in {len(lost)} with the game still open")
 
 
 if __name__ == "__main__":

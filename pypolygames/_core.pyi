@@ -174,6 +174,7 @@ def collect_families(load_library: Callable[[], object]) -> list[Family]: ...
 
 class CompiledPosition:
     mover: int
+    choices: int
     store: list[int]
     numbers: list[float]
 

@@ -73,7 +73,9 @@ def play_alike(name, options=None, games=2):
         for ply in range(150):
             assert compiled.legal_moves() == interpreted.legal_moves()
             assert (compiled.player, compiled.returns) == (interpreted.player, interpreted.returns)
-            assert compiled._core.probabilities() == pytest.approx(interpreted._core.probabilities())
+            assert compiled._core.probabilities() == pytest.approx(
+                interpreted._core.probabilities()
+            )
             assert ply % 10 or str(compiled) == str(interpreted)
             if compiled.is_over:
                 break

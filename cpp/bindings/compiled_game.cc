@@ -200,6 +200,8 @@ py::object step_or_fault(CompiledHost& host, const CompiledPosition* from, int p
 void bind_compiled_game(py::module_& module) {
   py::class_<CompiledPosition, std::shared_ptr<CompiledPosition>>(module, "CompiledPosition")
       .def_readonly("mover", &CompiledPosition::mover)
+      .def_property_readonly("choices",
+                             [](const CompiledPosition& own) { return own.options.size(); })
       .def_readonly("store", &CompiledPosition::store)
       .def_readonly("numbers", &CompiledPosition::numbers);
   py::class_<CompiledHost, std::shared_ptr<CompiledHost>>(module, "CompiledRules")

@@ -159,10 +159,8 @@ compiled::Rules& CompiledHost::make_move(Runner& m, const CompiledPosition* from
 CompiledHost::Outlook CompiledHost::look_at(Runner& m, const compiled::Rules& rules) const {
   const Value self = Value::to(&rules);
   const int32_t* before = m.copy(rules.store, m.store_size);
-  const auto within = [](double low) {
-    return [low](Value own) {
-      return std::abs(compiled::float_in(own).value_or(9) - (1 + low) / 2) <= (1 - low) / 2;
-    };
+  const auto is_return = [](Value own) {
+    return std::abs(compiled::float_in(own).value_or(2)) <= 1;
   };
   Outlook outlook;
   bool is_proper = true;
@@ -170,7 +168,7 @@ CompiledHost::Outlook CompiledHost::look_at(Runner& m, const compiled::Rules& ru
     outlook.numbers = &items_of(m, result);
     is_proper = !result.as<compiled::Set>() && !result.as<compiled::Dict>() &&
                 outlook.numbers->size == players_ &&
-                std::ranges::all_of(*outlook.numbers, within(-1));
+                std::ranges::all_of(*outlook.numbers, is_return);
   } else if (const Value odds = chances_.exists() ? call(m, chances_, self) : compiled::kNone;
              truth(m, odds)) {
     const Sequence& outcomes = items_of(m, odds);

@@ -187,7 +187,8 @@ uint64_t python_hash(Machine& m, Value value) {
     for (const Value own : *value.as<Sequence>()) hash.add(python_hash(m, own));
     return hash.of_length(object.size);
   }
-  if (object.type == kFrozenset) return frozenset_hash(*value.as<Set>());
+  if (const auto* set = value.as<Set>(); set && set->type == kFrozenset)
+    return frozenset_hash(*set);
   if (const auto whole = int_in(value)) return int_hash(*whole);
   if (const auto* own = value.as<Float>()) return float_hash(own->number);
   if (const auto* own = value.as<Class>()) return own->id;

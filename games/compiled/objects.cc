@@ -24,7 +24,9 @@ Value find_attribute(Machine& m, Value object, Name name) {
   const Member& member = m.member(type, name);
   if (kind != nullptr && member.mode >= Mode::kProperty) return m.fail("a class has no such value");
   if (member.mode == Mode::kItem) return item(m, object, small(member.slot));
-  if (member.mode == Mode::kField) return field_of(m, object, member.value, member.slot);
+  if (member.mode == Mode::kField) {
+    return object.as<Rules>() ? field_of(m, object, member.value, member.slot) : kNothing;
+  }
   if (const auto* own = object.as<Instance>(); own != nullptr && member.slot >= 0) {
     if (own->slots[member.slot].exists()) return own->slots[member.slot];
   }
@@ -37,7 +39,7 @@ Value find_attribute(Machine& m, Value object, Name name) {
 void store_attribute(Machine& m, Value object, Name name, Value value, bool is_forced) {
   const Member& member = m.member(object.type(), name);
   auto* own = object.as<Instance>();
-  if (member.mode == Mode::kField) {
+  if (member.mode == Mode::kField && object.as<Rules>()) {
     const Field& field = *member.value.as<Field>();
     Value unused = kNothing;
     assign_field(m, field, object.as<Rules>()->store + field.at,

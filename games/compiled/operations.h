@@ -157,8 +157,8 @@ inline Value attribute(Machine& m, Value object, Name name) {
   const Member& member = m.member(object.type(), name);
   if (member.mode == Member::Mode::kItem) {
     if (object.is_pair()) return small(member.slot == 0 ? object.first() : object.second());
-    const auto& tuple = *static_cast<Sequence*>(object.object());
-    if (member.slot < tuple.size) return tuple.items[member.slot];
+    const auto* tuple = object.as<Sequence>();
+    if (tuple != nullptr && member.slot < tuple->size) return tuple->items[member.slot];
   }
   return any_attribute(m, object, name);
 }

@@ -121,7 +121,7 @@ Value native::update(Machine& m, Set& set, Value keys) {
   const auto* other = keys.as<Set>();
   if (!may_change(m, set) || (other != nullptr && (other == &set || other->size == 0)))
     return kNone;
-  if (other != nullptr || keys.type() == kDict) {
+  if (other != nullptr || (keys.type() == kDict && keys.is_object())) {
     const int more = keys.object()->size;
     if (is_crowded(set, more)) resize(m, set, 2LL * (set.size + more));
     m.fuel -= more;

@@ -178,7 +178,7 @@ Value native::listed_moves(Machine& m, Rules& rules, Value legal_moves) {
       !std::equal(rules.store, rules.store + m.store_size, rules.listed_for)) {
     int32_t* before = m.copy(rules.store, m.store_size);
     const Value moves = call(m, legal_moves, Value::to(&rules));
-    if (moves.type() != kList || m.failed()) return moves;
+    if (moves.type() != kList || !moves.as<List>() || m.failed()) return moves;
     rules.listed = moves;
     rules.listed_for = before;
   }

@@ -20,7 +20,7 @@ from pypolygames.games import Game
 from pypolygames.games.loading import easier_games
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import GameSettings, describe_game
-from pypolygames.params.train import LearnerSettings
+from pypolygames.params.train import USUAL_VALUE_LAMBDA
 
 _INDEX = np.dtype([("file", "u2"), ("offset", "u8"), ("bytes", "u4"), ("positions", "u4")])
 
@@ -32,7 +32,7 @@ class ReplayDataset(Dataset[dict[str, Tensor]]):
         checkpoint, self._paths = load_checkpoint(folder.path), folder.replay_files()
         if not self._paths:
             raise UserError(f"{folder.path} is not the folder of a run that has saved replay data")
-        self._value_lambda = checkpoint.settings.get("value_lambda", LearnerSettings.value_lambda)
+        self._value_lambda = checkpoint.settings.get("value_lambda", USUAL_VALUE_LAMBDA)
         self._most_moves = 0
         self._versions = [_version(path.stat()) for path in self._paths]
         try:

@@ -36,7 +36,7 @@ def run(invocation: Invocation) -> None:
         "games": [f"{survey.decisions:.0f} moves long, with {survey.choices:.0f} choices at each"]
     }
     if adapter:
-        topics |= advice.describe(adapter, games, lambda: None)
+        topics |= advice.describe(adapter, games, lambda: None, is_compiled=not game.in_python)
     else:
         encoder = game.encoders[0]
         policy = "read at the board's cells" if encoder.policy_planes else "from a dense layer"

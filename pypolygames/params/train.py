@@ -10,6 +10,7 @@ UNREAD_BY_SEARCH = {
     "gumbel": ("exploration", "sample_before_step_idx"),
     "puct": ("gumbel_candidates", "gumbel_scale"),
 }
+USUAL_VALUE_LAMBDA = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +137,10 @@ class LearnerSettings:
     batchnorm_momentum: float | None = setting(None, "by default the network's", within=(0, 1))
     grad_clip: float = setting(2.0, "the largest gradient norm; 0 for none", within=(0, 10**6))
     value_lambda: float = setting(
-        0.8, "1 trains values on results alone, 0 on the search's values alone", within=(0, 1)
+        AUTO,
+        "1 trains values on results alone, 0 on the search's values alone; by default 0.8, or more "
+        "in a long game of chance",
+        within=(0, 1),
     )
     policy_weight: float = setting(1.0, "of the policy's loss in the total", within=(0, 100))
     value_weight: float = setting(1.0, "of the value's loss", within=(0, 100))

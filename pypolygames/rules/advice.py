@@ -2,6 +2,7 @@
 
 import collections
 import cProfile
+import itertools
 import pstats
 import random
 import time
@@ -11,6 +12,7 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.rules.adapter import RulesAdapter
+from pypolygames.rules.compiler.building import native_rules
 from pypolygames.rules.moves import Kind, Shape
 from pypolygames.rules.positions import Position
 from pypolygames.rules.symmetry import Poll, further_symmetries
@@ -26,7 +28,9 @@ _ADVICE = {
 }
 
 
-def describe(adapter: RulesAdapter, games: int, poll: Poll) -> dict[str, list[str]]:
+def describe(
+    adapter: RulesAdapter, games: int, poll: Poll, *, is_compiled: bool
+) -> dict[str, list[str]]:
     """Lines, by their topic."""
     steps = _random_steps(adapter)
     topics = {
@@ -34,7 +38,7 @@ def describe(adapter: RulesAdapter, games: int, poll: Poll) -> dict[str, list[st
         "state": [_state(adapter)],
         "moves": list(_moves(adapter, steps)),
         "symmetries": list(_symmetries(adapter, min(games, MOST_SYMMETRY_GAMES), poll)),
-        "time": list(_time(adapter, steps)),
+        "time": [*(_compiled_time(adapter) if is_compiled else ()), *_time(adapter, steps)],
     }
     return {topic: lines for topic, lines in topics.items() if lines}
 
@@ -109,6 +113,22 @@ def _symmetries(adapter: RulesAdapter, games: int, poll: Poll) -> Iterator[str]:
         )
 
 
+def _compiled_time(adapter: RulesAdapter) -> Iterator[str]:
+    rules, rng, began = native_rules(adapter), random.Random(0), time.perf_counter()
+    assert rules
+    position: Any = None
+    for plies in itertools.count(1):
+        goes_on = isinstance(position, _core.CompiledPosition) and position.choices > 0
+        position = (
+            rules.step(position, rng.randrange(position.choices))
+            if goes_on
+            else rules.step(None, 0)
+        )
+        if (seconds := time.perf_counter() - began) > _TIMED_SECONDS / 2:
+            yield f"compiled, a move takes {seconds / plies * 1e6:,.1f} microseconds"
+            return
+
+
 def _time(adapter: RulesAdapter, steps: list[tuple[Position, int]]) -> Iterator[str]:
     seconds = collections.Counter[str]()
 
@@ -134,7 +154,7 @@ def _time(adapter: RulesAdapter, steps: list[tuple[Position, int]]) -> Iterator[
     total = sum(seconds.values())
     each = total / max(sum(position.mover >= 0 for position, _ in steps), 1)
     shares = ", ".join(f"{name} {own / total:.0%}" for name, own in seconds.most_common())
-    yield f"a simulation spends {each * 1e6:,.0f} microseconds in the rules: {shares}"
+    yield f"in the interpreter a move takes {each * 1e6:,.0f} microseconds: {shares}"
     for method, advice in _ADVICE.items():
         if seconds[method] > _WORTH_ADVICE * total and not adapter.has_store:
             yield advice

@@ -4,6 +4,7 @@ What has a place is a plane of bits, and all else is a number for the whole boar
 from the viewer. C++ reads a store by the rules that are worked out here.
 """
 
+import collections
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -54,7 +55,11 @@ class Features:
         bits |= {turn.directions_in(key) for key in bits for turn in symmetries}
         numbers = {own.key for own in itertools.chain(*readings) if own.cell < 0}
         if len(bits) + len(numbers) > MOST_PLANES:
-            raise UserError(f"the fields make over {MOST_PLANES:,} inputs: narrow their ranges")
+            ((name, count),) = collections.Counter(key[0] for key in bits | numbers).most_common(1)
+            raise UserError(
+                f"the fields make over {MOST_PLANES:,} inputs for the network, {count:,} of them "
+                f"from {name}: give it fewer values or parts"
+            )
         if odd := [k for k in numbers for turn in symmetries if turn.directions_in(k) != k]:
             raise UserError(f"{min(odd)[0]} holds a direction but has no cell: drop `symmetries`")
         self.bits: dict[Key, int] = like.bits if like else _numbered(bits)

@@ -84,7 +84,10 @@ class Number(Scalar):
         if not (
             isinstance(low, int) and isinstance(high, int) and -(10**9) <= low <= high <= 10**9
         ):
-            raise ValueError(f"a Number needs its least and its greatest, not {low!r} and {high!r}")
+            raise ValueError(
+                f"a Number needs its least and its greatest, each within a billion of zero, not "
+                f"{low!r} and {high!r}"
+            )
         self.low, self.high = low, high
         self.start = min(max(low, 0), high) if start is None else start
         self.values = range(low, high + 1)

@@ -112,11 +112,11 @@ class Grammar:
             words.insert(0, _in_snake_case(shape.title))
         return joined(words) or "none"
 
-    def _read(self, value: Any, move: Any, *, is_cell: bool) -> Iterator[tuple[Kind, Any]]:
-        """`is_cell` if it is annotated as one."""
+    def _read(self, value: Any, move: Any, *, is_cell: bool | None) -> Iterator[tuple[Kind, Any]]:
+        """`is_cell` if it is annotated as one; and None if as a row of numbers, which is none."""
         if value is None:
             yield Kind.NONE, None
-        elif self._is_cell(value, is_cell=is_cell):
+        elif is_cell is not None and self._is_cell(value, is_cell=is_cell):
             yield Kind.CELL, Cell(*map(int, value)) if is_pair(value) else value
         elif is_cell and not (is_pair(value) or isinstance(value, int | str)):
             raise UserError(f"the move {move!r:.80} has {value!r:.40} where it should have a Cell")
@@ -155,13 +155,13 @@ def _in_snake_case(title: str) -> str:
     return "".join("_" * ("a" <= a <= "z" and "A" <= b <= "Z") + b for a, b in pairs).lower()
 
 
-def fields_of(value: object) -> dict[str, bool] | None:
+def fields_of(value: object) -> dict[str, bool | None] | None:
     kind: Any = type(value)
     return fields_of_class(kind)
 
 
 @functools.cache
-def fields_of_class(kind: type) -> dict[str, bool] | None:
+def fields_of_class(kind: type) -> dict[str, bool | None] | None:
     """Of a named tuple or a frozen dataclass: whether each is annotated as a Cell."""
     is_frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
     names = (
@@ -176,6 +176,8 @@ def fields_of_class(kind: type) -> dict[str, bool] | None:
     }
     plain = {name: types.get(name, "") for name in names}
     return {
-        name: bool(re.search(r"\bCell\b", own)) and "tuple[" not in own.lower()
+        name: None
+        if "tuple[int, ...]" in own.lower()
+        else bool(re.search(r"\bCell\b", own)) and "tuple[" not in own.lower()
         for name, own in plain.items()
     }

@@ -11,7 +11,12 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.params.model import SIZES
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.optimizers import usual_learning_rate
-from pypolygames.training.recipe.traits import MOST_SMALL_BOARD_CELLS, branches_widely, random_plies
+from pypolygames.training.recipe.traits import (
+    MOST_SMALL_BOARD_CELLS,
+    branches_widely,
+    random_plies,
+    value_lambda,
+)
 
 DETERMINISTIC_SAVING_PERIOD = 10
 POSITIONS_PER_PARAMETER = 4.0
@@ -45,6 +50,7 @@ def automatic_settings(
         "batchsize": batchsize,
         "lr": usual_learning_rate(given.get("optimizer", LearnerSettings.optimizer)),
         "sample_ratio": 3.0 if branches_widely(game) else 2.0,
+        "value_lambda": value_lambda(game),
         "replay_capacity": capacity,
         "replay_warmup": min(8 * batchsize, capacity),
         "random_plies": random_plies(game),

@@ -2,6 +2,7 @@
 
 from pypolygames import _core
 from pypolygames.games.survey import survey_of
+from pypolygames.params.train import USUAL_VALUE_LAMBDA
 
 FIRST_SIMULATIONS = 32
 MOST_RANDOM_PLIES = 12
@@ -9,6 +10,7 @@ MOST_SMALL_BOARD_CELLS = 121
 # In random play: the branching factor, and the length, at which deeper searches pay.
 LEAST_BRANCHING = 25
 MOST_DECISIONS = 100
+RESULT_REACHES = 10  # so many times the moves that a result reaches back make up a game of chance
 
 
 def branches_widely(game: _core.Game) -> bool:
@@ -26,6 +28,13 @@ def branches_widely(game: _core.Game) -> bool:
 
 def least_simulations(game: _core.Game) -> int:
     return 56 if branches_widely(game) else 16
+
+
+def value_lambda(game: _core.Game) -> float:
+    """Between rolls a search sees little, so a result must itself reach back through a game."""
+    survey = survey_of(game)
+    reach = survey.decisions * survey.has_chance / RESULT_REACHES
+    return max(USUAL_VALUE_LAMBDA, round(1 - 1 / max(reach, 1), 2))
 
 
 def random_plies(game: _core.Game) -> int:

@@ -45,11 +45,10 @@ CPP_UNITS = $(wildcard $(patsubst %,$(BUILD)/CMakeFiles/%.dir/Unity/*.cxx,_core 
 lint: build $(VENV)/tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	npx --yes $(OXLINT) --deny-warnings pypolygames examples benchmarks tests
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
-	echo $(CPP_UNITS) | xargs -P $(CORES) -n 1 $(BIN)/clang-tidy -p $(BUILD) --quiet
+	printf '%s\n' mypy $(CPP_UNITS:%='clang-tidy -p $(BUILD) --quiet %') | xargs -P $(CORES) -L 1 env
 
 format: $(VENV)/tools
 	$(BIN)/ruff check --fix-only

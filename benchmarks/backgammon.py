@@ -18,7 +18,10 @@ from pathlib import Path
 import pypolygames
 from benchmarks.common import ROOT
 from pypolygames import _core
+from pypolygames.checkpoint.folder import load_for_game
+from pypolygames.params.common import GameSettings, InferenceSettings
 
+RULES = ROOT / "examples/backgammon.py"
 # It runs in GNU Backgammon's own Python. A board lists the other's points, and then the mover's.
 SERVER = """
 import json, sys
@@ -106,8 +109,11 @@ def main() -> None:
     parser.add_argument("--simulations", type=int, default=400)
     parser.add_argument("--plies", type=int, default=0, help="of GNU Backgammon's search")
     flags, rng, lost = parser.parse_args(), random.Random(0), list[float]()
-    game = pypolygames.load_game(ROOT / "examples/backgammon.py")
-    agent = pypolygames.load_agent(flags.checkpoint, game=game)
+    game = pypolygames.load_game(RULES)
+    if game._core.in_python:
+        raise SystemExit("the rules have not compiled")
+    checkpoint = load_for_game(flags.checkpoint, GameSettings(game=str(RULES)))
+    agent = pypolygames.Agent(checkpoint, InferenceSettings(precision="fast"))  # as in matches
     states, rated = (
         [game.new_state() for _ in range(flags.games)],
         min(flags.rated_games, flags.games),

@@ -56,6 +56,9 @@ def main():
         assert "keeps the contract" in run(
             folder, "check_game", CHECKOUT / "examples/domineering.cc"
         )
+        # Rules in Python are too, and call into the extension.
+        report = run(folder, "check_game", CHECKOUT / "examples/pig.py", "--num_games=2", "--json")
+        assert json.loads(report)["compiled"]
     print("The installed package trains, plays, serves, playtests and exports.")
 
 

@@ -5,6 +5,7 @@
 import random
 import re
 import textwrap
+import types
 from pathlib import Path
 
 from pypolygames.rules import own_game
@@ -125,7 +126,7 @@ FORMS = {
         math.comb($I % 9, $I); pow($I, $I % 9, 7); len({Tile($I), Tile($I)}); math.isqrt($I)
     """,
     "B": """
-        $I < $I; $I <= $I < $I; $I == $I; $L == $L; $U < $U; $L >= $L; $T < $T; $S <= $S; $S > $S
+        $I < $I; $I <= $I < $I; $I == $I; $L == $L; $U < $U; $L >= $L; $T < $T; $S <= $S; $S > $S; $S >= $D.keys()
         $D == $D; $S == $S; $F < $I; $I in $G; $I not in $S; $T in $T; $C in self.board; not $L
         $B and $B; $B or $B; not $B; any($B for x in $G); all(x for x in $G); bool($D); $C == $U
         isinstance($I, bool); isinstance($C, tuple); self.board.get($C) is None; $B ^ $B
@@ -156,7 +157,7 @@ FORMS = {
     "S": """
         {$I, $I}; set($G); {x * $I for x in $G}; $S | $S; $S & $S; $S - $S; $S ^ $S; $S.copy()
         $S.union($G); $S.intersection($G); $S.difference($G); {*$G, $I}; set(range($I % 40))
-        $D.keys() & $S; $D.keys() - $S; set(frozenset($G)); $S.symmetric_difference($G)
+        $D.keys() & $S; $S & $D.keys(); $S - $D.keys(); $S | $D.keys(); $D.keys() ^ $S; $D.keys() - $S; set(frozenset($G)); $S.symmetric_difference($G)
     """,
     "D": """
         {$I: $I, $I: $I}; {x: $I for x in $G}; dict(zip($G, $G)); $D | $D; {**$D, $I: $I}
@@ -166,7 +167,7 @@ FORMS = {
     "F": "$I / $I; $F + $F; $F * $I; $F // $F; $F % $F; -$F; float($I); math.sqrt($I); round($F, 1)",
     "G": """
         $L; $U; $S; $D; $D.values(); range($I % 7); range($I % 9, $I % 5, -2); reversed($L)
-        (x - $I for x in $G); map(abs, $G); filter(None, $G); itertools.chain($G, $G); deque($G)
+        (x - $I for x in $G); map(abs, $G); map($L.__getitem__, $U); filter($S.__contains__, $G); filter(None, $G); itertools.chain($G, $G); deque($G)
         itertools.islice(itertools.count($I), $I % 5); itertools.accumulate($G); range(9)[$I::2]
         itertools.takewhile(lambda x: $B, $G); self.hands[$I]; self.towers[$I % 3]
     """,
@@ -174,7 +175,7 @@ FORMS = {
 SIMPLE = """
     i = $I % 10**15; j += $I % 99; t = $T[:20]; a = $L[:9]; b = a; s = set($S) if len(s) < 99 else s; d = dict($D); c = $C; i, j = j, -i
     a.append($I % 999); a += $L[:3]; a.extend($U[:3]); a[$I] = $I % 99; a[$I] -= i; a[$I:$I] = $U[:3]; del a[$I]; a.sort()
-    b.insert($I, $I); b.remove($I); b.reverse(); i, *b = $G; i, j = $U; heapq.heappush(a, $I)
+    b.insert($I % 9 - 4, $I); b.remove($I); b.reverse(); i, *b = $G; i, j = $U; heapq.heappush(a, $I)
     heapq.heapify(a); s.add($I); s.discard($I); s.remove($I); s |= $S; s -= $S; s &= $S; s ^= $S
     s.update($L); d[$I] = $I; d[$I] += 1; del d[$I]; d.update($D); assert $B; out.append($B)
     out.append($T); out.append($F); out.append([*$S]); out.append($D); out.append($U); out.append($I)
@@ -244,15 +245,20 @@ def random_bodies(seed, count):
     return bodies
 
 
-def both_ways(bodies, folder=Path(), *, in_python=True):
-    """For each: Python's result or exception, and the build's result or fault."""
+def translated(bodies):
+    """Rules whose first moves each run one of them, and their translation."""
     functions = [f"def f{i}(self):\n{textwrap.indent(own, '    ')}" for i, own in enumerate(bodies)]
     table = f"CASES = [{', '.join(f'f{i}' for i in range(len(bodies)))}]"
-    (path := folder / "programs.py").write_text("\n".join([HEAD, *functions, table]), "utf-8")
+    (path := Path("programs.py")).write_text("\n".join([HEAD, *functions, table]), "utf-8")
     rules = own_game.from_file(path).first_position({})
-    adapter = type("Adapter", (), {"rules": rules, "players": 2, "move_terms": 1, "name": "Game"})
-    roots = entries.for_play(adapter) | {"logits": _no_logits}
-    translation = linker.translate(rules, roots)
+    adapter = types.SimpleNamespace(rules=rules, players=2, move_terms=1, name="Game")
+    return adapter, linker.translate(rules, entries.for_play(adapter) | {"logits": _no_logits})
+
+
+def both_ways(bodies, *, in_python=True):
+    """For each: Python's result or exception, and the build's result or fault."""
+    adapter, translation = translated(bodies)
+    rules = adapter.rules
     native = building._open(building._build(adapter, translation, "-O0"), translation, None)
     start = native.step(None, 0)
     for place in range(len(bodies)):

@@ -3,6 +3,7 @@
 import importlib.util
 import logging
 import random
+import subprocess
 import textwrap
 from pathlib import Path
 
@@ -106,6 +107,28 @@ def test_random_programs_agree_with_python_errors_included(seed):
             assert found == wanted, body
             finished += 1
     assert 0.3 < finished / len(bodies) < 0.8
+
+
+@pytest.mark.deep
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+def test_builds_are_clean_under_the_sanitizers():
+    compiler = ["c++", "-std=c++20", f"-I{ROOT}", "-D_GLIBCXX_ASSERTIONS", "-w"]
+    compiler += ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+    sources = [*ROOT.glob("games/compiled/*.cc"), ROOT / "tests/sanitized_rules.cc"]
+    sources += [ROOT / f"cpp/bindings/{own}.cc" for own in ("hosted_game", "compiled_host")]
+    core = "conformance", "encoder", "game", "planes", "state", "text"
+    sources += [ROOT / f"games/core/{own}.cc" for own in core]
+    Path("all.cc").write_text("".join(f'#include "{own}"\n' for own in sources))
+    subprocess.run([*compiler, "-c", "all.cc"], check=True)
+    builds = [(programs.translated(programs.random_bodies(1, 200))[1], ["steps"])]
+    for name in EXAMPLES:
+        adapter = own_game.from_file(ROOT / f"examples/{name}.py").adapter({})
+        builds.append((linker.translate(adapter.rules, entries.standalone(adapter)), []))
+    for translation, arguments in builds:
+        Path("rules.cc").write_text(translation.source)
+        Path("constants").write_bytes(translation.constants)
+        subprocess.run([*compiler, "rules.cc", "all.o"], check=True)
+        subprocess.run(["./a.out", "constants", *arguments], check=True)
 
 
 def test_what_would_hang_or_crash_is_a_fault():

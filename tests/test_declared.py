@@ -21,10 +21,12 @@ import pypolygames
 from pypolygames import Cell, Dice, Number, Pile, Rules, Stack, _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games import loading
+from pypolygames.games.checking import check_game
 from pypolygames.models.spec import ModelSpec
 from pypolygames.players import Budget
 from pypolygames.rules.copying import deep_copy
 from pypolygames.training import speed
+from pypolygames.training.recipe import traits
 from tests import open_spiel_twins
 from tests.helpers import (
     ROOT,
@@ -433,3 +435,40 @@ def test_a_stored_run_of_an_own_game_answers_as_it_did_and_resumes(cli, run):
     assert largest_gap(answers, stored["answers"]) < 1e-4 and not cli.err
     cli("train", "--checkpoint_dir=run", "--game=run/game.py", "--devices=cpu", "--num_epoch=1")
     assert f"with {stored['replay']:,} positions" in cli.err and "warning" not in cli.err
+
+
+class Sowing(Rules):
+    board = pypolygames.Grid(3, 3)
+    symmetries = ("left_right",)
+
+    class Sow(NamedTuple):
+        cell: Cell
+        seeds: tuple[int, ...]
+
+    def legal_moves(self):
+        return [self.Sow(cell, (1, 0)) for cell in self.board.where(None)]
+
+    def play(self, move):
+        self.board[move.cell], self.player = self.player, 1 - self.player
+
+    def result(self):
+        return None if self.board.count(None) else [0, 0]
+
+
+def test_a_row_of_two_numbers_in_a_move_is_no_cell():
+    game = pypolygames.load_game(Sowing)
+    assert game.new_state().legal_moves()[0] == "a1-1-0"
+    check_game(game._core, 2)
+
+
+def test_directions_add_up():
+    down, right = pypolygames.Direction(1, 0), pypolygames.Direction(0, 1)
+    assert (down + right, down - right) == ((1, 1), (1, -1))
+    assert type(down + right) is type(down) and type(down + Cell(1, 1)) is Cell
+
+
+@pytest.mark.parametrize(
+    ("name", "least", "most"), [("backgammon", 0.9, 0.98), ("kalah", 0.8, 0.8), ("pig", 0.8, 0.8)]
+)
+def test_results_reach_further_back_only_in_a_long_game_of_chance(name, least, most):
+    assert least <= traits.value_lambda(example(name)._core) <= most

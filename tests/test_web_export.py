@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import pypolygames
+from examples.quoridor import steps_across
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.evaluation import levels
@@ -38,6 +39,15 @@ def node(script):
     return json.loads(done.stdout)
 
 
+def play_by_clicks(page, state, move):
+    ply = str(len(state.moves()))
+    click(page, *layout.cells_of(state, [move])[0])
+    if page.get_attribute("body", "data-ply") == ply and page.locator("#choices button").count():
+        button = page.locator(f"#choices [title='{move}']")
+        press(page, button.or_(page.get_by_role("button", name=move, exact=True)).first)
+    expect(page.locator("body")).not_to_have_attribute("data-ply", ply)
+
+
 def losing_move(state):
     """One that lets the other side win at once, as every level does, or that leads to one."""
 
@@ -59,9 +69,8 @@ def losing_move(state):
     "name",
     [
         "Hex9",
-        "Einstein",
         "domineering.cc",
-        *(pytest.param(own, marks=pytest.mark.deep) for own in ("Connect4", "Chess")),
+        *(pytest.param(own, marks=pytest.mark.deep) for own in ("Connect4", "Chess", "Einstein")),
     ],
 )
 def test_a_whole_game_in_a_page_from_disk_with_no_network(cli, browser, name):
@@ -78,16 +87,7 @@ def test_a_whole_game_in_a_page_from_disk_with_no_network(cli, browser, name):
     choose(page, page.locator("#level"), "Level 8" if shipped else "Level 1: beginner")
     while page.locator("body:not([data-turn=engine])").get_attribute("data-turn") == "person":
         state = record.from_content(read_lines(save(page))[0]).state
-        move = losing_move(state)
-        click(page, *layout.cells_of(state, [move])[0])
-        if page.locator("#choices button").count():
-            press(
-                page,
-                page.locator(f"#choices [title={move}]")
-                .or_(page.get_by_role("button", name=move, exact=True))
-                .first,
-            )
-        expect(page.locator("body")).not_to_have_attribute("data-ply", str(len(state.moves())))
+        play_by_clicks(page, state, losing_move(state))
     (saved,) = read_lines(path := save(page))
     state = record.from_content(saved).state
     assert state.moves()[-3:] == moves(page)[-3:]
@@ -104,6 +104,53 @@ def test_a_whole_game_in_a_page_from_disk_with_no_network(cli, browser, name):
     expect(page.locator("#error")).to_contain_text("'zz' is not a legal move")
     page.close()
     assert not problems
+
+
+def shortest_way(rules, moves):
+    """In Quoridor: a step that shortens the pawn's way."""
+    barred = {s for wall in rules.walls.items() if wall[1] for s in steps_across(*wall)}
+
+    def length(move):
+        (after := rules.copy()).play(move)
+        return len(after.path(rules.player, barred))
+
+    return min((own for own in moves if len(own) == 2 and isinstance(own[0], int)), key=length)
+
+
+def hindmost(rules, moves):
+    """In Backgammon: the first that is listed."""
+    return moves[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "strategy"), [("quoridor", shortest_way), ("backgammon", hindmost)]
+)
+def test_a_whole_game_in_a_page_that_was_exported_from_python(cli, browser, name, strategy):
+    file = ROOT / f"examples/{name}.py"
+    cli("export", *untrained(cli, file), "--out=bot.html")
+    assert str(ROOT) not in Path("bot.html").read_text()
+    page = open_page(browser, Path("bot.html").absolute().as_uri(), problems := [], offline=True)
+    page.evaluate("const wait = setTimeout; window.setTimeout = (then) => wait(then); 0")
+    choose(page, page.locator("#level"), "Level 1: beginner")
+    adapter = loading.adapter_of(game := loading.load(str(file)))
+    position, state = adapter.referee.start(), _core.State(game)
+    while True:
+        turn = page.locator("body[data-turn=person], body[data-turn=over]").get_attribute(
+            "data-turn"
+        )
+        for move in moves(page)[len(state.moves()) :]:
+            option = position.options[state.legal_moves().index(move)]
+            position = adapter.referee.after(position, option)
+            state.play(move)
+        if turn == "over":
+            break
+        move = state.legal_moves()[
+            position.options.index(strategy(position.rules, position.options))
+        ]
+        play_by_clicks(page, state, move)
+    assert state.player == _core.NOBODY or "resigns" in page.text_content("#status")
+    assert len(state.moves()) > 14 and not problems
+    page.close()
 
 
 @pytest.mark.parametrize("planes", [{}, {"history": 2, "geometric_features": True}])
@@ -231,4 +278,4 @@ def test_what_cannot_run_in_a_browser_is_refused(cli, monkeypatch):
     )
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(UserError, match="`wasm` extra: pip install 'ziglang"):
-        wasm.compile_player(pypolygames.load_game("Hex5")._core)
+        wasm.compile_player(pypolygames.load_game("Hex5")._core, None)

@@ -31,7 +31,8 @@ Value find_attribute(Machine& m, Value object, Name name) {
     if (own->slots[member.slot].exists()) return own->slots[member.slot];
   }
   if (member.mode == Mode::kProperty) return call(m, member.value, object);
-  if (member.mode == Mode::kMethod && kind == nullptr) return bind_method(m, member.value, object);
+  const bool is_method = member.mode == Mode::kMethod || member.mode == Mode::kOperator;
+  if (is_method && kind == nullptr) return bind_method(m, member.value, object);
   if (member.mode != Mode::kClassMethod) return member.value;
   return bind_method(m, member.value, Value::to(m.classes[type]));
 }

@@ -185,7 +185,17 @@ struct Generator : OfKind<Kind::kGenerator> {
 };
 
 struct Member {
-  enum class Mode : uint8_t { kAbsent, kConstant, kMethod, kClassMethod, kProperty, kItem, kField };
+  // An operator is a method that the machine has no need of, as it does the same itself.
+  enum class Mode : uint8_t {
+    kAbsent,
+    kConstant,
+    kMethod,
+    kOperator,
+    kClassMethod,
+    kProperty,
+    kItem,
+    kField
+  };
 
   Mode mode;
   int16_t slot;  // where an instance, a named tuple or the rules keep it; or -1

@@ -86,8 +86,8 @@ def _translate(adapter: RulesAdapter, roots: dict[str, object]) -> Translation:
         return translate(adapter.rules, roots)
     except UnsupportedError as error:
         raise NotCompiledError(error.account()) from None
-    except RecursionError:
-        raise NotCompiledError("an expression of theirs is too deeply nested") from None
+    except Exception as error:  # it looks into any objects at all, and the interpreter still works
+        raise NotCompiledError(f"their translation fails with {error!r:.200}") from None
 
 
 def _build(adapter: RulesAdapter, translation: Translation, *flags: str) -> Path:

@@ -102,13 +102,17 @@ class Calls(Loops):
                 return self.decided(items, by=callee is any)
             case [ast.GeneratorExp() as items], [] if callee is sum:
                 return self.summed(items)
-            case [_, name, *_], _ if callable(callee) and callee in _NAMING:
+            case [_, name, *_], _ if any(callee is own for own in _NAMING):
                 text = self.known(name)
                 self.classes.look_up(None if text is UNKNOWN else text, is_stored=_NAMING[callee])
         return ""
 
     def _argument(self, callee: Any, place: int, node: ast.expr) -> str:
-        if isinstance(node, ast.GeneratorExp) and place == 0 and callee in _EAGER:
+        if (
+            isinstance(node, ast.GeneratorExp)
+            and place == 0
+            and any(callee is own for own in _EAGER)
+        ):
             return self.collected(node)
         known = self.known(node)
         if isinstance(callee, Native) and isinstance(known, type):

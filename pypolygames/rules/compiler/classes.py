@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from pypolygames.rules import views
 from pypolygames.rules.compiler.constants import NAMES, OPERATORS, TYPES
-from pypolygames.rules.compiler.library import records
+from pypolygames.rules.compiler.library import builtin, records
 from pypolygames.rules.compiler.library.registry import CONSTRUCTORS, MEMBERS
 from pypolygames.rules.compiler.sources import (
     UnsupportedError,
@@ -39,7 +39,7 @@ _CONTAINERS = collections.Counter, collections.defaultdict, collections.deque
 class Mode(enum.IntEnum):
     """As in games/compiled/value.h."""
 
-    ABSENT, CONSTANT, METHOD, CLASS_METHOD, PROPERTY, ITEM, FIELD = range(7)
+    ABSENT, CONSTANT, METHOD, OPERATOR, CLASS_METHOD, PROPERTY, ITEM, FIELD = range(8)
 
 
 class Member(NamedTuple):
@@ -170,7 +170,7 @@ class Classes:
             if (key := (owner, name)) in MEMBERS:
                 # Text's `%` brings all of formatting with it, so it is only for a constant text.
                 is_native = MEMBERS[key] is None or key == (str, "__mod__")
-                return _NATIVE if is_native else _member_of(MEMBERS[key], name)
+                return _operator(name) if is_native else _member_of(MEMBERS[key], name)
             if name in vars(base):
                 return _member_of(raw, f"{kind.__name__}.{name}")
         return Member(Mode.ABSENT)
@@ -200,7 +200,11 @@ class Classes:
 
 
 _IS_WRITTEN_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
-_NATIVE = Member(Mode.CONSTANT, Missing("an operator's method, called by its name"))
+
+
+def _operator(name: str) -> Member:
+    missing = Missing("an operator's method, called by its name")
+    return Member(Mode.OPERATOR, builtin.OPERATORS.get(name, missing))
 
 
 def _member_of(raw: Any, title: str) -> Member:
@@ -219,7 +223,7 @@ def _member_of(raw: Any, title: str) -> Member:
         return Member(Mode.METHOD, Missing(title))
     if hasattr(type(raw), "__get__") and not isinstance(raw, functools.partial):
         if is_special:
-            return _NATIVE
+            return _operator(title.rpartition(".")[2])
         return Member(Mode.METHOD if callable(raw) else Mode.PROPERTY, Missing(title))
     return Member(Mode.CONSTANT, raw)
 

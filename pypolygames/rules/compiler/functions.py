@@ -45,11 +45,8 @@ class Translator(Patterns):
         }
         for name, given in zip(parameters, self.out.parameters, strict=True):
             self.store(name, given)
-        is_fixed = not any(
-            isinstance(own, ast.Nonlocal) and parameters[:1] == own.names[:1]
-            for own in ast.walk(node)
-        )
-        if is_of_rules and node.args.args and parameters[0] not in names and is_fixed:
+        names += [n for own in ast.walk(node) if isinstance(own, ast.Nonlocal) for n in own.names]
+        if is_of_rules and node.args.args and parameters[0] not in names:  # so it stays the rules
             self.scope.variables[parameters[0]].is_rules = True
             self.out.line('if (!p0.as<Rules>()) { m.fail("self is not the rules"); goto done; }')
         self._statements(body)

@@ -167,6 +167,13 @@ def _sorted(items: Any, *, key: Any = None, reverse: bool = False) -> Any:
     return own[::-1] if reverse else own
 
 
+OPERATORS: dict[str, Any] = {
+    "__getitem__": lambda own, key: own[key],
+    "__contains__": lambda own, item: item in own,
+    "__len__": lambda own: len(own),
+}
+
+
 @members_of(object)
 class _Object:
     __setattr__ = force_attribute

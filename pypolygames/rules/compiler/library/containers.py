@@ -207,6 +207,14 @@ class _DefaultDict:
         return made
 
 
+def _ordering(holds: Any) -> Any:
+    def compare(self: Any, other: Any) -> Any:
+        is_like = isinstance(other, set | frozenset | _KEYS | _ITEMS)
+        return holds(set(self), set(other)) if is_like else NotImplemented
+
+    return compare
+
+
 @members_of(_KEYS, _ITEMS)
 class _SetLike:
     def __and__(self: Any, other: Any) -> Any:
@@ -222,6 +230,24 @@ class _SetLike:
     def __sub__(self: Any, other: Any) -> Any:
         (own := _set_of_view(self)).difference_update(other)
         return own
+
+    def __rand__(self: Any, other: Any) -> Any:
+        return _SetLike.__and__(self, other)
+
+    def __ror__(self: Any, other: Any) -> Any:
+        return _union(set(other), self)
+
+    def __rsub__(self: Any, other: Any) -> Any:
+        return _remove_all(set(other), self)
+
+    def __xor__(self: Any, other: Any) -> Any:
+        return _toggle_all(_set_of_view(self), other)
+
+    def isdisjoint(self: Any, other: Any) -> bool:
+        return not any(own in self for own in other)
+
+    __lt__, __le__ = _ordering(lambda a, b: a < b), _ordering(lambda a, b: a <= b)
+    __gt__, __ge__ = _ordering(lambda a, b: a > b), _ordering(lambda a, b: a >= b)
 
     def __eq__(self: Any, other: Any) -> Any:
         return isinstance(other, set | frozenset | _KEYS | _ITEMS) and set(self) == set(other)

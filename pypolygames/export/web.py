@@ -21,7 +21,7 @@ from pypolygames.models.weights import weights_blob
 from pypolygames.notation import record
 from pypolygames.players import NetworkPlayer
 from pypolygames.rules.compiler.building import NotCompiledError, standalone_source
-from pypolygames.rules.compiler.linker import Translation
+from pypolygames.rules.compiler.translation import Translation
 
 FORMAT_VERSION = 1
 _OWN = Path(__file__).parent / "static"

@@ -7,7 +7,7 @@ from typing import Any
 from pypolygames.errors import UserError
 from pypolygames.logs import warn_once
 from pypolygames.rules.adapter import RulesAdapter
-from pypolygames.rules.compiler.linker import Translation
+from pypolygames.rules.compiler.translation import Translation
 from pypolygames.rules.declared import with_store
 from pypolygames.rules.hosted import Entry
 from pypolygames.rules.positions import Position

@@ -21,8 +21,9 @@ from pypolygames.rules import toolchain
 from pypolygames.rules.adapter import RulesAdapter
 from pypolygames.rules.compiler import comparison, entries
 from pypolygames.rules.compiler.assistant import Assistant
-from pypolygames.rules.compiler.linker import Translation, translate
+from pypolygames.rules.compiler.linker import translate
 from pypolygames.rules.compiler.sources import UnsupportedError
+from pypolygames.rules.compiler.translation import Translation
 
 log = logging.getLogger(__name__)
 

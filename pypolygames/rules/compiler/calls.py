@@ -8,7 +8,7 @@ from typing import Any
 
 from pypolygames.rules.compiler.classes import Mode, is_named_tuple
 from pypolygames.rules.compiler.context import UNKNOWN
-from pypolygames.rules.compiler.library import builtin
+from pypolygames.rules.compiler.library import builtin, tools
 from pypolygames.rules.compiler.library.registry import Native
 from pypolygames.rules.compiler.loops import Loops
 from pypolygames.rules.compiler.sources import UnsupportedError, title_of
@@ -98,6 +98,10 @@ class Calls(Loops):
 
     def _special(self, callee: Any, node: ast.Call) -> str:
         match node.args, node.keywords:
+            case arguments, [] if callee is tools.ignore:
+                for own in (own for own in arguments if not isinstance(own, ast.Name)):
+                    self.value(own.value if isinstance(own, ast.Starred) else own)
+                return "kNone"
             case [ast.GeneratorExp() as items], [] if callee is any or callee is all:
                 return self.decided(items, by=callee is any)
             case [ast.GeneratorExp() as items], [] if callee is sum:

@@ -9,7 +9,7 @@ from typing import Any
 from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.rules.adapter import RulesAdapter
-from pypolygames.rules.compiler.linker import Translation
+from pypolygames.rules.compiler.translation import Translation
 from pypolygames.rules.declared import store_of
 from pypolygames.rules.positions import Position
 

@@ -46,6 +46,11 @@ class Emitter:
         self._lasting: list[tuple[str, str]] = []  # the type and name of what a yield must keep
         self._numbers, self._depth, self._yields = itertools.count(), 1, 0
 
+    def begin_again(self) -> None:
+        """As a plain function."""
+        self._lines, self._variables, self._lasting, self._depth = [], [], [], 1
+        self.is_generator = False
+
     def line(self, text: str) -> None:
         self._lines.append("  " * self._depth + text)
 

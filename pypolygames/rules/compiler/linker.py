@@ -30,6 +30,7 @@ from pypolygames.rules.compiler.sources import (
     is_standard,
     title_of,
 )
+from pypolygames.rules.compiler.translation import Translation
 from pypolygames.rules.declared import store_of
 from pypolygames.rules.fields import Field
 
@@ -40,37 +41,6 @@ using namespace polygames::compiled;
 #define CHECK(handler) if (m.failed()) goto handler
 """
 _FUNCTION = TYPES.index(types.FunctionType)
-
-
-@dataclasses.dataclass(frozen=True)
-class Translation:
-    source: str
-    constants: bytes
-    sites: list[tuple[Site | None, str]]  # by `Machine::site`: where, and what is unsupported there
-    objects: list[Any]  # what each record of the constants was made from
-    types: list[type]
-    slots: dict[type, list[str]]
-    labels: list[enum.Enum]
-
-    def explain(self, reason: str, site: int, refused_site: int) -> str:
-        """A fault, in words that go on from "since"."""
-        place, construct = self.sites[refused_site]
-        place = place or self.sites[site][0]
-        return (f"they use {construct}" if construct else reason) + f", at {place}" * bool(place)
-
-    def rebuild(self, type_id: int, content: Any) -> Any:
-        """A move, or a part of one, from what cpp/bindings/compiled_game.cc has read of it."""
-        kind: Any = self.types[type_id]
-        if issubclass(kind, tuple):
-            return tuple.__new__(kind, content)
-        if issubclass(kind, enum.Enum) and not issubclass(kind, int):
-            return self.labels[content - 1]
-        if kind not in self.slots:
-            return None if kind is type(None) else kind(content)
-        made = object.__new__(kind)
-        for slot, value in content.items():
-            object.__setattr__(made, self.slots[kind][slot], value)
-        return made
 
 
 def translate(rules: Any, roots: Mapping[str, Any]) -> Translation:
@@ -235,6 +205,7 @@ class Linker:
 
     def _refuse(self, code: Emitter, error: UnsupportedError) -> None:
         self._sites.append((error.site, str(error)))
+        code.begin_again()
         code.line(f"m.refuse({len(self._sites) - 1});")
 
     def _class_word(self, kind: type) -> int:
@@ -262,9 +233,8 @@ class Linker:
                 error.site = error.site or called_at
                 if self._is_certain:
                     raise
-                unfinished = {*self._emitters[made:]} - {*self._compiled.values()}
-                for code in [out, *(own for own in self._emitters[made:] if own in unfinished)]:
-                    code.__init__(code.name, len(code.parameters), is_generator=False)  # type: ignore[misc]
+                others = set(self._compiled.values())
+                for code in [out, *(own for own in self._emitters[made:] if own not in others)]:
                     self._refuse(code, error)
 
     def _presumed(self, value: Any) -> int:

@@ -1,7 +1,6 @@
 """Finds the syntax tree of a function, and tells whose code it is."""
 
 import ast
-import contextlib
 import functools
 import linecache
 import sys
@@ -64,9 +63,12 @@ def title_of(thing: Any) -> str:
 
 def definition_of(function: types.FunctionType) -> Definition:
     code = function.__code__
-    lines = linecache.getlines(code.co_filename, function.__globals__)
-    source = "".join(lines)
-    found = _definitions_in(source).get((code.co_name, code.co_firstlineno), [])
+    return _definition_in("".join(linecache.getlines(code.co_filename, function.__globals__)), code)
+
+
+@functools.lru_cache(maxsize=4096)
+def _definition_in(source: str, code: types.CodeType) -> Definition:
+    found = list(_definitions_of(code, _tree_of(source)))
     # A file may have changed since it was imported. A notebook's cell cannot.
     may_have_changed = is_authors(code.co_filename) and Path(code.co_filename).is_file()
     if not found or (may_have_changed and code not in _codes_of(source, code.co_filename)):
@@ -94,17 +96,20 @@ def _holds(body: Any, spans: list[Any]) -> bool:
 
 
 @functools.lru_cache(maxsize=64)
-def _definitions_in(source: str) -> dict[tuple[str, int], list[Definition]]:
-    """By the name and the first line that their code has."""
-    found: dict[tuple[str, int], list[Definition]] = {}
-    with contextlib.suppress(SyntaxError):
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.FunctionDef):
-                line = min([node.lineno, *(own.lineno for own in node.decorator_list)])
-                found.setdefault((node.name, line), []).append(node)
-            elif isinstance(node, ast.Lambda):
-                found.setdefault(("<lambda>", node.lineno), []).append(node)
-    return found
+def _tree_of(source: str) -> ast.Module:
+    return ast.parse(source)
+
+
+def _definitions_of(code: types.CodeType, node: Any) -> Iterator[Definition]:
+    """Those within the node that have its name and its first line."""
+    first = min(getattr(own, "lineno", 0) for own in [node, *getattr(node, "decorator_list", ())])
+    if first and not first <= code.co_firstlineno <= node.end_lineno:
+        return
+    is_named = isinstance(node, Definition) and getattr(node, "name", "<lambda>") == code.co_name
+    if is_named and first == code.co_firstlineno:
+        yield node
+    for child in ast.iter_child_nodes(node):
+        yield from _definitions_of(code, child)
 
 
 @functools.lru_cache(maxsize=64)

@@ -33,7 +33,7 @@ test: build $(VENV)/tools
 	$(BIN)/cmake -B $(BUILD) -DPOLYGAMES_TESTS=ON --log-level=WARNING
 	$(BIN)/cmake --build $(BUILD)
 	$(BUILD)/cpp_tests
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m 'not deep'
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m 'not deep' --durations=15
 
 test-deep: build $(VENV)/tools
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m deep

@@ -18,18 +18,20 @@ inline Value unary(Machine& m, Name op, Value value) {
 
 inline bool are_ints(Value a, Value b) { return (a.bits & b.bits & Value::kIntTag) != 0; }
 
+constexpr int64_t bitwise(Name op, int64_t x, int64_t y) {
+  return op == kAnd ? x & y : op == kOr ? x | y : x ^ y;
+}
+
 template <Name Op, bool InPlace = false>
 inline Value binary(Machine& m, Value a, Value b) {
   if (are_ints(a, b)) [[likely]] {
     const int64_t x = a.number(), y = b.number();
-    int64_t z = 0;
-    if (Op == kAdd && fits_in(x + y, 48)) return small(x + y);
-    if (Op == kSub && fits_in(x - y, 48)) return small(x - y);
-    if (Op == kMul && !__builtin_mul_overflow(x, y, &z) && fits_in(z, 48)) return small(z);
+    int64_t z = Op == kAdd ? x + y : x - y;
+    const bool is_known = Op <= kSub || (Op == kMul && !__builtin_mul_overflow(x, y, &z));
+    if (is_known && fits_in(z, 48)) return small(z);
     if (Op == kFloorDiv && x >= 0 && y > 0) return small(x / y);
     if (Op == kMod && x >= 0 && y > 0) return small(x % y);
-    if (Op >= kAnd && a.type() == kInt)
-      return small(Op == kAnd ? x & y : Op == kOr ? x | y : x ^ y);
+    if (Op >= kAnd && a.type() == kInt) return small(bitwise(Op, x, y));
   }
   if (Op == kAdd && a.is_pair() && b.is_pair() && a.type() == kCell) {
     const int64_t row = a.first() + b.first(), column = a.second() + b.second();

@@ -48,9 +48,8 @@ def native_rules(adapter: RulesAdapter) -> _core.CompiledRules | None:
     try:
         return compile_rules(adapter)
     except NotCompiledError as error:
-        warn_once(
-            f"{adapter.name}'s rules run in the interpreter, 5 to 50 times slower, since {error}"
-        )
+        cost = "so self-play is some 3 to 20 times slower"
+        warn_once(f"{adapter.name}'s rules run in the interpreter, {cost}, since {error}")
         return None
 
 

@@ -21,7 +21,7 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 # Each of their many small games would take seconds to compile: test_compiler.py does that.
-os.environ["POLYGAMES_INTERPRET"] = "1"
+os.environ.setdefault("POLYGAMES_INTERPRET", "1")
 
 # A shell's background job ignores Ctrl-C, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

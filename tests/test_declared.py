@@ -84,7 +84,8 @@ def test_an_example_agrees_with_its_twin_by_hand(name):
 def test_a_new_game_is_checked_played_and_never_overwritten(cli, kind):
     assert "Wrote my game.py" in cli("new", "my game", "--kind", kind)
     report = cli("check_game", "my game.py", "--num_games=3")
-    assert "MyGame (own rules)" in report and "microseconds" in report and not cli.err
+    assert "MyGame (own rules)" in report and "microseconds" in report
+    assert cli.err in ("", "Compiling the rules of MyGame\n")
     assert not re.search("logit|planes", report)
     assert "exists" in cli.refusal("new", "my game.py")
     assert "must begin with a letter" in cli.refusal("new", "7 wonders")

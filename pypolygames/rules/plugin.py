@@ -35,14 +35,13 @@ def _open(library: Path) -> list[_core.Family]:
 
 
 def _build(path: Path, source: bytes) -> Path:
-    # The very bytes of the digest are compiled, under their own name for the sake of messages.
     name = json.dumps(str(path.absolute()), ensure_ascii=False).encode(errors="replace")
-    text = b"#line 1 " + name + b"\n" + source.removeprefix(b"\xef\xbb\xbf")
+    title, text = b"#line 1 " + name + b"\n", source.removeprefix(b"\xef\xbb\xbf")
     command = [*toolchain.system_compiler(), "-O3", *toolchain.FLAGS, "game.cc"]
     command += [_core.__file__] * (sys.platform != "darwin")
     try:
         return toolchain.build_library(
-            command, text, "games/core/*.h", lambda: log.info("Compiling %s", path)
+            command, text, "games/core/*.h", lambda: log.info("Compiling %s", path), title
         )
     except toolchain.BuildError as error:
         raise UserError(f"{path} does not compile:\n{error}") from None

@@ -35,9 +35,16 @@ def system_compiler() -> list[str]:
 
 
 def build_library(
-    command: Sequence[str], source: bytes, headers: str, announce: Callable[[], None]
+    command: Sequence[str],
+    source: bytes,
+    headers: str,
+    announce: Callable[[], None],
+    title: bytes = b"",
 ) -> Path:
-    """The `command` reads game.cc, which may include the headers. Raises BuildError or OSError."""
+    """The `command` reads game.cc, which may include the headers. Raises BuildError or OSError.
+
+    The `title` goes before the source, for the sake of messages, and is no part of its digest.
+    """
     digest = hashlib.sha256(json.dumps(command).encode() + source)
     for header in sorted(INCLUDE.glob(headers)):
         digest.update(header.read_bytes())
@@ -47,7 +54,7 @@ def build_library(
     announce()
     library.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
-        Path(scratch, "game.cc").write_bytes(source)
+        Path(scratch, "game.cc").write_bytes(title + source)
         done = subprocess.run(
             [*command, "-o", "game.so"], cwd=scratch, capture_output=True, errors="replace"
         )

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import itertools
 import math
 import os
@@ -70,7 +71,8 @@ class Watchdog:
     def _watch(self) -> None:
         while True:
             time.sleep(_TICK_SECONDS)
-            self._calls = self._calls_now()
+            with _no_collection():
+                self._calls = self._calls_now()
             limit = self.limit or math.inf
             self.end_calls_older_than(2 * _TICK_SECONDS if self._hurries else limit)
             for thread, (call, age) in self._calls.items():
@@ -94,6 +96,18 @@ class Watchdog:
                 return None
             frame = frame.f_back
         return outside
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """In Python 3.11 one can begin in `f_back`, and let the frame's thread go on and free it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _end_process(call: FrameType, innermost: FrameType | None) -> None:

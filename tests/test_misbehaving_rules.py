@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -138,3 +139,25 @@ def test_a_stop_sent_to_the_whole_job_in_its_warm_up_keeps_the_games_in_play():
             member.terminate()
         assert run.wait(60) == 0, run.output()
     assert len(pypolygames.load_replay("run", game="own.py")) > 0
+
+
+# A collection on the watchdog's thread lets the main one leave the frames that are being walked.
+COLLECTING = """
+import gc, threading, time
+from pypolygames.rules import watchdog
+
+def descend(depth):
+    return descend(depth - 1) if depth else time.sleep(0.0003)
+
+watchdog._TICK_SECONDS, main = 0.0005, threading.get_ident()
+gc.callbacks.append(lambda *_: threading.get_ident() != main and time.sleep(0.001))
+gc.set_threshold(30)
+watchdog.Watchdog(set())
+for _ in range(300):
+    descend(800)
+    time.sleep(0.002)
+"""
+
+
+def test_a_collection_cannot_crash_the_watchdog():
+    assert subprocess.run([sys.executable, "-c", COLLECTING]).returncode == 0

@@ -117,10 +117,7 @@ class RulesAdapter(GameAdapter):
 
     def action_name(self, position: Position, index: int) -> str:
         try:
-            if position.names is None:
-                shown = position.rules, position.mover, position.options, bool(position.pending)
-                position.names = self.presenter.names(*shown)
-            return position.names[index]
+            return self._name_of(position, position.options[index])
         except FAULTS as error:
             raise explain(error, self.referee.where(position)) from None
 
@@ -293,11 +290,13 @@ class RulesAdapter(GameAdapter):
         return UserError(f"{fault}, {self.referee.where(position)}{line}")
 
     def _name_of(self, position: Position, option: Any) -> str:
-        among = position.options if position.mover >= 0 and self.grammar else [option]
-        place = [(type(own), own) for own in among].index((type(option), option))
-        return self.presenter.names(position.rules, position.mover, among, bool(position.pending))[
-            place
-        ]
+        if self.grammar and position.mover >= 0 and not self.presenter.names_moves:
+            if position.names is None:  # each depends on the others
+                keys = [(type(own), own) for own in position.options]
+                position.names = dict(zip(keys, self.grammar.names(position.options), strict=True))
+            return position.names[type(option), option]
+        is_mid_move = bool(position.pending)
+        return self.presenter.names(position.rules, position.mover, [option], is_mid_move)[0]
 
 
 def _text_of(option: Any) -> str:

@@ -43,7 +43,7 @@ class Position:
     # The rest of that call, with outcomes drawn ahead, so that a long deal runs once in a search.
     ahead: "tuple[list[_Draw], Rules] | None" = None
     terms = b""  # the logits of the legal moves: see terms.py
-    names: list[str] | None = None  # theirs, once asked for
+    names: dict[Any, str] | None = None  # theirs, once asked for
 
     def __init__(self, rules: Rules, parent: "Position | None" = None, taken: Any = None) -> None:
         self.rules, self.parent, self.taken = rules, parent, taken  # the parent's option

@@ -14,11 +14,13 @@ from typing import Any
 
 from pypolygames.rules.compiler.library import (
     builtin,
-    containers,
+    dicts,
     fields,
     iterators,
     numbers,
     records,
+    sequences,
+    sets,
     text,
     tools,
 )
@@ -26,7 +28,18 @@ from pypolygames.rules.compiler.library.registry import FUNCTIONS, MEMBERS
 from pypolygames.rules.compiler.sources import UnsupportedError, is_standard, title_of
 from pypolygames.rules.views import View
 
-__all__ = ["builtin", "containers", "fields", "iterators", "numbers", "records", "text", "tools"]
+__all__ = [
+    "builtin",
+    "dicts",
+    "fields",
+    "iterators",
+    "numbers",
+    "records",
+    "sequences",
+    "sets",
+    "text",
+    "tools",
+]
 
 OPAQUE = records.Opaque()
 _LOG_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO}

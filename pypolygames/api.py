@@ -81,7 +81,12 @@ def evaluate(
 
     (own, other), given = _named([player, opponent])
     values = _values(EvalCommandSettings, game, settings, checkpoint=own, checkpoint_opponent=other)
-    (summary,) = run_eval(EvalCommandSettings(**check_values(EvalCommandSettings, values)), given)
+    values = check_values(EvalCommandSettings, values)
+    if values.get("exploitability"):
+        from pypolygames.training.exploitability import measure_exploitability
+
+        return measure_exploitability(values, given)
+    (summary,) = run_eval(EvalCommandSettings(**values), given)
     return dict(summary)
 
 

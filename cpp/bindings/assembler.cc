@@ -49,6 +49,7 @@ void bind_params(py::module_& module) {
   py::class_<ReplayParams>(module, "ReplayParams")
       .def_readwrite("least_window", &ReplayParams::least_window)
       .def_readwrite("capacity", &ReplayParams::capacity)
+      .def_readwrite("is_on_policy", &ReplayParams::is_on_policy)
       .def_readwrite("value_lambda", &ReplayParams::value_lambda);
   py::class_<AssemblerParams>(module, "AssemblerParams")
       .def(py::init())
@@ -179,6 +180,7 @@ void bind_assembler(py::module_& module) {
           "update_model", [](Self& self, const std::string& blob) { self.update_model(blob); },
           "weights"_a, WithoutGil())
       .def("set_simulations", &Self::set_simulations, "simulations"_a)
+      .def("set_exploration", &Self::set_exploration, "share"_a)
       .def("add_tournament_model", &Self::add_tournament_model, "name"_a, "model"_a.none(false),
            "elo"_a = 0.0)
       .def("tournament_ratings", [](const Self& self) { return self.league().ratings(); })

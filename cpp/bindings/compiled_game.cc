@@ -83,6 +83,12 @@ class AssistedHost final : public CompiledHost {
     return own(position) ? CompiledHost::step(position, action) : python_->step(position, action);
   }
 
+  std::shared_ptr<HostedPosition> finish_move(const HostedPosition& position,
+                                              const ChooseOutcome& choose,
+                                              Actions& taken) override {
+    return own(position) ? CompiledHost::finish_move(position, choose, taken) : nullptr;
+  }
+
   bool may_end_with(const HostedPosition& position, Action action) override {
     return !own(position) || CompiledHost::may_end_with(position, action);
   }
@@ -105,8 +111,8 @@ class AssistedHost final : public CompiledHost {
     return ask(in, [&](const HostedPosition& twin) { return python_->stored_names(twin); });
   }
 
-  Board board(const HostedPosition& of) override {
-    return ask(of, [&](const HostedPosition& twin) { return python_->board(twin); });
+  Board board(const HostedPosition& of, Player viewer) override {
+    return ask(of, [&](const HostedPosition& twin) { return python_->board(twin, viewer); });
   }
 
  private:

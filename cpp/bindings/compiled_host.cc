@@ -75,6 +75,11 @@ void flatten(Runner& m, Value nested, std::vector<float>& numbers) {
   }
 }
 
+void find_keys(Runner& m, const Sequence& values, Keys& keys) {
+  keys.clear();
+  for (const Value own : values) keys.push_back(own.is(compiled::kNone) ? 0 : fingerprint(m, own) + 1);
+}
+
 const CompiledPosition& compiled_position(const HostedPosition& position) {
   return static_cast<const CompiledPosition&>(position);
 }
@@ -91,6 +96,7 @@ CompiledHost::CompiledHost(const compiled::Code* code, std::span<const uint64_t>
       type_(program_.root("class").as<compiled::Class>()->id),
       players_(static_cast<int>(program_.root("players").number())),
       terms_(static_cast<int>(program_.root("move_terms").number())),
+      has_keys_(program_.root("things").exists()),
       first_store_(
           result_of<std::vector<int32_t>>(Runner::begin(program_), program_.root("store"))),
       known_moves_(kKnownMoveSlots) {}
@@ -140,12 +146,13 @@ compiled::Rules& CompiledHost::begin(Runner& m, std::span<const int32_t> store) 
 // The call that is under way in `from`, or else its move with that place. The trail ends with the
 // outcomes of that call so far.
 compiled::Rules& CompiledHost::make_move(Runner& m, const CompiledPosition* from, int place,
-                                         const Trail& trail, Rng* rng) const {
+                                         const Trail& trail, Runner::Script script) const {
   const bool is_resumed = from != nullptr && from->is_mid_move;
   const CompiledPosition* base = is_resumed ? from->base.get() : from;
   compiled::Rules& rules = begin(m, base != nullptr ? base->store : first_store_);
   const size_t before = base != nullptr ? base->trail.size() + 1 : 0;
-  m.script = {.rng = rng, .may_wait = true};
+  m.script = std::move(script);
+  m.script.may_wait = true;
   if (is_resumed) m.script.answers = std::span(trail).subspan(before);
   if (base == nullptr) {
     call(m, setup_, Value::to(&rules));
@@ -201,31 +208,63 @@ std::shared_ptr<CompiledPosition> CompiledHost::try_step(const CompiledPosition*
     made->trail.push_back(place);
   }
   Runner& m = Runner::begin(program_);
-  const compiled::Rules& rules = make_move(m, from, place, made->trail, nullptr);
+  describe(m, make_move(m, from, place, made->trail, {}), *made);
+  if (made->is_mid_move && from != nullptr) {
+    made->base = from->is_mid_move ? from->base : from->shared_from_this();
+  }
+  if (!m.failed()) return made;
+  fault = fault_of(m);
+  return nullptr;
+}
+
+void CompiledHost::describe(Runner& m, const compiled::Rules& rules, CompiledPosition& made) {
   const int32_t* store = rules.store;
   Outlook outlook{kChance, m.awaited.outcomes};
   if (outlook.options != nullptr) {
     m.refuel();
     store = m.awaited.store;
-    made->is_mid_move = true;
-    made->numbers = m.awaited.odds;
-    if (from != nullptr) made->base = from->is_mid_move ? from->base : from->shared_from_this();
+    made.is_mid_move = true;
+    made.numbers = m.awaited.odds;
   } else {
     outlook = look_at(m, rules);
   }
-  made->mover = outlook.mover;
-  made->store.assign(store, store + m.store_size);
-  if (outlook.numbers != nullptr) read_value(m, Value::to(outlook.numbers), made->numbers);
-  if (outlook.options != nullptr && !m.failed()) {
-    made->options.assign(outlook.options->begin(), outlook.options->end());
-    made->actions.resize(made->options.size());
-    std::iota(made->actions.begin(), made->actions.end(), 0);
-    if (made->mover >= 0) find_logits(m, *made);
-    for (Value& own : made->options) own = freeze(m, own, made->memory);
-  }
-  if (!m.failed()) return made;
-  fault = fault_of(m);
-  return nullptr;
+  made.mover = outlook.mover;
+  made.store.assign(store, store + m.store_size);
+  if (outlook.numbers != nullptr) read_value(m, Value::to(outlook.numbers), made.numbers);
+  if (outlook.options == nullptr || m.failed()) return;
+  made.options.assign(outlook.options->begin(), outlook.options->end());
+  made.actions.resize(made.options.size());
+  std::iota(made.actions.begin(), made.actions.end(), 0);
+  if (made.mover >= 0) find_logits(m, made);
+  if (has_keys_) find_keys(m, *outlook.options, made.keys);
+  for (Value& own : made.options) own = freeze(m, own, made.memory);
+}
+
+// Each outcome by itself would make the call again from its start.
+std::shared_ptr<HostedPosition> CompiledHost::finish_move(const HostedPosition& position,
+                                                          const ChooseOutcome& choose,
+                                                          Actions& taken) {
+  const CompiledPosition& from = compiled_position(position);
+  Runner& m = Runner::begin(program_);
+  Keys keys;
+  const auto by_keys = [&](const Sequence& outcomes, std::span<const double> odds) {
+    find_keys(m, outcomes, keys);
+    return choose(keys, odds);
+  };
+  const compiled::Rules& rules = make_move(m, &from, 0, from.trail, {.choose = by_keys});
+  auto made = std::make_shared<CompiledPosition>();
+  made->trail = from.trail;
+  made->trail.insert(made->trail.end(), m.drawn.begin(), m.drawn.end());
+  taken.insert(taken.end(), m.drawn.begin(), m.drawn.end());
+  describe(m, rules, *made);
+  return m.failed() ? nullptr : made;
+}
+
+Keys CompiledHost::things() {
+  Runner& m = Runner::begin(program_);
+  Keys keys;
+  find_keys(m, items_of(m, program_.root("things")), keys);
+  return keys;
 }
 
 std::atomic<CompiledHost::KnownMove*>& CompiledHost::slot_of(uint64_t key) {
@@ -301,7 +340,7 @@ bool CompiledHost::may_end_with(const HostedPosition& position, Action action) {
   if (position.mover < 0) return true;
   Runner& m = Runner::begin(program_);
   const int place = static_cast<int>(position.index_of(action));
-  const compiled::Rules& rules = make_move(m, &compiled_position(position), place, {}, nullptr);
+  const compiled::Rules& rules = make_move(m, &compiled_position(position), place, {}, {});
   if (m.awaited.outcomes != nullptr) return false;
   return !call(m, result_, Value::to(&rules)).is(compiled::kNone) || m.failed();
 }
@@ -337,10 +376,11 @@ std::string CompiledHost::name(const HostedPosition& position, size_t index) {
   return names.at(index);
 }
 
-Board CompiledHost::board(const HostedPosition& position) {
+Board CompiledHost::board(const HostedPosition& position, Player viewer) {
   Runner& m = Runner::begin(program_);
   const Value rules = Value::to(&begin(m, position.store));
-  return board_from(result_of<DrawnBoard>(m, call(m, program_.root("picture"), rules)));
+  const Value seat = viewer >= 0 ? compiled::small(viewer) : compiled::kNone;
+  return board_from(result_of<DrawnBoard>(m, call(m, program_.root("picture"), rules, seat)));
 }
 
 std::vector<double> CompiledHost::playout(const HostedPosition& position, uint64_t seed,
@@ -349,7 +389,7 @@ std::vector<double> CompiledHost::playout(const HostedPosition& position, uint64
   Rng rng(seed);
   Runner& m = Runner::begin(program_);
   const int32_t* reached =
-      from.is_mid_move ? make_move(m, &from, 0, from.trail, &rng).store : from.store.data();
+      from.is_mid_move ? make_move(m, &from, 0, from.trail, {.rng = &rng}).store : from.store.data();
   std::vector<int32_t> store(reached, reached + m.store_size);
   Trail taken = m.drawn;
   while (!m.failed()) {

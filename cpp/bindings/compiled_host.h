@@ -43,10 +43,13 @@ class CompiledHost : public Host {
 
   std::shared_ptr<HostedPosition> start() override;
   std::shared_ptr<HostedPosition> step(const HostedPosition& position, Action action) override;
+  std::shared_ptr<HostedPosition> finish_move(const HostedPosition& position,
+                                              const ChooseOutcome& choose, Actions& taken) override;
+  Keys things() override;
   bool may_end_with(const HostedPosition& position, Action action) override;
   void planes(const HostedPosition& position, Player viewer, std::span<float> values) override;
   std::string name(const HostedPosition& position, size_t index) override;
-  Board board(const HostedPosition& position) override;
+  Board board(const HostedPosition& position, Player viewer) override;
   std::vector<double> playout(const HostedPosition& position, uint64_t seed, int plies) override;
 
  protected:
@@ -72,7 +75,9 @@ class CompiledHost : public Host {
 
   compiled::Rules& begin(compiled::Runner& m, std::span<const int32_t> store) const;
   compiled::Rules& make_move(compiled::Runner& m, const CompiledPosition* from, int place,
-                             const Trail& trail, Rng* rng) const;
+                             const Trail& trail, compiled::Runner::Script script) const;
+  // Fills in a new position, from rules whose call has ended or awaits an outcome.
+  void describe(compiled::Runner& m, const compiled::Rules& rules, CompiledPosition& made);
   Outlook look_at(compiled::Runner& m, const compiled::Rules& rules) const;
   void find_logits(compiled::Runner& m, CompiledPosition& position);
   std::atomic<KnownMove*>& slot_of(uint64_t key);
@@ -81,6 +86,7 @@ class CompiledHost : public Host {
   compiled::Value setup_, play_, result_, chances_, legal_moves_;
   compiled::Type type_;
   int players_, terms_;
+  bool has_keys_;
   std::vector<int32_t> first_store_;
   std::vector<std::atomic<KnownMove*>> known_moves_;
   std::atomic<size_t> known_count_ = 0;

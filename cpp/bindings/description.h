@@ -51,15 +51,21 @@ std::shared_ptr<Game> make_described_game(Read read, std::shared_ptr<Host> host,
   read("cyclic", info.cyclic);
   read("teams", info.teams);
   read("seats", info.seats);
+  read("hides_information", info.hides_information);
 
-  PlaneRules plane_rules{.legal_planes = get("legal_planes", std::vector<int>{})};
-  using Rules = std::vector<std::vector<std::tuple<int, int, int, int, int, float, float>>>;
-  for (const auto& viewer : get("plane_rules", Rules{})) {
-    std::vector<PlaneRule>& own = plane_rules.by_viewer.emplace_back();
-    for (const auto& [slot, low, high, plane, cell, base, scale] : viewer) {
-      own.push_back({slot, low, high, plane, cell, base, scale});
+  const auto rules_in = [&](const char* name) {
+    using Rules = std::vector<std::vector<std::tuple<int, int, int, int, int, float, float>>>;
+    std::vector<std::vector<PlaneRule>> by_viewer;
+    for (const auto& viewer : get(name, Rules{})) {
+      std::vector<PlaneRule>& own = by_viewer.emplace_back();
+      for (const auto& [slot, low, high, plane, cell, base, scale] : viewer) {
+        own.push_back({slot, low, high, plane, cell, base, scale});
+      }
     }
-  }
+    return by_viewer;
+  };
+  PlaneRules plane_rules{rules_in("plane_rules"), get("legal_planes", std::vector<int>{}),
+                         rules_in("secret_rules")};
 
   const auto earlier = get("earlier_layouts", std::vector<HostedLayout>{});
   const HostedLayout newest{get("shape", std::array<int, 3>{}), get("policy_planes", 0),
@@ -70,6 +76,9 @@ std::shared_ptr<Game> make_described_game(Read read, std::shared_ptr<Host> host,
     read("bit_planes", encoder.planes.bit_planes);
     read("number_planes", encoder.planes.number_planes);
   }
+  const auto [secret_bits, secret_numbers] = get("secret_planes", std::array<int, 2>{});
+  plane_rules.secret_shape = {encoder.planes.width, encoder.planes.height, secret_bits,
+                              secret_numbers};
   read("move_terms", encoder.move_terms);
   encoder.checks_own_symmetries = encoder.move_terms > 0 || reads_store;
   using Tables = std::vector<std::tuple<std::vector<int>, std::vector<int>, std::vector<int>>>;
@@ -81,7 +90,8 @@ std::shared_ptr<Game> make_described_game(Read read, std::shared_ptr<Host> host,
   for (int version = 1; const HostedLayout& layout : earlier) {
     encoders.push_back(hosted_encoder(layout, version++, info.players));
   }
-  return make_hosted_game(info, std::move(host), encoders, std::move(plane_rules));
+  return make_hosted_game(std::move(info), std::move(host), encoders, std::move(plane_rules),
+                          get("needs_memory", false));
 }
 
 }  // namespace polygames::bindings

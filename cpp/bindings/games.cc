@@ -51,6 +51,7 @@ void bind_game(py::module_& module) {
   py::class_<Survey>(module, "Survey")
       .def_readonly("decisions", &Survey::decisions)
       .def_readonly("choices", &Survey::choices)
+      .def_readonly("spread", &Survey::spread)
       .def_readonly("has_chance", &Survey::has_chance);
   py::classh<Game>(module, "Game")
       .def_property_readonly("name", info_field<Game>(&GameInfo::name))
@@ -60,6 +61,9 @@ void bind_game(py::module_& module) {
       .def_property_readonly("digest", origin_field(&Origin::digest))
       .def_property_readonly("costly_moves", info_field<Game>(&GameInfo::costly_moves))
       .def_property_readonly("in_python", info_field<Game>(&GameInfo::in_python))
+      .def_property_readonly("hides_information", info_field<Game>(&GameInfo::hides_information))
+      .def_property_readonly("secret_channels",
+ [](const Game& game) { return game.secrets() ? game.secrets()->info().planes.channels() : 0; })
       .def_property_readonly("players", info_field<Game>(&GameInfo::players))
       .def_property_readonly("seats", info_field<Game>(&GameInfo::seats))
       .def_property_readonly("teams", info_field<Game>(&GameInfo::teams))
@@ -149,6 +153,7 @@ void bind_state(py::module_& module) {
       .def("random_move", &random_move, "seed"_a)
       .def("play", &Playthrough::play, "move"_a)
       .def("moves", &Playthrough::moves)
+      .def("sealed_moves", &Playthrough::sealed_moves, "seed"_a)
       .def_property_readonly("start", &Playthrough::start_text)
       .def("planes", &planes, "encoder"_a = nullptr)
       .def("logits", &logits, "encoder"_a = nullptr)

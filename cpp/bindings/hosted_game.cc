@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 
 #include "games/core/errors.h"
 #include "games/core/hash.h"
 #include "games/core/text.h"
+#include "games/core/view_encoders.h"
 
 namespace polygames::bindings {
 namespace {
@@ -82,14 +84,33 @@ class RecentPositions {
   int lost_ = 0;
 };
 
+uint64_t path_after(uint64_t path, Action action) { return mix(combine(path, action + 1)); }
+
+void follow(std::span<const PlaneRule> rules, std::span<const int32_t> store, Planes& planes) {
+  for (const PlaneRule& rule : rules) {
+    const int code = store[rule.slot];
+    if (code < rule.low || code > rule.high) continue;
+    if (rule.cell >= 0) {
+      planes.set(rule.plane, rule.cell);
+    } else {
+      const float added = rule.base + rule.scale * static_cast<float>(code);
+      planes.set_number(rule.plane, planes.numbers()[rule.plane] + added);
+    }
+  }
+}
+
 // What all states of one game share.
 class HostedRules {
  public:
-  HostedRules(std::shared_ptr<Host> host, const PlaneShape& shape, PlaneRules plane_rules)
-      : host(std::move(host)), shape(shape), plane_rules(std::move(plane_rules)) {}
+  HostedRules(std::shared_ptr<Host> host, const PlaneShape& shape, PlaneRules plane_rules,
+              int seats_with_memory)
+      : host(std::move(host)),
+        shape(shape),
+        plane_rules(std::move(plane_rules)),
+        seats_with_memory(seats_with_memory) {}
 
   SharedPosition after(const HostedPosition& position, Action action) {
-    const uint64_t path = mix(combine(position.path, action + 1));
+    const uint64_t path = path_after(position.path, action);
     RecentPositions& recent = recent_[(path >> 24) % recent_.size()];
     if (SharedPosition known = recent.find(path)) return known;
     const std::shared_ptr<HostedPosition> next = host->step(position, action);
@@ -101,6 +122,7 @@ class HostedRules {
   const std::shared_ptr<Host> host;
   const PlaneShape shape;
   const PlaneRules plane_rules;
+  const int seats_with_memory;
 
  private:
   std::array<RecentPositions, 16> recent_;  // so that threads seldom find one busy
@@ -143,7 +165,7 @@ class HostedState final : public CopyableState<HostedState> {
     for (Player viewer = 0; viewer < std::max(rules_->shape.number_planes, 1); ++viewer) {
       if (mover() >= 0 && viewer != mover()) continue;
       Planes planes(rules_->shape);
-      encode(viewer, planes);
+      look(viewer, planes);
       hash = hash_bytes(hash, planes.fields().data(), planes.fields().size_bytes());
     }
     return hash;
@@ -169,30 +191,50 @@ class HostedState final : public CopyableState<HostedState> {
     }
   }
 
-  Board board() const override { return rules_->host->board(*position_); }
+  Board board() const override { return board_seen_by(kNobody); }
+  Board board_seen_by(Player viewer) const override {
+    return rules_->host->board(*position_, viewer);
+  }
+
+  Key key(Action action) const override {
+    return position_->keys.empty() ? action : position_->keys[position_->index_of(action)];
+  }
+
+  void show_to(Memory& memory) const override {
+    if (rules_->seats_with_memory == 0 || mover() == kChance) return;
+    memory.add(*this, rules_->seats_with_memory, rules_->shape);
+  }
+
+  void play_outcomes(const ChooseOutcome& choose, Actions& taken) override {
+    const size_t before = taken.size();
+    if (const auto next =
+            position_->is_mid_move ? rules_->host->finish_move(*position_, choose, taken) : nullptr) {
+      next->path = std::accumulate(taken.begin() + before, taken.end(), position_->path, path_after);
+      position_ = next;
+    } else if (taken.size() == before) {
+      State::play_outcomes(choose, taken);
+    } else {  // it has failed on the way, and each step will now tell how
+      for (const Action outcome : std::span(taken).subspan(before)) play(outcome);
+    }
+  }
 
   Returns playout(Rng& rng, Actions&) override {
     return returns_from(rules_->host->playout(*position_, rng.next(), plies_left()));
   }
 
-  void encode(Player viewer, Planes& planes) const {
-    const auto& [by_viewer, legal_planes] = rules_->plane_rules;
+  void look(Player viewer, Planes& planes) const override {
+    const auto& [by_viewer, legal_planes, secrets, secret_shape] = rules_->plane_rules;
     if (by_viewer.empty()) return ask_for_planes(viewer, planes);
     const int cells = planes.shape().cells();
     for (const Logit term : position_->terms) {
       const int plane = term / cells < std::ssize(legal_planes) ? legal_planes[term / cells] : -1;
       if (plane >= 0 && viewer == mover()) planes.set(plane, term % cells);
     }
-    for (const PlaneRule& rule : by_viewer[viewer]) {
-      const int code = position_->store[rule.slot];
-      if (code < rule.low || code > rule.high) continue;
-      if (rule.cell >= 0) {
-        planes.set(rule.plane, rule.cell);
-      } else {
-        const float added = rule.base + rule.scale * static_cast<float>(code);
-        planes.set_number(rule.plane, planes.numbers()[rule.plane] + added);
-      }
-    }
+    follow(by_viewer[viewer], position_->store, planes);
+  }
+
+  void peek(Player viewer, Planes& planes) const {
+    follow(rules_->plane_rules.secrets[viewer], position_->store, planes);
   }
 
   void find_logits(const Actions& actions, int terms, std::vector<Logit>& logits) const {
@@ -234,7 +276,20 @@ class HostedEncoder final : public Encoder {
 
  private:
   void fill(const Position& position, int plies_ago, Player viewer, Planes& planes) const override {
-    static_cast<const HostedState&>(position.before(plies_ago)).encode(viewer, planes);
+    static_cast<const HostedState&>(position.before(plies_ago)).look(viewer, planes);
+  }
+};
+
+// The fields that the viewer cannot see.
+class HiddenFieldsEncoder final : public Encoder {
+ public:
+  explicit HiddenFieldsEncoder(const PlaneShape& shape) : Encoder({.planes = shape}) {}
+
+  void find_logits(const State&, const Actions&, std::vector<Logit>&) const override {}
+
+ private:
+  void fill(const Position& position, int plies_ago, Player viewer, Planes& planes) const override {
+    static_cast<const HostedState&>(position.before(plies_ago)).peek(viewer, planes);
   }
 };
 
@@ -251,17 +306,29 @@ EncoderInfo hosted_encoder(const HostedLayout& layout, int version, int players)
           .extra_logits = extra_logits};
 }
 
-std::shared_ptr<Game> make_hosted_game(const GameInfo& info, std::shared_ptr<Host> host,
+std::shared_ptr<Game> make_hosted_game(GameInfo info, std::shared_ptr<Host> host,
                                        const std::vector<EncoderInfo>& encoders,
-                                       PlaneRules plane_rules) {
-  const HostedState start(std::make_shared<HostedRules>(std::move(host), encoders.front().planes,
-                                                        std::move(plane_rules)));
+                                       PlaneRules plane_rules, bool needs_memory) {
   std::vector<std::shared_ptr<const Encoder>> made;
-  made.reserve(encoders.size());
+  made.reserve(encoders.size() + 1);
   for (const EncoderInfo& encoder : encoders) {
     made.push_back(std::make_shared<HostedEncoder>(encoder));
   }
-  return std::make_shared<Game>(info, start.clone(), std::move(made));
+  std::shared_ptr<const Encoder> secrets;
+  if (info.hides_information) {
+    info.view = encoders.front().planes;
+    info.things = host->things();
+    secrets = plane_rules.secrets.empty()
+                  ? others_views(made.front(), info.players)
+                  : std::make_shared<HiddenFieldsEncoder>(plane_rules.secret_shape);
+    if (needs_memory) made.insert(made.begin(), with_memory(made.front()));
+  }
+  const HostedState start(std::make_shared<HostedRules>(
+      std::move(host), encoders.front().planes, std::move(plane_rules),
+      info.hides_information && needs_memory ? info.players : 0));
+  const auto game = std::make_shared<Game>(std::move(info), start.clone(), std::move(made));
+  game->set_secrets(std::move(secrets));
+  return game;
 }
 
 }  // namespace polygames::bindings

@@ -30,6 +30,7 @@ struct HostedPosition {
   uint64_t path = 0;              // a hash of the actions that lead here
   std::vector<int32_t> store{};   // the fields, if the rules declare them
   std::vector<Logit> terms{};     // each action's: see EncoderInfo::move_terms
+  Keys keys{};                    // each action's, if the game hides information and they differ
   bool is_mid_move = false;       // so that the store does not tell all
 };
 
@@ -44,6 +45,9 @@ struct PlaneRules {
   std::vector<std::vector<PlaneRule>> by_viewer{};
   // For each policy plane: the bit plane that marks where legal moves have terms in it, or -1.
   std::vector<int> legal_planes{};
+  // For each viewer: the planes of what is hidden from it.
+  std::vector<std::vector<PlaneRule>> secrets{};
+  PlaneShape secret_shape{};
 };
 
 class Host {
@@ -54,13 +58,22 @@ class Host {
   virtual std::shared_ptr<HostedPosition> step(const HostedPosition& position, Action action) = 0;
   // As State::foresee, in the middle of a move.
   virtual int foresee(const HostedPosition& /*position*/, uint64_t /*seed*/) { return -1; }
+  // In the middle of a move: the rest of it at once, as State::play_outcomes. Null if it cannot.
+  virtual std::shared_ptr<HostedPosition> finish_move(const HostedPosition& /*position*/,
+                                                      const ChooseOutcome& /*choose*/,
+                                                      Actions& /*taken*/) {
+    return nullptr;
+  }
+  // As GameInfo::things.
+  virtual Keys things() { return {}; }
   virtual bool may_end_with(const HostedPosition& /*position*/, Action /*action*/) { return true; }
   virtual void planes(const HostedPosition& position, Player viewer, std::span<float> values) = 0;
   // Of the position's action with this index.
   virtual std::string name(const HostedPosition& position, size_t index) = 0;
   // What stored games may call each of its actions, if that is not its name.
   virtual std::vector<std::string> stored_names(const HostedPosition& /*position*/) { return {}; }
-  virtual Board board(const HostedPosition& position) = 0;
+  // With kNobody for the viewer, it shows all.
+  virtual Board board(const HostedPosition& position, Player viewer) = 0;
   // The returns after random moves; none if the game outlasts `plies`.
   virtual std::vector<double> playout(const HostedPosition& position, uint64_t seed, int plies) = 0;
 };
@@ -71,9 +84,9 @@ using HostedLayout = std::tuple<std::array<int, 3>, int, int>;
 EncoderInfo hosted_encoder(const HostedLayout& layout, int version, int players);
 
 // Each of the encoders gives the same numbers a shape of its own. With `plane_rules` the host is
-// not asked for planes.
-std::shared_ptr<Game> make_hosted_game(const GameInfo& info, std::shared_ptr<Host> host,
+// not asked for planes. If a seat `needs_memory`, the default encoder is one that adds that.
+std::shared_ptr<Game> make_hosted_game(GameInfo info, std::shared_ptr<Host> host,
                                        const std::vector<EncoderInfo>& encoders,
-                                       PlaneRules plane_rules = {});
+                                       PlaneRules plane_rules = {}, bool needs_memory = false);
 
 }  // namespace polygames::bindings

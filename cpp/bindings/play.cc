@@ -2,6 +2,7 @@
 #include <pybind11/functional.h>
 
 #include "cpp/bindings/bindings.h"
+#include "cpp/hidden/exploitability.h"
 #include "cpp/play/analysis.h"
 #include "cpp/play/match.h"
 #include "cpp/play/parallel_search.h"
@@ -31,6 +32,13 @@ void bind_search_results(py::module_& module) {
                              [](const SearchResult& own) { return own.value.returns[own.mover]; })
       .def_property_readonly("draw", [](const SearchResult& own) { return own.value.draw; })
       .def_readonly("simulations", &SearchResult::simulations)
+      .def("likeliest",
+           [](SearchResult result) {
+             const auto& all = result.candidates;
+             result.choice =
+                 static_cast<int>(std::ranges::max_element(all, {}, &Candidate::policy) - all.begin());
+             return result;
+           })
       .def(
           "sampled",
           [](SearchResult result, const Playthrough& line, float temperature, uint64_t seed) {
@@ -40,7 +48,7 @@ void bind_search_results(py::module_& module) {
           },
           "state"_a, "temperature"_a, "seed"_a);
   module.def("position_json", &position_json, "state"_a, "seed"_a);
-  module.def("moves_json", &moves_json, "state"_a);
+  module.def("moves_json", &moves_json, "state"_a, "seed"_a);
   module.def("search_json", &search_json, "game"_a, "result"_a);
 }
 
@@ -111,6 +119,28 @@ void bind_searches(py::module_& module) {
       .def("result", &ParallelSearch::result, WithoutGil());
 }
 
+void bind_hidden_information(py::module_& module) {
+  py::class_<Onlooker>(module, "Onlooker")
+      .def(py::init<std::shared_ptr<const Game>, Player>(), "game"_a.none(false), "seat"_a)
+      .def("names", &Onlooker::names, "state"_a);
+  module.def("seat_position_json", &seat_position_json, "state"_a, "onlooker"_a, "seed"_a);
+  module.def("board_seen_by", &board_seen_by, "state"_a, "seat"_a);
+  module.def("drawn_to_fit", &drawn_to_fit, "state"_a, "seed"_a);
+  py::class_<BestResponses>(module, "BestResponses")
+      .def_readonly("returns", &BestResponses::returns)
+      .def_readonly("best_returns", &BestResponses::best_returns)
+      .def_readonly("information_sets", &BestResponses::information_sets);
+  module.def(
+      "find_best_responses",
+      [](Model& model, int simulations, double seconds, float temperature, int seeds,
+         size_t most_nodes) {
+        return find_best_responses(model, {simulations, seconds}, temperature, seeds, most_nodes,
+                                   check_signals);
+      },
+      "model"_a, "simulations"_a, "seconds"_a, "temperature"_a, "seeds"_a, "most_nodes"_a,
+      WithoutGil());
+}
+
 }  // namespace
 
 void bind_play(py::module_& module) {
@@ -118,6 +148,7 @@ void bind_play(py::module_& module) {
   bind_agents(module);
   bind_match(module);
   bind_searches(module);
+  bind_hidden_information(module);
 }
 
 }  // namespace polygames::bindings

@@ -61,7 +61,8 @@ class AdapterHost final : public PythonHost {
         step_(adapter.attr("step")),
         planes_(adapter.attr("given_planes")),
         has_store_(adapter.attr("has_store").cast<bool>()),
-        has_terms_(adapter.attr("move_terms").cast<int>() > 0) {}
+        has_terms_(adapter.attr("move_terms").cast<int>() > 0),
+        has_keys_(adapter.attr("has_keys").cast<bool>()) {}
 
   std::shared_ptr<HostedPosition> start() override {
     return with_gil([&] { return position_from(adapter_.attr("start")()); });
@@ -103,9 +104,15 @@ class AdapterHost final : public PythonHost {
     });
   }
 
-  Board board(const HostedPosition& of) override {
-    return with_gil(
-        [&] { return board_from(adapter_.attr("board")(own(of).position).cast<DrawnBoard>()); });
+  Board board(const HostedPosition& of, Player viewer) override {
+    return with_gil([&] {
+      const auto seat = viewer >= 0 ? std::optional(viewer) : std::nullopt;
+      return board_from(adapter_.attr("board")(own(of).position, seat).cast<DrawnBoard>());
+    });
+  }
+
+  Keys things() override {
+    return with_gil([&] { return adapter_.attr("keys")(adapter_.attr("things")).cast<Keys>(); });
   }
 
   std::vector<double> playout(const HostedPosition& from, uint64_t seed, int plies) override {
@@ -140,6 +147,7 @@ class AdapterHost final : public PythonHost {
     made->is_mid_move =
         made->mover == kChance && !py::getattr(made->position, pending_, py::none()).is_none();
     if (has_terms_) copy_buffer(made->position.attr(terms_), made->terms);
+    if (has_keys_) made->keys = adapter_.attr(keys_)(made->position.attr(options_)).cast<Keys>();
     return made;
   }
 
@@ -152,11 +160,14 @@ class AdapterHost final : public PythonHost {
   py::object planes_;
   bool has_store_;
   bool has_terms_;
+  bool has_keys_;
+  py::str keys_ = interned("keys");
   // Attributes of a Position, of pypolygames/rules/positions.py, and of its rules.
   py::str rules_ = interned("rules");
   py::str store_ = interned("_store");
   py::str pending_ = interned("pending");
   py::str terms_ = interned("terms");
+  py::str options_ = interned("options");
 };
 
 }  // namespace

@@ -53,6 +53,14 @@ void Model::require_game(const Game& game) const {
   }
 }
 
+std::span<const float> softmax(std::vector<float>& logits) {
+  const float highest = std::ranges::max(logits);
+  float total = 0;
+  for (float& logit : logits) total += logit = std::exp(logit - highest);
+  for (float& share : logits) share /= total;
+  return logits;
+}
+
 Value value_from_outputs(const GameInfo& game, const float* outputs) {
   Value value;
   if (!game.is_two_player_zero_sum()) {

@@ -32,6 +32,8 @@ struct Query : Leaf {
   NetworkInput input;  // empty for a model with no encoder
   Rng rng{0};          // for evaluators that need chance
   bool cached = false;
+  // The mover, if `input` has been given in place of a position.
+  Player encoded_for = kNobody;
 };
 
 // One thread's way to ask a model.
@@ -87,6 +89,9 @@ class Model {
   std::shared_ptr<const Encoder> encoder_;
   std::atomic<uint64_t> version_ = 0;
 };
+
+// In place.
+std::span<const float> softmax(std::vector<float>& logits);
 
 // Reads the value_outputs() numbers of a network's value head. Counted from the mover.
 Value value_from_outputs(const GameInfo& game, const float* outputs);

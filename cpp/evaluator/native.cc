@@ -47,14 +47,6 @@ class NativeEvaluator final : public Evaluator {
   uint64_t version_ = 0;
 };
 
-std::span<const float> softmax(std::vector<float>& logits) {
-  const float highest = std::ranges::max(logits);
-  float total = 0;
-  for (float& logit : logits) total += logit = std::exp(logit - highest);
-  for (float& share : logits) share /= total;
-  return logits;
-}
-
 // Both of these return the positions that calibration has not seen, for measuring the drift.
 std::vector<NetworkInput> calibrate_on(std::span<const NetworkInput> samples, Network& network) {
   const std::span<const NetworkInput> held_out = samples.first(samples.size() / 4);

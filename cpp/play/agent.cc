@@ -1,5 +1,6 @@
 #include "cpp/play/agent.h"
 
+#include "cpp/hidden/seat_bot.h"
 #include "cpp/play/temperature.h"
 
 namespace polygames {
@@ -7,10 +8,12 @@ namespace {
 
 class ExternalBot final : public Bot {
  public:
-  explicit ExternalBot(ExternalAgent::ChooseMove choose) : choose_(std::move(choose)) {}
+  ExternalBot(ExternalAgent::ChooseMove choose, uint64_t seed)
+      : choose_(std::move(choose)), rng_(seed) {}
 
   std::optional<Decision> decide(const Playthrough& game, Batcher& /*batcher*/) override {
-    const auto answer = choose_(game);
+    const auto answer = 
+        choose_(game.game().info().hides_information ? drawn_to_fit(game, rng_.next()) : game);
     if (const auto* move = std::get_if<std::string>(&answer)) {
       return game.state().parse_action(*move);
     }
@@ -19,6 +22,7 @@ class ExternalBot final : public Bot {
 
  private:
   ExternalAgent::ChooseMove choose_;
+  Rng rng_;
 };
 
 class SamplingBot final : public SearchBot {
@@ -46,15 +50,25 @@ SearchAgent::SearchAgent(std::shared_ptr<Model> model, SearchParams search, Budg
   budget.check();
 }
 
-std::unique_ptr<SearchBot> SearchAgent::new_search_bot(const Playthrough& opening,
+std::unique_ptr<AnalysingBot> SearchAgent::new_analyst(const Playthrough& opening,
                                                        uint64_t seed) const {
+  Budget budget = budget_;
+  budget.values_forced_moves = true;
+  return make_bot(opening, budget, seed);
+}
+
+std::unique_ptr<AnalysingBot> SearchAgent::make_bot(const Playthrough& opening, Budget budget,
+                                                    uint64_t seed) const {
   model_->require_game(opening.game());
-  return std::make_unique<SamplingBot>(*model_, search_, budget_, opening, seed, temperature_);
+  if (opening.game().info().hides_information) {
+    return std::make_unique<SeatBot>(*model_, budget, temperature_, seed);
+  }
+  return std::make_unique<SamplingBot>(*model_, search_, budget, opening, seed, temperature_);
 }
 
 std::unique_ptr<Bot> ExternalAgent::new_bot(const Playthrough& /*opening*/,
-                                            uint64_t /*seed*/) const {
-  return std::make_unique<ExternalBot>(new_game_());
+                                            uint64_t seed) const {
+  return std::make_unique<ExternalBot>(new_game_(), seed);
 }
 
 }  // namespace polygames

@@ -18,7 +18,7 @@ class Agent {
   virtual std::unique_ptr<Bot> new_bot(const Playthrough& opening, uint64_t seed) const = 0;
 };
 
-// A tree search, with a network or with random playouts.
+// A search, with a network or with random playouts. The game decides which kind.
 class SearchAgent final : public Agent {
  public:
   // With a `temperature` it draws its moves: see sample_candidate.
@@ -26,11 +26,15 @@ class SearchAgent final : public Agent {
               float temperature = 0);
 
   std::unique_ptr<Bot> new_bot(const Playthrough& opening, uint64_t seed) const override {
-    return new_search_bot(opening, seed);
+    return make_bot(opening, budget_, seed);
   }
-  std::unique_ptr<SearchBot> new_search_bot(const Playthrough& opening, uint64_t seed) const;
+  // It searches forced moves too, for their values.
+  std::unique_ptr<AnalysingBot> new_analyst(const Playthrough& opening, uint64_t seed) const;
 
  private:
+  std::unique_ptr<AnalysingBot> make_bot(const Playthrough& opening, Budget budget,
+                                         uint64_t seed) const;
+
   std::shared_ptr<Model> model_;
   SearchParams search_;
   Budget budget_;
@@ -40,7 +44,8 @@ class SearchAgent final : public Agent {
 // Other code's player, such as an outside engine. Its game's thread waits while it chooses.
 class ExternalAgent final : public Agent {
  public:
-  // From the game so far to a move's name.
+  // From the game so far to a move's name. Where information is hidden, it is given a game that
+  // has been made up to fit its view.
   using ChooseMove = std::function<std::variant<std::string, Concession>(Playthrough)>;
 
   // `new_game` is called for each game, on the thread that will play it.

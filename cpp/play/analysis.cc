@@ -3,16 +3,13 @@
 #include <chrono>
 #include <numeric>
 
-#include "cpp/play/results.h"
-
 namespace polygames {
 
 std::vector<SearchResult> analyze(const SearchAgent& agent, std::span<const Playthrough> positions,
                                   uint64_t seed, const std::function<void()>& poll) {
-  std::vector<std::unique_ptr<SearchBot>> bots;
+  std::vector<std::unique_ptr<AnalysingBot>> bots;
   for (const Playthrough& position : positions) {
-    bots.push_back(agent.new_search_bot(position, seed));
-    bots.back()->value_forced_moves();
+    bots.push_back(agent.new_analyst(position, seed));
     position.require_player();
   }
   std::vector<size_t> searching(bots.size());
@@ -35,7 +32,7 @@ std::vector<SearchResult> analyze(const SearchAgent& agent, std::span<const Play
 
   std::vector<SearchResult> results;
   results.reserve(bots.size());
-  for (const auto& bot : bots) results.push_back(with_variations(bot->driver().search()));
+  for (size_t i = 0; i < bots.size(); ++i) results.push_back(bots[i]->analysis(positions[i]));
   return results;
 }
 

@@ -1,5 +1,7 @@
 #include "cpp/play/bot.h"
 
+#include "cpp/play/results.h"
+
 namespace polygames {
 
 std::optional<Decision> SearchBot::decide(const Playthrough& /*game*/, Batcher& batcher) {
@@ -8,6 +10,10 @@ std::optional<Decision> SearchBot::decide(const Playthrough& /*game*/, Batcher& 
   if (searching_) return std::nullopt;
   const SearchResult& result = driver_.search().result();
   return result.candidates[choose(result)].action;
+}
+
+SearchResult SearchBot::analysis(const Playthrough& /*game*/) {
+  return with_variations(driver_.search());
 }
 
 }  // namespace polygames

@@ -28,8 +28,15 @@ class Bot {
   virtual std::optional<Decision> decide(const Playthrough& game, Batcher& batcher) = 0;
 };
 
+// One that can tell what it has found.
+class AnalysingBot : public Bot {
+ public:
+  // Once it has decided in this position. Each candidate has its line.
+  virtual SearchResult analysis(const Playthrough& game) = 0;
+};
+
 // Keeps its tree from move to move. The model must outlive it.
-class SearchBot : public Bot {
+class SearchBot : public AnalysingBot {
  public:
   SearchBot(Model& model, SearchParams params, Budget budget, const Playthrough& opening,
             uint64_t seed)
@@ -37,8 +44,8 @@ class SearchBot : public Bot {
 
   void observe(Action action) override { driver_.search().apply(action); }
   std::optional<Decision> decide(const Playthrough& game, Batcher& batcher) final;
+  SearchResult analysis(const Playthrough& game) final;
 
-  void value_forced_moves() { budget_.values_forced_moves = true; }
   SearchDriver& driver() { return driver_; }
 
  private:

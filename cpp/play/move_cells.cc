@@ -14,6 +14,12 @@ using Cells = std::vector<Board::Cell>;
 
 std::pair<float, float> place_of(const Board::Cell& cell) { return {cell.x, cell.y}; }
 
+CellsByName by_name(const Board& board) {
+  CellsByName cells;
+  for (const Board::Cell& cell : board.cells) cells[cell.name] = cell;
+  return cells;
+}
+
 // From left to right, and the longest name first.
 CellNames named_in(const std::string& move, const CellsByName& cells) {
   CellNames found;
@@ -73,13 +79,21 @@ Cells chain_of(const Board::Cell& last, Cells others) {
 
 }  // namespace
 
+std::vector<CellNames> cells_named_by_moves(const State& state, const Board& board) {
+  Actions actions;
+  state.legal_actions(actions);
+  const CellsByName cells = by_name(board);
+  std::vector<CellNames> found;
+  for (const Action action : actions) found.push_back(named_in(state.action_name(action), cells));
+  return found;
+}
+
 std::vector<CellNames> cells_of_moves(const State& state) {
   Actions actions;
   state.legal_actions(actions);
-  CellsByName cells;
-  for (const Board::Cell& cell : state.board().cells) cells[cell.name] = cell;
-  std::vector<CellNames> found;
-  for (const Action action : actions) found.push_back(named_in(state.action_name(action), cells));
+  const Board board = state.board();
+  const CellsByName cells = by_name(board);
+  std::vector<CellNames> found = cells_named_by_moves(state, board);
   const bool none_named = std::ranges::all_of(found, &CellNames::empty);
   if (none_named && !cells.empty() && actions.size() <= kMostMovesTried) {
     for (size_t i = 0; i < actions.size(); ++i) found[i] = changed_by(actions[i], state, cells);

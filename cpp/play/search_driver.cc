@@ -35,8 +35,9 @@ void Batcher::Group::begin() {
   if (queries.empty()) return;
   movers.clear();
   for (Query* query : queries) {
-    movers.push_back(query->position.state().player());
-    if (const Encoder* encoder = model->encoder()) {
+    const bool is_encoded = query->encoded_for >= 0;
+    movers.push_back(is_encoded ? query->encoded_for : query->position.state().player());
+    if (const Encoder* encoder = model->encoder(); encoder != nullptr && !is_encoded) {
       query->input.encode(*encoder, query->position, query->actions);
     }
   }

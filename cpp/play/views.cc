@@ -8,6 +8,7 @@
 
 #include "cpp/play/move_cells.h"
 #include "cpp/play/results.h"
+#include "games/core/sealed_move.h"
 #include "games/core/text.h"
 
 namespace polygames {
@@ -97,17 +98,15 @@ std::string piece_after(Action action, const State& state, const std::string& ce
 }
 
 // Where a few moves have the same cells, as promotions do, each says what its piece `becomes`.
-Json legal_json(const State& state) {
-  if (state.player() < 0) return "[]";
+Json legal_json(const State& state, const std::vector<CellNames>& cells, bool may_try) {
   Actions actions;
   state.legal_actions(actions);
-  const std::vector<CellNames> cells = cells_of_moves(state);
   std::map<CellNames, size_t> counts;
   for (const CellNames& own : cells) ++counts[own];
   auto next = cells.begin();
   return list(actions, [&](Action action) {
     const CellNames& own = *next++;
-    const bool is_one_of_few = !own.empty() && counts[own] > 1 && counts[own] <= kMostPromotions;
+    const bool is_one_of_few = may_try && !own.empty() && counts[own] > 1 && counts[own] <= kMostPromotions;
     return object({{"name", text(state.action_name(action))},
                    {"cells", list(own, text)},
                    {"becomes", text(is_one_of_few ? piece_after(action, state, own.back()) : "")}});
@@ -127,17 +126,36 @@ std::string position_json(const Playthrough& line, uint64_t seed) {
   return object({{"mover", seat(state.player())},
                  {"roll", roll},
                  {"returns", state.is_over() ? returns_json(line.game(), state.returns()) : "null"},
-                 {"legal", legal_json(state)},
+                 {"legal", state.player() < 0 ? "[]" : legal_json(state, cells_of_moves(state), true)},
                  {"last", list(last_cells(line), text)},
                  {"winning", list(winning_cells(line), text)},
                  {"board", board_json(state.board())}});
 }
 
-std::string moves_json(const Playthrough& line) {
+std::string seat_position_json(const Playthrough& line, Onlooker& onlooker, uint64_t seed) {
+  const State& state = line.state();
+  const Json known = list(onlooker.names(line), text);
+  const Board board = board_seen_by(line, onlooker.seat());
+  Rng rng(seed);
+  const bool moves = state.player() == onlooker.seat();
+  return object(
+      {{"mover", seat(state.player())},
+       {"roll", state.player() == kChance ? text(sealed_outcome(rng)) : "null"},
+       {"returns", state.is_over() ? returns_json(line.game(), state.returns()) : "null"},
+       {"legal", moves ? legal_json(state, cells_named_by_moves(state, board), false) : "[]"},
+       {"last", "[]"},
+       {"winning", "[]"},
+       {"board", board_json(board)},
+       {"known", known}});
+}
+
+std::string moves_json(const Playthrough& line, uint64_t seed) {
   const std::unique_ptr<State> state = line.start().clone();
+  const bool is_secret = line.game().info().hides_information;
+  const std::vector<std::string> names = is_secret ? line.sealed_moves(seed) : line.moves();
+  auto name = names.begin();
   return list(line.actions(), [&](Action action) {
-    Json move =
-        object({{"name", text(state->action_name(action))}, {"seat", seat(state->player())}});
+    Json move = object({{"name", text(*name++)}, {"seat", seat(state->player())}});
     state->apply(action);
     return move;
   });

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "cpp/search/proof.h"
+#include "games/core/errors.h"
 
 namespace polygames {
 namespace {
@@ -47,7 +48,11 @@ Search::Search(const Game& game, SearchParams params, int history)
       follows_threats_(game_.is_two_player_zero_sum() && !params.explore),
       root_(game.start(), history),
       next_state_(game.start().clone()),
-      threats_(game.start()) {}
+      threats_(game.start()) {
+  if (game_.hides_information) {
+    throw UserError(game_.name + " hides information, which this search would see");
+  }
+}
 
 void Search::reset(const Position& root, uint64_t seed) {
   root_.assign(root);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cpp/play/game_loop.h"
+#include "cpp/selfplay/policy_game.h"
 #include "cpp/selfplay/recorder.h"
 
 namespace polygames {
@@ -29,7 +30,7 @@ class Actor::ExploringBot final : public SearchBot {
  private:
   Budget next_budget() override {
     if (hurries_) return {1};
-    const int usual = actor_.simulations_.load(std::memory_order_relaxed);
+    const int usual = actor_.controls_.simulations.load(std::memory_order_relaxed);
     const int reach = actor_.params_.varies_budget ? usual - (usual + 3) / 4 : 0;
     searched_ = usual > 0;
     return {reach == 0 ? usual : usual - reach + rng_.below(2 * reach + 1)};
@@ -58,20 +59,92 @@ class Actor::ExploringBot final : public SearchBot {
   bool hurries_ = false;
 };
 
-// One game after another. In self-play a single bot plays every seat, so all have the same weights.
-// Against the league it plays one team, and only its own moves are recorded. A game that is
-// resigned is still played out, since its last position is a training target.
-class Actor::GameSlot {
+// One game after another. Against the league the learner's network plays one team, and only its own
+// moves are recorded.
+class Actor::Slot {
  public:
-  GameSlot(Actor& actor, uint64_t seed, bool first)
-      : actor_(actor), start_(actor.model_.game()), rng_(seed), first_(first) {}
+  Slot(Actor& actor, uint64_t seed, bool first) : actor_(actor), rng_(seed), first_(first) {}
+  virtual ~Slot() = default;
 
-  void advance() {
+  virtual void advance() = 0;
+  virtual void give_up() = 0;
+
+ protected:
+  // Gives all seats but those of one team to the opponent.
+  template <class Seat>
+  void seat_opponent(std::vector<Seat>& seats, Seat opponent) {
+    const std::vector<int>& teams = actor_.params_.teams;
+    const auto team_of = [&](Player seat) { return teams.empty() ? seat : teams.at(seat); };
+    const int team = team_of(rng_.below(static_cast<int>(seats.size())));
+    for (Player seat = 0; seat < std::ssize(seats); ++seat) {
+      if (team_of(seat) != team) seats[seat] = opponent;
+    }
+  }
+
+  void deliver(const GameRecord& record, bool is_cut_off) {
+    actor_.active_slots_ = std::min(actor_.active_slots_ + kGamesAddedByEach, actor_.slots_.size());
+    if (record.steps.empty()) return;  // it ended before any move that is recorded
+    if (is_cut_off) ++actor_.counts_.cut_off;
+    // A copy, whose vectors have no spare room.
+    actor_.deliver_(record, std::exchange(first_, false));
+  }
+
+  Actor& actor_;
+  Rng rng_;
+
+ private:
+  bool first_;
+};
+
+class Actor::PolicySlot final : public Slot {
+ public:
+  using Slot::Slot;
+
+  void advance() override {
+    PolicyGame& game = game_ ? *game_ : begin_game();
+    const size_t steps = game.record().steps.size();
+    const bool goes_on = game.advance(actor_.batcher_);
+    actor_.counts_.positions += game.record().steps.size() - steps;
+    actor_.counts_.queries += goes_on ? 1 : 0;
+    if (!goes_on) give_up();
+  }
+
+  void give_up() override {
+    if (!game_) return;
+    GameRecord& record = game_->finish();
+    record.opponent = opponent_;
+    deliver(record, game_->state().is_cut_off());
+    game_.reset();
+  }
+
+ private:
+  PolicyGame& begin_game() {
+    std::vector<Model*> seats(actor_.model_.game()->info().players, &actor_.model_);
+    const auto member = actor_.league_.draw(rng_);
+    opponent_ = member ? member->name : "";
+    if (member) seat_opponent(seats, member->model.get());
+    game_ = std::make_unique<PolicyGame>(actor_.model_, std::move(seats),
+                                         actor_.controls_.exploration, rng_);
+    return *game_;
+  }
+
+  std::unique_ptr<PolicyGame> game_;
+  std::string opponent_;
+};
+
+// In self-play a single bot plays every seat, so all have the same weights. A game that is resigned
+// is still played out, since its last position is a training target.
+class Actor::SearchSlot final : public Slot {
+ public:
+  SearchSlot(Actor& actor, uint64_t seed, bool first)
+      : Slot(actor, seed, first), start_(actor.model_.game()) {}
+
+  void advance() override {
     GameLoop& game = game_ ? *game_ : begin_game();
     if (!game.advance(actor_.batcher_)) end_game();
   }
 
-  void give_up() {
+  void give_up() override {
     if (game_) end_game();
   }
 
@@ -81,16 +154,13 @@ class Actor::GameSlot {
     const Position& last = learner_->driver().search().root();
     if (!record.steps.empty()) recorder_->finish(game_->game(), last, resigned_);
     game_.reset();
-    actor_.active_slots_ = std::min(actor_.active_slots_ + kGamesAddedByEach, actor_.slots_.size());
-    if (record.steps.empty()) return;  // it ended within its random opening
-    if (!resigned_ && last.state().is_cut_off()) ++actor_.counts_.cut_off;
+    if (record.steps.empty()) return deliver(record, false);
     if (may_resign_) {
       actor_.resignation_.count_allowed(resigned_);
     } else if (record.opponent.empty() && last.state().is_over()) {
       actor_.resignation_.count_played_out(record);
     }
-    // A copy, whose vectors have no spare room.
-    actor_.deliver_(record, std::exchange(first_, false));
+    deliver(record, !resigned_ && last.state().is_cut_off());
   }
 
   bool record_step(const Position& position, const SearchResult& result, int choice,
@@ -122,18 +192,13 @@ class Actor::GameSlot {
 
   std::vector<Bot*> take_seats() {
     const int players = start_.game().info().players;
-    const std::vector<int>& teams = actor_.params_.teams;
-    const auto team_of = [&](Player seat) { return teams.empty() ? seat : teams.at(seat); };
     learner_ = std::make_unique<ExploringBot>(actor_, actor_.model_, start_, rng_,
-                                              std::bind_front(&GameSlot::record_step, this));
+                                              std::bind_front(&SearchSlot::record_step, this));
     std::vector<Bot*> seats(players, learner_.get());
     if (const auto member = actor_.league_.draw(rng_)) {
       opponent_ = std::make_unique<ExploringBot>(actor_, *member->model, start_, rng_);
       recorder_->record().opponent = member->name;
-      const int team = team_of(rng_.below(players));
-      for (Player seat = 0; seat < players; ++seat) {
-        if (team_of(seat) != team) seats[seat] = opponent_.get();
-      }
+      seat_opponent<Bot*>(seats, opponent_.get());
     } else {
       may_resign_ = actor_.resignation_.is_allowed(rng_);
     }
@@ -154,32 +219,34 @@ class Actor::GameSlot {
     return std::nullopt;
   }
 
-  Actor& actor_;
   Playthrough start_;
-  Rng rng_;
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<ExploringBot> learner_;
   std::unique_ptr<ExploringBot> opponent_;
   std::unique_ptr<GameLoop> game_;
   Actions scratch_;
   int rewinds_left_ = 0;
-  bool first_;
   bool may_resign_ = false;
   bool resigned_ = false;
 };
 
 Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfPlayParams params,
-             const std::atomic<int>& simulations, uint64_t seed, Deliver deliver)
+             const ActorControls& controls, uint64_t seed, Deliver deliver)
     : model_(model),
       league_(league),
       resignation_(resignation),
       params_(std::move(params)),
-      simulations_(simulations),
+      controls_(controls),
       deliver_(std::move(deliver)),
       active_slots_(std::min(params_.games_per_actor, params_.first_games)) {
   Rng seeds(seed);
   for (int i = 0; i < params_.games_per_actor; ++i) {
-    slots_.push_back(std::make_unique<GameSlot>(*this, seeds.next(), i < params_.first_games));
+    const bool first = i < params_.first_games;
+    if (model.game()->info().hides_information) {
+      slots_.push_back(std::make_unique<PolicySlot>(*this, seeds.next(), first));
+    } else {
+      slots_.push_back(std::make_unique<SearchSlot>(*this, seeds.next(), first));
+    }
   }
 }
 

@@ -26,6 +26,12 @@ struct SelfPlayParams {
   std::vector<int> teams;         // each seat's, in the league; if empty, each plays for itself
 };
 
+// What the learner may change at any moment.
+struct ActorControls {
+  std::atomic<int> simulations = 0;
+  std::atomic<float> exploration = 0;  // where information is hidden: see PolicyGame
+};
+
 // Written by one actor and read by anyone, on a cache line of its own.
 struct alignas(64) ActorCounts {
   std::atomic<uint64_t> simulations = 0;
@@ -41,9 +47,9 @@ class Actor {
   // `first` marks the first of the games that it plays at once.
   using Deliver = std::function<void(GameRecord record, bool first)>;
 
-  // `simulations` is read at each move. All that it is given by reference must outlive it.
+  // All that it is given by reference must outlive it.
   Actor(Model& model, const League& league, Resignation& resignation, SelfPlayParams params,
-        const std::atomic<int>& simulations, uint64_t seed, Deliver deliver);
+        const ActorControls& controls, uint64_t seed, Deliver deliver);
   ~Actor();
 
   // Takes each game to its next evaluation, or to its end.
@@ -55,16 +61,18 @@ class Actor {
 
  private:
   class ExploringBot;
-  class GameSlot;
+  class Slot;
+  class SearchSlot;
+  class PolicySlot;
 
   Model& model_;
   const League& league_;
   Resignation& resignation_;
   SelfPlayParams params_;
-  const std::atomic<int>& simulations_;
+  const ActorControls& controls_;
   Deliver deliver_;
   Batcher batcher_;
-  std::vector<std::unique_ptr<GameSlot>> slots_;
+  std::vector<std::unique_ptr<Slot>> slots_;
   size_t active_slots_;
   ActorCounts counts_;
 };

@@ -45,7 +45,7 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const Assembler
         return ReplayBuffer(shape, model_->encoder()->info().symmetries.size(), params.replay,
                             params.seed, params.added_before);
       }()),
-      targets_(make_targets(params.targets, model_->game()->info(), model_->encoder()->info())),
+      targets_(make_targets(params.targets, *model_->game(), model_->encoder()->info())),
       throttle_(params.sample_ratio, params.slack),
       league_(params.league_share),
       resignation_(model_->game()->info().is_two_player_zero_sum()
@@ -62,7 +62,7 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const Assembler
   Rng seeds(~params.seed);
   for (int i = 0; i < params.actors; ++i) {
     actors_.push_back(std::make_unique<Actor>(
-        *model_, league_, resignation_, params.self_play, simulations_, seeds.next(),
+        *model_, league_, resignation_, params.self_play, controls_, seeds.next(),
         [this](GameRecord record, bool first) { receive(std::move(record), first); }));
   }
 }
@@ -71,6 +71,8 @@ std::vector<GameRecord> ChannelAssembler::parse_games(std::string_view bytes) co
   std::vector<GameRecord> games;
   for (ByteReader reader(bytes, "a game"); !reader.at_end();) {
     games.push_back(GameRecord::read(reader, shape_of(*model_)));
+    reader.require(!params_.replay.is_on_policy || !games.back().choices.empty(),
+                   "it was played by a search that saw hidden information");
   }
   return games;
 }
@@ -193,7 +195,12 @@ void ChannelAssembler::add_tournament_model(std::string name, std::shared_ptr<Mo
 
 void ChannelAssembler::set_simulations(int simulations) {
   if (simulations < 0) throw std::invalid_argument("simulations cannot be negative");
-  simulations_ = simulations;
+  controls_.simulations = simulations;
+}
+
+void ChannelAssembler::set_exploration(float share) {
+  if (!(share >= 0 && share <= 1)) throw std::invalid_argument("exploration is a share of 1");
+  controls_.exploration = share;
 }
 
 SelfPlayStats ChannelAssembler::stats() const {

@@ -82,6 +82,7 @@ class ChannelAssembler {
 
   void update_model(std::string_view weights_blob);
   void set_simulations(int simulations);
+  void set_exploration(float share);
   // An opponent that has its weights already: see League::add.
   void add_tournament_model(std::string name, std::shared_ptr<Model> model, double elo);
 
@@ -103,7 +104,7 @@ class ChannelAssembler {
   std::vector<GameRecord> parse_games(std::string_view bytes) const;
   void receive(GameRecord record, bool first);
   void start_throttle_if_warm();
-  SampleReader reader() const { return {model_->game()->info(), model_->encoder()->info()}; }
+  SampleReader reader() const { return {*model_->game(), model_->encoder()->info()}; }
 
   std::shared_ptr<Model> model_;
   AssemblerParams params_;
@@ -112,7 +113,7 @@ class ChannelAssembler {
   Throttle throttle_;
   League league_;
   Resignation resignation_;
-  std::atomic<int> simulations_;
+  ActorControls controls_;
   std::atomic<uint64_t> sampled_ = 0;
 
   mutable std::mutex mutex_;  // for the next three

@@ -7,7 +7,8 @@ namespace polygames {
 namespace {
 
 constexpr std::string_view kMagic = "PPGR";
-constexpr uint32_t kVersion = 2;       // the first had no ending
+// The first has no ending. The third adds choices and secrets, and is written only for them.
+constexpr uint32_t kVersion = 3;
 constexpr float kLargestNumber = 100;  // in a plane; they are meant to be about -1 to 1
 
 bool is_return(float value) { return std::abs(value) <= 1.001f; }
@@ -29,6 +30,20 @@ bool has_modest_numbers(std::span<const uint8_t> packed, const PlaneShape& shape
     }
   }
   return true;
+}
+
+void read_choices(ByteReader& reader, const RecordShape& shape, GameRecord& record) {
+  reader.get_all(record.choices);
+  reader.get_all(record.secrets);
+  const size_t steps = record.steps.size();
+  reader.require(record.choices.size() == steps &&
+                     record.secrets.size() == steps * shape.secrets.packed_bytes(),
+                 "its sizes do not fit this game");
+  for (size_t step = 0; step < steps; ++step) {
+    reader.require(record.choices[step] < record.policy_at(step).size() / shape.logits_per_move,
+                   "a move is not a legal one");
+  }
+  reader.require(has_modest_numbers(record.secrets, shape.secrets), "a number is out of range");
 }
 
 }  // namespace
@@ -118,11 +133,12 @@ double GameRecord::own_score(int players) const {
 
 size_t GameRecord::heap_bytes() const {
   return heap_bytes_of(moves) + heap_bytes_of(steps) + heap_bytes_of(policy) +
-         heap_bytes_of(values) + heap_bytes_of(planes) + heap_bytes_of(final_planes);
+         heap_bytes_of(values) + heap_bytes_of(planes) + heap_bytes_of(final_planes) +
+ (choices.empty() ? 0 : heap_bytes_of(choices) + heap_bytes_of(secrets));
 }
 
 void GameRecord::write(ByteWriter& writer) const {
-  writer.put_header(kMagic, kVersion);
+  writer.put_header(kMagic, choices.empty() ? 2 : kVersion);
   writer.put(weights_version);
   writer.put_all(opponent);
   writer.put(ending);
@@ -133,6 +149,9 @@ void GameRecord::write(ByteWriter& writer) const {
   writer.put_all(values);
   writer.put_all(planes);
   writer.put_all(final_planes);
+  if (choices.empty()) return;
+  writer.put_all(choices);
+  writer.put_all(secrets);
 }
 
 GameRecord GameRecord::read(ByteReader& reader, const RecordShape& shape) {
@@ -173,6 +192,7 @@ GameRecord GameRecord::read(ByteReader& reader, const RecordShape& shape) {
                      has_modest_numbers(record.planes, shape.planes) &&
                      has_modest_numbers(record.final_planes, shape.planes),
                  "a number is out of range");
+  if (version > 2) read_choices(reader, shape, record);
   return record;
 }
 

@@ -16,10 +16,12 @@ struct RecordShape {
   int logits = 0;
   int players = 0;
   int logits_per_move = 1;
+  PlaneShape secrets{};  // with no cell, unless the game hides information
 
   static RecordShape of(const Game& game, const Encoder& encoder) {
     return {encoder.info().planes, encoder.info().logits(), game.info().players,
-            encoder.info().logits_per_move()};
+            encoder.info().logits_per_move(),
+ game.secrets() != nullptr ? game.secrets()->info().planes : PlaneShape{}};
   }
   // A stored value is each seat's return, then the chance of a draw.
   int value_length() const { return players + 1; }
@@ -51,6 +53,9 @@ struct GameRecord {
   std::vector<float> values;          // the search's, for each step
   std::vector<uint8_t> planes;        // packed, for each step
   std::vector<uint8_t> final_planes;  // packed: the last position, as each player sees it
+  // For each step, if the moves were drawn from `policy` for a critic to judge.
+  std::vector<uint16_t> choices;  // the move's place among the legal ones
+  std::vector<uint8_t> secrets;   // packed: see Game::secrets
 
   // Adds the position before the next of `moves`.
   void add_step(const RecordShape& shape, const NetworkInput& input, const SearchResult& result);

@@ -9,7 +9,7 @@ RecordCodec::RecordCodec(std::shared_ptr<const Game> game, std::shared_ptr<const
     : game_(std::move(game)),
       encoder_(std::move(encoder)),
       shape_(RecordShape::of(*game_, *encoder_)),
-      targets_(make_targets({{"policy", 1}, {"value", 1}}, game_->info(), encoder_->info())) {
+      targets_(make_targets({{"policy", 1}, {"value", 1}}, *game_, encoder_->info())) {
   game_->require_own(*encoder_);
 }
 
@@ -66,7 +66,7 @@ Batch RecordCodec::decode(std::string_view record, uint32_t step, float value_la
   ByteReader reader(record, "a game");
   const Draw draw{StoredGame::of(shape_, GameRecord::read(reader, shape_), value_lambda), step, 0};
   reader.require(step < draw.record().steps.size(), "it has no such position");
-  return make_batch({game_->info(), encoder_->info()}, {&draw, 1}, targets_,
+  return make_batch({*game_, encoder_->info()}, {&draw, 1}, targets_,
                     std::max(most_moves, draw.record().most_moves(shape_)));
 }
 

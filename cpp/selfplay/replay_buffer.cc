@@ -6,6 +6,8 @@
 namespace polygames {
 namespace {
 
+constexpr size_t kRecentBatches = 16;  // from which games are drawn again, on policy
+
 // Runs back from the result. Values are by seat, so nothing here depends on who moves.
 std::vector<float> find_value_targets(const RecordShape& shape, const GameRecord& record,
                                       float lambda) {
@@ -73,7 +75,7 @@ size_t ReplayBuffer::window() const {
 }
 
 std::vector<Draw> ReplayBuffer::draw(size_t count) {
-  std::vector<Draw> draws = choose(count, true);
+  std::vector<Draw> draws = params_.is_on_policy ? choose_games(count) : choose(count, true);
   if (draws.size() < count) throw std::invalid_argument("the replay buffer is empty");
   return draws;
 }
@@ -91,6 +93,27 @@ std::vector<Draw> ReplayBuffer::choose(size_t count, bool training) {
     const uint64_t step = games_.front().first_position + position - slot.first_position;
     draws.push_back(
         {slot.game, static_cast<uint32_t>(step), static_cast<uint32_t>(rng_.below(symmetries_))});
+  }
+  return draws;
+}
+
+std::vector<Draw> ReplayBuffer::choose_games(size_t count) {
+  std::vector<Draw> draws;
+  draws.reserve(count);
+  const std::scoped_lock lock(mutex_);
+  while (draws.size() < count && !games_.empty()) {
+    const uint64_t oldest = games_.front().first_position;
+    const bool is_new = next_position_ < added_;
+    const size_t held = game_of_position_.size();
+    const uint64_t position = is_new ? std::max(next_position_, oldest) - oldest
+                                     : held - 1 - rng_.next() % std::min(held, kRecentBatches * count);
+    Slot& slot = games_[game_of_position_[position] - oldest_serial_];
+    slot.drawn = true;
+    uint64_t step = is_new ? oldest + position - slot.first_position : 0;
+    for (; step < slot.game->record.steps.size() && draws.size() < count; ++step) {
+      draws.push_back({slot.game, static_cast<uint32_t>(step), 0});
+    }
+    if (is_new) next_position_ = slot.first_position + step;
   }
   return draws;
 }

@@ -17,6 +17,8 @@ struct ReplayParams {
   double window_share = 1.0 / 3;
   // A value target is this much of the next position's target, and the rest its own search value.
   float value_lambda = 0.8f;
+  // Batches are then whole games, unturned, and those that have not been drawn come first.
+  bool is_on_policy = false;
 };
 
 struct StoredGame {
@@ -50,7 +52,7 @@ class ReplayBuffer {
 
   void add(GameRecord record);
 
-  // Each with a random symmetry. Throws if the buffer is empty.
+  // Each with a random symmetry, unless it is on policy. Throws if the buffer is empty.
   std::vector<Draw> draw(size_t count);
   // As draw, but it does not count as training on them. None if the buffer is empty.
   std::vector<Draw> peek(size_t count);
@@ -74,6 +76,7 @@ class ReplayBuffer {
   };
 
   std::vector<Draw> choose(size_t count, bool training);
+  std::vector<Draw> choose_games(size_t count);
   size_t window() const;
 
   RecordShape shape_;
@@ -86,6 +89,8 @@ class ReplayBuffer {
   std::deque<uint32_t> game_of_position_;  // serial numbers, which may wrap around
   uint32_t oldest_serial_ = 0;
   uint64_t added_;
+  // On policy: the first position that has not been drawn, among all that were ever added.
+  uint64_t next_position_ = 0;
   size_t bytes_ = 0;
   size_t most_moves_ = 0;
 };

@@ -14,11 +14,17 @@ namespace polygames {
 // Reads drawn positions, each under its own symmetry.
 class SampleReader {
  public:
-  SampleReader(const GameInfo& game, const EncoderInfo& encoder)
-      : game(game), encoder(encoder), stored_(encoder.planes), turned_(encoder.planes) {}
+  SampleReader(const Game& game, const EncoderInfo& encoder)
+      : game(game.info()),
+        encoder(encoder),
+        stored_(encoder.planes),
+        turned_(encoder.planes),
+        secrets_(game.secrets() != nullptr ? game.secrets()->info().planes : PlaneShape{}) {}
 
   // Of a draw's game: at a step or, past the last, at its end as the draw's mover sees that.
   const Planes& planes(const Draw& draw, size_t step);
+  // They are never turned.
+  const Planes& secrets(const Draw& draw);
   Logit logit(const Draw& draw, Logit stored) const {
     return static_cast<Logit>(encoder.symmetries[draw.symmetry].logits[stored]);
   }
@@ -33,6 +39,7 @@ class SampleReader {
  private:
   Planes stored_;
   Planes turned_;
+  Planes secrets_;
 };
 
 struct Target {
@@ -46,6 +53,6 @@ using TargetCounts = std::map<std::string, int>;
 using Targets = std::map<std::string, Target>;
 
 // Throws std::invalid_argument for an unknown name, or a count below one.
-Targets make_targets(const TargetCounts& counts, const GameInfo& game, const EncoderInfo& encoder);
+Targets make_targets(const TargetCounts& counts, const Game& game, const EncoderInfo& encoder);
 
 }  // namespace polygames

@@ -261,6 +261,7 @@ int64_t Runner::choose(const Sequence& outcomes, const Sequence& weights) {
         script.rng->weighted(outcomes.size, [&](int i) { return awaited.odds[i]; }));
   }
   for (double& share : awaited.odds) share /= total;
+  if (script.choose) return drawn.emplace_back(script.choose(outcomes, awaited.odds));
   awaited.outcomes = &outcomes;
   awaited.store = copy(watched->store, store_size);
   fail("an outcome is awaited");

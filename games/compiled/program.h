@@ -1,6 +1,7 @@
 // One game's generated code, joined with its constants; and a machine that runs it.
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -20,6 +21,8 @@ class Runner final : public Machine {
     Rng* rng = nullptr;                   // for those that follow
     bool may_wait = false;                // with none: whether the call may end in `awaited`
     size_t used = 0;
+    // In place of a generator: gives a place, from the outcomes and their odds.
+    std::function<int(const Sequence&, std::span<const double>)> choose{};
   };
 
   struct Awaited {
@@ -44,7 +47,7 @@ class Runner final : public Machine {
   Script script;
   Awaited awaited;
   const Rules* watched = nullptr;
-  std::vector<uint16_t> drawn;  // by the script's generator
+  std::vector<uint16_t> drawn;  // by the script's generator, or its choice
 
  private:
   uint64_t program_ = 0;

@@ -193,7 +193,8 @@ class Checker {
     for (const Player viewer : viewers(state)) {
       seen = combine(seen, digest(planes_of(position, viewer)));
     }
-    if (encoder_.info().history > 0 || state.player() != state.mover()) return;
+    const bool looks_back = encoder_.info().history > 0 || game_.info().hides_information;
+    if (looks_back || state.player() != state.mover()) return;
     require(planes_by_hash_.try_emplace(state.hash(), seen).first->second == seen,
             "two positions share a hash, but not their planes or their mover");
   }

@@ -108,7 +108,7 @@ class ExtendedEncoder final : public Encoder {
     if (part.shape() != shape) part = Planes(shape);
     for (int slot = 0; slot <= history_; ++slot) {
       source_->encode(position, viewer, part, plies_ago + history_ - slot);
-      copy_part(part, slot, planes);
+      planes.set_all(part, shape.times(slot));
     }
     const int colour = source_->colour_of(position.before(plies_ago), viewer);
     for (int plane = (history_ + 1) * shape.field_planes; const Pattern& pattern : patterns_) {
@@ -118,20 +118,6 @@ class ExtendedEncoder final : public Encoder {
         planes.set_field(plane, cell, gain * pattern.cells[cell]);
       }
       ++plane;
-    }
-  }
-
-  static void copy_part(const Planes& part, int slot, Planes& planes) {
-    const PlaneShape& shape = part.shape();
-    for (int plane = 0; plane < shape.bit_planes; ++plane) {
-      part.for_each(plane, [&](int cell) { planes.set(slot * shape.bit_planes + plane, cell); });
-    }
-    for (int i = 0; i < shape.number_planes; ++i) {
-      planes.set_number(slot * shape.number_planes + i, part.numbers()[i]);
-    }
-    const int fields = shape.field_planes;
-    for (int i = 0; i < fields * shape.cells(); ++i) {
-      planes.set_field(slot * fields + i % fields, i / fields, part.fields()[i]);
     }
   }
 

@@ -49,6 +49,9 @@ struct GameInfo {
   std::vector<int> teams{};          // each seat's, from 0; if empty, each seat plays for itself
   Variant easier{};                  // to learn first: on a smaller board, or in shorter games
   std::vector<std::string> seats{};  // their names; if empty, those of their colours
+  bool hides_information = false;    // from some player; a simultaneous move is a hidden one
+  PlaneShape view{};                 // if so, the planes of State::look
+  Keys things{};                     // and the card or the like that each of them shows, or 0
 
   // One player's gain is the other's loss, so a value is a win, a draw or a loss.
   bool is_two_player_zero_sum() const { return players == 2 && zero_sum; }
@@ -71,6 +74,10 @@ class Game {
   const State& start() const { return *start_; }
   const std::vector<std::shared_ptr<const Encoder>>& encoders() const { return encoders_; }
 
+  // If it hides information: what the critic reads in training, beside the mover's own planes.
+  const Encoder* secrets() const { return secrets_.get(); }
+  void set_secrets(std::shared_ptr<const Encoder> secrets) { secrets_ = std::move(secrets); }
+
   // Throws std::invalid_argument unless the encoder is one of these, or is made from one.
   void require_own(const Encoder& encoder) const;
 
@@ -80,6 +87,7 @@ class Game {
   GameInfo info_;
   std::unique_ptr<State> start_;
   std::vector<std::shared_ptr<const Encoder>> encoders_;
+  std::shared_ptr<const Encoder> secrets_;
 };
 
 }  // namespace polygames

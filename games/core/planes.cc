@@ -1,5 +1,7 @@
 #include "games/core/planes.h"
 
+#include "games/core/hash.h"
+
 #include <cstring>
 
 namespace polygames {
@@ -22,6 +24,24 @@ void Planes::assign_permuted(const Planes& source, std::span<const int> destinat
                 source.fields()[cell * fields + plane]);
     }
   }
+}
+
+void Planes::set_all(const Planes& other, const PlaneShape& after) {
+  std::ranges::copy(other.words_, words_.begin() + after.bit_planes * words_per_plane_);
+  std::ranges::copy(other.numbers(), floats_.begin() + after.number_planes);
+  const int count = other.shape_.field_planes;
+  for (int i = 0; const float value : other.fields()) {
+    set_field(after.field_planes + i % count, i / count, value);
+    ++i;
+  }
+}
+
+uint64_t Planes::hash() const {
+  uint64_t hash = 0;
+  for_each_value([&](int plane, int cell, float value) {
+    hash = combine(hash, hash_of(plane, cell, std::bit_cast<uint32_t>(value)));
+  });
+  return mix(hash);
 }
 
 void Planes::expand(float* out) const {

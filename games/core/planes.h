@@ -26,6 +26,10 @@ struct PlaneShape {
   size_t packed_bytes() const {
     return static_cast<size_t>(bit_planes) * bytes_per_plane() + floats() * sizeof(float);
   }
+  // With so many times the planes of each kind.
+  PlaneShape times(int count) const {
+    return {width, height, count * bit_planes, count * number_planes, count * field_planes};
+  }
   bool operator==(const PlaneShape&) const = default;
 };
 
@@ -73,6 +77,27 @@ class Planes {
       }
     }
   }
+
+  // Calls `visit(plane, cell, value)` for all that is not zero. Planes count as expand() has them,
+  // and a number has the cell 0.
+  template <class Visit>
+  void for_each_value(Visit visit) const {
+    for (int plane = 0; plane < shape_.bit_planes; ++plane) {
+      for_each(plane, [&](int cell) { visit(plane, cell, 1.0f); });
+    }
+    const int count = shape_.field_planes;
+    for (int i = 0; const float value : fields()) {
+      if (value != 0) visit(shape_.bit_planes + i % count, i / count, value);
+      ++i;
+    }
+    for (int plane = shape_.bit_planes + count; const float value : numbers()) {
+      if (value != 0) visit(plane, 0, value);
+      ++plane;
+    }
+  }
+  // Of planes that are at least as many of each kind: sets `other`'s, after so many of each.
+  void set_all(const Planes& other, const PlaneShape& after);
+  uint64_t hash() const;
 
   // Becomes `source` with each cell c moved to `destination[c]` and, if any are given, each field
   // plane f to `field_destination[f]`, and each bit plane likewise.

@@ -1,6 +1,7 @@
 #include "games/core/playthrough.h"
 
 #include "games/core/errors.h"
+#include "games/core/sealed_move.h"
 #include "games/core/text.h"
 
 namespace polygames {
@@ -31,7 +32,8 @@ std::vector<std::string> Playthrough::legal_moves() const {
 
 void Playthrough::play(std::string_view move) {
   if (state_->is_over()) throw UserError("cannot play " + quote(move) + ": the game is over");
-  apply(state_->parse_action(move));
+  const bool is_secret = game_->info().hides_information && is_sealed(move);
+  apply(is_secret ? unseal(*state_, move) : state_->parse_action(move));
 }
 
 void Playthrough::apply(Action action) {
@@ -52,6 +54,17 @@ std::vector<std::string> Playthrough::moves() const {
     state->apply(action);
   }
   return names;
+}
+
+std::vector<std::string> Playthrough::sealed_moves(uint64_t seed) const {
+  const std::unique_ptr<State> state = start_->clone();
+  Rng rng(seed);
+  std::vector<std::string> seals;
+  for (const Action action : actions_) {
+    seals.push_back(seal(*state, action, rng));
+    state->apply(action);
+  }
+  return seals;
 }
 
 Position Playthrough::position(int history) const {

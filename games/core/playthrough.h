@@ -24,7 +24,11 @@ class Playthrough {
   const std::string& start_text() const { return start_text_; }
   const Actions& actions() const { return actions_; }
 
+  // From the same start, with no move.
+  Playthrough rewound() const { return Playthrough(game_, start_text_); }
+
   std::vector<std::string> legal_moves() const;
+  // In a game that hides information the move may be sealed.
   void play(std::string_view move);
   // `action` must be legal.
   void apply(Action action);
@@ -34,6 +38,8 @@ class Playthrough {
 
   // The names of the moves played.
   std::vector<std::string> moves() const;
+  // Each of them sealed: see sealed_move.h.
+  std::vector<std::string> sealed_moves(uint64_t seed) const;
   Position position(int history) const;
 
  private:

@@ -45,6 +45,32 @@ void State::load(std::string_view /*text*/) {
   throw UserError("this game has no text form for positions; give the moves instead");
 }
 
+void State::play_outcomes(const ChooseOutcome& choose, Actions& taken) {
+  Actions outcomes;
+  Keys keys;
+  std::vector<double> odds;
+  add_actions(outcomes);
+  for (const Action outcome : outcomes) {
+    keys.push_back(key(outcome));
+    odds.push_back(probability(outcome, outcomes));
+  }
+  play(taken.emplace_back(outcomes[choose(keys, odds)]));
+}
+
+void State::apply_chance(const ChooseOutcome& choose, Actions& taken) {
+  while (player() == kChance) {
+    const auto before = std::ssize(taken);
+    play_outcomes(choose, taken);
+    ply_ += static_cast<int>(std::ssize(taken) - before);
+  }
+}
+
+ChooseOutcome by_odds(Rng& rng) {
+  return [&rng](std::span<const Key> /*keys*/, std::span<const double> odds) {
+    return rng.weighted(static_cast<int>(odds.size()), [&](int i) { return odds[i]; });
+  };
+}
+
 Action random_action(const State& state, Rng& rng, Actions& scratch) {
   if (state.player() == kChance) return state.draw_outcome(rng, scratch);
   state.legal_actions(scratch);

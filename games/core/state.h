@@ -2,12 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "games/core/board.h"
+#include "games/core/planes.h"
 #include "games/core/random.h"
 
 namespace polygames {
@@ -31,9 +34,18 @@ constexpr Returns win_for(Player winner) {
   return winner == 0 ? Returns{1, -1} : Returns{-1, 1};
 }
 
+// A move, an outcome or a card, by a number that is the same in every position of one process.
+using Key = uint64_t;
+using Keys = std::vector<Key>;
+// Gives the place of one of chance's outcomes, from their keys and odds.
+using ChooseOutcome = std::function<int(std::span<const Key>, std::span<const double>)>;
+
+class Memory;
+
 // A game in progress. A game's class derives from CopyableState, below.
 //
-// A state holds no generator and no fact that the players cannot see, so a search cannot peek.
+// A state holds no generator, so a search cannot see the dice to come. Nor does it hold a fact that
+// a player cannot see, unless its game says that it `hides_information`.
 // Only the methods that deal in text or drawings may allocate.
 class State {
  public:
@@ -78,6 +90,18 @@ class State {
   // The returns after random moves to the end. It may leave the state in any condition.
   virtual Returns playout(Rng& rng, Actions& scratch) = 0;
 
+  // What a game that hides information defines. A seat looks whenever a player is to move, and at
+  // the end. What it then sees, who moves, and its own moves are all that it knows.
+
+  // Into clear planes, of the shape GameInfo::view.
+  virtual void look(Player /*viewer*/, Planes& /*planes*/) const {}
+  virtual Board board_seen_by(Player /*viewer*/) const { return board(); }
+  virtual Key key(Action action) const { return action; }
+  // Shows itself to each seat's memory, if its networks read one.
+  virtual void show_to(Memory& /*memory*/) const {}
+  // Plays one outcome of chance or, where that is quicker, several, and appends them to `taken`.
+  virtual void play_outcomes(const ChooseOutcome& choose, Actions& taken);
+
   // What the rest of the program calls. These add the ply limit to the game's own rules.
 
   Player player() const { return ply_ < ply_limit_ ? mover() : kNobody; }
@@ -91,6 +115,8 @@ class State {
     play(action);
     ++ply_;
   }
+  // Until a player is to move, or the game is over. It appends the outcomes to `taken`.
+  void apply_chance(const ChooseOutcome& choose, Actions& taken);
   // All zero while the game goes on, and when the ply limit cut it off.
   Returns returns() const { return mover() == kNobody ? result() : Returns{}; }
   // Actions applied so far, chance outcomes included.
@@ -142,6 +168,9 @@ class CopyableState : public State {
   Rules& self() { return static_cast<Rules&>(*this); }
   const Rules& self() const { return static_cast<const Rules&>(*this); }
 };
+
+// The generator must outlive it.
+ChooseOutcome by_odds(Rng& rng);
 
 // A chance outcome by its probability, or a move chosen uniformly.
 Action random_action(const State& state, Rng& rng, Actions& scratch);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 namespace polygames {
 namespace {
@@ -22,6 +23,8 @@ Survey survey(const Game& game, double seconds) {
   double choices = 0;
   bool has_chance = false;
   int plies = 0;
+  double sum = 0;
+  double squares = 0;
   const auto is_affordable = [&] {
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
     const bool is_small = choices < kMostChoicesInPython && plies < kMostPliesInPython;
@@ -39,8 +42,15 @@ Survey survey(const Game& game, double seconds) {
       ++decisions;
       choices += static_cast<double>(actions.size());
     }
+    for (const float value : state->returns()) {
+      sum += value;
+      squares += value * value;
+    }
   }
-  return {decisions / std::max(played, 1), choices / std::max(decisions, 1.0), has_chance};
+  const double count = std::max(played, 1) * game.info().players;
+  const double variance = squares / count - sum * sum / count / count;
+  return {decisions / std::max(played, 1), choices / std::max(decisions, 1.0), has_chance,
+          variance > 1e-9 ? std::sqrt(variance) : 1};
 }
 
 }  // namespace polygames

@@ -9,6 +9,7 @@ struct Survey {
   double decisions = 0;  // moves by players in a random game
   double choices = 0;    // legal moves at each
   bool has_chance = false;
+  double spread = 1;  // the standard deviation of a seat's return; 1 if none was seen to vary
 };
 
 // The means over some seeded random games. Rules in Python get fewer, or part of one, and so do any

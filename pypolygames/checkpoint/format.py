@@ -186,6 +186,11 @@ def read_spec(content: dict[str, Any]) -> ModelSpec:
     wanted = content["encoder"]["name"], content["encoder"]["version"]
     if (encoder := _find_encoder(game, *wanted)) is None:
         raise UserError("its input planes ({} version {}) are from a newer release".format(*wanted))
+    if game.hides_information and game.digest and encoder.name != game.encoders[0].name:
+        warn_once(
+            f"this network for {game.name} was first trained by cheating, with a search that saw "
+            "what is hidden. It now plays fairly, and has no memory: a new run will be stronger"
+        )
     model = settled(content["model"])
     if change := own_model.change_since(content.get("model_digest"), model.model_name):
         warn_once(change)

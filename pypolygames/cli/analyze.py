@@ -57,6 +57,8 @@ def _analyze(invocation: Invocation, settings: Settings) -> None:
         lines = GameFile.read(settings.positions).positions(game)
     while states := list(itertools.starmap(_with_mover, itertools.islice(lines, _READ_AHEAD))):
         for state, result in zip(states, agent._search_all(states, settings), strict=True):
+            if game.hides_information:
+                result = result.likeliest()
             text = "" if invocation.json else describe_position(game, state, result)
             invocation.report(dataclasses.asdict(analysis_of(result)), text)
 
@@ -75,6 +77,11 @@ def _review(invocation: Invocation, settings: Settings, source: str) -> None:
 
     checkpoint = load_checkpoint(settings.checkpoint)
     like = settings.load_game(checkpoint.spec.game)
+    if like.hides_information:
+        raise UserError(
+            f"{like.name} hides information, so no one move of a mixed strategy can be called a "
+            "mistake: --positions shows the policy"
+        )
     saved = GameFile.read(source).game(like, settings.game_number)
     agent = Agent(checkpoint.for_game(saved.game, settings.checkpoint), settings)
     reviews = review(saved, lambda states: agent._search_all(states, settings))

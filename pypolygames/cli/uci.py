@@ -17,4 +17,5 @@ def run(invocation: Invocation) -> None:
     if settings.checkpoint is None and settings.game is None:
         settings = dataclasses.replace(settings, game="Chess")
     with open_engine(settings, CALIBRATION_SECONDS) as engine:
+        engine.require_open_game()
         UciSession(engine, settings).run()

@@ -32,6 +32,8 @@ def run_eval(
         raise UserError("give either --checkpoint or --checkpoint_dir, or else --pure_mcts")
     if settings.checkpoint_dir is None and (settings.real_time or settings.plot_enabled):
         raise UserError("--real_time and --plot_enabled are for a run: give --checkpoint_dir")
+    if settings.max_time != EvalCommandSettings.max_time:
+        raise UserError("--max_time is for --exploitability: a match has --num_game_eval")
     opponent, players = load_opponent(settings, given), _players(settings, given)
     if (first := next(players, None)) is None:
         raise UserError(f"there is no whole checkpoint in {settings.checkpoint_dir}")

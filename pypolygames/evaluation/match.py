@@ -72,7 +72,9 @@ class MatchRunner:
         varied = any(scheduled.opening.moves() for scheduled in self._schedule)
         return "file" if self._from_file else "random" if varied else "none"
 
-    def play(self, players: Sequence[Player], sprt: Sequence[float] = ()) -> MatchResult:
+    def play(
+        self, players: Sequence[Player], sprt: Sequence[float] = (), deadline: float = math.inf
+    ) -> MatchResult:
         """`sprt` is two Elo differences: the match ends once it is clear which is nearer."""
         result, shown = MatchResult(players), time.monotonic()
         with closing(self._openings(players)) as openings:
@@ -81,7 +83,7 @@ class MatchRunner:
                 for played in opening if self._verbose else ():
                     moves = " ".join(played.outcome.moves)
                     log.info("seat %d got %+g: %s", played.seats_of(0)[0], played.own_return, moves)
-                if sprt and result.tally.sprt(*sprt):
+                if (sprt and result.tally.sprt(*sprt)) or time.monotonic() > deadline:
                     break
                 if time.monotonic() - shown > _PROGRESS_SECONDS:
                     shown = time.monotonic()

@@ -17,8 +17,11 @@ _PATIENCE = 50  # failures in a row, after which there are taken to be no new op
 
 
 def usual_plies(game: _core.Game, survey: _core.Survey, used: int = 0) -> int:
-    """The fewest random moves that give plenty of openings. A lone player gets none."""
-    if game.players == 1 or survey.choices <= 1:
+    """The fewest random moves that give plenty of openings. A lone player gets none.
+
+    Nor do those who must infer from each other's moves what is hidden. They draw their own.
+    """
+    if game.players == 1 or game.hides_information or survey.choices <= 1:
         return 0
     plenty = math.ceil(
         math.log(max(_ENOUGH_OPENINGS, _SPARE_OPENINGS * used)) / math.log(survey.choices)

@@ -20,6 +20,17 @@ def mean_return(returns: Sequence[float]) -> Estimate:
     return Estimate(mean, max(-1.0, min(centre - reach, mean)), min(1.0, max(centre + reach, mean)))
 
 
+def mean_estimate(values: Sequence[float], bound: float) -> Estimate:
+    """Of values within `bound` of zero, which may be far smaller. Its interval is about Student's."""
+    mean, count = statistics.fmean(values), len(values)
+    if count < 2:
+        return Estimate(mean, -bound, bound)
+    # With one imagined value of the opposite sign, so that equal ones do not seem certain.
+    spread = statistics.stdev([*values, -math.copysign(max(map(abs, values)), mean)])
+    reach = Z_95 * (1 + 1.5 / (count - 1)) * spread / math.sqrt(count)
+    return Estimate(mean, max(mean - reach, -bound), min(mean + reach, bound))
+
+
 def rating_from(matches: Sequence[tuple[float, ScoreTally]]) -> float:
     """From results against players of known Elo. The closer matches count for more."""
     return statistics.fmean(

@@ -7,8 +7,8 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.evaluation.ratings import mean_return
-from pypolygames.evaluation.tally import Estimate, ScoreTally, mean_score
+from pypolygames.evaluation.ratings import mean_estimate, mean_return
+from pypolygames.evaluation.tally import Estimate, ScoreTally, mean_score, to_elo
 from pypolygames.games.teams import (
     Team,
     contest,
@@ -64,6 +64,7 @@ class MatchResult:
     # Those of openings in which an engine failed. They count for nothing, so seats stay even.
     left_out: list[PlayedGame] = dataclasses.field(default_factory=list)
     tally: ScoreTally = dataclasses.field(default_factory=ScoreTally)
+    scores: list[float] = dataclasses.field(default_factory=list)  # of each opening
     _seen: set[object] = dataclasses.field(default_factory=set)
 
     def add_opening(self, games: Sequence[PlayedGame]) -> None:
@@ -75,7 +76,10 @@ class MatchResult:
             contests = (contest(game, own.scheduled.seats, own.outcome.returns) for own in games)
             points, at_stake = zip(*contests, strict=True)
             lines = tuple((own.score, own.seats_of(0), *own.line) for own in games)
-            self.tally.add_opening(points, at_stake, is_repeat=lines in self._seen)
+            # Players that draw their moves give new evidence, even with a game that has been seen.
+            is_repeat = lines in self._seen and not game.hides_information
+            self.tally.add_opening(points, at_stake, is_repeat=is_repeat)
+            self.scores.append(sum(points) / (sum(at_stake) or 1))
             self._seen.add(lines)
 
     def forfeits(self) -> list[dict[str, Any]]:
@@ -95,6 +99,10 @@ class MatchResult:
     def mean_return(self) -> Estimate:
         return mean_return([played.own_return for played in self.games])
 
+    def lead(self) -> Estimate:
+        """Where information is hidden: its mean return less its opponent's, over whole deals."""
+        return mean_estimate([4 * score - 2 for score in self.scores], 2)
+
     def summary(self) -> dict[str, Any]:
         summary: dict[str, Any] = {
             "player": self.players[0].name,
@@ -108,6 +116,11 @@ class MatchResult:
         game, alone = self.games[0].game, [own for own in self.games if own.has_one_team]
         by_seat = [[own for own in alone if s in own.seats_of(0)] for s in range(game.players)]
         same_player, tally = self.players[0].plays_as(self.players[1]), self.tally
+        elo = tally.elo()
+        if game.hides_information:
+            summary |= (lead := self.lead()).fields("lead", 4)
+            shares = (min(max(0.5 + own / 4, 0.001), 0.999) for own in dataclasses.astuple(lead))
+            elo = Estimate(*map(to_elo, shares))
         return summary | {
             "opponent": self.players[1].name,
             "by_seat": list(map(_count_results, by_seat)),
@@ -115,7 +128,7 @@ class MatchResult:
             "seats": list(map(_seat_score, by_seat)),
             "score": round(tally.points / tally.at_stake, 4),
             "same_player": same_player,
-            **(Estimate(0, 0, 0) if same_player else tally.elo()).fields("elo"),
+            **(Estimate(0, 0, 0) if same_player else elo).fields("elo"),
             "forfeits": self.forfeits(),
         }
 
@@ -129,7 +142,7 @@ def compare_returns(first: MatchResult, second: MatchResult) -> ScoreTally:
 
 
 def _seat_score(games: Sequence[PlayedGame]) -> dict[str, float] | None:
-    lines = [played.line for played in games]
+    lines = [played.line for played in games if not played.game.hides_information]
     scores = [played.score for played in games]
     return mean_score(scores, lines).bounded("score") if games else None
 

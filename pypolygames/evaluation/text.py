@@ -38,6 +38,7 @@ def describe_match(summary: Summary) -> str:
         *table_lines([["", *columns, "score", "95% interval"], *rows], "<>>>>>"),
         f"score {summary['score']:.1%}, "
         + ("and no Elo, as both sides are the same player" if summary["same_player"] else elo),
+        *_lead(summary),
         *[_RANDOM_OPENINGS] * (summary["openings"] == "random"),
         *describe_forfeits(summary),
     ]
@@ -45,6 +46,27 @@ def describe_match(summary: Summary) -> str:
         answers = {"H0": f"nearer {test['elo0']:+g}", "H1": f"nearer {test['elo1']:+g}"}
         lines.append(f"SPRT: the difference is {answers.get(test['accepted'], 'not yet clear')}")
     return "\n  ".join([f"{summary['player']} against {summary['opponent']}: {games}", *lines])
+
+
+def _lead(summary: Summary) -> list[str]:
+    if "lead" not in summary:
+        return []
+    return [
+        f"its return is {summary['lead']:+.3f} a game from its opponent's (95% interval "
+        f"{interval(summary, 'lead', '+.3f')}), with each deal played from every seat"
+    ]
+
+
+def describe_exploitability(summary: Summary) -> str:
+    value, name = summary["exploitability"], summary["player"]
+    if summary["exact"]:
+        how = f"exactly, over {summary['information_sets']:,} information sets"
+        return f"{name}: exploitability {value:.4f}, {how}"
+    return (
+        f"{name}: exploitability at least {summary['lower_bound']:.4f}. A response that was trained "
+        f"against it gains {value:+.4f} (95% interval {interval(summary, 'exploitability', '+.4f')})"
+        "; a better one may gain more"
+    )
 
 
 def _score_cells(seat: Summary | None) -> list[str]:

@@ -23,7 +23,9 @@ _PLAYER = [
     "cpp/bindings/wasm/{host,player}.cc",
     "cpp/network/{layers,network,packing,stem,weights}.cc",
     "cpp/network/simd/inference.cc",
-    "games/core/{encoder,extra_planes,game,grid,planes,playthrough,registry,setup,state,text}.cc",
+    "cpp/hidden/{beliefs,information_set_mcts,mirror_search,onlooker,seat_*,world}.cc",
+    "games/core/{encoder,extra_planes,game,grid,memory,planes,playthrough,registry}.cc "
+    "games/core/{sealed_move,setup,state,text,view_encoders}.cc",
 ]
 _JAVASCRIPT_RULES = ["cpp/bindings/hosted_game.cc cpp/bindings/wasm/javascript_game.cc"]
 _COMPILED_RULES = [

@@ -12,7 +12,7 @@ from pypolygames.errors import UserError
 from pypolygames.games.loading import adapter_of, first_position
 from pypolygames.games.survey import survey_of
 from pypolygames.rules.adapter import RulesAdapter
-from pypolygames.rules.hidden_information import find_hidden_fact
+from pypolygames.rules.hidden_information import find_hidden_fact, find_leak
 from pypolygames.rules.hosted import Entry
 from pypolygames.rules.symmetry import Poll, find_asymmetry
 
@@ -51,7 +51,7 @@ def check_game(
 ) -> None:
     """Raises UserError with the first fault, and the moves that lead to it.
 
-    A run that is `resumed` is only warned of hidden information, so that it can go on.
+    A run that is `resumed` is only warned of a fault in what players see, so that it can go on.
     """
     rng, adapter = random.Random(seed), adapter_of(game)
     checks: dict[str, Callable[[Poll], None]] = {}
@@ -60,8 +60,8 @@ def check_game(
     checks["the moves"] = lambda poll: _check_contract(game, games, seed, poll)
     if adapter and adapter.symmetries and (adapter.plane_rules or adapter.move_terms):
         checks["the symmetries"] = lambda poll: _check_symmetries(adapter, games, poll)
-    if adapter and adapter.writes_planes and not adapter.rules.hides_information:
-        checks["what the planes show"] = lambda poll: _check_planes(adapter, rng, poll, resumed)
+    if adapter and (adapter.writes_planes or adapter.hides_information):
+        checks["what players see"] = lambda poll: _check_views(adapter, rng, poll, resumed)
     finished = True
     for task, check in checks.items():
         try:
@@ -103,16 +103,20 @@ def _check_symmetries(adapter: RulesAdapter, games: int, poll: Poll) -> None:
             raise UserError(fault[:_LONGEST_ACCOUNT])
 
 
-def _check_planes(adapter: RulesAdapter, rng: random.Random, poll: Poll, resumed: bool) -> None:
-    if (fact := find_hidden_fact(adapter, rng, poll)) is None:
+def _check_views(adapter: RulesAdapter, rng: random.Random, poll: Poll, resumed: bool) -> None:
+    if adapter.hides_information:
+        message = find_leak(adapter, rng, poll)
+    elif (fact := find_hidden_fact(adapter, rng, poll)) and fact.is_certain:
+        message = (
+            f"{adapter.name} hides something, too seldom to be noticed each time: set "
+            f"hides_information = True or, if all players know it, add it to planes(). {fact.example}"
+        )
+    else:
+        message = None
+        if fact:
+            log.warning("planes() leaves out something that decides games. %s", fact.example)
+    if message is None:
         return
-    if not fact.is_certain:
-        log.warning("planes() leaves out something that decides games: %s", fact.example)
-        return
-    message = (
-        f"{adapter.name} has hidden information, which a search would see: {fact.example}. If all "
-        "players know it, add it to planes(); to go on as it is, set hides_information = True"
-    )
     if not resumed:
         raise UserError(message)
     log.warning("%s", message)

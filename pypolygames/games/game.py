@@ -33,6 +33,11 @@ class Game:
     def players(self) -> int:
         return self._core.players
 
+    @property
+    def hides_information(self) -> bool:
+        """Whether some player cannot see all; a simultaneous move is a hidden one."""
+        return self._core.hides_information
+
     def new_state(self, position: str = "") -> "State":
         """The opening position or, where the game has a text form, the `position` described."""
         return State(self, _core.State(self._core, position))
@@ -98,6 +103,14 @@ class State:
     def moves(self) -> list[str]:
         """The names of those played so far, chance's included."""
         return self._core.moves()
+
+    def seen_by(self, player: int) -> str:
+        """The picture, with only what that player can see."""
+        if player not in range(self._game.players):
+            raise UserError(f"player must be from 0 to {self._game.players - 1}, not {player!r:.40}")
+        if not self._game.hides_information:
+            return str(self)
+        return draw(_core.board_seen_by(self._core, player))
 
     def planes(self) -> "NDArray[np.float32]":
         """The network's input, [planes, rows, columns], as the mover sees it, or else player 0."""

@@ -26,6 +26,7 @@ def describe_game(game: _core.Game) -> dict[str, Any]:
         "seats": seat_names(game),
         "colours": seat_colours(game),
         "twoPlayerZeroSum": game.is_two_player_zero_sum,
+        "hides": game.hides_information,
         "labels": [label._asdict() for label in coordinates(game)],
         "columns": [{"x": x, "move": move} for x, move in column_moves(game).items()],
     }

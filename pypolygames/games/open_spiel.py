@@ -1,4 +1,4 @@
-"""Adapts OpenSpiel's games: those of turns and perfect information, with an observation tensor."""
+"""Adapts OpenSpiel's games: those that have a tensor for what a player sees."""
 
 import collections
 import difflib
@@ -21,6 +21,7 @@ PREFIX = "openspiel:"
 _LONGEST_SIDE = 32  # a matrix with a longer one is not taken for a board
 _ENDINGS = 24  # of random games, from which the utilities are judged
 _MOST_GAME_BYTES = 24 << 20  # of a record, so that a worker can send it
+_units: dict[str, float] = {}  # by the game's name
 
 
 def load(name: str) -> _core.Game:
@@ -47,12 +48,11 @@ def load(name: str) -> _core.Game:
 def _why_not(game: Any) -> str | None:
     kind = game.get_type()
     faults = {
-        "its players move at the same time": kind.dynamics.name != "SEQUENTIAL",
-        "it has hidden information": kind.information.name != "PERFECT_INFORMATION",
+        "it is a mean-field game": kind.dynamics.name == "MEAN_FIELD",
         "it draws chance inside its moves, where a search would see the future": (
             kind.chance_mode.name == "SAMPLED_STOCHASTIC"
         ),
-        "it has no observation tensor": not kind.provides_observation_tensor,
+        "it has no observation tensor": not (kind.provides_observation_tensor or _recalls(game)),
         "it has more than six players": game.num_players() > 6,
         f"it has more than {MOST_ACTIONS:,} actions": (
             max(game.num_distinct_actions(), game.max_chance_outcomes()) > MOST_ACTIONS
@@ -61,24 +61,47 @@ def _why_not(game: Any) -> str | None:
     return next((reason for reason, applies in faults.items() if applies), None)
 
 
+def _hides_information(game: Any) -> bool:
+    kind = game.get_type()
+    return bool(kind.information.name != "PERFECT_INFORMATION" or kind.dynamics.name != "SEQUENTIAL")
+
+
+def _recalls(game: Any) -> bool:
+    """Whether a player is to be given the tensor of its information state."""
+    return _hides_information(game) and bool(game.get_type().provides_information_state_tensor)
+
+
+def utility_unit(game: _core.Game) -> float:
+    """What a return of 1 is in OpenSpiel's own units; 1 for a game from elsewhere."""
+    return _units.get(game.name, 1.0)
+
+
 class OpenSpielAdapter(GameAdapter):
     def __init__(self, game: Any) -> None:
+        import pyspiel
+
+        self.name = PREFIX + str(game).removesuffix("()")
+        self.hides_information, self.needs_memory = _hides_information(game), not _recalls(game)
+        if game.get_type().dynamics.name == "SIMULTANEOUS":
+            game = pyspiel.convert_to_turn_based(game)
         self._game = game
         self._named: tuple[Any, list[str]] = None, []
-        self.name = PREFIX + str(game).removesuffix("()")
         self.players = game.num_players()
         self.zero_sum = self.players == 2 and game.get_type().utility.name == "ZERO_SUM"
         self._least, self._most = self._utilities()
-        actions, shape = game.num_distinct_actions(), game.observation_tensor_shape()
+        _units[self.name] = (self._most - self._least) / 2
+        actions, recalls = game.num_distinct_actions(), not self.needs_memory
+        shape = game.information_state_tensor_shape() if recalls else game.observation_tensor_shape()
         self.max_actions = max(actions, game.max_chance_outcomes())
         self.shape = math.prod(shape), 1, 1
-        if len(shape) in (2, 3) and max(shape[-2:]) <= _LONGEST_SIDE:
+        if len(shape) in (2, 3) and not self.hides_information and max(shape[-2:]) <= _LONGEST_SIDE:
             self.shape = math.prod(shape[:-2]), shape[-2], shape[-1]
-        affordable = _MOST_GAME_BYTES // (4 * (math.prod(shape) + min(actions, 1000)) + 64)
+        numbers = math.prod(shape) * (self.players + 1 if self.hides_information else 1)
+        affordable = _MOST_GAME_BYTES // (4 * (numbers + min(actions, 1000)) + 64)
         self.max_plies = min(game.max_history_length(), affordable, MOST_PLIES)
         self.cyclic = True
         layout = self._layout(self.shape)
-        if (board := self._board_shape(shape)) != self.shape:
+        if not self.hides_information and (board := self._board_shape(shape)) != self.shape:
             self.earlier_layouts, layout = [layout], self._layout(board)
         self.shape, self.policy_planes, self.extra_logits = layout
 
@@ -89,7 +112,9 @@ class OpenSpielAdapter(GameAdapter):
         return self._entry(position.child(action))
 
     def given_planes(self, position: Any, viewer: int) -> Any:
-        return position.observation_tensor(viewer)
+        if self.needs_memory:
+            return position.observation_tensor(viewer)
+        return position.information_state_tensor(viewer)
 
     def action_name(self, position: Any, index: int) -> str:
         if (named := self._named)[0] is not position:
@@ -106,8 +131,17 @@ class OpenSpielAdapter(GameAdapter):
             for word, action in zip(words, actions, strict=True)
         ]
 
-    def board(self, position: Any) -> BoardDescription:
-        return BoardDescription(re.sub(r"\x1b\[[0-9;]*m", "", str(position)).splitlines() or [""])
+    def board(self, position: Any, viewer: int | None = None) -> BoardDescription:
+        kind = self._game.get_type()
+        if viewer is None:
+            text = str(position)
+        elif kind.provides_observation_string:
+            text = position.observation_string(viewer)
+        elif kind.provides_information_state_string:
+            text = position.information_state_string(viewer)
+        else:
+            text = " ".join(f"{own:g}" for own in self.given_planes(position, viewer))
+        return BoardDescription(re.sub(r"\x1b\[[0-9;]*m", "", text).splitlines() or [""])
 
     def playout(self, position: Any, seed: int, plies: int) -> Sequence[float]:
         state = _played_out(position.clone(), seed, plies)

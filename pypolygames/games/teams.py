@@ -64,12 +64,17 @@ def score_of(lead: float) -> float:
 def seatings(game: _core.Game, opening: int) -> list[list[int]]:
     """For each game from that opening of a match, the player in each seat: 0 or 1.
 
-    Player 0 has one team and player 1 the rest, and then they change places.
+    Player 0 has one team and player 1 the rest, and then they change places. Where
+    information is hidden the deal counts for much, so each is played so with every team.
     """
     teams = teams_of(game)
-    own = teams[opening % len(teams) if len(teams) > 2 else 0]
-    first = [int(seat not in own) for seat in range(game.players)]
-    return [first, [1 - player for player in first]][: len(teams)]
+    turns = [teams[opening % len(teams) if len(teams) > 2 else 0]]
+    turns = teams if game.hides_information and len(teams) > 2 else turns
+    return [
+        [int(seat not in own) ^ side for seat in range(game.players)]
+        for own in turns
+        for side in (0, 1)[: len(teams)]
+    ]
 
 
 def contest(game: _core.Game, seats: Sequence[int], returns: Sequence[float]) -> Contest:
@@ -77,10 +82,14 @@ def contest(game: _core.Game, seats: Sequence[int], returns: Sequence[float]) ->
 
     Two that lose alike show nothing of each other. With their share left out, the odds of a point
     are those of one player's team against the other's, however many teams each player has.
+
+    Where information is hidden, margins count: to win most hands of poker is not to win.
     """
     results = {team: team_return(returns, team) for team in teams_of(game)}
     sides = ([r for team, r in results.items() if seats[team[0]] == player] for player in (0, 1))
     pairs, best = list(itertools.product(*sides)), max(results.values())
+    if game.hides_information:
+        return Contest(0.5 + statistics.fmean(a - b for a, b in pairs) / 4, 1.0)
     told = [score_of(a - b) for a, b in pairs if score_of(a - b) != 0.5 or score_of(a - best)]
     return Contest(sum(told) / len(pairs), len(told) / len(pairs))
 

@@ -54,9 +54,11 @@ class EvaluatorBackend:
 
         A cached answer outlives `cache_age` updates.
         """
-        self.spec, self._fast, self._warned_of_drift = spec, fast, False
         self._servers: list[InferenceServer] = []
         self._shared: list[Mapping[str, Tensor]] = [{}]
+        if spec.game.hides_information:  # a mixed strategy is to be followed as it was learnt
+            fast, cache_bytes = False, 0
+        self.spec, self._fast, self._warned_of_drift = spec, fast, False
         if choose_evaluator(evaluator, devices, spec) == "native":
             precision = _core.Precision.int8 if fast else _core.Precision.float32
             self.uncached = _core.NativeModel(spec.game, spec.encoder, precision, DRIFT_TOLERANCE)

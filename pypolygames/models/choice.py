@@ -103,7 +103,9 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
     encoder = game.encoders[0]
     side = max(encoder.width, encoder.height)
     tiny = encoder.width * encoder.height <= 16
-    if side == 1:  # flat inputs
+    if side == 1 and game.hides_information:  # it takes many more steps, and a critic's too
+        blocks, channels = (3, 256) if device == "cuda" else (2, 128)
+    elif side == 1:  # flat inputs
         blocks, channels = (4, 256) if device == "cuda" else (3, 96)
     elif encoder.number_planes > MANY_NUMBERS:  # hands and counters need channels of their own
         blocks, channels = (6, 96) if device == "cuda" else (3 if tiny else 4, 48)
@@ -131,7 +133,8 @@ def _starts_shallow(encoder: _core.Encoder, given: Mapping[str, Any]) -> bool:
 def _learns_from_end_state(game: _core.Game, encoder: _core.Encoder) -> bool:
     """Where it has been shown to help: see docs/methods.md."""
     planes = encoder.bit_planes + encoder.field_planes
-    return game.is_two_player_zero_sum and planes > 0 and encoder.width * encoder.height > 1
+    is_searched = game.is_two_player_zero_sum and not game.hides_information
+    return is_searched and planes > 0 and encoder.width * encoder.height > 1
 
 
 def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn.Module:

@@ -59,12 +59,12 @@ class ResNet(nn.Module):
     Flat inputs are a board of one cell, on which this is a residual network of dense layers.
     """
 
-    def __init__(self, game: _core.Game, encoder: _core.Encoder, settings: ModelSettings) -> None:
+    def __init__(self, game: _core.Game, encoder: _core.Encoder, settings: ModelSettings, more_inputs: int = 0) -> None:
         super().__init__()
         blocks, channels = settings.blocks, settings.channels
         cells = encoder.width * encoder.height
         side = 3 if cells > 1 else 1
-        self.stem = ConvNorm(encoder.channels, channels, side)
+        self.stem = ConvNorm(encoder.channels + more_inputs, channels, side)
         with_axes(self.stem.conv, LayerAxes([(PLANES,)]))
         self.blocks = nn.Sequential(
             *(

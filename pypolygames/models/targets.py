@@ -38,10 +38,19 @@ class Policy(Target):
     name = "policy"
 
     def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
-        if (moves := batch.get("moves")) is not None:  # each one's logit is a sum of terms
-            output = output.gather(1, moves.flatten(1)).view_as(moves).sum(2)
-        # Illegal moves are masked before the softmax, so that they take no probability.
-        return functional.cross_entropy(output.masked_fill(~batch["legal"], -1e9), batch[self.name])
+        return functional.cross_entropy(legal_logits(output, batch), batch[self.name])
+
+
+def by_move(output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+    """A policy head's numbers, with a column as the batch's `legal` has."""
+    if (moves := batch.get("moves")) is None:
+        return output
+    return output.gather(1, moves.flatten(1)).view_as(moves).sum(2)  # each is a sum of terms
+
+
+def legal_logits(output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+    """Illegal moves are masked before the softmax, so that they take no probability."""
+    return by_move(output, batch).masked_fill(~batch["legal"], -1e9)
 
 
 class Value(Target):

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+import secrets
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,8 @@ from pypolygames.games import loading
 from pypolygames.user_input import harmless, printable
 
 FORMAT = "pypolygames game"
-FORMAT_VERSION = 2  # for a game with a `start`; any other is written as version 1
+# A game is written in the first that can hold it: 2 adds a `start`, and 3 moves that are sealed.
+FORMAT_VERSION = 3
 
 FindGame = Callable[[Mapping[str, Any]], _core.Game]
 
@@ -39,7 +41,7 @@ def describe(
     """A game that is not finished has no returns."""
     return {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION if start else 1,
+        "format_version": 2 if start else 1,
         "game": loading.to_stored(game),
         "players": list(players),
         "moves": list(moves),
@@ -49,9 +51,12 @@ def describe(
 
 
 def to_line(record: Record) -> str:
+    """A game in progress keeps its secrets."""
     state = record.state
     returns = state.returns if state.player == _core.NOBODY else None
     described = describe(record.game, record.players, state.moves(), returns, state.start)
+    if record.game.hides_information and returns is None:
+        described |= {"format_version": 3, "moves": state.sealed_moves(secrets.randbits(64))}
     return json.dumps(described) + "\n"
 
 

@@ -88,6 +88,17 @@ class EvalCommandSettings(EvalSettings, GameSettings):
         None, "or a run, each of whose checkpoints plays a match", metavar="FOLDER"
     )
     plot_enabled: bool = setting(False, "plot the results of --checkpoint_dir in its TensorBoard")
+    exploitability: bool = setting(
+        False,
+        "in place of a match, where information is hidden: what a best response gains against it. "
+        "It is of the raw policy, unless a budget is given",
+    )
+    max_time: float = setting(
+        60.0,
+        "for training that response, if the game is too large for an exact one",
+        within=(1, 10**9),
+        metavar="SECONDS",
+    )
     out: str | None = setting(
         None, "keep the games here, and play only those that are missing", metavar="FOLDER"
     )

@@ -10,6 +10,10 @@ UNREAD_BY_SEARCH = {
     "gumbel": ("exploration", "sample_before_step_idx"),
     "puct": ("gumbel_candidates", "gumbel_scale"),
 }
+UNREAD_WITHOUT_SEARCH = {
+    *("num_rollouts", "randomized_rollouts", "rewind", "false_resignations", "random_plies"),
+    *("search", *UNREAD_BY_SEARCH["gumbel"], *UNREAD_BY_SEARCH["puct"]),
+}
 USUAL_VALUE_LAMBDA = 0.8
 
 
@@ -142,6 +146,11 @@ class LearnerSettings:
         "in a long game of chance",
         within=(0, 1),
     )
+    magnet_weight: float = setting(
+        0.1,
+        "where information is hidden: how strongly the policy is at first drawn towards even play",
+        within=(0, 100),
+    )
     policy_weight: float = setting(1.0, "of the policy's loss in the total", within=(0, 100))
     value_weight: float = setting(1.0, "of the value's loss", within=(0, 100))
     auxiliary_weight: float = setting(
@@ -195,7 +204,7 @@ class SelfPlaySettings:
     sample_ratio: float = setting(
         AUTO, "positions trained on for each one played; 0 for no throttle", within=(0, 10**4)
     )
-    sync_period: int = setting(20, "steps between weight pushes", within=(1, 10**9))
+    sync_period: int = setting(20, "steps between weight pushes; 10 where information is hidden", within=(1, 10**9))
     replay_warmup: int = setting(AUTO, "positions played before learning", within=(1, 10**10))
     replay_capacity: int = setting(
         AUTO, "the most positions in the replay buffer", within=(1, 10**10)

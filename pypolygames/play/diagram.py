@@ -26,7 +26,9 @@ class StyledLabel(NamedTuple):
     between_cells: bool = False
 
 
-def diagram_of(game: _core.Game, state: _core.State) -> Text:
+def diagram_of(game: _core.Game, state: _core.State, viewer: int | None = None) -> Text:
+    if game.hides_information and viewer is not None:
+        return diagram(_core.board_seen_by(state, viewer), coordinates(game))
     return diagram(state.board(), coordinates(game), state.last_cells())
 
 

@@ -1,9 +1,11 @@
 """The search that every way of playing shares: on several threads, keeping its tree."""
 
+import dataclasses
 import math
 import random
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from contextlib import closing
 
 from pypolygames import _core
@@ -20,6 +22,7 @@ _USUAL_MOST_THREADS = 8
 # Leaves under way at once. A short search takes fewer: see cpp/play/search_driver.cc.
 _CHANNEL_LEAVES = 255
 _POLL_SECONDS = 0.05
+_MOST_ROLLOUTS = 8192  # where information is hidden: more only go over the same worlds again
 
 PURE_MCTS = SearchPlayer("pure MCTS")
 
@@ -111,6 +114,10 @@ class Engine:
             clock.spend(time.monotonic() - began)
         return result
 
+    def require_open_game(self) -> None:
+        if self.game.hides_information:
+            raise UserError(f"{self.game.name} hides information, and this protocol would show it")
+
     def roll(self, state: _core.State) -> str:
         """Chance's move."""
         return state.random_move(self._random.getrandbits(64))
@@ -120,13 +127,43 @@ class Engine:
         self.player.close()
 
 
+class SeatEngine(Engine):
+    """For a game that hides information. It has no `search` that could be shown the true state."""
+
+    def configure(self, settings: ThinkingSettings) -> None:
+        self.settings, self.threads = settings, 1
+
+    def think(
+        self,
+        state: _core.State,
+        budget: Budget,
+        cut_short: Callable[[], bool] = lambda: False,
+        only: Sequence[str] = (),
+    ) -> _core.SearchResult:
+        def poll() -> None:
+            if cut_short():
+                raise CancelledError
+
+        if isinstance(self.player, NetworkPlayer):
+            budget = dataclasses.replace(budget, simulations=min(budget.simulations, _MOST_ROLLOUTS))
+        agent = self.player.with_budget(budget).search_agent(self.game)
+        return _core.analyze(agent, [state], self._random.getrandbits(64), poll)[0]
+
+    def close(self) -> None:
+        self.player.close()
+
+
+def make_engine(game: _core.Game, player: SearchPlayer, settings: ThinkingSettings) -> Engine:
+    return (SeatEngine if game.hides_information else Engine)(game, player, settings)
+
+
 def open_engine(settings: EngineSettings, calibration_seconds: float = math.inf) -> closing[Engine]:
     if settings.pure_mcts and settings.checkpoint is not None:
         raise UserError("give either --checkpoint or --pure_mcts")
     if settings.pure_mcts:
-        return closing(Engine(settings.load_game(), PURE_MCTS, settings))
+        return closing(make_engine(settings.load_game(), PURE_MCTS, settings))
     player = NetworkPlayer.read(settings.checkpoint or _shipped_for(settings), settings)
-    engine = Engine(settings.load_game(known_game([player])), player, settings)
+    engine = make_engine(settings.load_game(known_game([player])), player, settings)
     engine.calibrate(settings.level, calibration_seconds)
     return closing(engine)
 

@@ -10,7 +10,7 @@ _LINE_SHOWN = 10
 
 
 def describe_position(game: _core.Game, state: _core.State, result: _core.SearchResult) -> str:
-    moves, picture = state.moves(), diagram_of(game, state).plain
+    moves, picture = state.moves(), diagram_of(game, state, state.player).plain
     return (
         f"{' '.join(moves) or 'start'}, with {STONES[state.player]} to move\n"
         f"{picture}{describe_search(result)}\n"

@@ -4,7 +4,7 @@ import contextlib
 import difflib
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from rich.console import Console
 from rich.text import Text
@@ -19,6 +19,7 @@ from pypolygames.params.play import SeatSettings
 from pypolygames.play.clock import budget_for, game_clock
 from pypolygames.play.diagram import SEAT_STYLES, diagram_of
 from pypolygames.play.engine import Engine
+from pypolygames.play.narrator import Narrator
 from pypolygames.play.report import describe_result, describe_search
 from pypolygames.rules.board import STONES
 from pypolygames.user_input import printable, read_text, without_escapes
@@ -37,17 +38,23 @@ Type a move, or one of:
 _OTHER_NAMES = {"u": "undo", "quit": "exit", "seats": "swap", "?": "help"}
 _OTHER_NAMES |= {"printmoves": "history", "printvalue": "hint"}  # Polygames' own
 
+_WIPE = "\x1b[H\x1b[2J\x1b[3J"  # the screen, and what has scrolled off it
+
 
 class TerminalSession:
-    def __init__(self, engine: Engine, settings: SeatSettings, *, typed_chance: bool) -> None:
+    def __init__(self, engine: Engine, settings: SeatSettings, people: int = 1, *, typed_chance: bool) -> None:
+        if people > engine.game.players:
+            raise UserError(f"--people is {people}, and the game has {engine.game.players} seats")
         self._engine, self._game, self._settings = engine, engine.game, settings
         self._typed_chance = typed_chance
         self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-        self._seat = settings.human_seat(self._game.players)
+        self._people, self._first_seat = people, settings.human_seat(self._game.players)
+        self._seat = self._first_seat  # whose view is shown
+        self._narrator = Narrator(self._game)
         self._commands: dict[str, Callable[[str], None]] = {
             "help": lambda _: self._say(HELP),
             "moves": lambda _: self._say(" ".join(self._state.legal_moves()) or "There are none."),
-            "history": lambda _: self._say(" ".join(self._state.moves()) or "start"),
+            "history": lambda _: self._say(" ".join(self._known_moves()) or "start"),
             "hint": self._hint,
             "undo": self._undo,
             "swap": self._swap,
@@ -65,10 +72,11 @@ class TerminalSession:
         self._say(f"{describe_game(self._game)} against {self._engine.player.name}.")
         self._say("`help` lists the commands.")
         while True:
-            self._let_others_move()
-            if self._changed:
-                self._show()
             try:
+                self._let_others_move()
+                self._hand_over()
+                if self._changed:
+                    self._show()
                 line = printable(input(self._prompt())).strip()
             except EOFError:
                 self._say("")
@@ -81,22 +89,48 @@ class TerminalSession:
             except UserError as error:
                 self._say(str(error), "yellow")
 
+    @property
+    def _own_seats(self) -> list[int]:
+        """In a game for one, the seat after the person's is the onlooker's."""
+        return [(self._first_seat + i) % max(self._game.players, 2) for i in range(self._people)]
+
     def _let_others_move(self) -> None:
-        while (mover := self._state.player) not in (self._seat, _core.NOBODY):
+        while (mover := self._state.player) not in (*self._own_seats, _core.NOBODY):
             if mover == _core.CHANCE and self._typed_chance:
                 return
             if mover == _core.CHANCE:
-                self._say(f"Chance gives {' '.join(self._let_chance_move())}")
-                continue
-            move = self._engine.choose(self._state, self._settings, self._clock).best.move
-            left = f" ({self._clock.left:.2f} s left)" if self._clock else ""
-            self._say(f"{self._seat_name(mover)} plays {move}{left}")
-            self._play(move)
+                self._play(self._engine.roll(self._state))
+            else:
+                self._play(self._engine.choose(self._state, self._settings, self._clock).best.move)
+            if self._state.player != _core.CHANCE or self._typed_chance:
+                self._tell_news()
 
-    def _let_chance_move(self) -> Iterator[str]:
-        while self._state.player == _core.CHANCE:
-            self._play(outcome := self._engine.roll(self._state))
-            yield outcome
+    def _hand_over(self) -> None:
+        """To the person who moves next, with nothing of the last one's left on the screen."""
+        if (mover := self._state.player) not in self._own_seats or mover == self._seat:
+            return
+        self._seat, self._changed = mover, True
+        if self._game.hides_information:
+            if self._console.is_terminal:
+                self._console.file.write(_WIPE)
+            input(f"It is {self._seat_name(mover)}'s turn. Press Enter once no one else looks. ")
+            self._tell_news()
+
+    def _tell_news(self) -> None:
+        for mover, moves in self._narrator.news(self._state, self._viewer):
+            if mover == _core.CHANCE and not self._typed_chance:
+                self._say(f"Chance gives {moves}")
+            elif mover >= 0 and mover != self._seat:
+                has_clock = self._clock and mover not in self._own_seats
+                left = f" ({self._clock.left:.2f} s left)" if self._clock and has_clock else ""
+                self._say(f"{self._seat_name(mover)} plays {moves}{left}")
+
+    @property
+    def _viewer(self) -> int:
+        return self._seat % self._game.players
+
+    def _known_moves(self) -> list[str]:
+        return self._narrator.known_moves(self._state, self._viewer)
 
     def _obey(self, line: str) -> bool:
         """False if it is time to leave. A legal move goes before a command of the same name."""
@@ -120,6 +154,7 @@ class TerminalSession:
 
     def _go_to(self, state: _core.State) -> None:
         self._state, self._changed = state, True
+        self._narrator.skip_to(state)
 
     def _new(self, _: str) -> None:
         self._clock = game_clock(self._settings)
@@ -132,15 +167,14 @@ class TerminalSession:
         self._say(describe_search(result))
 
     def _undo(self, _: str) -> None:
-        typed = [self._seat, _core.CHANCE] if self._typed_chance else [self._seat]
+        typed = self._own_seats + [_core.CHANCE] * self._typed_chance
         if (before := record.before_last_move(self._game, self._state, typed)) is None:
             raise UserError("You have made no move to take back.")
         self._go_to(before)
 
     def _swap(self, _: str) -> None:
-        """In a game for one, the seat after the person's is the onlooker's."""
-        self._seat = (self._seat + 1) % max(self._game.players, 2)
-        self._changed = True
+        self._first_seat += 1
+        self._seat, self._changed = self._own_seats[0], True
 
     def _save(self, name: str) -> None:
         players = [self._name_of(seat, "human") for seat in range(self._game.players)]
@@ -169,11 +203,11 @@ class TerminalSession:
         return without_escapes(self._game.seats[seat]) if self._game.seats else STONES[seat]
 
     def _name_of(self, seat: int, person: str) -> str:
-        return person if seat == self._seat else self._engine.player.name
+        return person if seat in self._own_seats else self._engine.player.name
 
     def _show(self) -> None:
         self._changed = False
-        self._console.print(Text("\n") + diagram_of(self._game, self._state))
+        self._console.print(Text("\n") + diagram_of(self._game, self._state, self._viewer))
         if self._state.player == _core.NOBODY:
             names = [
                 f"{self._seat_name(s)} ({self._name_of(s, 'you')})"

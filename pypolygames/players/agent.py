@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import os
+import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, overload
 
@@ -31,7 +32,7 @@ _SIMULATIONS_PER_TASK = 1 << 10
 
 @dataclasses.dataclass(frozen=True)
 class Analysis:
-    move: str  # the best
+    move: str  # the best or, where information is hidden, one that is drawn from the policy
     value: float  # from -1 to 1, for the side to move
     policy: dict[str, float]  # the probability of each legal move
     visits: dict[str, int] = dataclasses.field(default_factory=dict)
@@ -81,7 +82,7 @@ class Agent:
         """
         settings = SearchSettings(**check_values(SearchSettings, {"num_rollouts": num_rollouts}))
         if isinstance(state, State):
-            return analysis_of(self._search([state._core.copy()], settings)[0])
+            return self._drawn(analysis_of(self._search([state._core.copy()], settings)[0]))
         states = []
         for index, own in enumerate(state if isinstance(state, Iterable) else [state]):
             if not isinstance(own, State):
@@ -89,7 +90,13 @@ class Agent:
             if own.player is None:
                 raise UserError(f"no player is to move in state {index} of the list")
             states.append(own._core.copy())
-        return list(self._search_all(states, settings, analysis_of))
+        return list(map(self._drawn, self._search_all(states, settings, analysis_of)))
+
+    def _drawn(self, found: Analysis) -> Analysis:
+        if not self._game.hides_information:
+            return found
+        (move,) = random.choices(list(found.policy), list(found.policy.values()))
+        return dataclasses.replace(found, move=move, principal_variation=[move])
 
     def _search_all(
         self,

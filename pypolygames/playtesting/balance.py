@@ -20,7 +20,14 @@ class SkillLevel:
 
     @property
     def name(self) -> str:
+        if self.game.hides_information and self.simulations:
+            return "the network's own mixed strategy"
         return f"{self.simulations:,} simulations" if self.simulations else "random play"
+
+    @property
+    def effort(self) -> str:
+        """To follow "with"."""
+        return self.name + " a move" * (not self.game.hides_information)
 
     @functools.cached_property
     def scores(self) -> dict[Team, Estimate]:
@@ -28,7 +35,8 @@ class SkillLevel:
         if all(trace.returns == self.solution for trace in self.games):
             exact = {team: self.score_in(self.games[0], team) for team in teams_of(self.game)}
             return {team: Estimate(score, score, score) for team, score in exact.items()}
-        lines = [] if self.has_chance else [trace.course for trace in self.games]
+        is_drawn = self.has_chance or self.game.hides_information
+        lines = [] if is_drawn else [trace.course for trace in self.games]
         return {
             team: mean_score([self.score_in(trace, team) for trace in self.games], lines)
             for team in teams_of(self.game)
@@ -38,7 +46,8 @@ class SkillLevel:
         return self.score_of(trace.returns, team)
 
     def score_of(self, returns: Sequence[float], team: Team) -> float:
-        if has_opponents(self.game):
+        """Where information is hidden, margins count, as they do in a match."""
+        if has_opponents(self.game) and not self.game.hides_information:
             return team_score(returns, team)
         return (1 + team_return(returns, team)) / 2
 

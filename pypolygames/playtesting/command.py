@@ -50,11 +50,6 @@ def run_playtest(
     given = NetworkPlayer.read(settings.checkpoint, settings) if settings.checkpoint else None
     key, games = _variants(settings, known_game([given]))
     for game in games.values():
-        if (adapter := loading.adapter_of(game)) and adapter.rules.hides_information:
-            raise UserError(
-                f"{game.name} has hidden information, which the search would see, so a playtest "
-                "would say nothing true of it"
-            )
         check_quickly(game, settings.max_time / len(games))
         if given:
             given.for_game(game)
@@ -150,7 +145,7 @@ def _describe(player: SearchPlayer, game: _core.Game) -> str:
 
 def _summarized(test: Playtest) -> tuple[dict[str, Any], list[str]]:
     sentences, doubts, best = findings.findings(test), warnings(test), test.best
-    title = f"{describe_game(test.game)}: {len(best.games):,} games with {best.name} a move"
+    title = f"{describe_game(test.game)}: {len(best.games):,} games with {best.effort}"
     lines = [title, *(f"  {text}" for text in sentences), *(f"  Warning: {t}" for t in doubts)]
     return test.figures() | {"findings": sentences, "warnings": doubts}, lines
 

@@ -12,6 +12,7 @@ LEAST_GAMES, LEAST_DISTINCT_GAMES = 30, 50
 LEAST_SURE_SCORE = 0.25  # against pure MCTS, for the whole of its interval
 MOST_MISJUDGED = 0.2  # the gap between the score that the player expects, and what it gets
 STILL_GAINING_ELO = 100  # from four times the search
+LEVEL_WITHIN = 0.01  # a sound mixed strategy may only draw with a poor one
 LOSING_ELO = 20  # likewise
 _ADVICE = " Give it a longer --max_time."
 
@@ -36,7 +37,9 @@ def _weakness(test: Playtest) -> str | None:
         return "the rules are too slow for the player to be tried against pure MCTS in this time."
     score = percent(depth.over_mcts)
     yardstick = f"with {own} simulations it scores {score} against pure MCTS with {rival}"
-    if depth.over_mcts.high < 0.5:
+    if test.luck:
+        yardstick = f"it scores {score} against information-set MCTS with {rival} simulations"
+    if depth.over_mcts.high < 0.5 - LEVEL_WITHIN * bool(test.luck):
         return f"{weak}: {yardstick}."
     if depth.over_mcts.low < LEAST_SURE_SCORE:
         return f"it is not clear that the player is strong enough: {yardstick}."
@@ -66,5 +69,5 @@ def _doubts(test: Playtest) -> Iterator[str]:
                 f"the score of {team_name(test.game, team)} has not settled: it was "
                 f"{percent(before)} with {lower.name}, and is {percent(now)} with {best.name}."
             )
-    if best.distinct_games < min(LEAST_DISTINCT_GAMES, len(best.games)):
+    if not test.luck and best.distinct_games < min(LEAST_DISTINCT_GAMES, len(best.games)):
         yield f"only {best.distinct_games} of the {len(best.games):,} games differ from each other."

@@ -9,13 +9,15 @@ from pypolygames.playtesting.fairness import NEARLY_ALWAYS, describe_balance
 from pypolygames.playtesting.games import VALUE_MARGIN
 from pypolygames.playtesting.openings import pie_rule
 from pypolygames.playtesting.playtest import Playtest
-from pypolygames.playtesting.wording import elo, listed, sentence
+from pypolygames.playtesting.wording import elo, listed, percent, sentence
 
 FLAT_WITHIN_ELO = 75
 
 
 def findings(test: Playtest) -> list[str]:
     parts = [_endings, _depth, *[_openings, _drama, _usage] * is_trusted(test)]
+    if test.luck:
+        parts = [_endings, _luck, *[_usage] * is_trusted(test)]
     first, *rest = [*describe_balance(test.levels), *(t for part in parts for t in part(test))]
     is_doubtful = bool(warnings(test)) and test.best.solution is None
     return list(map(sentence, ["with this player, " * is_doubtful + first, *rest]))
@@ -61,6 +63,26 @@ def _depth(test: Playtest) -> Iterator[str]:
         )
     else:
         yield f"it is not clear whether skill matters: {elo(over_random)} against random play."
+
+
+def _luck(test: Playtest) -> Iterator[str]:
+    assert test.luck
+    lead, share = test.luck.lead, test.luck.share
+    gain = f"{lead.value:+.2f} a game ({lead.low:+.2f} to {lead.high:+.2f})"
+    if games := test.luck.games_to_show:
+        yield (
+            f"skill matters: the trained player's return leads random play's by {gain}. Over "
+            f"{games:,} game{'s' * (games > 1)} it comes out ahead 19 times in 20."
+        )
+    else:
+        yield f"no skill was found: against random play, the trained player's lead is {gain}."
+    if not test.best.has_chance:
+        yield "there is no luck of the deal: equal players' results vary by their own choices alone."
+    elif share:
+        yield (
+            f"between equal players, the luck of the deal explains {percent(share)} of the variance "
+            "of the results, and their own choices the rest."
+        )
 
 
 def _openings(test: Playtest) -> Iterator[str]:

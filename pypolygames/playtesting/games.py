@@ -104,6 +104,8 @@ def _endings(state: _core.State) -> dict[str, list[float]]:
 def good_move(
     game: _core.Game, state: _core.State, result: _core.SearchResult, rng: random.Random
 ) -> str:
+    if game.hides_information:
+        return rng.choices(result.candidates, [own.policy for own in result.candidates])[0].move
     best, endings = result.best, _endings(state)
     margin = max(VALUE_MARGIN * (1 - best.value**2), LEAST_VALUE_MARGIN)
     least_visits = max(1.0, LEAST_VISIT_SHARE * result.simulations)

@@ -14,6 +14,7 @@ from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.searcher import Searcher, after_chance
 
 MOST_SIMULATIONS = 4096
+MOST_DEALS, DEAL_SIMULATIONS = 200, 64
 PROOF_FACTOR = 64  # times as many, for a proof of the start
 MAIN_LINES, LONGEST_LINE = 6, 6
 LEAST_MAIN_SHARE = 0.1  # lines are as long as leaves the commonest with this share of the games
@@ -54,6 +55,22 @@ def first_move_values(searcher: Searcher, deadline: float) -> dict[str, float]:
     for move, value, weight in assessed:
         by_move[move].append((value, weight))
     values = {move: statistics.fmean(*zip(*own, strict=True)) for move, own in by_move.items()}
+    return dict(sorted(values.items(), key=lambda item: (-item[1], item[0])))
+
+
+def rolled_out_first_moves(searcher: Searcher, deadline: float) -> dict[str, float]:
+    """As `first_move_values`, where information is hidden: of those that the search tries."""
+    rng, by_move = random.Random(0), collections.defaultdict(list)
+    for _ in range(MOST_DEALS):
+        state = _core.State(searcher.game)
+        while state.player == _core.CHANCE:
+            state.play(state.random_move(rng.getrandbits(64)))
+        results = searcher.search([state], DEAL_SIMULATIONS, rng.getrandbits(64)) if state.player >= 0 else []
+        for own in (own for result in results for own in result.candidates if own.visits):
+            by_move[own.move].append(own.value)
+        if time.monotonic() > deadline:
+            break
+    values = {move: statistics.fmean(own) for move, own in by_move.items()}
     return dict(sorted(values.items(), key=lambda item: (-item[1], item[0])))
 
 

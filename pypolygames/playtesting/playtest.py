@@ -12,9 +12,10 @@ from pypolygames.playtesting.balance import SkillLevel
 from pypolygames.playtesting.depth import Depth, measure_depth
 from pypolygames.playtesting.drama import Drama, measure_drama
 from pypolygames.playtesting.games import play_games
-from pypolygames.playtesting.openings import first_move_values, solve
+from pypolygames.playtesting.luck import Luck, measure_luck
+from pypolygames.playtesting.openings import first_move_values, rolled_out_first_moves, solve
 from pypolygames.playtesting.puzzles import Puzzle, find_puzzles
-from pypolygames.playtesting.searcher import Searcher
+from pypolygames.playtesting.searcher import RAW_POLICY, Searcher
 from pypolygames.playtesting.usage import Usage, measure_usage
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,8 @@ LOWER_LEVEL_SHARE = 0.15  # of the time for all levels
 # The shares of the time by which the levels, the depth, the first moves, a proof and the puzzles
 # are done.
 _DONE_BY = (0.5, 0.78, 0.86, 0.9, 0.95)
+_HIDDEN_DONE_BY = (0.08, 0.35, 0.8, 0.85)  # random play, trained play, luck and the first moves
+MOST_HIDDEN_GAMES = 4000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Playtest:
     drama: Drama | None
     usage: Usage
     puzzles: Sequence[Puzzle]
+    luck: Luck | None = None  # where information is hidden
     is_untrained: bool = False
 
     @property
@@ -57,10 +61,12 @@ class Playtest:
             "depth": [
                 {"simulations": n, **e.bounded("elo", 1)} for n, e in self.depth.elos.items()
             ],
-        }
+        } | (self.luck.figures() if self.luck else {})
 
 
 def run_games(searcher: Searcher, player: str, deadline: float, seed: int) -> Playtest:
+    if searcher.game.hides_information:
+        return _run_hidden_games(searcher, player, deadline, seed)
     now = time.monotonic()
     levels_by, depth_by, moves_by, proof_by, puzzles_by = (
         now + s * (deadline - now) for s in _DONE_BY
@@ -74,6 +80,20 @@ def run_games(searcher: Searcher, player: str, deadline: float, seed: int) -> Pl
     puzzles = find_puzzles(searcher, (g for own in levels[::-1] for g in own.games), puzzles_by)
     drama, usage = measure_drama(levels[-1]), measure_usage(levels[-1])
     return Playtest(searcher.game, player, levels, depth, first_moves, drama, usage, puzzles)
+
+
+def _run_hidden_games(searcher: Searcher, player: str, deadline: float, seed: int) -> Playtest:
+    """Nothing can be proven, and what a seat expects from its own view tells no one story."""
+    now, levels = time.monotonic(), []
+    *levels_by, luck_by, moves_by = (now + s * (deadline - now) for s in _HIDDEN_DONE_BY)
+    for simulations, until in zip((0, RAW_POLICY), levels_by, strict=True):
+        games = play_games(searcher, simulations, MOST_HIDDEN_GAMES, until, seed)
+        levels.append(SkillLevel(searcher.game, simulations, games))
+        log.info("Played %s games with %s", f"{len(games):,}", levels[-1].name)
+    log.info("Measuring luck and skill")
+    luck, depth = measure_luck(searcher, luck_by, seed)
+    first_moves, usage = rolled_out_first_moves(searcher, moves_by), measure_usage(levels[-1])
+    return Playtest(searcher.game, player, levels, depth, first_moves, None, usage, [], luck)
 
 
 def _play_levels(searcher: Searcher, deadline: float, seed: int) -> list[SkillLevel]:

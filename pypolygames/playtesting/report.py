@@ -21,6 +21,7 @@ from pypolygames.playtesting.wording import percent
 _STATIC = Path(__file__).with_name("static")
 _MOST_MOVES_LISTED = 12
 _INTERVALS = "A draw scores a half. Bars and brackets are 95% intervals."
+_MARGINS = " A score is the mean return, from 0 for the worst to 100% for the best."
 
 
 def render_playtest(test: Playtest) -> str:
@@ -63,8 +64,8 @@ def _sections(test: Playtest) -> Iterator[str]:
     yield _lead(findings.findings(test), warnings(test))
     yield (
         f"<p>From {len(best.games):,} games, {best.distinct_games:,} of them distinct, which "
-        f"{escape(test.player)} played against itself from the real start, with {best.name} a "
-        f"move. Scores are evidence from this one player. {_INTERVALS}</p>"
+        f"{escape(test.player)} played against itself from the real start, with "
+        f"{escape(best.effort)}. Scores are evidence from this one player. {_INTERVALS}{_MARGINS * test.game.hides_information}</p>"
     )
     for title, figures in {
         "Balance and depth": _balance(test),
@@ -78,6 +79,10 @@ def _sections(test: Playtest) -> Iterator[str]:
 
 
 def _balance(test: Playtest) -> Iterator[str]:
+    if test.luck:
+        chart = charts.scores(test.levels, ["random", "trained"], "the players")
+        yield _figure("Each seat's score, by skill", "With equal players in all seats.", chart)
+        return
     names = [charts.level_name(level.simulations) for level in test.levels]
     yield _figure(
         "Each seat's score, by skill",
@@ -116,7 +121,7 @@ def _course(test: Playtest) -> Iterator[str]:
 
 def _openings(test: Playtest) -> Iterator[str]:
     values, note = test.first_move_scores, "The score that the search expects for the mover"
-    if len(values) < 2 or not is_trusted(test):
+    if len(values) < 2 or test.luck or not is_trusted(test):
         return
     if picture := boards.first_move_map(test.game, values):
         yield _figure("First moves", f"{note}, in percent.", f'<div class="board">{picture}</div>')

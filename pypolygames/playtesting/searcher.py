@@ -11,6 +11,7 @@ from pypolygames.players import Budget, SearchPlayer
 from pypolygames.players.executor import Executor
 
 _OUTCOMES = 12  # about the most positions that stand in for one where chance is to move
+RAW_POLICY = 1  # in place of simulations: where information is hidden, the only level of skill
 
 Item = TypeVar("Item")
 
@@ -29,7 +30,9 @@ class Searcher:
         self.batch_size = player.games_per_thread(self.cores)
 
     def player_with(self, simulations: int) -> SearchPlayer:
-        return dataclasses.replace(self._player, name=str(simulations), budget=Budget(simulations))
+        is_raw = self.game.hides_information and simulations == RAW_POLICY
+        budget = Budget(0 if is_raw else simulations)
+        return dataclasses.replace(self._player, name=str(simulations), budget=budget)
 
     def search(
         self, states: Sequence[_core.State], simulations: int, seed: int = 0

@@ -1,8 +1,10 @@
 """Brings a user's `Rules` into the game contract: their positions, planes, logits and pictures."""
 
+import collections
 import contextlib
 import hashlib
 import inspect
+import itertools
 import random
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -16,7 +18,7 @@ from pypolygames.rules import board, chance, naming, picture, policy_layout
 from pypolygames.rules.base import Rules
 from pypolygames.rules.cells import Turn
 from pypolygames.rules.declared import store_of
-from pypolygames.rules.features import Features
+from pypolygames.rules.features import FieldPlanes, field_planes
 from pypolygames.rules.hosted import Entry, GameAdapter
 from pypolygames.rules.moves import Grammar, Kind
 from pypolygames.rules.policy_layout import fixed_order
@@ -24,6 +26,7 @@ from pypolygames.rules.positions import FAULTS, Position, Referee, explain
 from pypolygames.rules.presenter import Presenter
 from pypolygames.rules.space import Space
 from pypolygames.rules.terms import TermLayout
+from pypolygames.rules.visibility import Veil, veils_of
 
 MOST_LEGAL_MOVES = 30_000
 _FINGERPRINT_PLIES = 64
@@ -39,10 +42,15 @@ class RulesAdapter(GameAdapter):
 
     def __init__(self, rules: Rules, like: "RulesAdapter | None" = None) -> None:
         """An easier game is `like` the full one: its planes and logits mean the same."""
-        self._features: Features | None = None
+        self._planes: FieldPlanes | None = None
         self.grammar: Grammar | None = None
         self.lists_moves = hasattr(rules, "all_moves")
-        self.presenter = Presenter(type(rules).move_name is not Rules.move_name, self.lists_moves)
+        self.presenter = Presenter(
+            names_moves=type(rules).move_name is not Rules.move_name,
+            lists_moves=self.lists_moves,
+            draws_views=len(inspect.signature(type(rules).draw).parameters) > 1,
+        )
+        self._keys: dict[object, int] = collections.defaultdict(itertools.count(1).__next__)
         self.referee = referee = Referee(rules, self._name_of)
         self.rules, self.name, self.players = rules, type(rules).__name__, rules.players
         self.has_store, self.max_plies = referee.layout is not None, referee.max_plies
@@ -55,11 +63,14 @@ class RulesAdapter(GameAdapter):
                 raise UserError(f"{self.name} has no fields: declare its state, or write planes()")
             self.easier = {key: str(value) for key, value in dict(rules.easier() or {}).items()}
             self.seats = _seat_names(rules) if self.has_store else []
+            self.presenter.veils = veils_of(referee.layout, self.teams) if referee.layout else []
             drawn_space = Space.of(referee.layout) if referee.layout else None
             self.space = (
                 drawn_space if drawn_space and not self.writes_planes else self._space_of_planes()
             )
         shown = self.presenter
+        has_veil = any(veil != Veil() for veil in shown.veils)
+        self.hides_information = bool(rules.hides_information) or has_veil or shown.draws_views
         shown.seats, shown.drawn_space, shown.has_board = (
             self.seats,
             drawn_space,
@@ -70,6 +81,15 @@ class RulesAdapter(GameAdapter):
         sample = [] if self.lists_moves else self._sample_of_moves()
         with referee.blaming(Position(rules)):
             self._lay_out(sample, like)
+        if self._planes and self.hides_information:
+            self._lay_out_secrets(self._planes)
+
+    @property
+    def has_keys(self) -> bool:  # type: ignore[override]
+        return self.hides_information
+
+    def keys(self, values: Sequence[Any]) -> list[int]:
+        return [0 if own is None else self._keys[type(own), own] for own in values]
 
     def start(self) -> Entry:
         return self.entry(self.referee.start())
@@ -125,14 +145,20 @@ class RulesAdapter(GameAdapter):
         is_usual = self.lists_moves and not self.presenter.names_moves
         return list(map(naming.stored_name, position.options)) if is_usual else []
 
-    def board(self, position: Position) -> board.BoardDescription:
+    def board(self, position: Position, viewer: int | None = None) -> board.BoardDescription:
         with self.referee.blaming(position):
-            drawn = self.presenter.picture(
-                position.rules.copy() if self.has_store else position.rules
-            )
+            rules = position.rules.copy() if self.has_store else position.rules
+            drawn = self.presenter.picture(rules, viewer)
         return drawn or picture.draw_planes(
-            self.planes(position, 0).reshape(self.shape), self.players
+            self.planes(position, viewer or 0).reshape(self.shape), self.players, viewer or 0
         )
+
+    def view(self, position: Position, viewer: int) -> object:
+        """Equal for positions that look the same to the player."""
+        if self.writes_planes or not (layout := self.referee.layout):
+            return self.planes(position, viewer).tobytes()
+        veil, store = self.presenter.veils[viewer], store_of(position.rules)
+        return [veil.seen(field, store) for field in layout.fields.values()]
 
     def playout(self, position: Position, seed: int, plies: int) -> Sequence[float]:
         return self.referee.playout(position, seed, plies)
@@ -200,10 +226,9 @@ class RulesAdapter(GameAdapter):
         if facing:
             self.space.check_facing(facing, turns)
         if layout and not self.writes_planes:
-            self._features = Features(
-                layout, self.space, facings, turns, like._features if like else None
-            )
-        features = self._features
+            veils, model = self.presenter.veils, like._planes if like else None
+            self._planes = field_planes(layout, self.space, facings, turns, veils, model)
+        features = self._planes.seen if self._planes else None
         self._fingerprint = repr([[*features.bits], [*features.numbers]]) if features else ""
         if features:
             self.shape, self.plane_rules = (0, self.space.rows, self.space.columns), features.rules
@@ -242,6 +267,12 @@ class RulesAdapter(GameAdapter):
         self.symmetries = policy_layout.symmetry_tables(
             rules, names, listed, self.shape, planes_after
         )
+
+    def _lay_out_secrets(self, planes: FieldPlanes) -> None:
+        seen, secret = planes
+        self.secret_rules, self.secret_planes = secret.rules, (len(secret.bits), len(secret.numbers))
+        marks = [None] * (self.bit_planes - len(seen.bits))  # of where moves are legal
+        self.things = (*map(seen.things.get, seen.bits), *marks, *map(seen.things.get, seen.numbers))
 
     def _is_mostly_board(self) -> bool:
         return 2 * sum(own.size for own in self.space.boards) > len(store_of(self.rules))

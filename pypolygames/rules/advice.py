@@ -12,6 +12,7 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.rules.adapter import RulesAdapter
+from pypolygames.rules.base import Rules
 from pypolygames.rules.compiler.building import native_rules
 from pypolygames.rules.moves import Kind, Shape
 from pypolygames.rules.positions import Position
@@ -36,6 +37,7 @@ def describe(
     topics = {
         "results": list(_results(adapter, games, poll)),
         "state": [_state(adapter)],
+        "hidden": list(_hidden(adapter)),
         "moves": list(_moves(adapter, steps)),
         "symmetries": list(_symmetries(adapter, min(games, MOST_SYMMETRY_GAMES), poll)),
         "time": [*(_compiled_time(adapter) if is_compiled else ()), *_time(adapter, steps)],
@@ -76,6 +78,19 @@ def _state(adapter: RulesAdapter) -> str:
         return f"planes() gives {depth * rows * columns:,} numbers, which are read {board}"
     board = board if rows * columns > 1 else "all together, which suits moves that name no cell"
     return f"{', '.join(adapter.referee.layout.fields)}: the network reads them {board}"
+
+
+def _hidden(adapter: RulesAdapter) -> Iterator[str]:
+    if not adapter.hides_information:
+        return
+    layout, shown = adapter.referee.layout, adapter.presenter
+    veiled = {slot for veil in shown.veils for slot in (*veil.slots, *veil.owners)}
+    fields = layout.fields.values() if layout else ()
+    names = [own.name for own in fields if any(part.at in veiled for part in own.walk())]
+    what = ", ".join(names) or "what planes() leaves out"
+    yield f"{what}: each player decides from its own view, and from its memory of that"
+    if type(adapter.rules).draw is not Rules.draw and not shown.draws_views:
+        yield "draw() may show too much, so players do not get it: write draw(self, player)"
 
 
 def _moves(adapter: RulesAdapter, steps: list[tuple[Position, int]]) -> Iterator[str]:

@@ -33,7 +33,7 @@ class Rules(metaclass=Declaring):
     max_plies: int | None = None  # if play could go on for ever: where it is cut off, as a draw
     zero_sum: bool = True  # with two players: whether one's gain is the other's loss
     teams: Collection[Collection[int]] = ()  # if players have partners, as in [(0, 2), (1, 3)]
-    hides_information: bool = False  # accepts that the search sees what `planes` hides
+    hides_information: bool = False  # says so outright, of what `planes` leaves out
     max_call_seconds: float = 15  # after which a method is taken never to return
 
     _field_layout: Layout | None = None  # of its fields: see declared.py
@@ -63,7 +63,10 @@ class Rules(metaclass=Declaring):
         return naming.usual_name(move)
 
     def draw(self) -> Board | str | None:
-        """For people, in place of the picture that follows from the fields."""
+        """For people, in place of the picture that follows from the fields.
+
+        Where information is hidden it is `draw(self, player)`, and shows what that player sees.
+        """
         return None
 
     def roll(self, die: int | Iterable[Any] | Mapping[Any, float] = 6) -> Any:
@@ -92,7 +95,7 @@ class Rules(metaclass=Declaring):
     all_moves: Collection[Any]  # every move that a player could ever make, in any order
 
     def planes(self, player: int) -> "ArrayLike":
-        """The whole position as `player` sees it: planes x rows x columns, or a flat list."""
+        """All that `player` sees of the position: planes x rows x columns, or a flat list."""
         raise NotImplementedError("declare the state as fields, or write planes(player)")
 
     def chances(self) -> Mapping[Any, float] | None:

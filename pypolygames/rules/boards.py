@@ -20,9 +20,9 @@ class BoardField(Each):
     is_hexagonal = False
 
     def __init__(
-        self, places: Mapping[Any, Cell], links: Mapping[Any, Sequence[Any]], holds: Field | None
+        self, places: Mapping[Any, Cell], links: Mapping[Any, Sequence[Any]], holds: Field | None, seen_by: str | None
     ) -> None:
-        super().__init__(places, Owner() if holds is None else holds)
+        super().__init__(places, Owner() if holds is None else holds, seen_by=seen_by)
         self.cells, self.places, self._links = self.keys, dict(places), links
         self.rows, self.columns = (1 + max(axis) for axis in zip(*places.values(), strict=True))
         self.keys_by_place = {place: key for key, place in places.items()}
@@ -64,6 +64,7 @@ class Grid(BoardField):
         diagonal: bool = False,
         hexagonal: bool = False,
         without: Iterable[tuple[int, int]] = (),
+        seen_by: str | None = None,
     ) -> None:
         _check_sides(rows, columns)
         self.is_hexagonal, left_out = hexagonal, set(without)
@@ -72,7 +73,7 @@ class Grid(BoardField):
         cells = {cell: cell for cell in every if cell not in left_out}
         steps = {cell: [cell + step for step in self.directions] for cell in cells}
         links = {cell: tuple(own for own in near if own in cells) for cell, near in steps.items()}
-        super().__init__(cells, links, holds)
+        super().__init__(cells, links, holds, seen_by)
         self.rows, self.columns = rows, columns
 
     @functools.lru_cache(maxsize=100_000)  # noqa: B019
@@ -86,11 +87,11 @@ class Grid(BoardField):
 class Hexagon(Grid):
     """A hexagon of hexagons, with so many to a side: a square of them, less two corners."""
 
-    def __init__(self, side: int, holds: Field | None = None) -> None:
+    def __init__(self, side: int, holds: Field | None = None, *, seen_by: str | None = None) -> None:
         _check_sides(size := 2 * side - 1)
         square = itertools.product(range(size), range(size))
         corners = [cell for cell in square if abs(sum(cell) - size + 1) >= side]
-        super().__init__(size, size, holds, hexagonal=True, without=corners)
+        super().__init__(size, size, holds, hexagonal=True, without=corners, seen_by=seen_by)
 
 
 class Track(BoardField):
@@ -98,11 +99,11 @@ class Track(BoardField):
 
     wraps = False
 
-    def __init__(self, length: int, holds: Field | None = None) -> None:
+    def __init__(self, length: int, holds: Field | None = None, *, seen_by: str | None = None) -> None:
         _check_sides(length, most=4 * MOST_SIDE)
         cells = range(length)
         links = {cell: tuple(own for own in (cell - 1, cell + 1) if own in cells) for cell in cells}
-        super().__init__({cell: Cell(0, cell) for cell in cells}, links, holds)
+        super().__init__({cell: Cell(0, cell) for cell in cells}, links, holds, seen_by)
         self.is_list = True
 
     def key_name(self, key: Any) -> str:
@@ -122,6 +123,7 @@ class Graph(BoardField):
         holds: Field | None = None,
         *,
         places: Mapping[Any, tuple[int, int]] | None = None,
+        seen_by: str | None = None,
     ) -> None:
         near: dict[Any, dict[Any, None]] = {cell: {} for cell in places or ()}
         for line in lines:
@@ -138,7 +140,7 @@ class Graph(BoardField):
         if len(set(found.values())) < len(found):
             raise ValueError("two cells of a Graph have the same place")
         _check_sides(*(number + 1 for place in found.values() for number in place))
-        super().__init__(found, links, holds)
+        super().__init__(found, links, holds, seen_by)
 
     def key_name(self, key: Any) -> str:
         return cell_name(*self.places[key]) if isinstance(key, int) else word(key)

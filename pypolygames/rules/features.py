@@ -1,7 +1,7 @@
 """The network's planes, from the fields. Networks depend on every detail here.
 
 What has a place is a plane of bits, and all else is a number for the whole board. Seats are counted
-from the viewer. C++ reads a store by the rules that are worked out here.
+from the viewer, and what it cannot see is set apart, for the critic. C++ reads a store by the rules that are worked out here.
 """
 
 import collections
@@ -14,10 +14,11 @@ from pypolygames.errors import UserError
 from pypolygames.rules.boards import BoardField, Graph, Track
 from pypolygames.rules.cells import Cell, Turn
 from pypolygames.rules.declared import Layout
-from pypolygames.rules.fields import Each, Field, Number, Owner, PerPlayer, Piece, Pile, Scalar
+from pypolygames.rules.fields import Choice, Each, Field, Number, Owner, PerPlayer, Piece, Pile, Scalar, Stack
 from pypolygames.rules.hosted import PlaneRule
 from pypolygames.rules.policy_layout import fixed_order
 from pypolygames.rules.space import Space
+from pypolygames.rules.visibility import Veil
 
 EXACT_LEVELS, LEVEL_RATIO = 12, 1.3  # a number is told exactly so far from zero, and then roughly
 PILE_LEVELS = 4  # of each kind in a pile
@@ -36,21 +37,18 @@ class _Reading(NamedTuple):
     high: int
     base: float = 1.0
     scale: float = 0.0
+    thing: Any = None  # the card, or the value of a choice, that it shows
+    is_secret: bool = False
 
 
 class Features:
     def __init__(
         self,
-        layout: Layout,
-        space: Space,
-        facings: Sequence[Turn],
+        readings: Sequence[Sequence[_Reading]],
         symmetries: Sequence[Turn],
-        like: "Features | None" = None,
+        like: "Features | None",
     ) -> None:
-        """`facings` has, for each player, how it sees the board. It has the planes of `like`."""
-        readers = [_Reader(layout, space, seat, turn) for seat, turn in enumerate(facings)]
-        constants = list(_landmarks(space, symmetries))
-        readings = [[*reader.read_all(), *constants] for reader in readers]
+        """From those of each viewer. It has the planes of `like`."""
         bits = {own.key for own in itertools.chain(*readings) if own.cell >= 0}
         bits |= {turn.directions_in(key) for key in bits for turn in symmetries}
         numbers = {own.key for own in itertools.chain(*readings) if own.cell < 0}
@@ -67,21 +65,48 @@ class Features:
         self.rules: list[list[PlaneRule]] = [
             [
                 (slot, low, high, (self.numbers if cell < 0 else self.bits)[key], cell, base, scale)
-                for key, cell, slot, low, high, base, scale in own
+                for key, cell, slot, low, high, base, scale, _, _ in own
                 if key in (self.numbers if cell < 0 else self.bits)
             ]
             for own in readings
         ]
+        self.things = {own.key: own.thing for own in itertools.chain(*readings)}
 
     def table(self, turn: Turn) -> list[int]:
         """Where each plane of bits goes."""
         return [self.bits[turn.directions_in(key)] for key in self.bits]
 
 
+class FieldPlanes(NamedTuple):
+    seen: Features
+    secret: Features
+
+
+def field_planes(
+    layout: Layout,
+    space: Space,
+    facings: Sequence[Turn],
+    symmetries: Sequence[Turn],
+    veils: Sequence[Veil],
+    like: FieldPlanes | None,
+) -> FieldPlanes:
+    """`facings` has, for each player, how it sees the board."""
+    readings = [
+        [*_Reader(layout, space, seat, turn, veils[seat]).read_all(), *_landmarks(space, symmetries)]
+        for seat, turn in enumerate(facings)
+    ]
+    seen = [[own for own in viewer if not own.is_secret] for viewer in readings]
+    secret = [[own for own in viewer if own.is_secret] for viewer in readings]
+    return FieldPlanes(
+        Features(seen, symmetries, like.seen if like else None),
+        Features(secret, (), like.secret if like else None),
+    )
+
+
 class _Reader:
-    def __init__(self, layout: Layout, space: Space, viewer: int, turn: Turn) -> None:
+    def __init__(self, layout: Layout, space: Space, viewer: int, turn: Turn, veil: Veil) -> None:
         self._layout, self._space, self._viewer, self._turn = layout, space, viewer, turn
-        self._players = layout.players or 1
+        self._players, self._veil = layout.players or 1, veil
 
     def read_all(self) -> Iterator[_Reading]:
         if self._players > 1:
@@ -93,13 +118,10 @@ class _Reader:
     def _read(self, field: Field, key: Key, place: Any) -> Iterator[_Reading]:
         """`place` is a board and one of its cells, if the field lies on one."""
         if isinstance(field, Number):
-            yield from self._number(field, key, place, _levels(field.low, field.high))
+            for own in self._number(field, key, place, _levels(field.low, field.high)):
+                yield own._replace(is_secret=self._veil.hides(field))
         elif isinstance(field, Scalar):
-            board = None if place else self._board_of(field, field.values[1:])
-            for code, value in enumerate(field.values[1:], 1):
-                own = self._as_seen(field, value)
-                name, where = ("at", (board, value)) if board else (own, place)
-                yield from self._bit((*key, name), where, field.at, code, code)
+            yield from self._one_of(field, key, place)
         elif isinstance(field, Pile):
             yield from self._pile(field, key, place)
         elif isinstance(field, Each):
@@ -109,19 +131,33 @@ class _Reader:
                 yield from self._read(
                     part, *((key, (field, name)) if is_board else ((*key, seen), place))
                 )
+                if isinstance(field, Stack) and (self._veil.hides(part) or part.at in self._veil.owners):
+                    yield from self._bit((*key, seen, "any"), place, part.at, 1, _ANY)
+
+    def _one_of(self, field: Scalar, key: Key, place: Any) -> Iterator[_Reading]:
+        board = None if place else self._board_of(field, field.values[1:])
+        for code, value in enumerate(field.values[1:], 1):
+            name, where = ("at", (board, value)) if board else (self._as_seen(field, value), place)
+            thing = value if isinstance(field, Choice) and not board else None
+            is_secret = self._veil.hides(field, value)
+            for own in self._bit((*key, name), where, field.at, code, code):
+                yield own._replace(thing=thing, is_secret=is_secret)
+            if is_secret and isinstance(field, Piece):
+                yield from self._bit((*key, "of", name[0]), place, field.at, code, code)
 
     def _pile(self, pile: Pile, key: Key, place: Any) -> Iterator[_Reading]:
         board = None if place else self._board_of(pile, pile.keys)
+        is_secret, most = self._veil.hides(pile), max(pile.most.total(), 1)
+        # Sums of a power of two are exact, so their rounding tells nothing of what is summed.
+        scale = 0.5 ** (most - 1).bit_length() if is_secret else 1 / most
         for card, part in pile.parts.items():
             assert isinstance(part, Number)
             name, where = ("at", (board, card)) if board else (card, place)
-            yield from self._number(
-                part, (*key, name), where, range(1, min(part.high, PILE_LEVELS) + 1)
-            )
+            levels = range(1, min(part.high, PILE_LEVELS) + 1)
+            for own in self._number(part, (*key, name), where, levels):
+                yield own._replace(thing=None if board else card, is_secret=is_secret)
             if not place:
-                yield _Reading(
-                    (*key, "all"), -1, part.at, 0, _ANY, 0, 1 / max(pile.most.total(), 1)
-                )
+                yield _Reading((*key, "all"), -1, part.at, 0, _ANY, 0, scale)
 
     def _number(self, field: Number, key: Key, place: Any, levels: Any) -> Iterator[_Reading]:
         for level in levels:

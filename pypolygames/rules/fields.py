@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 from pypolygames.rules import views
 
 MOST_SLOTS = 100_000
+VIEWERS = "all", "nobody", "owner", "others", "team"
 _MOST_LISTED = 4096  # of a number's values, for the speed of a table
 
 Store: TypeAlias = "array[int]"
@@ -20,6 +21,12 @@ Store: TypeAlias = "array[int]"
 
 class Field:
     name, at, size = "", 0, 1
+
+    def __init__(self, *, seen_by: str | None = None) -> None:
+        """By default it is seen by whoever sees the field that it lies in, or else by all."""
+        if seen_by not in (None, *VIEWERS):
+            raise ValueError(f"seen_by must be one of {views.listed(VIEWERS)}, not {seen_by!r:.60}")
+        self.seen_by = seen_by
 
     def placed(self, name: str, at: int, players: int) -> Self:
         own = copy.copy(self)
@@ -80,7 +87,8 @@ class Scalar(Field):
 class Number(Scalar):
     """A whole number from `low` to `high`. By default it starts at the one nearest to zero."""
 
-    def __init__(self, low: int, high: int, *, start: int | None = None) -> None:
+    def __init__(self, low: int, high: int, *, start: int | None = None, seen_by: str | None = None) -> None:
+        super().__init__(seen_by=seen_by)
         if not (
             isinstance(low, int) and isinstance(high, int) and -(10**9) <= low <= high <= 10**9
         ):
@@ -107,14 +115,16 @@ class Number(Scalar):
 class Flag(Scalar):
     """True or False."""
 
-    def __init__(self, *, start: bool = False) -> None:
+    def __init__(self, *, start: bool = False, seen_by: str | None = None) -> None:
+        super().__init__(seen_by=seen_by)
         self.values, self.start = (False, True), start
 
 
 class Choice(Scalar):
     """One of these values, or None. They may be the cells of a board: give the board itself."""
 
-    def __init__(self, values: Iterable[Hashable], *, start: Hashable = None) -> None:
+    def __init__(self, values: Iterable[Hashable], *, start: Hashable = None, seen_by: str | None = None) -> None:
+        super().__init__(seen_by=seen_by)
         self.board, values = _cells_if_board(values)
         self.values, self.start = tuple(dict.fromkeys([None, *values])), start
         self._place(0)
@@ -123,7 +133,8 @@ class Choice(Scalar):
 class Owner(Scalar):
     """A player, or None."""
 
-    def __init__(self, *, start: int | None = None) -> None:
+    def __init__(self, *, start: int | None = None, seen_by: str | None = None) -> None:
+        super().__init__(seen_by=seen_by)
         self.start = start
 
     def _place(self, players: int) -> None:
@@ -142,7 +153,8 @@ class OwnedPiece(NamedTuple):
 class Piece(Scalar):
     """A player's piece of one of these kinds, as (owner, kind), or None."""
 
-    def __init__(self, kinds: Iterable[Hashable]) -> None:
+    def __init__(self, kinds: Iterable[Hashable], *, seen_by: str | None = None) -> None:
+        super().__init__(seen_by=seen_by)
         self.kinds = _in_order(kinds)
 
     def _place(self, players: int) -> None:
@@ -160,7 +172,8 @@ class Each(Field):
     parts: dict[Any, Field]
     wraps = True  # as a list does, at a negative index
 
-    def __init__(self, keys: int | Iterable[Hashable], holds: Field) -> None:
+    def __init__(self, keys: int | Iterable[Hashable], holds: Field, *, seen_by: str | None = None) -> None:
+        super().__init__(seen_by=seen_by)
         self.is_list = isinstance(keys, int)
         self.keys = range(keys) if isinstance(keys, int) else tuple(dict.fromkeys(_in_order(keys)))
         self.holds = holds
@@ -226,8 +239,8 @@ class Each(Field):
 class PerPlayer(Each):
     """A list, with one of these for each player."""
 
-    def __init__(self, holds: Field) -> None:
-        super().__init__(0, holds)
+    def __init__(self, holds: Field, *, seen_by: str | None = None) -> None:
+        super().__init__(0, holds, seen_by=seen_by)
 
     def _place(self, players: int) -> None:
         self.keys = range(players)
@@ -238,11 +251,11 @@ class Pile(Each):
     """Cards or tiles in no order. `cards` is all that it could hold at once, repeats included."""
 
     def __init__(
-        self, cards: Iterable[Hashable] | Mapping[Any, int], *, full: bool = False
+        self, cards: Iterable[Hashable] | Mapping[Any, int], *, full: bool = False, seen_by: str | None = None
     ) -> None:
         self.board, cards = _cells_if_board(cards)
         self.most, self.is_full = collections.Counter(cards), full
-        super().__init__(self.most, Number(0, 0))
+        super().__init__(self.most, Number(0, 0), seen_by=seen_by)
 
     def _holds_at(self, key: Any) -> Field:
         return Number(0, self.most[key], start=self.most[key] * self.is_full)
@@ -259,10 +272,10 @@ class Pile(Each):
 class Dice(Pile):
     """A pile of the faces that up to `count` dice show. `sides` may also list the faces."""
 
-    def __init__(self, count: int, sides: int | Iterable[Hashable] = 6) -> None:
+    def __init__(self, count: int, sides: int | Iterable[Hashable] = 6, *, seen_by: str | None = None) -> None:
         self.count = count
         self.faces = tuple(range(1, sides + 1) if isinstance(sides, int) else _in_order(sides))
-        super().__init__(dict.fromkeys(self.faces, count))
+        super().__init__(dict.fromkeys(self.faces, count), seen_by=seen_by)
 
     def read(self, store: Store) -> Any:
         return views.DiceView(self, store)
@@ -274,10 +287,10 @@ class Dice(Pile):
 class Stack(Each):
     """A list of up to `height` things, from the bottom up. By default they are players' pieces."""
 
-    def __init__(self, height: int, holds: Choice | Owner | Piece | None = None) -> None:
+    def __init__(self, height: int, holds: Choice | Owner | Piece | None = None, *, seen_by: str | None = None) -> None:
         if not isinstance(holds, Choice | Owner | Piece | None):
             raise TypeError("a Stack holds a Choice, an Owner or a Piece")
-        super().__init__(height, holds or Owner())
+        super().__init__(height, holds or Owner(), seen_by=seen_by)
 
     def _place(self, players: int) -> None:
         """The top is its first slot, so that a network finds it there. The last stays empty."""

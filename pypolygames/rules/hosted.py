@@ -45,6 +45,18 @@ class GameAdapter(abc.ABC):
     plane_rules: Sequence[Sequence[PlaneRule]] = ()
     bit_planes = number_planes = 0
     legal_planes: Sequence[int] = ()  # see PlaneRules, in cpp/bindings/hosted_game.h
+    hides_information = False
+    needs_memory = True  # if so: unless its planes tell all that a seat has ever seen
+    # Of declared fields: as `plane_rules`, for what each viewer cannot see; and how many planes of
+    # bits and of numbers that makes.
+    secret_rules: Sequence[Sequence[PlaneRule]] = ()
+    secret_planes = 0, 0
+    things: Sequence[Any] = ()  # the card or the like that each plane shows, or None
+    has_keys = False  # whether `keys` gives those of a position's options. If not, actions are
+
+    def keys(self, values: Sequence[Any]) -> list[int]:
+        """A number for each that is the same in every position, and 0 for None."""
+        return []
 
     @abc.abstractmethod
     def start(self) -> Entry: ...
@@ -69,7 +81,8 @@ class GameAdapter(abc.ABC):
         return []
 
     @abc.abstractmethod
-    def board(self, position: Any) -> BoardDescription: ...
+    def board(self, position: Any, viewer: int | None = None) -> BoardDescription:
+        """With no viewer it shows all."""
 
     @abc.abstractmethod
     def playout(self, position: Any, seed: int, plies: int) -> Sequence[float]:

@@ -17,6 +17,7 @@ from pypolygames.rules.adapter import RulesAdapter
 from pypolygames.rules.base import Rules
 from pypolygames.rules.dependencies import class_digest, dependencies, files_digest
 from pypolygames.rules.digest import rules_digest
+from pypolygames.rules.hidden_information import is_seen_to_hide
 from pypolygames.rules.hosted import FULL_GAME
 from pypolygames.rules.positions import FAULTS, explain
 from pypolygames.rules.source import digest_of, read_source, run_source
@@ -77,7 +78,10 @@ def _native_rules(adapter: RulesAdapter) -> _core.CompiledRules | None:
 def _adapter(
     rules: type[Rules], keywords: tuple[tuple[str, Any], ...], like: RulesAdapter | None
 ) -> RulesAdapter:
-    return RulesAdapter(_first_position(rules, dict(keywords)), like)
+    adapter = RulesAdapter(_first_position(rules, dict(keywords)), like)
+    if adapter.writes_planes and not adapter.hides_information:
+        adapter.hides_information = like.hides_information if like else is_seen_to_hide(adapter)
+    return adapter
 
 
 def _first_position(rules: type[Rules], keywords: Mapping[str, Any]) -> Rules:

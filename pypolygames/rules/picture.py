@@ -31,6 +31,7 @@ from pypolygames.rules.fields import (
 )
 from pypolygames.rules.space import Space
 from pypolygames.rules.views import word
+from pypolygames.rules.visibility import Veil
 
 LONGEST_ROW_OF_A_TRACK = 14  # a longer one winds back
 BETWEEN_CELLS = 0.4  # the size of a cell that lies between others
@@ -51,21 +52,23 @@ def scores_of(rules: Rules) -> list[float]:
     return list(map(float, found))
 
 
-def draw_planes(planes: NDArray[np.float32], players: int) -> BoardDescription:
+def draw_planes(planes: NDArray[np.float32], players: int, viewer: int) -> BoardDescription:
     """For rules that declare nothing: the first planes are taken for the players' stones."""
     if planes[0].size == 1:
         return BoardDescription([" ".join(f"{number:g}" for number in planes.flat)])
     stones = planes[:players] > 0
-    owners = np.where(stones.any(0), stones.argmax(0), -1)
+    owners = np.where(stones.any(0), (stones.argmax(0) + viewer) % players, -1)
     cells = [DrawnCell(cell_name(y, x), x, y, int(own)) for (y, x), own in np.ndenumerate(owners)]
     return BoardDescription([], cells)
 
 
-def draw(rules: Rules, space: Space, seats: Sequence[str]) -> BoardDescription:
+def draw(
+    rules: Rules, space: Space, seats: Sequence[str], veil: Veil, scores: Sequence[float]
+) -> BoardDescription:
     layout = layout_of(rules)
     assert layout
     names = zip(seats or colour_names(rules.players), STONES, strict=False)
-    painter = _Painter(rules, space, [f"{name} ({stone})" for name, stone in names])
+    painter = _Painter(rules, space, [f"{name} ({stone})" for name, stone in names], veil)
     fields = list(layout.fields.values())
     painter.plan_sheets(fields)
     notes = [
@@ -79,7 +82,7 @@ def draw(rules: Rules, space: Space, seats: Sequence[str]) -> BoardDescription:
     for seat, name in enumerate(painter.seats):
         parts = [(own, own.parts[seat]) for own in fields if isinstance(own, PerPlayer)]
         lines = [line for own, part in parts for line in painter.lines(part, own.name, seat)]
-        if "scores" not in layout.fields and (scores := scores_of(rules)):
+        if "scores" not in layout.fields and scores:
             lines.append(f"score: {scores[seat]:g}")
         if len(joined := f"{name}  {'; '.join(lines)}") <= _LONGEST_LINE:
             notes += [joined] * bool(lines)
@@ -95,7 +98,8 @@ class _Mark:
 
 
 class _Painter:
-    def __init__(self, rules: Rules, space: Space, seats: Sequence[str]) -> None:
+    def __init__(self, rules: Rules, space: Space, seats: Sequence[str], veil: Veil) -> None:
+        self._veil = veil
         self._store, self._mover, self._space, self.seats = (
             store_of(rules),
             rules.player,
@@ -118,7 +122,8 @@ class _Painter:
     def lines(self, field: Field, name: str = "", seat: int = -1) -> list[str]:
         """It marks what has a place, and gives the rest in words."""
         name = name or field.name
-        if self._paint(field, seat) or (isinstance(field, Flag) and not field.read(self._store)):
+        is_off = isinstance(field, Flag) and not (self._is_hidden(field) or field.read(self._store))
+        if self._paint(field, seat) or is_off:
             return []
         if isinstance(field, Each) and not isinstance(field, Pile | Stack):
             if isinstance(field, BoardField) and field.rows > 1:
@@ -174,7 +179,9 @@ class _Painter:
                 self._add(self._mark(field, cell, sheet), part, seat if self.is_shared else -1)
             return True
         values = field.keys if isinstance(field, Pile) else getattr(field, "values", ())[1:]
-        if isinstance(field, Number) or not (board := board_of_values(space, field, values)):
+        if isinstance(field, Number) or self._is_hidden(field):
+            return False
+        if not (board := board_of_values(space, field, values)):
             return False
         held = field.read(self._store)
         for cell in held if isinstance(field, Pile) else [held] * (held is not None):
@@ -190,19 +197,22 @@ class _Painter:
             for own, part in field.parts.items():
                 self._add(mark, part, own)
             return
+        if self._is_hidden(field) and not isinstance(field, Piece):
+            return
         if value is None or (not value and not isinstance(field, Owner) and not _is_label(field)):
             return
         if isinstance(field, Stack):
             self._add(mark, field.first, seat)
-            owners = (
-                [getattr(own, "owner", own) for own in value] if not _is_label(field.first) else []
-            )
+            parts = [*field.parts.values()][: len(value)]
+            is_open = not (_is_label(field.first) or any(map(self._is_hidden, parts)))
+            owners = [getattr(own, "owner", own) for own in value] if is_open else []
+            mark.labels += ["?"] * (self._is_hidden(field.first) and not isinstance(field.first, Piece))
             mixed = "".join(STONES[own] for own in owners[:-1]) if len(set(owners)) > 1 else ""
             mark.labels += [mixed or str(len(value))] * (len(value) > 1)
             return
         if isinstance(field, Owner | Piece):
             owner, label = (
-                (value, "") if isinstance(field, Owner) else (value.owner, word(value.kind))
+                (value, "") if isinstance(field, Owner) else (value.owner, self._kind(field))
             )
         elif not isinstance(field, Flag) or seat < 0:
             label = "#" if isinstance(field, Flag) else self._words(field)
@@ -213,6 +223,10 @@ class _Painter:
 
     def _words(self, field: Field) -> str:
         value = field.read(self._store)
+        if self._is_hidden(field) and isinstance(field, Pile):
+            return f"{len(value)} hidden" if value else "-"
+        if self._is_hidden(field) and not isinstance(field, Piece):
+            return "?" if field.at in self._veil.slots else "."
         if isinstance(field, Dice):
             return " ".join(f"[{word(face)}]" for face in value) or "-"
         if isinstance(field, Pile):
@@ -224,9 +238,8 @@ class _Painter:
                 or "-"
             )
         if isinstance(field, Stack):
-            return (
-                " ".join(map(self._words, reversed([*field.parts.values()][: len(value)]))) or "-"
-            )
+            held = reversed([*field.parts.values()][: len(value)])
+            return " ".join(map(self._words, held)) or "-"
         if isinstance(field, Each):
             words = {key: self._words(part) for key, part in field.parts.items()}
             keyed = (f"{word(key)} {own}" for key, own in words.items())
@@ -235,7 +248,15 @@ class _Painter:
             return "yes" if value else "."
         if isinstance(field, Owner):
             return self.seats[int(value)]
-        return STONES[value.owner] + word(value.kind) if isinstance(field, Piece) else word(value)
+        return STONES[value.owner] + self._kind(field) if isinstance(field, Piece) else word(value)
+
+    def _kind(self, piece: Field) -> str:
+        return "?" if self._is_hidden(piece) else word(piece.read(self._store).kind)
+
+    def _is_hidden(self, field: Field) -> bool:
+        if isinstance(field, Scalar):
+            return self._veil.hides(field, field.read(self._store))
+        return isinstance(field, Pile) and self._veil.hides(field)
 
     def _mark(self, board: BoardField, cell: Any, sheet: int) -> _Mark:
         key = sheet, self._space.cell_name(board, cell)

@@ -158,13 +158,17 @@ class Referee:
             chance.active.script = None
 
     def where(self, position: Position) -> str:
+        return "after " + " ".join(names) if (names := self.line(position)) else "at the start"
+
+    def line(self, position: Position) -> list[str]:
+        """The names of the moves and outcomes that lead to it."""
         names = []
         while parent := position.parent:
             names.append(str(position.taken))
             with contextlib.suppress(*FAULTS):  # naming may be the very thing that is broken
                 names[-1] = self._name_of(parent, position.taken)
             position = parent
-        return "after " + " ".join(reversed(names)) if names else "at the start"
+        return names[::-1]
 
     @contextlib.contextmanager
     def blaming(self, position: Position) -> Iterator[None]:

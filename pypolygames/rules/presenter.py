@@ -13,6 +13,9 @@ from pypolygames.rules.moves import Grammar
 from pypolygames.rules.space import Space
 from pypolygames.rules.terms import TermLayout
 from pypolygames.rules.views import word
+from pypolygames.rules.visibility import Veil
+
+_NO_VEIL = Veil()
 
 
 @dataclasses.dataclass
@@ -21,7 +24,9 @@ class Presenter:
 
     names_moves: bool  # whether the rules do
     lists_moves: bool
+    draws_views: bool  # whether their `draw` takes a player
     seats: Sequence[str] = ()
+    veils: Sequence[Veil] = ()  # each player's, if the rules declare fields
     has_board: bool = False
     drawn_space: Space | None = None  # if the rules declare fields
     grammar: Grammar | None = None  # unless they list all moves
@@ -48,13 +53,22 @@ class Presenter:
             return [naming.joined([word(own)]) for own in options]
         return [naming.usual_name(own, has_board=self.has_board) for own in options]
 
-    def picture(self, rules: Rules) -> board.BoardDescription | None:
-        """None if the rules neither draw nor declare."""
-        drawn, scores = rules.draw(), picture.scores_of(rules) if self.drawn_space else []
+    def picture(self, rules: Any, viewer: int | None) -> board.BoardDescription | None:
+        """With no viewer it shows all. None if the rules neither declare nor draw it."""
+        # A score, or a picture for no one in particular, may tell what is hidden.
+        shows_scores = self.drawn_space and (viewer is None or rules.result() is not None)
+        scores = picture.scores_of(rules) if shows_scores else []
+        if not self.draws_views:
+            drawn = rules.draw() if viewer is None else None
+        elif viewer is None:
+            drawn = None if self.drawn_space else rules.draw(rules.player)
+        else:
+            drawn = rules.draw(viewer)
         if isinstance(drawn, board.Board):
             return board.describe(drawn, rules.players)._replace(scores=scores)
         if drawn is not None:
             return board.BoardDescription(str(drawn).splitlines() or [""], scores=scores)
         if self.drawn_space:
-            return picture.draw(rules, self.drawn_space, self.seats)._replace(scores=scores)
+            veil = _NO_VEIL if viewer is None else self.veils[viewer]
+            return picture.draw(rules, self.drawn_space, self.seats, veil, scores)._replace(scores=scores)
         return None

@@ -8,6 +8,7 @@ Sampling waits on the throttle, which holds the samples drawn for each position 
 `sample_ratio`: see cpp/selfplay/throttle.h.
 """
 
+from pypolygames.training.learner.schedule import annealing
 from pypolygames.training.parts import Run
 
 
@@ -20,7 +21,7 @@ def train(run: Run) -> bool:
         run.supervise()
         if turn.batch is None:  # some rank's throttle has granted none yet
             continue
-        losses = learner.step(turn.batch, turn.learning_rate)
+        losses = learner.step(turn.batch, turn.learning_rate, annealing(state.step, state.progress))
         state.count_step()
         metrics.add_step(losses)
 

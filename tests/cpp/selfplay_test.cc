@@ -116,8 +116,8 @@ TEST(value_targets_are_the_movers) {
   warm_up(assembler);
   const auto game = assembler.buffer().snapshot().front();
   const auto& steps = game->record.steps;
-  const SampleReader reader(model->game()->info(), model->encoder()->info());
-  const Targets targets = make_targets({{"value", 1}}, reader.game, reader.encoder);
+  const SampleReader reader(*model->game(), model->encoder()->info());
+  const Targets targets = make_targets({{"value", 1}}, *model->game(), reader.encoder);
   for (uint32_t step = 0; step < steps.size(); ++step) {
     const Draw draw{game, step, 0};
     const Batch batch = make_batch(reader, {&draw, 1}, targets, 0);

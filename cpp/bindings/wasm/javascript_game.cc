@@ -59,7 +59,7 @@ class JavaScriptHost final : public bindings::Host {
     const std::vector<double> bytes = take(host_name(handle_of(position), index));
     return {bytes.begin(), bytes.end()};
   }
-  Board board(const HostedPosition&) override { return {}; }  // the app draws its own
+  Board board(const HostedPosition&, Player) override { return {}; }  // the app draws its own
   std::vector<double> playout(const HostedPosition&, uint64_t, int) override {
     throw std::logic_error("an exported player makes no playouts");
   }

@@ -94,17 +94,26 @@ EXPORTED(position) const char* position(uint32_t seed) {
   return answer(position_json(take_playthrough(), seed));
 }
 
-EXPORTED(moves) const char* moves() { return answer(moves_json(take_playthrough())); }
+EXPORTED(seat_position) const char* seat_position(uint32_t seed, Player seat) {
+  static std::map<Player, Onlooker> onlookers;
+  Onlooker& onlooker = onlookers.try_emplace(seat, current_game(), seat).first->second;
+  return answer(seat_position_json(take_playthrough(), onlooker, seed));
+}
+
+EXPORTED(moves) const char* moves(uint32_t seed) {
+  return answer(moves_json(take_playthrough(), seed));
+}
 
 EXPORTED(think)
 const char* think(int simulations, double seconds, float temperature, uint32_t seed) {
   const Playthrough line = take_playthrough();
   // The cache applies symmetries to positions, which the raw network must not see.
   const SearchAgent agent(simulations > 0 ? cached_model : uncached_model, {Algorithm::kPuct},
-                          {simulations, seconds, kMostNodes});
-  SearchResult result = analyze(agent, {&line, 1}, 0, [] {}).front();
+                          {simulations, seconds, kMostNodes}, temperature);
+  const bool has_drawn = line.game().info().hides_information;
+  SearchResult result = analyze(agent, {&line, 1}, has_drawn ? seed : 0, [] {}).front();
   Rng rng(seed);
-  result.choice = sample_candidate(result, line.state(), temperature, rng);
+  if (!has_drawn) result.choice = sample_candidate(result, line.state(), temperature, rng);
   return answer(search_json(line.game(), result));
 }
 

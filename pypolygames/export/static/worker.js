@@ -2,6 +2,8 @@
 
 import { loadEngine, randomSeed, readDescription } from "./engine.js";
 
+const MOST_ROLLOUTS = 8192; // as pypolygames/play/engine.py has it
+
 const labelOf = (game) =>
   [game?.name, ...Object.entries(game?.options ?? {}).map((pair) => pair.join("=")).sort()].join(" ");
 
@@ -11,7 +13,8 @@ async function loadCalls() {
   const { record, view, levels } = description;
   const label = labelOf(record.game);
   const texts = ({ start = "", moves }) => [start, ...moves];
-  const position = (place) => engine("position", texts(place), randomSeed());
+  const position = (place) => engine(view.hides ? "seat_position" : "position", texts(place), randomSeed(), place.seat);
+  const seal = async (place) => ({ move: (await engine("moves", texts(place), randomSeed())).at(-1).name });
   const opponents = [{ number: 0, name: "Computer", network: true, calibrated: true }];
   return {
     catalogue: () => ({ first: [label], others: [] }),
@@ -20,19 +23,22 @@ async function loadCalls() {
       return { ...view, label, opponents };
     },
     position,
-    think({ simulations, milliseconds, level = levels.length, ...place }) {
+    seal,
+    async think({ simulations, milliseconds, level = levels.length, ...place }) {
       const budget = level < levels.length ? levels[level - 1] : { simulations, temperature: 0 };
-      const limits = [Math.min(budget.simulations, simulations), milliseconds / 1000];
-      return engine("think", texts(place), ...limits, budget.temperature, randomSeed());
+      const limits = [Math.min(budget.simulations, simulations, view.hides ? MOST_ROLLOUTS : Infinity), milliseconds / 1000];
+      const found = await engine("think", texts(place), ...limits, budget.temperature, randomSeed());
+      if (!view.hides || place.seat === found.mover) return found;
+      return { candidates: [await seal({ ...place, moves: [...place.moves, found.candidates[0].move] })] };
     },
     async save({ players, moves, start }) {
-      const { returns } = await position({ moves, start });
-      const begun = start ? { format_version: 2, start } : {};
+      const { returns } = await engine("position", texts({ moves, start }), randomSeed());
+      const begun = view.hides ? { format_version: 3 } : start ? { format_version: 2, start } : {};
       return { text: `${JSON.stringify({ ...record, players, moves, returns, ...begun })}\n` };
     },
     async load({ data }) {
       const { players, moves, start = "" } = readRecord(data, record);
-      return { game: label, players, start, moves: await engine("moves", texts({ start, moves })) };
+      return { game: label, players, start, moves: await engine("moves", texts({ start, moves }), randomSeed()) };
     },
   };
 }
@@ -48,7 +54,7 @@ function readRecord(base64, { format, game }) {
   if (saved?.format !== format || !Array.isArray(saved.moves) || !Array.isArray(saved.players)) {
     throw new Error("This page loads one game in UTF-8, as Save writes it.");
   }
-  if (saved.format_version > 2) throw new Error("That file is from a newer release.");
+  if (saved.format_version > 3) throw new Error("That file is from a newer release.");
   if (labelOf(saved.game) !== labelOf(game)) {
     throw new Error(`That is a game of ${labelOf(saved.game)}, not of ${labelOf(game)}.`);
   }

@@ -1,4 +1,7 @@
-"""The routes. The server keeps no game: each request carries its own moves."""
+"""The routes. The server keeps no game: each request carries its own moves.
+
+Where information is hidden, a reply has only what the request's `seat` may know, and moves are sealed.
+"""
 
 import base64
 import json
@@ -49,7 +52,7 @@ Kind = TypeVar("Kind")
 
 def make_app(service: EngineService) -> Starlette:
     calls = {"catalogue": _catalogue, "game": _game, "position": _position, "think": _think}
-    calls |= {"save": _save, "load": _load}
+    calls |= {"save": _save, "load": _load, "seal": _seal}
     routes = [
         Route(f"/api/{name}", _endpoint(service, call), methods=["POST"])
         for name, call in calls.items()
@@ -125,9 +128,27 @@ def _game(service: EngineService, fields: Fields) -> Fields:
 
 
 def _position(service: EngineService, fields: Fields) -> Fields:
-    return dict(
-        json.loads(_core.position_json(_replay(service, fields)[1], random.getrandbits(64)))
-    )
+    (game, state), seed = _replay(service, fields), random.getrandbits(64)
+    if not game.hides_information:
+        return dict(json.loads(_core.position_json(state, seed)))
+    return dict(json.loads(service.seat_position(game, state, _viewer(game, state, fields), seed)))
+
+
+def _seal(service: EngineService, fields: Fields) -> Fields:
+    """Its last move."""
+    return {"move": _last_sealed(_replay(service, fields)[1])}
+
+
+def _last_sealed(state: _core.State) -> str:
+    if not (seals := state.sealed_moves(random.getrandbits(64))):
+        raise UserError("there is no move to seal")
+    return seals[-1]
+
+
+def _viewer(game: _core.Game, state: _core.State, fields: Fields) -> int:
+    if (seat := _field({"seat": max(state.player, 0)} | fields, "seat", int)) in range(game.players):
+        return seat
+    raise UserError(f"seat must be from 0 to {game.players - 1}")
 
 
 def _think(service: EngineService, fields: Fields) -> Fields:
@@ -141,6 +162,9 @@ def _think(service: EngineService, fields: Fields) -> Fields:
         raise UserError(f"levels go from 1 to {LEVELS}")
     budget = Budget(simulations, milliseconds / 1000)
     result = service.think(_label(fields), opponent, role, state, budget, level)
+    if game.hides_information and _viewer(game, state, fields) != state.player:
+        state.play(result.best.move)
+        return {"candidates": [{"move": _last_sealed(state)}]}
     return dict(json.loads(_core.search_json(game, result)))
 
 
@@ -163,7 +187,7 @@ def _load(service: EngineService, fields: Fields) -> Fields:
     like = service.game(_label(fields)) if "game" in fields else None
     saved = GameFile("the file", data, service.stored_game).game(like)
     loaded = {"game": label_of(saved.game), "players": saved.players, "start": saved.state.start}
-    return loaded | {"moves": json.loads(_core.moves_json(saved.state))}
+    return loaded | {"moves": json.loads(_core.moves_json(saved.state, random.getrandbits(64)))}
 
 
 def _replay(service: EngineService, fields: Fields) -> tuple[_core.Game, _core.State]:

@@ -7,6 +7,7 @@ import functools
 import re
 import threading
 from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError
 from typing import Any
 
 from pypolygames import _core
@@ -15,7 +16,7 @@ from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.params.common import split_options
 from pypolygames.params.play import ServeSettings
-from pypolygames.play.engine import PURE_MCTS, Engine
+from pypolygames.play.engine import PURE_MCTS, Engine, make_engine
 from pypolygames.players import Budget, NetworkPlayer, SearchPlayer, known_game
 
 _ENGINES_KEPT = 4  # two players and an adviser, with one to spare; they share the tree memory
@@ -45,6 +46,7 @@ class EngineService:
         self._engines: collections.OrderedDict[object, Engine] = collections.OrderedDict()
         self._searching = threading.Lock()
         self.is_closing: Callable[[], bool] = lambda: False  # searches end at once if so
+        self._onlooker, self._looking = functools.lru_cache(16)(_core.Onlooker), threading.Lock()
         self.opponents_for = functools.lru_cache(64)(self._find_opponents)
 
     def game(self, label: str) -> _core.Game:
@@ -76,7 +78,7 @@ class EngineService:
         try:
             key = label, opponent, role
             if key not in self._engines:
-                self._engines[key] = Engine(
+                self._engines[key] = make_engine(
                     self.game(label), self._opponents[opponent], self._settings
                 )
             self._engines.move_to_end(key)
@@ -85,8 +87,15 @@ class EngineService:
             engine = self._engines[key]
             budget = engine.at_level(budget, level, self._leave_if_closing)
             return engine.think(state, budget, self.is_closing)
+        except CancelledError:
+            raise BusyError from None
         finally:
             self._searching.release()
+
+    def seat_position(self, game: _core.Game, state: _core.State, seat: int, seed: int) -> str:
+        """In JSON. An onlooker is kept only since it is quicker when a game goes on."""
+        with self._looking:
+            return _core.seat_position_json(state, self._onlooker(game, seat), seed)
 
     def close(self) -> None:
         with self._searching:

@@ -121,6 +121,8 @@ def _shown(game: _core.Game, state: _core.State) -> dict[str, Any]:
         "the names of moves": sorted(names),
         "the picture": _drawn(state.board()),
     }
+    for seat in range(game.players * game.hides_information * (state.player != _core.CHANCE)):
+        shown[f"the picture for player {seat}"] = _drawn(_core.board_seen_by(state, seat))
     if state.player >= 0:
         shown["the planes"] = state.planes(encoder).tobytes()
         logits, each = state.logits(encoder), max(encoder.move_terms, 1)

@@ -9,7 +9,8 @@ from pypolygames.rules.declared import store_of
 
 _DESCRIPTION = (
     "name zero_sum max_actions max_plies cyclic teams seats legal_planes plane_rules shape "
-    "earlier_layouts policy_planes extra_logits bit_planes number_planes symmetries"
+    "earlier_layouts policy_planes extra_logits bit_planes number_planes symmetries "
+    "hides_information needs_memory secret_rules secret_planes"
 )
 
 
@@ -20,6 +21,8 @@ def for_play(adapter: RulesAdapter) -> dict[str, Any]:
     for name in "chances", "planes":
         if getattr(kind, name) is not getattr(Rules, name):
             entries[name] = getattr(kind, name)
+    if adapter.hides_information:
+        entries["things"] = adapter.things
     return entries | {
         "legal_moves": of_rules(kind, "legal_moves"),
         "class": kind,

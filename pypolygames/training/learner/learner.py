@@ -19,13 +19,14 @@ from pypolygames.params.train import LearnerSettings
 from pypolygames.training.control.ranks import SINGLE_PROCESS, Ranks
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.averaging import WeightAverage
+from pypolygames.training.learner.mirror_descent import MirrorDescent
 from pypolygames.training.learner.flat import UndoableBuffers
 from pypolygames.training.learner.graphed_step import GraphedStep
 from pypolygames.training.learner.loss import losses, with_total
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
 from pypolygames.training.learner.recovery import DivergenceRecovery, is_sound
-from pypolygames.training.learner.views import learns_natively, torch_view
+from pypolygames.training.learner.views import learns_natively, quickest_view, torch_view
 
 PROBE_POSITIONS = 8  # of the latest batch, on which weights are tried before they leave
 
@@ -47,7 +48,7 @@ class Learner:
     ) -> None:
         self._settings, self._device, self._ranks = settings, device, ranks
         self._stopwatch, self._while_compiling = stopwatch, while_compiling
-        self._threads, self._lr = 1, 0.0
+        self._threads, self._lr, self._pull = 1, 0.0, 0.0
         self._graphed: GraphedStep | None = None
         self._load(start)
 
@@ -70,11 +71,13 @@ class Learner:
         self._native = NativeTrunk(module, threads=self._threads) if native else None
         decay = settings.weight_averaging
         self._average = WeightAverage(module, decay, self._native) if decay else None
-        view = (
-            torchscript.script(NativeView(self._native))
-            if self._native
-            else torch_view(module, settings, device)
-        )
+        hides = start.spec.game.hides_information
+        if self._native:
+            view = torchscript.script(NativeView(self._native))
+        elif hides and not settings.compile:
+            view, _ = quickest_view(module, settings)
+        else:
+            view = torch_view(module, settings, device)
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
         self._compiled_for = torch.Size()  # the shape of the planes
         self._buffers = UndoableBuffers(list(module.buffers()))
@@ -88,6 +91,7 @@ class Learner:
             if self._native
             else Optimizers(module, settings, scales_loss=scales_loss)
         )
+        self._mirror = MirrorDescent(module, start.spec, settings, device, ranks) if hides else None
         self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
         self._equivariant_steps_left = left = settings.tied_steps - start.counters.step
         found = Equivariance.find(module, start.spec.encoder) if left > 0 else None
@@ -96,8 +100,8 @@ class Learner:
         self._recovery: DivergenceRecovery[Snapshot] = DivergenceRecovery(
             lambda: self.snapshot(None), self._restore, expects_skips=scales_loss
         )
-        # DDP, a compiler and a user's network may each need the host in the middle of a step.
-        needs_host = ranks.size > 1 or settings.compile or start.spec.family.is_own
+        # DDP, a compiler, a critic and a user's network may each need the host within a step.
+        needs_host = ranks.size > 1 or settings.compile or hides or start.spec.family.is_own
         if is_cuda(device) and self._optimizers.fits_a_graph and not needs_host:
             self._graphed = GraphedStep(self._descend, device)
 
@@ -107,12 +111,13 @@ class Learner:
             self._graphed.close()
         self._graphed = None
 
-    def step(self, batch: Mapping[str, Tensor], lr: float) -> dict[str, Tensor] | None:
+    def step(self, batch: Mapping[str, Tensor], lr: float, annealing: float = 1.0) -> dict[str, Tensor] | None:
         """The losses and gradient norm. If one is not finite it learns nothing from them.
 
         It then gives None, if it can tell without waiting for a device.
         """
         self._lr = lr * self._recovery.lr_scale
+        self._pull = annealing * self._settings.magnet_weight
         self._probe = batch["planes"][:PROBE_POSITIONS]
         if self._equivariance and self._equivariant_steps_left <= 0:
             self._forget_graph()
@@ -147,8 +152,12 @@ class Learner:
         with self._stopwatch("forward"), torchscript.as_written():
             with self._autocast:
                 outputs = self._view(batch["planes"])
-            parts = losses(outputs, batch, self._targets)
-            measures = with_total(parts | extra_losses(self.module, outputs, batch), self._settings)
+            if self._mirror and self._mirror.applies_to(batch):
+                parts, gauges = self._mirror.losses(outputs, batch, self._lr, self._pull)
+            else:
+                parts, gauges = losses(outputs, batch, self._targets), {}
+            parts |= extra_losses(self.module, outputs, batch)
+            measures = with_total(parts, self._settings) | gauges
         with self._stopwatch("backward"):
             # An infinite loss may have finite gradients. This spoils them, and so tells all ranks.
             self._optimizers.backward(measures["loss"] * (1 + 0 * measures["loss"].detach()))
@@ -159,6 +168,8 @@ class Learner:
         self._threads = threads
         if self._native:
             self._native.threads = threads
+        if self._mirror:
+            self._mirror.use_threads(threads)
         # Beside the native trunk's threads, torch's would have little to do, and would spin.
         torch.set_num_threads(1 if self._native else threads)
 
@@ -183,7 +194,7 @@ class Learner:
 
     def measure(self, batch: Mapping[str, Tensor] | None) -> tuple[dict[str, Tensor], int]:
         """The losses of the network as the actors would run it, and the number of positions."""
-        if batch is None:
+        if batch is None or self._mirror:  # on policy, every batch is fresh
             return {}, 0
         parts = losses(self._outputs(batch["planes"]), batch, self._targets)
         return with_total(parts, self._settings), len(batch["planes"])
@@ -201,6 +212,8 @@ class Learner:
     def snapshot(self, device: str | None = "cpu") -> Snapshot:
         """Copies of the actors' weights and all else that the next step depends on."""
         state = self._optimizers.state_dict()
+        if self._mirror:
+            state |= self._mirror.state_dict()
         if self._average:
             state["average"] = {"steps": self._average.steps, "of": self.module.state_dict()}
         return plain_copy(self._playing.state_dict(), device), plain_copy(state, device)
@@ -235,6 +248,8 @@ class Learner:
 
     def _load_optimizer_state(self, state: Mapping[str, Any]) -> None:
         self._optimizers.load_state_dict(state)
+        if self._mirror:
+            self._mirror.load_state_dict(state)
         if self._average and "average" in state:
             self._average.steps = state["average"]["steps"]
             self.module.load_state_dict(state["average"]["of"])

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from pypolygames.errors import UserError
-from pypolygames.models import native_trunk, torchscript
+from pypolygames.models import flat_view, native_trunk, torchscript
 from pypolygames.params.train import LearnerSettings
 
 
@@ -23,6 +23,17 @@ def learns_natively(module: nn.Module, settings: LearnerSettings, device: torch.
     if settings.learner == "native":
         raise UserError(f"--learner native cannot be used: {obstacle}")
     return False
+
+
+def quickest_view(
+    module: nn.Module, settings: LearnerSettings
+) -> tuple[Any, native_trunk.NativeTrunk | None]:
+    """A scripted one, with its trunk if that is native."""
+    if settings.learner != "torch" and native_trunk.supports(module):
+        trunk = native_trunk.NativeTrunk(module)
+        return torchscript.script(native_trunk.NativeView(trunk)), trunk
+    is_flat = flat_view.supports(module)
+    return torchscript.script(flat_view.FlatView(module) if is_flat else module), None
 
 
 def torch_view(module: nn.Module, settings: LearnerSettings, device: torch.device) -> Any:

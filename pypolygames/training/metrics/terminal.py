@@ -26,6 +26,7 @@ _FIELDS: dict[str, tuple[str, Callable[[float], str]]] = {
     "loss": ("loss", "{:.3f}".format),
     "policy_loss": ("policy", "{:.3f}".format),
     "value_loss": ("value", "{:.3f}".format),
+    "entropy": ("entropy", "{:.2f}".format),
     "positions_per_s": ("positions/s", "{:,.0f}".format),
     "simulations_per_s": ("simulations/s", "{:,.0f}".format),
     "num_rollouts": ("a move", "{:.0f}".format),
@@ -91,7 +92,7 @@ def clock(seconds: float) -> str:
 
 def _cells(metrics: Metrics) -> Iterator[tuple[str, str]]:
     for name, (label, show) in _FIELDS.items():
-        if name in metrics:
+        if name in metrics and not (name == "simulations_per_s" and "exploration" in metrics):
             yield label, show(metrics[name])
 
 

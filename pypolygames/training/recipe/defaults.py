@@ -21,6 +21,8 @@ from pypolygames.training.recipe.traits import (
 DETERMINISTIC_SAVING_PERIOD = 10
 POSITIONS_PER_PARAMETER = 4.0
 FALSE_RESIGNATIONS = 0.05
+ON_POLICY_BATCH, ON_POLICY_BATCHES, ON_POLICY_SYNC_PERIOD = 512, 64, 10
+ON_POLICY_LR_SHARE = 0.125
 REPLAY_BYTES = 1 << 30
 REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
 LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
@@ -42,7 +44,7 @@ def automatic_settings(
     sized = given.keys() & {*SIZES, "init_checkpoint"}
     on_cpu = {device.type, *given.get("devices", ())} == {"cpu"}
     from_results = given.get("value_lambda") == 1 or given.get("num_rollouts") == 0
-    return {
+    usual = {
         "grow_after": POSITIONS_PER_PARAMETER * (spec.family.grows and on_cpu and not sized),
         "false_resignations": 0.0 if from_results else FALSE_RESIGNATIONS,
         # Saves feed the league, so where the clock must not matter they go by steps.
@@ -56,12 +58,33 @@ def automatic_settings(
         "random_plies": random_plies(game),
         "amp": _gains_from_amp(device, spec.model.channels),
     }
+    return usual | _for_mirror_descent(usual, device, given) if game.hides_information else usual
+
+
+def _for_mirror_descent(
+    usual: dict[str, Any], device: torch.device, given: dict[str, Any]
+) -> dict[str, Any]:
+    """Positions are cheap, noisy, and of use only while the policy that played them is recent."""
+    batchsize = given.get("batchsize") or (4 if device.type == "cuda" else 1) * ON_POLICY_BATCH
+    capacity = min(usual["replay_capacity"], ON_POLICY_BATCHES * batchsize)
+    capacity = given.get("replay_capacity") or max(capacity, given.get("replay_warmup", 0))
+    return {
+        "grow_after": 0.0,
+        "batchsize": batchsize,
+        "lr": usual["lr"] * ON_POLICY_LR_SHARE,
+        "sample_ratio": 1.0,
+        "sync_period": ON_POLICY_SYNC_PERIOD,
+        "replay_capacity": capacity,
+        "replay_warmup": min(2 * batchsize, capacity),
+        "amp": False,  # it would blur a mixed strategy
+    }
 
 
 def position_bytes(game: _core.Game, encoder: _core.Encoder) -> int:
     """About what one takes in the replay buffer."""
     logits = survey_of(game).choices * max(encoder.move_terms, 1)
-    return round(encoder.packed_bytes + 4 * logits + 64)
+    secrets = 4 * game.secret_channels * encoder.width * encoder.height
+    return round(encoder.packed_bytes + secrets + 4 * logits + 64)
 
 
 def _gains_from_amp(device: torch.device, channels: int) -> bool:

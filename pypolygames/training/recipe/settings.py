@@ -20,7 +20,7 @@ from pypolygames.models import own_model
 from pypolygames.models.choice import unread_settings
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.model import SIZES
-from pypolygames.params.train import UNREAD_BY_SEARCH, TrainSettings
+from pypolygames.params.train import UNREAD_BY_SEARCH, UNREAD_WITHOUT_SEARCH, TrainSettings
 from pypolygames.setting import check_values, settings_of
 from pypolygames.training.learner import optimizers
 from pypolygames.training.recipe import defaults
@@ -51,6 +51,7 @@ class RunConfig:
         if spec.family.is_own:
             values["model_name"] = own_model.name_elsewhere(values["model_name"])
         left_out = {"init_epoch", "reset_optimizer_state", "nnsize"}
+        left_out |= UNREAD_WITHOUT_SEARCH if spec.game.hides_information else {"magnet_weight"}
         left_out |= unread_settings(values["model_name"])
         if self.settings.grow_after:  # the size is then the one to start from
             left_out |= SIZES - self.given.keys()
@@ -70,6 +71,7 @@ def make_config(
     declared, spec = settings_of(TrainSettings), start.spec
     kept = {name: value for name, value in start.given.items() if name in declared}
     _check_search(given, kept)
+    _check_method(given, spec)
     given = _keeping_optimizer(check_values(TrainSettings, kept), given) | dict(given)
     if start.settings and "grow_after" not in start.settings:  # it began before networks grew
         given.setdefault("grow_after", 0.0)
@@ -114,6 +116,15 @@ def _check_search(given: Mapping[str, Any], kept: Mapping[str, Any]) -> None:
     for name in given.keys() & UNREAD_BY_SEARCH[search]:
         if given[name] not in (getattr(TrainSettings, name), kept.get(name)):
             raise UserError(f"--{name} is for --search {other}: give that too, or leave it out")
+
+
+def _check_method(given: Mapping[str, Any], spec: ModelSpec) -> None:
+    """It only warns, as a run keeps its command, and its rules may come to hide something."""
+    unread = UNREAD_WITHOUT_SEARCH if spec.game.hides_information else {"magnet_weight"}
+    if names := sorted(unread & given.keys()):
+        cause = "hides information, so self-play has no search"
+        cause = cause if spec.game.hides_information else "hides nothing"
+        log.warning("%s %s: --%s has no effect", spec.game.name, cause, ", --".join(names))
 
 
 def _keeping_optimizer(kept: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -71,6 +71,8 @@ class CheckpointRater:
         self.rating = Rating.from_stored(state.start.strength)
         self._folder, self._patience, self._all_cores = folder, settings.patience, resources.cores
         self._game = state.spec.game
+        # Sound mixed strategies score about evenly, so a match cannot show one to be the worse.
+        self._trusts_matches = not self._game.hides_information
         self._own_cores = settings.eval_share * resources.cores * resources.ranks.is_rank_zero
         self._settings = MatchSettings(
             devices=("cpu",),
@@ -164,7 +166,7 @@ class CheckpointRater:
 
     def _note_if_weaker(self, checkpoint: Checkpoint, tally: ScoreTally) -> None:
         """If it is the run's last, the run's folder then stands for the best."""
-        if self._best and tally.elo().high < 0:
+        if self._best and self._trusts_matches and tally.elo().high < 0:
             strength = self._best.strength | {OUTRANKS: checkpoint.weights_digest()}
             self._best = dataclasses.replace(self._best, strength=strength)
             write_checkpoint(self._folder.best, self._best)
@@ -203,7 +205,7 @@ class CheckpointRater:
         log.debug(
             "epoch %d is rated %+.0f; the best is %s", epoch, self.rating.elo, self.best_epoch
         )
-        if stale and stale % STALE_RATINGS == 0:
+        if self._trusts_matches and stale and stale % STALE_RATINGS == 0:
             log.warning(
                 "the run is not improving: none of the last %d networks rated has clearly beaten "
                 "that of epoch %s",
@@ -237,7 +239,7 @@ class CheckpointRater:
     def _loaded(self, checkpoint: Checkpoint, simulations: int) -> Iterator[SearchPlayer]:
         player = NetworkPlayer(
             "",
-            Budget(simulations),
+            Budget(0 if self._game.hides_information else simulations),
             search="gumbel",
             checkpoint=checkpoint,
             inference=self._settings,

@@ -16,6 +16,7 @@ from pypolygames.params.common import InferenceSettings
 from pypolygames.params.train import SelfPlaySettings, TrainSettings
 from pypolygames.players.executor import useful_threads
 from pypolygames.training.control.state import RunState
+from pypolygames.training.learner.critic import CRITIC_LABELS
 from pypolygames.training.recipe.recorded_games import RecordedGames
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
@@ -86,6 +87,8 @@ def make_assembler(
     params = _learner_params(config.settings, resources, state, backend, source.league_share)
     if source is Source.RECORDED and config.recorded:
         return _holding(config.recorded, backend, params)
+    if state.spec.game.hides_information:
+        params.targets, params.replay.is_on_policy = params.targets | CRITIC_LABELS, True
     if not (restores and state.resumed):
         return _core.ChannelAssembler(backend.model, params)
     played = state.start.counters.num_add // ranks.size

@@ -14,6 +14,7 @@ from pypolygames.models.weights import WeightSnapshot
 from pypolygames.params.common import describe_game
 from pypolygames.training.control.state import RunState
 from pypolygames.training.control.stopwatch import Stopwatch
+from pypolygames.training.learner.schedule import EXPLORATION, annealing
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
@@ -49,7 +50,7 @@ class SelfPlay:
         settings, least = config.settings, least_simulations(state.spec.game)
         self._config, self._resources, self._state = config, resources, state
         self._stopwatch, self._players = stopwatch, state.spec.game.players
-        asked = settings.num_rollouts
+        asked = 0 if state.spec.game.hides_information else settings.num_rollouts
         self.budget = AdaptiveSimulations(
             max(state.start.num_rollouts or FIRST_SIMULATIONS, least) if asked is None else asked,
             least,
@@ -64,6 +65,11 @@ class SelfPlay:
     @property
     def assembler(self) -> _core.ChannelAssembler:
         return self.actors.assembler
+
+    @property
+    def exploration(self) -> float:
+        """Where information is hidden."""
+        return EXPLORATION * annealing(self._state.step, self._state.progress)
 
     def start(self, prefill: PrefillGames | None = None) -> None:
         spec = self.actors.backend.spec
@@ -120,7 +126,9 @@ class SelfPlay:
 
     def gauges(self) -> Metrics:
         backend, assembler = self.actors.backend, self.assembler
-        own = {"num_rollouts": self.budget.simulations, "board_width": backend.spec.encoder.width}
+        own: Metrics = {"num_rollouts": self.budget.simulations, "board_width": backend.spec.encoder.width}
+        if backend.spec.game.hides_information:
+            own = {"exploration": self.exploration, "board_width": own["board_width"]}
         if not assembler.is_warm():
             in_play = assembler.stats().positions - (assembler.buffer_num_add() - self._restored)
             own["warmup_positions"] = assembler.buffer_size() + max(0, in_play)
@@ -155,3 +163,4 @@ class SelfPlay:
         else:
             self.assembler.update_model(self.newest.blob)
         self.assembler.set_simulations(self.budget.simulations)
+        self.assembler.set_exploration(self.exploration)

@@ -11,7 +11,7 @@ import typing
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-VERSION = 5
+VERSION = 6
 
 MOST_MESSAGE_BYTES = 32 << 20  # the longest game of any kind fits
 MOST_HEADER_BYTES = 16 << 10
@@ -71,6 +71,7 @@ class DeliveryReply:
     step: int  # of the newest weights
     league: dict[str, float]
     rejoin: bool = False  # the session is over, and the games were not taken
+    exploration: float = 0.0
 
 
 @dataclasses.dataclass(frozen=True)

@@ -128,8 +128,9 @@ class WorkerServer:
             if self._registry.is_new(delivery.worker, delivery.number):
                 self._take(actors.assembler, delivery, games)
         hold, simulations = actors.assembler.is_holding(), self._self_play.budget.simulations
-        league = actors.league.ratings()
-        return protocol.encode(protocol.DeliveryReply(hold, simulations, step, league))
+        league, exploration = actors.league.ratings(), self._self_play.exploration
+        reply = protocol.DeliveryReply(hold, simulations, step, league, exploration=exploration)
+        return protocol.encode(reply)
 
     def _fetch(self, message: bytes) -> Iterator[bytes]:
         request, _ = protocol.decode(protocol.WeightsRequest, message)

@@ -157,6 +157,7 @@ class Worker:
 
     def _follow(self, reply: protocol.DeliveryReply, client: Client, actors: WorkerActors) -> None:
         actors.assembler.set_simulations(reply.simulations)
+        actors.assembler.set_exploration(reply.exploration)
         for name, elo in reply.league.items():
             if name in actors.pool.weights:
                 actors.pool.rate(name, elo)

@@ -14,6 +14,7 @@ import { LEVELS, Table } from "./table.js";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const OTHER = "";
 const FIRST_LEVEL = 3;
+const SECRET_PARTS = "board picture notes story die score choices legal history branches lines chart chance".split(" ");
 
 let table = null;
 let place = null; // its place in storage
@@ -43,19 +44,20 @@ function render() {
   const hints = byId("heat").value;
   showError(table.error);
   redraw("storage", [node, node.resigned, position?.returns, table.paused, level, hints, ...seats], store);
+  if (renderVeil()) return;
   if (!position) document.body.dataset.turn = "engine"; // the board is still the one before
   if (!position || pressed) return;
   if (shown !== node) [shown, picked, refused] = [node, [], ""];
   const legal = personMoves ? position.legal : [];
   renderBoard(legal, hints);
-  redraw("choices", [node, personMoves, picked], () => {
+  redraw("choices", [node, position, personMoves, picked], () => {
     drawChoices(table, buttons(legal, picked));
     // Where cells are covered, the legal moves tell which are certain to lose.
     const listed = position.board.cells.some((cell) => cell.covered) ? [] : legal;
     byId("legal").replaceChildren(...listed.map(({ name }) => html("option", { value: name })));
   });
   redraw("lines", [node, analysis, hints, personMoves], () => drawLines(table, hints));
-  redraw("history", [node, ...line], () => drawHistory(table));
+  redraw("history", [node, position, ...line], () => drawHistory(table));
   drawStatus(table);
   byId("story").textContent = refused || storyOf(table);
   byId("hints").hidden = !hints;
@@ -67,6 +69,22 @@ function render() {
   byId("last").disabled = byId("forward").disabled = !node.next;
   const turn = position.returns || node.resigned ? "over" : personMoves ? "person" : "engine";
   Object.assign(document.body.dataset, { game: game.label, ply: node.path.length, turn });
+}
+
+// Between two people's turns, nothing of the game is on the screen. Says whether that is so.
+function renderVeil() {
+  const { awaited, game, node } = table;
+  // The last view stays drawn until the next has come.
+  const isDrawn = awaited !== null || (document.body.classList.contains("veiled") && !node.position);
+  document.body.classList.toggle("veiled", isDrawn);
+  byId("unveil").hidden = awaited === null;
+  if (awaited === null) return isDrawn;
+  byId("unveil").textContent = `Show ${game.seats[awaited]}'s view`;
+  for (const id of SECRET_PARTS) byId(id).replaceChildren();
+  byId("status").textContent = `Pass the screen to ${game.seats[awaited]}`;
+  document.body.dataset.turn = "veiled";
+  drawn = { storage: drawn.storage };
+  return true;
 }
 
 function renderBoard(legal, hints) {
@@ -244,6 +262,7 @@ function listen() {
   on("pause", "click", setting(() => ({ paused: !table.paused, movesForAll: !table.paused })));
   on("heat", "change", setting((hints) => ({ advises: Boolean(hints) })));
   on("level", "change", setting((level) => ({ level: Number(level) })));
+  on("unveil", "click", () => table.unveil());
   on("resign", "click", () => table.toggleResignation());
   on("typing", "submit", reporting(playTyped));
   on("new", "click", () => sitDown(new Table(table.game, [...table.seats], table.level)));

@@ -38,8 +38,8 @@ export function drawStatus(table) {
   const { game, node } = table;
   const [seat, text] = node.position.returns ? resultText(game, node.position) : turnText(table);
   byId("status").replaceChildren(seat === null ? "" : dot(game, seat), text);
-  const rolled = node.parent && node.seat === null && /^[1-6](-[1-6]){0,5}$/.test(node.move);
-  byId("die").replaceChildren(...(rolled ? node.move.split("-").map(Number).map(drawDie) : []));
+  const rolled = node.parent && node.seat === null && /^[1-6](-[1-6]){0,5}$/.test(table.nameOf(node));
+  byId("die").replaceChildren(...(rolled ? table.nameOf(node).split("-").map(Number).map(drawDie) : []));
 }
 
 export function resultText(game, { returns }) {
@@ -87,7 +87,7 @@ export function drawChoices(table, moves, goBack = null) {
 
 // A move with no cell keeps its place from turn to turn, so that no other slides under the pointer.
 function inUsualPlaces(table, moves, choice) {
-  if (moves.length === 0 || moves.some(({ cells }) => cells.length > 0)) return moves.map(choice);
+  if (moves.length === 0 || table.game.hides || moves.some(({ cells }) => cells.length > 0)) return moves.map(choice);
   const byName = new Map(moves.map((move) => [move.name, move]));
   const names = new Set([...(usualButtons.get(table) ?? []), ...byName.keys()]);
   usualButtons.set(table, names.size > MOST_BUTTONS ? [...byName.keys()] : [...names]);
@@ -159,7 +159,7 @@ export function drawHistory(table) {
       },
       before,
       dot(game, node.seat),
-      node.move,
+      table.nameOf(node),
     );
   const list = byId("history");
   // Of several outcomes of chance running, as when cells open, the last stands for all.

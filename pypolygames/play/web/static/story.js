@@ -3,15 +3,20 @@
 const MOST_TOLD = 6; // of the last moves and rolls
 
 // From a person's last turn on or, with no person at the table, the last turn alone.
-export function storyOf({ game, node, seats }) {
+export function storyOf(table) {
+  const { game, node, seats } = table;
   const { path, position } = node;
   const movers = path.map(({ seat }) => seat).filter((seat) => seat !== null);
   const last = path.findLastIndex(({ seat }) => seat !== null && (!seats[seat] || !seats.includes(null)));
   const alone = seats.filter((own) => own === null).length === 1 ? seats.indexOf(null) : -1;
   const says = (seat, verb) => (seat === alone ? `You ${verb}` : `${game.seats[seat]} ${verb}${verb === "pass" ? "es" : "s"}`);
   const told = [];
-  for (const { seat, move } of path.slice(Math.max(last, 0))) {
-    if (seat === null && told.at(-1)?.seat === null) told.at(-1).text += ` ${move}`;
+  for (const step of path.slice(Math.max(last, 0))) {
+    const [seat, name] = [step.seat, table.nameOf(step)];
+    const move = game.hides && !step.known ? "something unseen" : name;
+    const goesOn = seat === null && told.at(-1)?.seat === null;
+    if (goesOn && move !== name && told.at(-1).text.endsWith(move)) continue;
+    if (goesOn) told.at(-1).text += ` ${move}`;
     else if (seat === null) told.push({ seat, text: `Chance gives ${move}` });
     else told.push({ seat, text: move === "pass" ? says(seat, "pass") : `${says(seat, "play")} ${move}` });
   }

@@ -25,6 +25,9 @@ export class Table {
   mayResign = true;
   error = "";
   hasFailed = false; // so that nothing more is asked for
+  // Where information is hidden: the seat whose view is shown, and whether its person has asked.
+  viewer = 0;
+  isUnveiled = false;
   onChange = () => {};
   #working = false;
   #closed = false;
@@ -62,12 +65,54 @@ export class Table {
   }
 
   placeOf(node) {
-    return { game: this.game.label, start: this.start, moves: node.path.map(({ move }) => move) };
+    const seat = this.game.hides ? { seat: this.viewer } : {};
+    return { game: this.game.label, start: this.start, moves: node.path.map(({ move }) => move), ...seat };
+  }
+
+  // As far as the viewer knows it.
+  nameOf(node) {
+    return this.game.hides ? node.known || "?" : node.move;
+  }
+
+  // The seat whose person must take the screen before anything is shown, or null.
+  get awaited() {
+    if (!this.game.hides || this.seats.filter((own) => own === null).length < 2) return null;
+    const mover = this.node.position?.mover ?? null;
+    if (mover !== null && !this.seats[mover] && mover !== this.viewer) return mover;
+    return this.isUnveiled || mover === null ? null : this.viewer;
+  }
+
+  unveil() {
+    this.#viewFrom(this.awaited ?? this.viewer);
+    this.isUnveiled = true;
+    this.update();
+  }
+
+  #viewFrom(seat) {
+    if (seat === this.viewer) return;
+    [this.viewer, this.isUnveiled] = [seat, false];
+    const nodes = [this.root];
+    for (const node of nodes) {
+      Object.assign(node, { position: null, analysis: null, advised: false, known: "" });
+      nodes.push(...node.children);
+    }
+  }
+
+  // An answer that was for an earlier viewer is dropped.
+  #show(node, { seat = this.viewer }, position) {
+    if (seat !== this.viewer) return;
+    node.position = position;
+    for (const [ply, step] of position.known ? node.path.entries() : []) step.known = position.known[ply];
+  }
+
+  #maySee(node) {
+    return !this.game.hides || node.position.mover === this.viewer;
   }
 
   get personMoves() {
     const mover = this.node.position?.mover ?? null;
-    return mover !== null && (!this.seats[mover] || (this.paused && this.movesForAll)) && !this.node.resigned;
+    if (mover === null || !this.#maySee(this.node) || this.awaited !== null) return false;
+    return (!this.seats[mover] || (this.paused && this.movesForAll)) && !this.node.resigned;
   }
 
   // A move from an earlier position starts a branch, and the old line stays. A move counts only
@@ -75,10 +120,13 @@ export class Table {
   async play(move) {
     const from = this.node;
     try {
-      const position = await call("position", this.placeOf(new GameNode(from, move)));
-      if (this.node !== from) return;
-      this.#advance(move);
-      [this.node.position, this.paused] = [position, this.paused && this.movesForAll];
+      const place = this.placeOf(new GameNode(from, move));
+      const position = await call("position", place);
+      const kept = this.game.hides ? (await call("seal", place)).move : move;
+      if (this.node !== from || !from.position) return;
+      this.#advance(kept);
+      this.#show(this.node, place, position);
+      this.paused &&= this.movesForAll;
       this.update();
     } catch (error) {
       this.#fail(error);
@@ -121,6 +169,7 @@ export class Table {
 
   update() {
     [this.error, this.hasFailed] = ["", false];
+    if (this.game.hides && this.seats[this.viewer] && this.seats.includes(null)) this.#viewFrom(this.seats.indexOf(null));
     this.onChange();
     this.#work();
   }
@@ -170,13 +219,15 @@ export class Table {
     if (roll !== null && !(this.paused && node.next)) return () => this.#roll(node);
     if (this.seats[mover] && !this.paused && !node.resigned) return () => this.#reply(node);
     if (!this.advises) return null;
-    if (mover !== null && !node.advised) return () => this.#advise(node);
-    const blank = this.line.find((n) => !n.position || (n.position.mover !== null && !n.analysis));
+    const isOpen = (own) => own.position.mover !== null && this.#maySee(own);
+    if (isOpen(node) && !node.advised) return () => this.#advise(node);
+    const blank = this.line.find((own) => !own.position || (isOpen(own) && !own.analysis));
     return blank && (() => (blank.position ? this.#advise(blank) : this.#fetch(blank)));
   }
 
   async #fetch(node) {
-    node.position = await call("position", this.placeOf(node));
+    const place = this.placeOf(node);
+    this.#show(node, place, await call("position", place));
   }
 
   #think(node, role, opponent, budget) {
@@ -188,8 +239,9 @@ export class Table {
     const budget = { ...(adviser.network ? ADVICE : PLAYOUT_ADVICE) };
     const shown = node === this.node;
     if (!shown) budget.milliseconds = GLANCE_MILLISECONDS;
-    node.analysis = await this.#think(node, ADVISER, adviser, budget);
-    node.advised = shown;
+    const { viewer } = this;
+    const analysis = await this.#think(node, ADVISER, adviser, budget);
+    if (viewer === this.viewer) Object.assign(node, { analysis, advised: shown });
   }
 
   // Dice that have been rolled stay as they fell.
@@ -201,12 +253,14 @@ export class Table {
     const seat = node.position.mover;
     const { level, seats: { [seat]: opponent } } = this;
     const budget = { ...(opponent.network ? REPLY : PLAYOUT_REPLY), level };
-    const { returns, candidates } = await this.#think(node, seat, opponent, budget);
+    // Whoever watches, the answer is to be sealed.
+    const unseen = this.game.hides ? { seat: (seat + 1) % this.seats.length } : {};
+    const { returns, candidates } = await this.#think(node, seat, opponent, { ...budget, ...unseen });
     opponent.calibrated ||= level < LEVELS;
-    node.isHopeless = opponent.network && returns[seat] < HOPELESS.value;
+    node.isHopeless = opponent.network && !this.game.hides && returns[seat] < HOPELESS.value;
     const early = this.#movedAt + LEAST_MILLISECONDS - performance.now();
     await new Promise((resume) => setTimeout(resume, early));
-    if (this.node !== node || this.paused || !this.seats[seat]) return;
+    if (this.node !== node || !node.position || this.paused || !this.seats[seat]) return;
     if (this.#resigns(node, seat)) node.resigned = true;
     else this.#advance(candidates[0].move);
   }

@@ -7,6 +7,7 @@ export class GameNode {
   position = null;
   analysis = null;
   advised = false;
+  known = ""; // the move's name, if it is sealed and the viewer knows it
   resigned = false; // by the side to move
 
   constructor(parent = null, move = null, seat = null) {

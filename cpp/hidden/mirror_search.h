@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+
+#include "cpp/hidden/seat_search.h"
+
+namespace polygames {
+
+// Rolls the network's policy out after each likely move, and takes one step of mirror descent from
+// that policy towards the moves that did better (Sokota et al., 2024). A simulation is one rollout.
+class MirrorSearch final : public SeatSearch {
+ public:
+  // The view must have the model's input.
+  MirrorSearch(const SeatView& view, Model& model, uint64_t seed);
+
+ private:
+  // A move that is tried. Its lead is over the policy's mean in the same world, with the same luck.
+  struct Trial {
+    size_t place;  // among the candidates
+    double share;  // of the prior of all that are tried
+    Value total{};
+    double squares = 0;
+    double leads = 0;
+    double squared_leads = 0;
+  };
+
+  bool prepare(Batcher& batcher) override;
+  size_t worlds_for(int simulations) const override;
+  double weigh(const World& world) override;
+  void simulate(size_t number, const World& world) override;
+  void conclude(bool has_all_worlds) override;
+
+  Query& query(size_t index);
+  bool play_until_choice(Query& own);
+
+  Model& model_;
+  Query root_;
+  bool has_asked_ = false;
+  std::vector<Trial> trials_;
+  int rounds_ = 0;
+  std::deque<Position> positions_;  // of the worlds
+  Batcher batcher_;
+  std::deque<Query> queries_;
+  Actions scratch_;
+};
+
+}  // namespace polygames

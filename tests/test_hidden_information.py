@@ -1,3 +1,5 @@
+"""Who sees what: how it is declared, how it is noticed, and what gives it away."""
+
 import itertools
 import logging
 import random
@@ -6,9 +8,12 @@ from pathlib import Path
 import pytest
 
 import pypolygames
+from pypolygames import Flag, PerPlayer, _core
 from pypolygames.games import checking, loading
+from pypolygames.rules import hidden_information
 from pypolygames.rules.hidden_information import find_hidden_fact
-from tests.helpers import ROOT, TINY, user_game
+from tests.helpers import ROOT, user_game
+from tests.hidden_games import Jumble, Recall, Tricks, played
 from tests.own_games import Boxes, Count, Dice, Kuhn
 
 KUHN = "from tests import own_games\n\nclass Poker(own_games.Kuhn):\n    hides_information = {}\n"
@@ -87,14 +92,12 @@ class Race(pypolygames.Rules):
         return [self.places[player], self.places[1 - player]]  # nor do they count the turns
 
 
-@pytest.mark.parametrize("command", ["playtest", "train", "check_game"])
-def test_a_move_that_no_planes_show_is_hidden(cli, command):
-    assert "hidden information" in cli.refusal(command, "--game", user_game("rps"))
-
-
-def test_no_playtest_is_made_of_a_game_that_says_it_hides_something(cli):
-    Path("poker.py").write_text(KUHN.format(True))
-    assert "hidden information" in cli.refusal("playtest", "--game=poker.py")
+@pytest.mark.parametrize("rules", [Kuhn, Pennies, Guess, ROOT / "tests/user_games/rps.py"])
+def test_rules_that_hide_something_without_saying_so_are_never_searched_with_open_cards(rules):
+    game = pypolygames.load_game(rules)
+    assert game.hides_information
+    with pytest.raises(ValueError, match="which this search would see"):
+        _core.ParallelSearch(_core.RolloutModel(game._core), 1, 1, 1 << 20, 0)
 
 
 def hidden_fact(rules, seed):
@@ -111,7 +114,7 @@ def test_hidden_information_is_found(rules):
     "rules", [OpenKuhn, Dice, Count, Boxes, *sorted(ROOT.glob("examples/by_hand/*.py"))]
 )
 def test_a_game_of_perfect_information_passes(rules):
-    assert hidden_fact(rules, 0) is None
+    assert hidden_fact(rules, 0) is None and not pypolygames.load_game(rules).hides_information
 
 
 def test_planes_that_leave_out_a_public_die_are_not_refused():
@@ -135,17 +138,79 @@ def test_what_is_drawn_or_rolled_in_play_gets_only_a_warning(rules):
     assert not any(hidden_fact(rules, seed).is_certain for seed in range(3))
 
 
-def test_it_is_refused_with_an_example_unless_the_class_knows(cli):
+def test_a_secret_that_loading_misses_is_refused_with_an_example(cli, monkeypatch):
+    monkeypatch.setattr(hidden_information, "_SHARE_AT_LOADING", 0)
     Path("poker.py").write_text(KUHN.format(False))
-    flags = ["--game=poker.py", *TINY, "--num_epoch=0", "--deterministic"]
-    for command in ["check_game", "poker.py"], ["train", *flags], ["playtest", "--game=poker.py"]:
-        cli(*command, status=2)
-        assert "has hidden information" in cli.err and "the same planes and moves after" in cli.err
+    message = cli.refusal("train", "--game=poker.py")
+    assert "set hides_information = True" in message and message.count("goes on to end") == 2
     Path("poker.py").write_text(KUHN.format(True))
-    cli("train", *flags)
-    Path("poker.py").write_text(KUHN.format(False))
-    cli("train", *flags)  # a run that exists goes on
-    assert "warning: Poker has hidden information" in cli.err
+    assert "what planes() leaves out" in cli("check_game", "poker.py")
+
+
+class Peeking(Tricks):
+    def legal_moves(self):
+        return [*super().legal_moves(), *["steal"] * ("5a" in self.hand[(self.player + 1) % 3])]
+
+    def play(self, card):
+        super().play(super().legal_moves()[0] if card == "steal" else card)
+
+
+class Blurting(Tricks):
+    def draw(self, player):
+        return f"{self.hand[player]} {self.away}"
+
+
+class PeekingKuhn(Kuhn):
+    def legal_moves(self):
+        return self.all_moves[: 1 if self.cards[1] == "K" and len(self.bets) == 2 else 2]
+
+
+@pytest.mark.parametrize(
+    ("rules", "fault"),
+    [
+        (Peeking, "also has steal"),
+        (Blurting, "draw() shows it more"),
+        (PeekingKuhn, "also has bet"),
+    ],
+)
+def test_a_leak_is_explained_by_two_short_games_with_their_difference_marked(rules, fault):
+    with pytest.raises(ValueError, match="gives a secret away") as refusal:
+        checking.check_game(pypolygames.load_game(rules)._core, 2)
+    _, *games = str(refusal.value).splitlines()[:3]
+    assert fault in str(refusal.value) and max(map(len, games)) < 80
+    one, other = (own.split("   ")[0].split() for own in games)
+    assert [a != b for a, b in zip(one, other, strict=True)] == [a.startswith("[") for a in one]
+
+
+@pytest.mark.parametrize("rules", [Tricks, Jumble, Recall, ROOT / "examples/liars_dice.py"])
+def test_views_that_keep_their_secrets_pass(rules):
+    assert pypolygames.load_game(rules).hides_information
+    checking.check_game(pypolygames.load_game(rules)._core, 2)
+
+
+def test_each_field_shows_what_it_is_declared_to():
+    state = played(pypolygames.load_game(Jumble), "3 1-2 0 2-2")
+    own, partner, other = (state.seen_by(seat) for seat in (0, 2, 1))
+    assert "cup: [1] [2]" in own and "cup: 2 hidden" in own and "[1] [2]" not in partner + other
+    assert "brow: 3" in own and "brow: 3" in partner and "brow: 3" not in other
+    assert "talon: ? ?" in own and "talon: v u" in str(state)
+
+
+@pytest.mark.parametrize(
+    ("field", "fault"),
+    [
+        (lambda: Flag(seen_by="owner"), "secret has no owner"),
+        (lambda: PerPlayer(Flag(), seen_by="team"), "name their teams"),
+        (lambda: Flag(seen_by="me"), "seen_by must be one of 'all', 'nobody'"),
+    ],
+)
+def test_a_viewer_that_makes_no_sense_is_refused(field, fault):
+    class Odd(Recall):
+        def __init__(self):
+            self.secret = field()
+
+    with pytest.raises(ValueError, match=fault):
+        pypolygames.load_game(Odd)
 
 
 def test_a_slow_check_shows_progress_and_stops_in_time(monkeypatch, caplog):

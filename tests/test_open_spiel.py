@@ -42,8 +42,8 @@ def test_each_game_takes_training_steps_or_is_refused(cli, name):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("kuhn_poker", "hidden information"),
-        ("goofspiel", "at the same time"),
+        ("mfg_crowd_modelling", "mean-field"),
+        ("bridge_uncontested_bidding", "inside its moves"),
         ("chekers", "the nearest are checkers"),
         ("y(size=3)", "board_size"),
         ("efg_game(filename=x)", "read a file"),

@@ -77,7 +77,8 @@ void flatten(Runner& m, Value nested, std::vector<float>& numbers) {
 
 void find_keys(Runner& m, const Sequence& values, Keys& keys) {
   keys.clear();
-  for (const Value own : values) keys.push_back(own.is(compiled::kNone) ? 0 : fingerprint(m, own) + 1);
+  for (const Value own : values)
+    keys.push_back(own.is(compiled::kNone) ? 0 : fingerprint(m, own) + 1);
 }
 
 const CompiledPosition& compiled_position(const HostedPosition& position) {
@@ -388,8 +389,9 @@ std::vector<double> CompiledHost::playout(const HostedPosition& position, uint64
   const CompiledPosition& from = compiled_position(position);
   Rng rng(seed);
   Runner& m = Runner::begin(program_);
-  const int32_t* reached =
-      from.is_mid_move ? make_move(m, &from, 0, from.trail, {.rng = &rng}).store : from.store.data();
+  const int32_t* reached = from.is_mid_move
+                               ? make_move(m, &from, 0, from.trail, {.rng = &rng}).store
+                               : from.store.data();
   std::vector<int32_t> store(reached, reached + m.store_size);
   Trail taken = m.drawn;
   while (!m.failed()) {

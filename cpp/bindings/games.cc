@@ -63,7 +63,9 @@ void bind_game(py::module_& module) {
       .def_property_readonly("in_python", info_field<Game>(&GameInfo::in_python))
       .def_property_readonly("hides_information", info_field<Game>(&GameInfo::hides_information))
       .def_property_readonly("secret_channels",
- [](const Game& game) { return game.secrets() ? game.secrets()->info().planes.channels() : 0; })
+                             [](const Game& game) {
+                               return game.secrets() ? game.secrets()->info().planes.channels() : 0;
+                             })
       .def_property_readonly("players", info_field<Game>(&GameInfo::players))
       .def_property_readonly("seats", info_field<Game>(&GameInfo::seats))
       .def_property_readonly("teams", info_field<Game>(&GameInfo::teams))

@@ -207,9 +207,11 @@ class HostedState final : public CopyableState<HostedState> {
 
   void play_outcomes(const ChooseOutcome& choose, Actions& taken) override {
     const size_t before = taken.size();
-    if (const auto next =
-            position_->is_mid_move ? rules_->host->finish_move(*position_, choose, taken) : nullptr) {
-      next->path = std::accumulate(taken.begin() + before, taken.end(), position_->path, path_after);
+    if (const auto next = position_->is_mid_move
+                              ? rules_->host->finish_move(*position_, choose, taken)
+                              : nullptr) {
+      next->path =
+          std::accumulate(taken.begin() + before, taken.end(), position_->path, path_after);
       position_ = next;
     } else if (taken.size() == before) {
       State::play_outcomes(choose, taken);

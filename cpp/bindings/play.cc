@@ -35,8 +35,8 @@ void bind_search_results(py::module_& module) {
       .def("likeliest",
            [](SearchResult result) {
              const auto& all = result.candidates;
-             result.choice =
-                 static_cast<int>(std::ranges::max_element(all, {}, &Candidate::policy) - all.begin());
+             result.choice = static_cast<int>(
+                 std::ranges::max_element(all, {}, &Candidate::policy) - all.begin());
              return result;
            })
       .def(

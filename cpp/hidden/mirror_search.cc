@@ -8,7 +8,7 @@ namespace polygames {
 namespace {
 
 constexpr size_t kMostTrials = 6;
-constexpr float kLeastPrior = 0.01f;  // of a move that is tried
+constexpr float kLeastPrior = 0.01f;     // of a move that is tried
 constexpr int kMostRolloutChoices = 80;  // after which the network's value stands for the result
 constexpr double kTremble = 0.03;        // the others are taken to move at random so often
 // Leads are in standard deviations of the return. True ones are taken to be about kUsualLead, and

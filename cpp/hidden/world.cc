@@ -57,7 +57,8 @@ void WorldFitter::repair(World& world) {
     // The last turn's moves are all tried anyway.
     const bool skips_move =
         turn > 0 && (turn == last || view_.sightings[turn - 1].mover == view_.seat);
-    for (size_t i = skips_move ? 1 : 0; i < world[turn].keys.size(); ++i) sites_.push_back({turn, i});
+    for (size_t i = skips_move ? 1 : 0; i < world[turn].keys.size(); ++i)
+      sites_.push_back({turn, i});
   }
   if (sites_.empty()) return;
 
@@ -88,8 +89,7 @@ size_t WorldFitter::mutate(World& trial, Exchange& exchange) {
   const Key extra = aimed(misfit_.extra);
   const Key missing = aimed(misfit_.missing);
   const Site site = site_of(extra, trial).value_or(random_site(trial));
-  const bool has_example =
-      site.turn < examples_.size() && site.index < examples_[site.turn].size();
+  const bool has_example = site.turn < examples_.size() && site.index < examples_[site.turn].size();
 
   std::optional<Site> other = site_of(missing, trial);
   exchange = {key_at(site), missing};
@@ -215,7 +215,9 @@ WorldFitter::Misfit WorldFitter::compare(size_t turn) const {
   const Keys& things = view_.game.info().things;
   thread_local std::vector<float> gaps;  // all zero between calls
   gaps.resize(static_cast<size_t>(shape.channels()) * shape.cells());
-  const auto gap = [&](int plane, int cell) -> float& { return gaps[plane * shape.cells() + cell]; };
+  const auto gap = [&](int plane, int cell) -> float& {
+    return gaps[plane * shape.cells() + cell];
+  };
   truth.planes.for_each_value([&](int plane, int cell, float value) { gap(plane, cell) += value; });
   seen_.planes.for_each_value([&](int plane, int cell, float value) { gap(plane, cell) -= value; });
 

@@ -12,7 +12,7 @@ class ExternalBot final : public Bot {
       : choose_(std::move(choose)), rng_(seed) {}
 
   std::optional<Decision> decide(const Playthrough& game, Batcher& /*batcher*/) override {
-    const auto answer = 
+    const auto answer =
         choose_(game.game().info().hides_information ? drawn_to_fit(game, rng_.next()) : game);
     if (const auto* move = std::get_if<std::string>(&answer)) {
       return game.state().parse_action(*move);
@@ -66,8 +66,7 @@ std::unique_ptr<AnalysingBot> SearchAgent::make_bot(const Playthrough& opening, 
   return std::make_unique<SamplingBot>(*model_, search_, budget, opening, seed, temperature_);
 }
 
-std::unique_ptr<Bot> ExternalAgent::new_bot(const Playthrough& /*opening*/,
-                                            uint64_t seed) const {
+std::unique_ptr<Bot> ExternalAgent::new_bot(const Playthrough& /*opening*/, uint64_t seed) const {
   return std::make_unique<ExternalBot>(new_game_(), seed);
 }
 

@@ -106,7 +106,8 @@ Json legal_json(const State& state, const std::vector<CellNames>& cells, bool ma
   auto next = cells.begin();
   return list(actions, [&](Action action) {
     const CellNames& own = *next++;
-    const bool is_one_of_few = may_try && !own.empty() && counts[own] > 1 && counts[own] <= kMostPromotions;
+    const bool is_one_of_few =
+        may_try && !own.empty() && counts[own] > 1 && counts[own] <= kMostPromotions;
     return object({{"name", text(state.action_name(action))},
                    {"cells", list(own, text)},
                    {"becomes", text(is_one_of_few ? piece_after(action, state, own.back()) : "")}});
@@ -123,13 +124,14 @@ std::string position_json(const Playthrough& line, uint64_t seed) {
     Actions scratch;
     roll = text(state.action_name(random_action(state, rng, scratch)));
   }
-  return object({{"mover", seat(state.player())},
-                 {"roll", roll},
-                 {"returns", state.is_over() ? returns_json(line.game(), state.returns()) : "null"},
-                 {"legal", state.player() < 0 ? "[]" : legal_json(state, cells_of_moves(state), true)},
-                 {"last", list(last_cells(line), text)},
-                 {"winning", list(winning_cells(line), text)},
-                 {"board", board_json(state.board())}});
+  return object(
+      {{"mover", seat(state.player())},
+       {"roll", roll},
+       {"returns", state.is_over() ? returns_json(line.game(), state.returns()) : "null"},
+       {"legal", state.player() < 0 ? "[]" : legal_json(state, cells_of_moves(state), true)},
+       {"last", list(last_cells(line), text)},
+       {"winning", list(winning_cells(line), text)},
+       {"board", board_json(state.board())}});
 }
 
 std::string seat_position_json(const Playthrough& line, Onlooker& onlooker, uint64_t seed) {

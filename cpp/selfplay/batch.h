@@ -18,7 +18,9 @@ struct Array {
     items.resize(rows * row_length);
   }
 
-  std::span<Item> row(size_t index) { return std::span(items).subspan(index * row_length, row_length); }
+  std::span<Item> row(size_t index) {
+    return std::span(items).subspan(index * row_length, row_length);
+  }
 
   std::vector<ptrdiff_t> shape;
   size_t row_length = 1;

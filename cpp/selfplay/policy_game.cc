@@ -55,7 +55,8 @@ void PolicyGame::choose() {
   choice_.candidates.clear();
   for (const float share : softmax(query.logits)) {
     if (!std::isfinite(share)) throw std::runtime_error("the network's policy is not finite");
-    choice_.candidates.push_back({.policy = std::lerp(share, even, is_recorded ? exploration_ : 0)});
+    choice_.candidates.push_back(
+        {.policy = std::lerp(share, even, is_recorded ? exploration_ : 0)});
   }
   const int place = rng_.weighted(static_cast<int>(query.actions.size()),
                                   [&](int i) { return choice_.candidates[i].policy; });
@@ -72,8 +73,10 @@ void PolicyGame::choose() {
 
 GameRecord& PolicyGame::finish() {
   if (record_.steps.empty()) return record_;
-  record_.ending = state().is_over() ? GameRecord::Ending::kByRules : GameRecord::Ending::kUnfinished;
-  record_.returns = state().is_over() ? state().returns() : record_.last_value(shape_.players).returns;
+  record_.ending =
+      state().is_over() ? GameRecord::Ending::kByRules : GameRecord::Ending::kUnfinished;
+  record_.returns =
+      state().is_over() ? state().returns() : record_.last_value(shape_.players).returns;
   Planes& planes = queries_.front().input.planes;
   for (Player viewer = 0; viewer < shape_.players; ++viewer) {
     learner_.encoder()->encode(position_, viewer, planes);

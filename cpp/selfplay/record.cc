@@ -134,7 +134,7 @@ double GameRecord::own_score(int players) const {
 size_t GameRecord::heap_bytes() const {
   return heap_bytes_of(moves) + heap_bytes_of(steps) + heap_bytes_of(policy) +
          heap_bytes_of(values) + heap_bytes_of(planes) + heap_bytes_of(final_planes) +
- (choices.empty() ? 0 : heap_bytes_of(choices) + heap_bytes_of(secrets));
+         (choices.empty() ? 0 : heap_bytes_of(choices) + heap_bytes_of(secrets));
 }
 
 void GameRecord::write(ByteWriter& writer) const {

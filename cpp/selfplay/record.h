@@ -21,7 +21,7 @@ struct RecordShape {
   static RecordShape of(const Game& game, const Encoder& encoder) {
     return {encoder.info().planes, encoder.info().logits(), game.info().players,
             encoder.info().logits_per_move(),
- game.secrets() != nullptr ? game.secrets()->info().planes : PlaneShape{}};
+            game.secrets() != nullptr ? game.secrets()->info().planes : PlaneShape{}};
   }
   // A stored value is each seat's return, then the chance of a draw.
   int value_length() const { return players + 1; }

@@ -105,8 +105,9 @@ std::vector<Draw> ReplayBuffer::choose_games(size_t count) {
     const uint64_t oldest = games_.front().first_position;
     const bool is_new = next_position_ < added_;
     const size_t held = game_of_position_.size();
-    const uint64_t position = is_new ? std::max(next_position_, oldest) - oldest
-                                     : held - 1 - rng_.next() % std::min(held, kRecentBatches * count);
+    const uint64_t position = is_new
+                                  ? std::max(next_position_, oldest) - oldest
+                                  : held - 1 - rng_.next() % std::min(held, kRecentBatches * count);
     Slot& slot = games_[game_of_position_[position] - oldest_serial_];
     slot.drawn = true;
     uint64_t step = is_new ? oldest + position - slot.first_position : 0;

@@ -75,7 +75,8 @@ Target transition(const Game& game, const EncoderInfo& /*encoder*/, int /*count*
   return {{3 + game.info().players},
           [](SampleReader& reader, const Draw& draw, std::span<float> label) {
             const GameRecord& record = draw.record();
-            const size_t entry = size_t{record.choices.at(draw.step)} * reader.encoder.logits_per_move();
+            const size_t entry =
+                size_t{record.choices.at(draw.step)} * reader.encoder.logits_per_move();
             const Logit logit = record.policy_at(draw.step)[entry].logit;
             label[0] = static_cast<float>(reader.column(draw, entry, logit));
             label[1] = static_cast<float>(draw.mover());
@@ -85,8 +86,8 @@ Target transition(const Game& game, const EncoderInfo& /*encoder*/, int /*count*
 }
 
 const std::map<std::string, Target (*)(const Game&, const EncoderInfo&, int)> kTargets{
-    {"policy", policy}, {"value", value}, {"end_state", end_state}, {"next_states", next_states},
-{"secrets", secrets}, {"transition", transition}};
+    {"policy", policy},           {"value", value},     {"end_state", end_state},
+    {"next_states", next_states}, {"secrets", secrets}, {"transition", transition}};
 
 }  // namespace
 

@@ -1,8 +1,8 @@
 #include "games/core/planes.h"
 
-#include "games/core/hash.h"
-
 #include <cstring>
+
+#include "games/core/hash.h"
 
 namespace polygames {
 

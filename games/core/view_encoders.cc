@@ -95,7 +95,8 @@ std::shared_ptr<const Encoder> with_memory(const std::shared_ptr<const Encoder>&
   return std::make_shared<MemoryEncoder>(view);
 }
 
-std::shared_ptr<const Encoder> others_views(const std::shared_ptr<const Encoder>& view, int players) {
+std::shared_ptr<const Encoder> others_views(const std::shared_ptr<const Encoder>& view,
+                                            int players) {
   return std::make_shared<OthersEncoder>(view, players);
 }
 

@@ -11,6 +11,7 @@ namespace polygames {
 std::shared_ptr<const Encoder> with_memory(const std::shared_ptr<const Encoder>& view);
 
 // The views of the other seats, in their order of play: see Game::secrets.
-std::shared_ptr<const Encoder> others_views(const std::shared_ptr<const Encoder>& view, int players);
+std::shared_ptr<const Encoder> others_views(const std::shared_ptr<const Encoder>& view,
+                                            int players);
 
 }  // namespace polygames

@@ -21,7 +21,7 @@ def mean_return(returns: Sequence[float]) -> Estimate:
 
 
 def mean_estimate(values: Sequence[float], bound: float) -> Estimate:
-    """Of values within `bound` of zero, which may be far smaller. Its interval is about Student's."""
+    """Of values that may be far smaller than their `bound`. Its interval is about Student's."""
     mean, count = statistics.fmean(values), len(values)
     if count < 2:
         return Estimate(mean, -bound, bound)

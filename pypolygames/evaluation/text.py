@@ -63,9 +63,9 @@ def describe_exploitability(summary: Summary) -> str:
         how = f"exactly, over {summary['information_sets']:,} information sets"
         return f"{name}: exploitability {value:.4f}, {how}"
     return (
-        f"{name}: exploitability at least {summary['lower_bound']:.4f}. A response that was trained "
-        f"against it gains {value:+.4f} (95% interval {interval(summary, 'exploitability', '+.4f')})"
-        "; a better one may gain more"
+        f"{name}: exploitability at least {summary['lower_bound']:.4f}\n"
+        f"  A response that was trained against it gains {value:+.4f} (95% interval "
+        f"{interval(summary, 'exploitability', '+.4f')}). A better one may gain more"
     )
 
 

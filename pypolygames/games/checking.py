@@ -109,7 +109,8 @@ def _check_views(adapter: RulesAdapter, rng: random.Random, poll: Poll, resumed:
     elif (fact := find_hidden_fact(adapter, rng, poll)) and fact.is_certain:
         message = (
             f"{adapter.name} hides something, too seldom to be noticed each time: set "
-            f"hides_information = True or, if all players know it, add it to planes(). {fact.example}"
+            f"hides_information = True or, if all players know it, add it to planes(). "
+ f"{fact.example}"
         )
     else:
         message = None

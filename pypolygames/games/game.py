@@ -107,7 +107,9 @@ class State:
     def seen_by(self, player: int) -> str:
         """The picture, with only what that player can see."""
         if player not in range(self._game.players):
-            raise UserError(f"player must be from 0 to {self._game.players - 1}, not {player!r:.40}")
+            raise UserError(
+                f"player must be from 0 to {self._game.players - 1}, not {player!r:.40}"
+            )
         if not self._game.hides_information:
             return str(self)
         return draw(_core.board_seen_by(self._core, player))

@@ -63,7 +63,9 @@ def _why_not(game: Any) -> str | None:
 
 def _hides_information(game: Any) -> bool:
     kind = game.get_type()
-    return bool(kind.information.name != "PERFECT_INFORMATION" or kind.dynamics.name != "SEQUENTIAL")
+    return bool(
+        kind.information.name != "PERFECT_INFORMATION" or kind.dynamics.name != "SEQUENTIAL"
+    )
 
 
 def _recalls(game: Any) -> bool:
@@ -91,7 +93,9 @@ class OpenSpielAdapter(GameAdapter):
         self._least, self._most = self._utilities()
         _units[self.name] = (self._most - self._least) / 2
         actions, recalls = game.num_distinct_actions(), not self.needs_memory
-        shape = game.information_state_tensor_shape() if recalls else game.observation_tensor_shape()
+        shape = (
+            game.information_state_tensor_shape() if recalls else game.observation_tensor_shape()
+        )
         self.max_actions = max(actions, game.max_chance_outcomes())
         self.shape = math.prod(shape), 1, 1
         if len(shape) in (2, 3) and not self.hides_information and max(shape[-2:]) <= _LONGEST_SIDE:

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 MOST_PARAMETERS = 100_000_000  # with its optimiser's state, about what a checkpoint may hold
 BYTES_TO_BUILD = 12  # for each parameter: it is built, and then tried, from a copy
-MANY_NUMBERS = 32
+MANY_NUMBERS, FEW_INPUTS = 32, 200
 SHALLOW_BLOCKS, MOST_SHALLOW_SIDE = 2, 8
 # What the default network is, in the terms of Polygames' models.
 _DEFAULT_AS_ZOO = dataclasses.asdict(ZooSettings(nb_layers_per_net=2, bn=True)) | {"fcsize": None}
@@ -104,7 +104,7 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
     side = max(encoder.width, encoder.height)
     tiny = encoder.width * encoder.height <= 16
     if side == 1 and game.hides_information:  # it takes many more steps, and a critic's too
-        blocks, channels = (3, 256) if device == "cuda" else (2, 128)
+        blocks, channels = (3, 256) if device == "cuda" else (2, 64 if encoder.channels <= FEW_INPUTS else 128)
     elif side == 1:  # flat inputs
         blocks, channels = (4, 256) if device == "cuda" else (3, 96)
     elif encoder.number_planes > MANY_NUMBERS:  # hands and counters need channels of their own

@@ -1,6 +1,7 @@
-"""The default network for inputs with no board, with matrix products for its convolutions.
+"""The default network for inputs with no board, as mirror descent trains it.
 
-They have the same weights, and take half the time.
+Its convolutions are matrix products, which take half the time. Batch norm keeps the statistics that
+it has: those of a batch would make a mixed strategy depend on the other games in it.
 """
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pypolygames.models.layers import ConvNorm
-from pypolygames.models.resnet import ResNet
+from pypolygames.models.resnet import Block, ResNet
 
 
 def supports(module: nn.Module) -> bool:
@@ -19,21 +20,25 @@ def supports(module: nn.Module) -> bool:
 class _Dense(nn.Module):
     def __init__(self, layer: ConvNorm) -> None:
         super().__init__()
-        self.weight, self.norm = layer.conv.weight, layer.norm
+        norm = layer.norm
+        assert norm.running_mean is not None and norm.running_var is not None
+        self.weight, self.gain, self.shift = layer.conv.weight, norm.weight, norm.bias
+        self.mean, self.variance, self.epsilon = norm.running_mean, norm.running_var, norm.eps
 
     def forward(self, features: Tensor) -> Tensor:
-        sums = functional.linear(features, self.weight.flatten(1))
-        normed: Tensor = self.norm(sums[:, :, None, None])
-        return normed.flatten(1)
+        scale = self.gain * torch.rsqrt(self.variance + self.epsilon)
+        weight = self.weight.flatten(1) * scale[:, None]
+        return functional.linear(features, weight, self.shift - self.mean * scale)
 
 
 class _Block(nn.Module):
-    def __init__(self, first: ConvNorm, second: ConvNorm) -> None:
+    def __init__(self, block: nn.Module) -> None:
         super().__init__()
-        self.first, self.second = _Dense(first), _Dense(second)
+        assert isinstance(block, Block)
+        self.first, self.second = _Dense(block.first), _Dense(block.second)
 
     def forward(self, trunk: Tensor) -> Tensor:
-        return torch.relu(self.second(torch.relu(self.first(trunk))) + trunk)
+        return torch.relu_(self.second(torch.relu_(self.first(trunk))).add_(trunk))
 
 
 class FlatView(nn.Module):
@@ -43,7 +48,7 @@ class FlatView(nn.Module):
         super().__init__()
         assert isinstance(module, ResNet) and module.dense_policy is not None
         self.stem = _Dense(module.stem)
-        self.blocks = nn.Sequential(*(_Block(own.first, own.second) for own in module.blocks))
+        self.blocks = nn.Sequential(*map(_Block, module.blocks))
         self.policy, self.dense_policy = module.policy, module.dense_policy
         self.value_hidden, self.value = module.value_hidden, module.value
         self.foresight = module.foresight

@@ -59,7 +59,13 @@ class ResNet(nn.Module):
     Flat inputs are a board of one cell, on which this is a residual network of dense layers.
     """
 
-    def __init__(self, game: _core.Game, encoder: _core.Encoder, settings: ModelSettings, more_inputs: int = 0) -> None:
+    def __init__(
+        self,
+        game: _core.Game,
+        encoder: _core.Encoder,
+        settings: ModelSettings,
+        more_inputs: int = 0,
+    ) -> None:
         super().__init__()
         blocks, channels = settings.blocks, settings.channels
         cells = encoder.width * encoder.height

@@ -147,7 +147,7 @@ class LearnerSettings:
         within=(0, 1),
     )
     magnet_weight: float = setting(
-        0.1,
+        0.15,
         "where information is hidden: how strongly the policy is at first drawn towards even play",
         within=(0, 100),
     )
@@ -204,7 +204,9 @@ class SelfPlaySettings:
     sample_ratio: float = setting(
         AUTO, "positions trained on for each one played; 0 for no throttle", within=(0, 10**4)
     )
-    sync_period: int = setting(20, "steps between weight pushes; 10 where information is hidden", within=(1, 10**9))
+    sync_period: int = setting(
+        20, "steps between weight pushes; 10 where information is hidden", within=(1, 10**9)
+    )
     replay_warmup: int = setting(AUTO, "positions played before learning", within=(1, 10**10))
     replay_capacity: int = setting(
         AUTO, "the most positions in the replay buffer", within=(1, 10**10)

@@ -145,7 +145,9 @@ class SeatEngine(Engine):
                 raise CancelledError
 
         if isinstance(self.player, NetworkPlayer):
-            budget = dataclasses.replace(budget, simulations=min(budget.simulations, _MOST_ROLLOUTS))
+            budget = dataclasses.replace(
+                budget, simulations=min(budget.simulations, _MOST_ROLLOUTS)
+            )
         agent = self.player.with_budget(budget).search_agent(self.game)
         return _core.analyze(agent, [state], self._random.getrandbits(64), poll)[0]
 

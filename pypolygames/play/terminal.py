@@ -42,7 +42,9 @@ _WIPE = "\x1b[H\x1b[2J\x1b[3J"  # the screen, and what has scrolled off it
 
 
 class TerminalSession:
-    def __init__(self, engine: Engine, settings: SeatSettings, people: int = 1, *, typed_chance: bool) -> None:
+    def __init__(
+        self, engine: Engine, settings: SeatSettings, people: int = 1, *, typed_chance: bool
+    ) -> None:
         if people > engine.game.players:
             raise UserError(f"--people is {people}, and the game has {engine.game.players} seats")
         self._engine, self._game, self._settings = engine, engine.game, settings

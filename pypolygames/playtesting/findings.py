@@ -77,11 +77,11 @@ def _luck(test: Playtest) -> Iterator[str]:
     else:
         yield f"no skill was found: against random play, the trained player's lead is {gain}."
     if not test.best.has_chance:
-        yield "there is no luck of the deal: equal players' results vary by their own choices alone."
+        yield "there is no luck of the deal: results vary by the players' own choices alone."
     elif share:
         yield (
-            f"between equal players, the luck of the deal explains {percent(share)} of the variance "
-            "of the results, and their own choices the rest."
+            f"between equal players, the luck of the deal explains {percent(share)} of the "
+            "variance of the results, and their own choices the rest."
         )
 
 

@@ -1,7 +1,6 @@
 """Luck and skill in a game that hides information, from deals that are played more than once."""
 
 import dataclasses
-import itertools
 import math
 import statistics
 import time
@@ -59,8 +58,14 @@ def measure_luck(searcher: Searcher, deadline: float, seed: int) -> tuple[Luck, 
     if has_opponents(searcher.game):
         result = match(1 / 4, trained, random)
         lead, replays = result.lead(), match(1 / 3, trained, trained).games
-        leads = [own.own_return - team_return(own.outcome.returns, own.seats_of(1)) for own in result.games]
-        pairs = [(a.outcome.returns, b.outcome.returns) for a, b in zip(replays[::2], replays[1::2], strict=False)]
+        leads = [
+            own.own_return - team_return(own.outcome.returns, own.seats_of(1))
+            for own in result.games
+        ]
+        pairs = [
+            (a.outcome.returns, b.outcome.returns)
+            for a, b in zip(replays[::2], replays[1::2], strict=False)
+        ]
         over_mcts = match(1, trained, mcts).lead()
     else:
         ours = match(1 / 4, trained)
@@ -68,7 +73,9 @@ def measure_luck(searcher: Searcher, deadline: float, seed: int) -> tuple[Luck, 
         lead, pairs = mean_estimate(leads, 2), []
         over_mcts = mean_estimate(_leads(ours, match(1, mcts)), 2)
 
-    elo = Estimate(*(to_elo(min(max(own, 0.001), 0.999)) for own in dataclasses.astuple(_score(lead))))
+    elo = Estimate(
+        *(to_elo(min(max(own, 0.001), 0.999)) for own in dataclasses.astuple(_score(lead)))
+    )
     depth = Depth({0: Estimate(0, 0, 0), RAW_POLICY: elo}, Estimate(0, 0, 0), _score(over_mcts))
     return Luck(lead, statistics.pstdev(leads), _share_of_chance(pairs)), depth
 

@@ -65,7 +65,11 @@ def rolled_out_first_moves(searcher: Searcher, deadline: float) -> dict[str, flo
         state = _core.State(searcher.game)
         while state.player == _core.CHANCE:
             state.play(state.random_move(rng.getrandbits(64)))
-        results = searcher.search([state], DEAL_SIMULATIONS, rng.getrandbits(64)) if state.player >= 0 else []
+        results = (
+            searcher.search([state], DEAL_SIMULATIONS, rng.getrandbits(64))
+            if state.player >= 0
+            else []
+        )
         for own in (own for result in results for own in result.candidates if own.visits):
             by_move[own.move].append(own.value)
         if time.monotonic() > deadline:

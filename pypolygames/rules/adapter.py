@@ -270,9 +270,16 @@ class RulesAdapter(GameAdapter):
 
     def _lay_out_secrets(self, planes: FieldPlanes) -> None:
         seen, secret = planes
-        self.secret_rules, self.secret_planes = secret.rules, (len(secret.bits), len(secret.numbers))
+        self.secret_rules, self.secret_planes = (
+            secret.rules,
+            (len(secret.bits), len(secret.numbers)),
+        )
         marks = [None] * (self.bit_planes - len(seen.bits))  # of where moves are legal
-        self.things = (*map(seen.things.get, seen.bits), *marks, *map(seen.things.get, seen.numbers))
+        self.things = (
+            *map(seen.things.get, seen.bits),
+            *marks,
+            *map(seen.things.get, seen.numbers),
+        )
 
     def _is_mostly_board(self) -> bool:
         return 2 * sum(own.size for own in self.space.boards) > len(store_of(self.rules))

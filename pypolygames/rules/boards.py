@@ -20,7 +20,11 @@ class BoardField(Each):
     is_hexagonal = False
 
     def __init__(
-        self, places: Mapping[Any, Cell], links: Mapping[Any, Sequence[Any]], holds: Field | None, seen_by: str | None
+        self,
+        places: Mapping[Any, Cell],
+        links: Mapping[Any, Sequence[Any]],
+        holds: Field | None,
+        seen_by: str | None,
     ) -> None:
         super().__init__(places, Owner() if holds is None else holds, seen_by=seen_by)
         self.cells, self.places, self._links = self.keys, dict(places), links
@@ -87,7 +91,9 @@ class Grid(BoardField):
 class Hexagon(Grid):
     """A hexagon of hexagons, with so many to a side: a square of them, less two corners."""
 
-    def __init__(self, side: int, holds: Field | None = None, *, seen_by: str | None = None) -> None:
+    def __init__(
+        self, side: int, holds: Field | None = None, *, seen_by: str | None = None
+    ) -> None:
         _check_sides(size := 2 * side - 1)
         square = itertools.product(range(size), range(size))
         corners = [cell for cell in square if abs(sum(cell) - size + 1) >= side]
@@ -99,7 +105,9 @@ class Track(BoardField):
 
     wraps = False
 
-    def __init__(self, length: int, holds: Field | None = None, *, seen_by: str | None = None) -> None:
+    def __init__(
+        self, length: int, holds: Field | None = None, *, seen_by: str | None = None
+    ) -> None:
         _check_sides(length, most=4 * MOST_SIDE)
         cells = range(length)
         links = {cell: tuple(own for own in (cell - 1, cell + 1) if own in cells) for cell in cells}

@@ -1,7 +1,8 @@
 """The network's planes, from the fields. Networks depend on every detail here.
 
 What has a place is a plane of bits, and all else is a number for the whole board. Seats are counted
-from the viewer, and what it cannot see is set apart, for the critic. C++ reads a store by the rules that are worked out here.
+from the viewer, and what it cannot see is set apart, for the critic.
+C++ reads a store by the rules that are worked out here.
 """
 
 import collections
@@ -14,7 +15,18 @@ from pypolygames.errors import UserError
 from pypolygames.rules.boards import BoardField, Graph, Track
 from pypolygames.rules.cells import Cell, Turn
 from pypolygames.rules.declared import Layout
-from pypolygames.rules.fields import Choice, Each, Field, Number, Owner, PerPlayer, Piece, Pile, Scalar, Stack
+from pypolygames.rules.fields import (
+    Choice,
+    Each,
+    Field,
+    Number,
+    Owner,
+    PerPlayer,
+    Piece,
+    Pile,
+    Scalar,
+    Stack,
+)
 from pypolygames.rules.hosted import PlaneRule
 from pypolygames.rules.policy_layout import fixed_order
 from pypolygames.rules.space import Space
@@ -92,7 +104,10 @@ def field_planes(
 ) -> FieldPlanes:
     """`facings` has, for each player, how it sees the board."""
     readings = [
-        [*_Reader(layout, space, seat, turn, veils[seat]).read_all(), *_landmarks(space, symmetries)]
+        [
+            *_Reader(layout, space, seat, turn, veils[seat]).read_all(),
+            *_landmarks(space, symmetries),
+        ]
         for seat, turn in enumerate(facings)
     ]
     seen = [[own for own in viewer if not own.is_secret] for viewer in readings]
@@ -131,7 +146,9 @@ class _Reader:
                 yield from self._read(
                     part, *((key, (field, name)) if is_board else ((*key, seen), place))
                 )
-                if isinstance(field, Stack) and (self._veil.hides(part) or part.at in self._veil.owners):
+                if isinstance(field, Stack) and (
+                    self._veil.hides(part) or part.at in self._veil.owners
+                ):
                     yield from self._bit((*key, seen, "any"), place, part.at, 1, _ANY)
 
     def _one_of(self, field: Scalar, key: Key, place: Any) -> Iterator[_Reading]:

@@ -87,7 +87,9 @@ class Scalar(Field):
 class Number(Scalar):
     """A whole number from `low` to `high`. By default it starts at the one nearest to zero."""
 
-    def __init__(self, low: int, high: int, *, start: int | None = None, seen_by: str | None = None) -> None:
+    def __init__(
+        self, low: int, high: int, *, start: int | None = None, seen_by: str | None = None
+    ) -> None:
         super().__init__(seen_by=seen_by)
         if not (
             isinstance(low, int) and isinstance(high, int) and -(10**9) <= low <= high <= 10**9
@@ -123,7 +125,9 @@ class Flag(Scalar):
 class Choice(Scalar):
     """One of these values, or None. They may be the cells of a board: give the board itself."""
 
-    def __init__(self, values: Iterable[Hashable], *, start: Hashable = None, seen_by: str | None = None) -> None:
+    def __init__(
+        self, values: Iterable[Hashable], *, start: Hashable = None, seen_by: str | None = None
+    ) -> None:
         super().__init__(seen_by=seen_by)
         self.board, values = _cells_if_board(values)
         self.values, self.start = tuple(dict.fromkeys([None, *values])), start
@@ -172,7 +176,9 @@ class Each(Field):
     parts: dict[Any, Field]
     wraps = True  # as a list does, at a negative index
 
-    def __init__(self, keys: int | Iterable[Hashable], holds: Field, *, seen_by: str | None = None) -> None:
+    def __init__(
+        self, keys: int | Iterable[Hashable], holds: Field, *, seen_by: str | None = None
+    ) -> None:
         super().__init__(seen_by=seen_by)
         self.is_list = isinstance(keys, int)
         self.keys = range(keys) if isinstance(keys, int) else tuple(dict.fromkeys(_in_order(keys)))
@@ -251,7 +257,11 @@ class Pile(Each):
     """Cards or tiles in no order. `cards` is all that it could hold at once, repeats included."""
 
     def __init__(
-        self, cards: Iterable[Hashable] | Mapping[Any, int], *, full: bool = False, seen_by: str | None = None
+        self,
+        cards: Iterable[Hashable] | Mapping[Any, int],
+        *,
+        full: bool = False,
+        seen_by: str | None = None,
     ) -> None:
         self.board, cards = _cells_if_board(cards)
         self.most, self.is_full = collections.Counter(cards), full
@@ -272,7 +282,9 @@ class Pile(Each):
 class Dice(Pile):
     """A pile of the faces that up to `count` dice show. `sides` may also list the faces."""
 
-    def __init__(self, count: int, sides: int | Iterable[Hashable] = 6, *, seen_by: str | None = None) -> None:
+    def __init__(
+        self, count: int, sides: int | Iterable[Hashable] = 6, *, seen_by: str | None = None
+    ) -> None:
         self.count = count
         self.faces = tuple(range(1, sides + 1) if isinstance(sides, int) else _in_order(sides))
         super().__init__(dict.fromkeys(self.faces, count), seen_by=seen_by)
@@ -287,7 +299,13 @@ class Dice(Pile):
 class Stack(Each):
     """A list of up to `height` things, from the bottom up. By default they are players' pieces."""
 
-    def __init__(self, height: int, holds: Choice | Owner | Piece | None = None, *, seen_by: str | None = None) -> None:
+    def __init__(
+        self,
+        height: int,
+        holds: Choice | Owner | Piece | None = None,
+        *,
+        seen_by: str | None = None,
+    ) -> None:
         if not isinstance(holds, Choice | Owner | Piece | None):
             raise TypeError("a Stack holds a Choice, an Owner or a Piece")
         super().__init__(height, holds or Owner(), seen_by=seen_by)

@@ -146,7 +146,9 @@ class _TwinGames:
         return None
 
     def _given_away(self, player: int, own: Entry, twin: Entry) -> str | None:
-        opening = f"{self._adapter.name} gives a secret away. Player {player} sees the same in these"
+        opening = (
+            f"{self._adapter.name} gives a secret away. Player {player} sees the same in these"
+        )
         if player == own[1] and (ours := self._names(own)) != (theirs := self._names(twin)):
             only = (sorted(names)[:_MOST_MOVES_SHOWN] for names in (ours - theirs, theirs - ours))
             remarks = (f"where it also has {' '.join(names)}" * bool(names) for names in only)

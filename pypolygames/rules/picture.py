@@ -206,7 +206,9 @@ class _Painter:
             parts = [*field.parts.values()][: len(value)]
             is_open = not (_is_label(field.first) or any(map(self._is_hidden, parts)))
             owners = [getattr(own, "owner", own) for own in value] if is_open else []
-            mark.labels += ["?"] * (self._is_hidden(field.first) and not isinstance(field.first, Piece))
+            mark.labels += ["?"] * (
+                self._is_hidden(field.first) and not isinstance(field.first, Piece)
+            )
             mixed = "".join(STONES[own] for own in owners[:-1]) if len(set(owners)) > 1 else ""
             mark.labels += [mixed or str(len(value))] * (len(value) > 1)
             return

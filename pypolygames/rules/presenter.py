@@ -70,5 +70,7 @@ class Presenter:
             return board.BoardDescription(str(drawn).splitlines() or [""], scores=scores)
         if self.drawn_space:
             veil = _NO_VEIL if viewer is None else self.veils[viewer]
-            return picture.draw(rules, self.drawn_space, self.seats, veil, scores)._replace(scores=scores)
+            return picture.draw(rules, self.drawn_space, self.seats, veil, scores)._replace(
+                scores=scores
+            )
         return None

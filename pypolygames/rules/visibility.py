@@ -6,7 +6,17 @@ from typing import Any
 
 from pypolygames.errors import UserError
 from pypolygames.rules.declared import Layout
-from pypolygames.rules.fields import Each, Field, Owner, PerPlayer, Piece, Pile, Scalar, Stack, Store
+from pypolygames.rules.fields import (
+    Each,
+    Field,
+    Owner,
+    PerPlayer,
+    Piece,
+    Pile,
+    Scalar,
+    Stack,
+    Store,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +57,9 @@ def veils_of(layout: Layout, teams: Sequence[int]) -> list[Veil]:
     def sees(viewer: int, seen_by: str, owner: int) -> bool:
         if seen_by == "team":
             return teams[viewer] == teams[owner]
-        return {"all": True, "owner": viewer == owner, "others": viewer != owner}.get(seen_by, False)
+        return {"all": True, "owner": viewer == owner, "others": viewer != owner}.get(
+            seen_by, False
+        )
 
     veils = []
     for viewer in seats:

@@ -223,7 +223,9 @@ class Run:
         log.info("device     %s", resources)
         log.info("evaluator  %s", self.self_play.actors.backend)
         if state.spec.game.hides_information:
-            log.info("method     magnetic mirror descent with a critic, as the game hides information")
+            log.info(
+                "method     magnetic mirror descent with a critic, as the game hides information"
+            )
         log.info("network    %s, %s parameters", state.spec, f"{state.spec.parameter_count:,}")
         log.info(
             "folder     %s (%s)", config.folder.path, resuming if state.resumed else "a new run"

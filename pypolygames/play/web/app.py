@@ -1,6 +1,6 @@
 """The routes. The server keeps no game: each request carries its own moves.
 
-Where information is hidden, a reply has only what the request's `seat` may know, and moves are sealed.
+Where information is hidden, moves are sealed, and a reply has only what its `seat` may know.
 """
 
 import base64
@@ -146,7 +146,9 @@ def _last_sealed(state: _core.State) -> str:
 
 
 def _viewer(game: _core.Game, state: _core.State, fields: Fields) -> int:
-    if (seat := _field({"seat": max(state.player, 0)} | fields, "seat", int)) in range(game.players):
+    if (seat := _field({"seat": max(state.player, 0)} | fields, "seat", int)) in range(
+        game.players
+    ):
         return seat
     raise UserError(f"seat must be from 0 to {game.players - 1}")
 

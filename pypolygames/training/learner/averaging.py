@@ -14,7 +14,7 @@ _RAMP_STEPS = 10  # early weights are soon outdone, so at first it reaches back 
 
 
 class WeightAverage:
-    def __init__(self, source: nn.Module, decay: float, trunk: NativeTrunk | None = None) -> None:
+    def __init__(self, source: nn.Module, decay: float, trunk: NativeTrunk | None = None, *, keeps_statistics: bool = False) -> None:
         """With the source's native `trunk`, statistics are measured natively too."""
         self.module = copy.deepcopy(source).requires_grad_(False)
         self._measured = _NativeStatistics(self.module, trunk) if trunk else self.module
@@ -22,7 +22,7 @@ class WeightAverage:
         self._weights = list[Tensor](self.module.parameters()), list[Tensor](source.parameters())
         self._decay = decay
         self._recent: collections.deque[Tensor] = collections.deque(maxlen=STATISTICS_BATCHES)
-        self._matched = True
+        self._matched, self._keeps_statistics = True, keeps_statistics
 
     @torch.no_grad()
     def update(self, planes: Tensor) -> None:
@@ -31,7 +31,7 @@ class WeightAverage:
         decay = min(self._decay, self.steps / (self.steps + _RAMP_STEPS))
         torch._foreach_lerp_(*self._weights, 1 - decay)
         self._recent.append(planes)
-        self._matched = False
+        self._matched = self._keeps_statistics
 
     def matched(self) -> nn.Module:
         """With batch norm's statistics measured for these weights: the learner's would not fit."""

@@ -25,7 +25,6 @@ from pypolygames.training.learner.optimizers import Optimizers
 from pypolygames.training.learner.views import quickest_view
 
 CRITIC_LABELS = {"secrets": 1, "transition": 1}  # see cpp/selfplay/targets.cc
-LR_FACTOR = 2.0  # it must keep up with the policy
 LEAST_SHARE = 0.01  # of a move, in an importance weight
 CORRECTION = 0.5  # all of it would leave no bias, and none no noise
 
@@ -44,7 +43,9 @@ class Critic:
         self._lambda, self._layout = settings.value_lambda, training_layout(device)
         # Returns may be far smaller than 1, as in poker, where few games are for all the chips.
         self._unit = ranks.gather(survey_of(game).spread)[0]
-        size = dataclasses.asdict(spec.model) if spec.family.grows else default_size(game, device.type)
+        size = (
+            dataclasses.asdict(spec.model) if spec.family.grows else default_size(game, device.type)
+        )
         shape = ModelSpec.default(game, size["blocks"], size["channels"]).model
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(0)
@@ -54,7 +55,7 @@ class Critic:
         view, self.native = quickest_view(module, settings)
         self._view = ranks.share_gradients(view, device)
         self._optimizers = (
-            NativeOptimizers(self.native, settings) if self.native else Optimizers(module, settings)
+            NativeOptimizers(module, settings, self.native) if device.type == "cpu" else Optimizers(module, settings)
         )
 
     def judge(self, batch: Mapping[str, Tensor], policy: Tensor, lr: float) -> Verdict:
@@ -84,7 +85,7 @@ class Critic:
 
         loss = torch.nn.functional.mse_loss(expected, targets)
         self._optimizers.backward(loss)
-        if self._optimizers.step(LR_FACTOR * lr) is None:
+        if self._optimizers.step(lr) is None:
             self._buffers.undo()
         return Verdict(corrected, self._label((targets * self._unit).clamp(-1, 1)), loss.detach())
 
@@ -124,7 +125,7 @@ class Critic:
 def lambda_returns(
     values: Tensor, expected: Tensor, traces: Tensor, is_last: Tensor, returns: Tensor
 ) -> Tensor:
-    """Retrace's targets (Munos et al., 2016), by seat, for rows that are the steps of games in turn.
+    """Retrace's targets (Munos et al., 2016), by seat. The rows are the steps of games, in order.
 
     `expected` is the value after the move that was played. A game that the batch cuts short ends
     with that.

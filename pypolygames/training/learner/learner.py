@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.devices import is_cuda, training_layout, wait_for
 from pypolygames.inference.graphs import between_captures
-from pypolygames.models import torchscript
+from pypolygames.models import flat_view, torchscript
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk, NativeView
 from pypolygames.models.own_losses import extra_losses
@@ -19,14 +19,14 @@ from pypolygames.params.train import LearnerSettings
 from pypolygames.training.control.ranks import SINGLE_PROCESS, Ranks
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.averaging import WeightAverage
-from pypolygames.training.learner.mirror_descent import MirrorDescent
 from pypolygames.training.learner.flat import UndoableBuffers
 from pypolygames.training.learner.graphed_step import GraphedStep
 from pypolygames.training.learner.loss import losses, with_total
+from pypolygames.training.learner.mirror_descent import MirrorDescent
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
 from pypolygames.training.learner.recovery import DivergenceRecovery, is_sound
-from pypolygames.training.learner.views import learns_natively, quickest_view, torch_view
+from pypolygames.training.learner.views import learns_natively, torch_view
 
 PROBE_POSITIONS = 8  # of the latest batch, on which weights are tried before they leave
 
@@ -48,7 +48,7 @@ class Learner:
     ) -> None:
         self._settings, self._device, self._ranks = settings, device, ranks
         self._stopwatch, self._while_compiling = stopwatch, while_compiling
-        self._threads, self._lr, self._pull = 1, 0.0, 0.0
+        self._threads, self._lr, self._annealing = 1, 0.0, 1.0
         self._graphed: GraphedStep | None = None
         self._load(start)
 
@@ -70,14 +70,15 @@ class Learner:
         native = learns_natively(module, settings, device)
         self._native = NativeTrunk(module, threads=self._threads) if native else None
         decay = settings.weight_averaging
-        self._average = WeightAverage(module, decay, self._native) if decay else None
         hides = start.spec.game.hides_information
+        is_flat = hides and flat_view.supports(module)
+        self._average = (
+            WeightAverage(module, decay, self._native, keeps_statistics=is_flat) if decay else None
+        )
         if self._native:
             view = torchscript.script(NativeView(self._native))
-        elif hides and not settings.compile:
-            view, _ = quickest_view(module, settings)
         else:
-            view = torch_view(module, settings, device)
+            view = torch_view(flat_view.FlatView(module) if is_flat else module, settings, device)
         self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
         self._compiled_for = torch.Size()  # the shape of the planes
         self._buffers = UndoableBuffers(list(module.buffers()))
@@ -87,8 +88,8 @@ class Learner:
         self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp and not native)
         scales_loss = settings.amp and dtype == torch.float16
         self._optimizers = (
-            NativeOptimizers(self._native, settings)
-            if self._native
+            NativeOptimizers(module, settings, self._native)
+            if self._native or (is_flat and device.type == "cpu")
             else Optimizers(module, settings, scales_loss=scales_loss)
         )
         self._mirror = MirrorDescent(module, start.spec, settings, device, ranks) if hides else None
@@ -111,13 +112,15 @@ class Learner:
             self._graphed.close()
         self._graphed = None
 
-    def step(self, batch: Mapping[str, Tensor], lr: float, annealing: float = 1.0) -> dict[str, Tensor] | None:
+    def step(
+        self, batch: Mapping[str, Tensor], lr: float, annealing: float = 1.0
+    ) -> dict[str, Tensor] | None:
         """The losses and gradient norm. If one is not finite it learns nothing from them.
 
         It then gives None, if it can tell without waiting for a device.
         """
         self._lr = lr * self._recovery.lr_scale
-        self._pull = annealing * self._settings.magnet_weight
+        self._annealing = annealing
         self._probe = batch["planes"][:PROBE_POSITIONS]
         if self._equivariance and self._equivariant_steps_left <= 0:
             self._forget_graph()
@@ -153,7 +156,7 @@ class Learner:
             with self._autocast:
                 outputs = self._view(batch["planes"])
             if self._mirror and self._mirror.applies_to(batch):
-                parts, gauges = self._mirror.losses(outputs, batch, self._lr, self._pull)
+                parts, gauges = self._mirror.losses(outputs, batch, self._lr, self._annealing)
             else:
                 parts, gauges = losses(outputs, batch, self._targets), {}
             parts |= extra_losses(self.module, outputs, batch)

@@ -19,8 +19,7 @@ from pypolygames.training.learner.critic import Critic
 from pypolygames.training.learner.loss import losses
 from pypolygames.training.learner.views import quickest_view
 
-MOVING_MAGNET_WEIGHT, MOVING_MAGNET_STEPS = 0.5, 200
-PROXIMITY_WEIGHT = 1.0  # of the divergence from the policy that played
+MOVING_MAGNET_WEIGHT, MOVING_MAGNET_STEPS = 2.0, 25  # it lags so far at first, and then more
 LEAST_SHARE = 1e-4
 
 
@@ -33,9 +32,10 @@ class MirrorDescent:
         device: torch.device,
         ranks: Ranks,
     ) -> None:
+        self._even_weight = settings.magnet_weight
         self._critic = Critic(spec, settings, device, ranks)
         self._others: Sequence[Target] = [own for own in spec.targets if own.name != "policy"]
-        # It is run in training mode, so that it needs no statistics of its own.
+        # It is run as the policy is trained, so that it needs no statistics of its own.
         self._magnet = copy.deepcopy(module).requires_grad_(False)
         self._magnet_view, self._native = quickest_view(self._magnet, settings)
         self._weights = list[Tensor](self._magnet.parameters()), list[Tensor](module.parameters())
@@ -46,22 +46,20 @@ class MirrorDescent:
         return "transition" in batch
 
     def losses(
-        self, outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor], lr: float, pull: float
+        self, outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor], lr: float, annealing: float
     ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """With measures that are no part of the total. The critic takes its own step here."""
         log_policy = legal_logits(outputs["policy"].float(), batch).log_softmax(1)
         policy = log_policy.detach().exp()
         verdict = self._critic.judge(batch, policy, lr)
         with torch.no_grad():
-            torch._foreach_lerp_(*self._weights, 1 / MOVING_MAGNET_STEPS)
+            torch._foreach_lerp_(*self._weights, annealing / MOVING_MAGNET_STEPS)
             earlier = legal_logits(self._magnet_view(batch["planes"])["policy"], batch)
-            played = batch["policy"].clamp_min(LEAST_SHARE / 10).log()
             step = (
                 verdict.advantages
                 # From KL(even play, policy), which unlike the entropy lets no move die out.
-                + pull / (batch["legal"].sum(1, keepdim=True) * policy.clamp_min(LEAST_SHARE))
+                + annealing * self._even_weight / (batch["legal"].sum(1, keepdim=True) * policy.clamp_min(LEAST_SHARE))
                 + MOVING_MAGNET_WEIGHT * (earlier.log_softmax(1) - log_policy)
-                + PROXIMITY_WEIGHT * (played - log_policy)
             )
             entropy = -(policy * log_policy).sum(1).mean()
         parts = {"policy_loss": distance_to_step(log_policy, step, batch["legal"])}

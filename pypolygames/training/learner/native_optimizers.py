@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 from pypolygames import _core
@@ -25,10 +25,12 @@ _USES_ADAMW = "muon", "adamw"
 
 
 class NativeOptimizers(Optimizers):
-    """For the trunk's network, on as many threads as the trunk has."""
+    """For the default network on a CPU, on as many threads as its native `trunk` has, or on one."""
 
-    def __init__(self, trunk: NativeTrunk, settings: LearnerSettings) -> None:
-        super().__init__(trunk.module, settings)
+    def __init__(
+        self, module: nn.Module, settings: LearnerSettings, trunk: NativeTrunk | None
+    ) -> None:
+        super().__init__(module, settings)
         self._trunk = trunk
         self._uses_adamw = standard_name(settings.optimizer) in _USES_ADAMW
         self._muon_groups: dict[Tensor, _MuonGroup] = {}  # by their first weights
@@ -80,7 +82,7 @@ class NativeOptimizers(Optimizers):
         )
 
     def _muon_group(self, weights: list[Tensor]) -> "_MuonGroup":
-        group, threads = self._muon_groups.get(weights[0]), self._trunk.threads
+        group, threads = self._muon_groups.get(weights[0]), self._trunk.threads if self._trunk else 1
         if group is None or group.threads != threads:
             gradients = [self._gradients.parts[weight] for weight in weights]
             group = self._muon_groups[weights[0]] = _MuonGroup(weights, gradients, threads)

@@ -8,10 +8,10 @@ from pypolygames.training.control.state import Progress
 
 FINAL_SHARE = 0.02
 STEPS_AT_PEAK = 500  # of a run with no limit, after which it falls as the root of the steps
-# Of mirror descent: the magnet's pull falls as the root of the steps, counted in units of so many,
-# and by this factor more over a run with a limit.
-ANNEALING_STEPS, LAST_ANNEALING = 360, 3
-EXPLORATION = 0.3  # at first, the share of self-play's policy that is spread evenly
+# Of mirror descent: the magnet's pull falls as a power of the steps, counted in units of so many,
+# and by the last factor more over a run with a limit.
+ANNEALING_POWER, ANNEALING_STEPS, LAST_ANNEALING = 0.3, 300, 3
+EXPLORATION = 0.15  # at first, the share of self-play's policy that is spread evenly
 # The share of the peak learning rate, by progress.
 SHAPES: dict[str, Callable[[float], float]] = {
     "trapezoid": lambda progress: min(2 * (1 - progress), 1),
@@ -33,4 +33,4 @@ def learning_rate(settings: LearnerSettings, progress: Progress) -> float:
 def annealing(step: int, progress: Progress) -> float:
     """The share of the first regularisation, and of the first exploration, that is left."""
     left = 1 - progress.fraction * (1 - 1 / LAST_ANNEALING)
-    return left / math.sqrt(1 + step / ANNEALING_STEPS)
+    return left / math.pow(1 + step / ANNEALING_STEPS, ANNEALING_POWER)

@@ -126,7 +126,10 @@ class SelfPlay:
 
     def gauges(self) -> Metrics:
         backend, assembler = self.actors.backend, self.assembler
-        own: Metrics = {"num_rollouts": self.budget.simulations, "board_width": backend.spec.encoder.width}
+        own: Metrics = {
+            "num_rollouts": self.budget.simulations,
+            "board_width": backend.spec.encoder.width,
+        }
         if backend.spec.game.hides_information:
             own = {"exploration": self.exploration, "board_width": own["board_width"]}
         if not assembler.is_warm():

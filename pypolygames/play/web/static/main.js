@@ -82,7 +82,7 @@ function renderVeil() {
   byId("unveil").textContent = `Show ${game.seats[awaited]}'s view`;
   for (const id of SECRET_PARTS) byId(id).replaceChildren();
   byId("status").textContent = `Pass the screen to ${game.seats[awaited]}`;
-  document.body.dataset.turn = "veiled";
+  Object.assign(document.body.dataset, { game: game.label, ply: node.path.length, turn: "veiled" });
   drawn = { storage: drawn.storage };
   return true;
 }

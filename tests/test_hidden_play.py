@@ -72,10 +72,10 @@ def experience(state):
     return theirs.information_state_string(seat)
 
 
-def twins(game, count):
+def twins(game, count, every=1):
     """Pairs of different states that their mover cannot tell apart."""
     pairs = []
-    for seed, state in enumerate(decisions(game, count)):
+    for seed, state in enumerate(decisions(game, count * every)[::every]):
         twin = played(game, _core.drawn_to_fit(state._core, seed).moves())
         assert twin.player == state.player and experience(twin) == experience(state)
         pairs += [(state, twin)] * (twin.moves != state.moves)
@@ -162,7 +162,7 @@ def test_compiled_rules_are_fitted_deep_into_a_game(monkeypatch):
     monkeypatch.setenv("POLYGAMES_INTERPRET", "")
     game = pypolygames.load_game(HEARTS)
     assert not game._core.in_python
-    for state, twin in twins(game, 20):
+    for state, twin in twins(game, 7, every=4):
         assert state.planes().tobytes() == twin.planes().tobytes()
         known = _core.Onlooker(game._core, state.player).names(state._core)
         passes, plays = known[51:63], known[63:]
@@ -228,10 +228,10 @@ def test_the_terminal_shows_a_person_only_their_own_cards(cli, monkeypatch, tric
         "1a",
     ]
 
-    converse(cli, monkeypatch, "load dealt.jsonl\n1a\n\nhistory", *flags, "--people=2")
-    first, second = cli.out.split("your move> ", 1)[1].split("Press Enter")
+    converse(cli, monkeypatch, "\nload dealt.jsonl\n\n1a\n\nhistory", *flags, "--people=2")
+    _, _, first, second = cli.out.split("Press Enter")
     assert "4a" not in first and "4a" in second and "2a" not in second and "1a" not in second
-    for protocol in "gtp", "uci":
+    for protocol in "gtp", "uci", "tp":
         assert "hides information" in cli.refusal(protocol, f"--game={tricks}", "--pure_mcts")
 
 
@@ -251,7 +251,6 @@ def take_turn(page):
 def test_a_whole_game_of_cards_in_an_exported_page(cli, browser, monkeypatch):
     monkeypatch.setattr(levels, "_MOST_SECONDS", 0.1)
     monkeypatch.setenv("POLYGAMES_INTERPRET", "")
-    monkeypatch.setattr("pypolygames.games.checking.check_game", lambda *_, **__: None)
     cli("train", "--game", HEARTS, *TINY, "--num_epoch=0", "--eval_share=0", "--checkpoint_dir=run")
     cli("export", "--game", HEARTS, "--checkpoint=run", "--out=bot.html")
     Path("bot.html").write_text(  # no pause between moves

@@ -68,7 +68,7 @@ InformationSetMcts::Edge& InformationSetMcts::select(Edges& edges, Player mover)
 }
 
 // It plays the most visited move, and draws among equals.
-void InformationSetMcts::conclude(bool /*has_all_worlds*/) {
+void InformationSetMcts::conclude() {
   const auto merit = [&](const Edge& edge) {
     return std::pair(edge.visits, edge.total.returns[view_.seat]);
   };

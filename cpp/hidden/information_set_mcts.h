@@ -25,7 +25,7 @@ class InformationSetMcts final : public SeatSearch {
   size_t worlds_for(int simulations) const override;
   double weigh(const World& /*world*/) override { return 0; }
   void simulate(size_t number, const World& world) override;
-  void conclude(bool has_all_worlds) override;
+  void conclude() override;
 
   Edge& select(Edges& edges, Player mover);
 

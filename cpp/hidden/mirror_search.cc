@@ -10,6 +10,8 @@ namespace {
 constexpr size_t kMostTrials = 6;
 constexpr float kLeastPrior = 0.01f;     // of a move that is tried
 constexpr int kMostRolloutChoices = 80;  // after which the network's value stands for the result
+float kValueShare = getenv("VS") ? atof(getenv("VS")) : 0.35f;
+constexpr float kLeastLeft = 0.3f;
 constexpr double kTremble = 0.03;        // the others are taken to move at random so often
 // Leads are in standard deviations of the return. True ones are taken to be about kUsualLead, and
 // so are trusted by how their noise compares with that. docs/hidden-information.md has the trials.
@@ -93,32 +95,22 @@ void MirrorSearch::simulate(size_t number, const World& /*world*/) {
   Actions legal;
   root.state().legal_actions(legal);
   const Rng luck(rng_.next());
-  std::vector<Query*> playing;
-  for (size_t i = 0; i < trials_.size(); ++i) {
-    Query& own = *playing.emplace_back(&query(i));
+  std::vector<Rollout> rollouts;
+  for (const Trial& trial : trials_) {
+    Query& own = *rollouts.emplace_back(Rollout{&query(rollouts.size())}).query;
     own.position.assign(root);
     own.rng = luck;
-    own.position.apply(*std::ranges::find(legal, view_.keys[trials_[i].place],
+    own.position.apply(*std::ranges::find(legal, view_.keys[trial.place],
                                           [&](Action move) { return root.state().key(move); }));
   }
-  for (int choices = 0; !playing.empty(); ++choices) {
-    std::erase_if(playing, [&](Query* own) { return !play_until_choice(*own); });
-    for (Query* own : playing) batcher_.add(model_, *own);
-    batcher_.evaluate();
-    if (choices == kMostRolloutChoices) break;
-    for (Query* own : playing) {
-      const std::span<const float> policy = softmax(own->logits);
-      const int place = own->rng.weighted(std::ssize(policy), [&](int i) { return policy[i]; });
-      own->position.apply(own->actions[place]);
-    }
-  }
+  roll_out(rollouts);
 
-  const auto return_of = [&](size_t i) -> double { return queries_[i].value.returns[view_.seat]; };
+  const auto return_of = [&](size_t i) -> double { return rollouts[i].value.returns[view_.seat]; };
   double mean = 0;
   for (size_t i = 0; i < trials_.size(); ++i) mean += trials_[i].share * return_of(i);
   for (size_t i = 0; Trial& trial : trials_) {
     const double own = return_of(i);
-    trial.total.add(queries_[i++].value, 1);
+    trial.total.add(rollouts[i++].value, 1);
     trial.squares += own * own;
     trial.leads += own - mean;
     trial.squared_leads += (own - mean) * (own - mean);
@@ -127,14 +119,39 @@ void MirrorSearch::simulate(size_t number, const World& /*world*/) {
   result_.simulations += trials_.size();
 }
 
-// False at the end, whose result is then the query's value.
-bool MirrorSearch::play_until_choice(Query& own) {
-  while (true) {
+// As in TD(lambda), the seat's own later values stand in for part of the result, which is noisier.
+// The others' would not do: they do not know that this hand has made this move.
+void MirrorSearch::roll_out(std::vector<Rollout>& rollouts) {
+  const float usual_share = beliefs().is_exhaustive() ? 0 : kValueShare;
+  std::vector<Rollout*> playing;
+  playing.reserve(rollouts.size());
+  for (Rollout& own : rollouts) playing.push_back(&own);
+  for (int choices = 0; !playing.empty(); ++choices) {
+    std::erase_if(playing, [&](Rollout* own) { return !play_until_choice(*own); });
+    for (Rollout* own : playing) batcher_.add(model_, *own->query);
+    batcher_.evaluate();
+    for (Rollout* own : playing) {
+      Query& asked = *own->query;
+      if (asked.position.state().player() == view_.seat || choices >= 2 * kMostRolloutChoices) {
+        const bool is_last = own->left < kLeastLeft || choices >= kMostRolloutChoices;
+        own->count(asked.value, is_last ? 1 : usual_share);
+      }
+      const std::span<const float> policy = softmax(asked.logits);
+      const int place = asked.rng.weighted(std::ssize(policy), [&](int i) { return policy[i]; });
+      if (own->left > 0) asked.position.apply(asked.actions[place]);
+    }
+  }
+}
+
+// False once the rollout has its whole value.
+bool MirrorSearch::play_until_choice(Rollout& rollout) {
+  Query& own = *rollout.query;
+  while (rollout.left > 0) {
     scratch_.clear();
     own.position.apply_chance(by_odds(own.rng), scratch_);
     const State& state = own.position.state();
     if (state.is_over()) {
-      own.value = Value::exact(state.returns());
+      rollout.count(Value::exact(state.returns()), 1);
       return false;
     }
     state.legal_actions(own.actions);
@@ -142,9 +159,11 @@ bool MirrorSearch::play_until_choice(Query& own) {
     own.rng.next();  // so that later choices have the same luck, whichever moves were forced
     own.position.apply(own.actions.front());
   }
+  return false;
 }
 
-void MirrorSearch::conclude(bool has_all_worlds) {
+void MirrorSearch::conclude() {
+  const bool has_all_worlds = beliefs().is_exhaustive();
   const double rounds = rounds_;
   double mean = 0;
   double squares = 0;
@@ -162,7 +181,10 @@ void MirrorSearch::conclude(bool has_all_worlds) {
              static_cast<double>(trials_.size());
   }
   const double signal = kUsualLead * kUsualLead * variance;
-  const double trust = signal / (signal + noise / rounds / rounds);
+  // Further rounds in the same worlds remove about half of it.
+  const auto worlds = static_cast<double>(beliefs().distinct().size());
+  const double samples = has_all_worlds ? rounds : std::min(rounds, 2 * worlds);
+  const double trust = signal / (signal + noise / rounds / samples);
 
   double total = 0;
   std::vector<double> weights;

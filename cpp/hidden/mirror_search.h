@@ -24,14 +24,26 @@ class MirrorSearch final : public SeatSearch {
     double squared_leads = 0;
   };
 
+  struct Rollout {
+    Query* query;
+    Value value{};
+    float left = 1;  // of the value's weight
+
+    void count(const Value& later, float share) {
+      value.add(later, share * left);
+      left -= share * left;
+    }
+  };
+
   bool prepare(Batcher& batcher) override;
   size_t worlds_for(int simulations) const override;
   double weigh(const World& world) override;
   void simulate(size_t number, const World& world) override;
-  void conclude(bool has_all_worlds) override;
+  void conclude() override;
 
   Query& query(size_t index);
-  bool play_until_choice(Query& own);
+  void roll_out(std::vector<Rollout>& rollouts);
+  bool play_until_choice(Rollout& rollout);
 
   Model& model_;
   Query root_;

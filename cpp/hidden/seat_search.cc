@@ -38,7 +38,7 @@ bool SeatSearch::advance(Batcher& batcher) {
   const size_t number = posterior_.draw();
   simulate(number, beliefs_.worlds()[beliefs_.distinct()[number]]);
   if (std::cmp_less(result_.simulations, budget_.simulations) && !has_used(1)) return true;
-  conclude(beliefs_.is_exhaustive());
+  conclude();
   return false;
 }
 

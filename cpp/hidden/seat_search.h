@@ -32,9 +32,10 @@ class SeatSearch {
   virtual double weigh(const World& world) = 0;
   // In the world that was weighed with this number. It adds to the result's `simulations`.
   virtual void simulate(size_t number, const World& world) = 0;
-  virtual void conclude(bool has_all_worlds) = 0;
+  virtual void conclude() = 0;
 
   const Budget& budget() const { return budget_; }
+  const Beliefs& beliefs() const { return beliefs_; }
 
   const SeatView& view_;
   Rng rng_;

@@ -14,5 +14,6 @@ def run(invocation: Invocation) -> None:
     invocation.refuse_json()
     settings = SeatSettings(**invocation.values)
     with open_engine(settings) as engine:
+        engine.require_open_game()
         original = engine.game.family in layout.FAMILIES and not engine.game.digest
         tp.play_game(engine, settings, layout.place_of if original else tp.place_in_policy)

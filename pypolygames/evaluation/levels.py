@@ -38,6 +38,10 @@ _LADDER = [
     *((0, inverse) for inverse in (0.01, 0.08, 0.16, 0.25, 0.36, 0.5, 0.7, 1.0, 1.4)),
     *((6, 1.4), (24, 1.6), (96, 2.0), (384, 2.5), (TOP.simulations, 4.0)),
 ]
+# Where information is hidden, a sharper policy could be exploited, and matches with a search are
+# too slow. So the ladder ends at the raw policy, and the levels above that are fixed.
+_HIDDEN_LADDER = [(0, inverse) for inverse in (0.01, 0.08, 0.16, 0.25, 0.36, 0.5, 0.7, 1.0)]
+_SEARCHED_LEVELS = [Budget(0), Budget(100), Budget(400), TOP]
 _FIRST_LEVEL_ELO = 100  # above moves that are random but for a win in one
 # A pair's games: as many as these simulations a move allow in all.
 _SIMULATIONS_A_PAIR, _GAMES = 30_000, (40, 300)
@@ -88,12 +92,14 @@ def levels_of(player: NetworkPlayer, poll: Poll = lambda: None) -> list[Budget]:
     path = cache_folder() / file_name(player)
     unfinished = path.with_stem(f"{path.stem}-unfinished")
     pairs = [_PairResults(**own) for own in _read(unfinished).get("pairs", ())]
-    pairs = pairs or [_PairResults() for _ in _LADDER[1:]]
+    pairs = pairs or [_PairResults() for _ in _ladder_for(player)[1:]]
     is_whole, loaded = False, dataclasses.replace(player, search="puct").load()
     with contextlib.closing(loaded), contextlib.suppress(TimeoutError):
         _play_ladder(loaded, pairs, poll)
         is_whole = True
-    levels = space_evenly([0.0, *itertools.accumulate(pair.gain for pair in pairs)])
+    elos = [0.0, *itertools.accumulate(pair.gain for pair in pairs)]
+    hides = player.checkpoint.spec.game.hides_information
+    levels = space_evenly(elos, _HIDDEN_LADDER, _SEARCHED_LEVELS) if hides else space_evenly(elos)
     with contextlib.suppress(OSError):  # they are then measured again the next time
         if is_whole:
             _write(path, {"levels": list(map(vars, levels))})
@@ -113,17 +119,26 @@ def known_levels(player: NetworkPlayer) -> list[Budget] | None:
 
 def file_name(player: NetworkPlayer) -> str:
     game = player.checkpoint.spec.game
-    key = json.dumps([player.network_digest, game.name, game.options, game.digest])
+    key = json.dumps([player.network_digest, game.name, game.options, game.digest, *["hides"] * game.hides_information])
     return f"levels-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
 
 
-def space_evenly(elos: Sequence[float]) -> list[Budget]:
-    """From the Elo of each budget on the ladder, which never falls."""
-    wanted = np.linspace(min(_FIRST_LEVEL_ELO, elos[-1] / LEVELS), elos[-1], LEVELS)[:-1]
-    simulations, inverses = np.array(_LADDER).T
+def space_evenly(
+    elos: Sequence[float], ladder: Sequence[tuple[int, float]] = _LADDER, top: Sequence[Budget] = (TOP,)
+) -> list[Budget]:
+    """From the Elo of each budget on the ladder, which rises to the first of `top`."""
+    spaced = LEVELS + 1 - len(top)
+    wanted = np.linspace(min(_FIRST_LEVEL_ELO, elos[-1] / spaced), elos[-1], spaced)[:-1]
+    simulations, inverses = np.array(ladder).T
     counts = np.expm1(np.interp(wanted, elos, np.log1p(simulations)))
     pairs = zip(counts, np.interp(wanted, elos, inverses), strict=True)
-    return [*(_budget(round(count), inverse) for count, inverse in pairs), TOP]
+    return [*(_budget(round(count), inverse) for count, inverse in pairs), *top]
+
+
+def _ladder_for(player: NetworkPlayer) -> list[Budget]:
+    if player.checkpoint.spec.game.hides_information:
+        return list(itertools.starmap(_budget, _HIDDEN_LADDER))
+    return [*itertools.starmap(_budget, _LADDER[:-1]), TOP]
 
 
 def _budget(simulations: int, inverse_temperature: float) -> Budget:
@@ -153,7 +168,7 @@ def _play_ladder(player: NetworkPlayer, pairs: list[_PairResults], poll: Poll) -
         if time.monotonic() > deadline:
             raise TimeoutError
 
-    ladder = map(player.with_budget, [*itertools.starmap(_budget, _LADDER[:-1]), TOP])
+    ladder = map(player.with_budget, _ladder_for(player))
     for results, (weaker, stronger) in zip(pairs, itertools.pairwise(ladder), strict=True):
         wanted = (
             int(np.clip(_SIMULATIONS_A_PAIR // (stronger.budget.simulations + 1), *_GAMES)) // 2

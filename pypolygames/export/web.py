@@ -84,7 +84,7 @@ def _compiled_rules(game: _core.Game, *, may_have_twin: bool) -> Translation | N
     """Of rules in Python, unless JavaScript is to stand in for them."""
     if not (adapter := loading.adapter_of(game)):
         return None
-    has_twin = adapter.lists_moves and not adapter.has_store
+    has_twin = adapter.lists_moves and not (adapter.has_store or game.hides_information)
     if has_twin and may_have_twin:
         return None
     try:

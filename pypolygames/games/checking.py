@@ -61,7 +61,7 @@ def check_game(
     if adapter and adapter.symmetries and (adapter.plane_rules or adapter.move_terms):
         checks["the symmetries"] = lambda poll: _check_symmetries(adapter, games, poll)
     if adapter and (adapter.writes_planes or adapter.hides_information):
-        checks["what players see"] = lambda poll: _check_views(adapter, rng, poll, resumed)
+        checks["what players see"] = lambda poll: _check_views(adapter, games, rng, poll, resumed)
     finished = True
     for task, check in checks.items():
         try:
@@ -103,9 +103,9 @@ def _check_symmetries(adapter: RulesAdapter, games: int, poll: Poll) -> None:
             raise UserError(fault[:_LONGEST_ACCOUNT])
 
 
-def _check_views(adapter: RulesAdapter, rng: random.Random, poll: Poll, resumed: bool) -> None:
+def _check_views(adapter: RulesAdapter, games: int, rng: random.Random, poll: Poll, resumed: bool) -> None:
     if adapter.hides_information:
-        message = find_leak(adapter, rng, poll)
+        message = find_leak(adapter, rng, poll, 1 if games > QUICK_CHECK_GAMES else 0.25)
     elif (fact := find_hidden_fact(adapter, rng, poll)) and fact.is_certain:
         message = (
             f"{adapter.name} hides something, too seldom to be noticed each time: set "

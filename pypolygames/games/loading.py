@@ -125,7 +125,9 @@ def to_stored(game: _core.Game) -> dict[str, Any]:
 def identity(game: _core.Game) -> dict[str, Any]:
     """Equal for games that are known to have the same rules."""
     used = _own_rules[game.name].dependencies if game.digest else ""
-    return to_stored(game) | ({"dependencies": used} if used else {})
+    # Stored results may be from searches that saw what is hidden.
+    hides = {"hides_information": True} if game.hides_information else {}
+    return to_stored(game) | ({"dependencies": used} if used else {}) | hides
 
 
 def from_stored(stored: Mapping[str, Any]) -> _core.Game:

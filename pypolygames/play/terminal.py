@@ -109,9 +109,10 @@ class TerminalSession:
 
     def _hand_over(self) -> None:
         """To the person who moves next, with nothing of the last one's left on the screen."""
-        if (mover := self._state.player) not in self._own_seats or mover == self._seat:
+        mover = self._state.player
+        if mover not in self._own_seats or (mover == self._seat and not self._all_look):
             return
-        self._seat, self._changed = mover, True
+        self._seat, self._changed, self._all_look = mover, True, False
         if self._game.hides_information:
             if self._console.is_terminal:
                 self._console.file.write(_WIPE)
@@ -119,6 +120,8 @@ class TerminalSession:
             self._tell_news()
 
     def _tell_news(self) -> None:
+        if self._all_look:
+            return
         for mover, moves in self._narrator.news(self._state, self._viewer):
             if mover == _core.CHANCE and not self._typed_chance:
                 self._say(f"Chance gives {moves}")
@@ -157,6 +160,7 @@ class TerminalSession:
     def _go_to(self, state: _core.State) -> None:
         self._state, self._changed = state, True
         self._narrator.skip_to(state)
+        self._all_look = self._people > 1 and self._game.hides_information
 
     def _new(self, _: str) -> None:
         self._clock = game_clock(self._settings)

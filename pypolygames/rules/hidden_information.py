@@ -55,9 +55,9 @@ def find_hidden_fact(
     return doubtful
 
 
-def find_leak(adapter: RulesAdapter, rng: random.Random, poll: Callable[[], None]) -> str | None:
+def find_leak(adapter: RulesAdapter, rng: random.Random, poll: Callable[[], None], share: float) -> str | None:
     twins = _TwinGames(adapter, rng, poll)
-    leaks = filter(None, itertools.starmap(twins.leak, twins.forks(1)))
+    leaks = filter(None, itertools.starmap(twins.leak, twins.forks(share)))
     return min(itertools.islice(leaks, _LEAKS_COMPARED), key=len, default=None)
 
 

@@ -40,10 +40,12 @@ class MirrorDescent:
         self._magnet_view, self._native = quickest_view(self._magnet, settings)
         self._weights = list[Tensor](self._magnet.parameters()), list[Tensor](module.parameters())
 
-    @staticmethod
-    def applies_to(batch: Mapping[str, Tensor]) -> bool:
-        """Recorded games are only imitated."""
-        return "transition" in batch
+    def applies_to(self, batch: Mapping[str, Tensor]) -> bool:
+        """Recorded games are only imitated, and the magnet then keeps up with what is learnt."""
+        if not (is_self_play := "transition" in batch):
+            with torch.no_grad():
+                torch._foreach_copy_(*self._weights)
+        return is_self_play
 
     def losses(
         self, outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor], lr: float, annealing: float

@@ -22,7 +22,7 @@ DETERMINISTIC_SAVING_PERIOD = 10
 POSITIONS_PER_PARAMETER = 4.0
 FALSE_RESIGNATIONS = 0.05
 ON_POLICY_BATCH, ON_POLICY_BATCHES, ON_POLICY_SYNC_PERIOD = 512, 64, 10
-ON_POLICY_LR_SHARE = 0.25
+ON_POLICY_LR_SHARE, ON_POLICY_WEIGHTS_AGE = 0.25, 500
 REPLAY_BYTES = 1 << 30
 REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
 LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
@@ -76,6 +76,7 @@ def _for_mirror_descent(
         "sync_period": ON_POLICY_SYNC_PERIOD,
         "replay_capacity": capacity,
         "replay_warmup": min(2 * batchsize, capacity),
+        "max_weights_age": ON_POLICY_WEIGHTS_AGE,
         "amp": False,  # it would blur a mixed strategy
     }
 

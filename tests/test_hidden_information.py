@@ -12,8 +12,8 @@ from pypolygames import Flag, PerPlayer, _core
 from pypolygames.games import checking, loading
 from pypolygames.rules import hidden_information
 from pypolygames.rules.hidden_information import find_hidden_fact
-from tests.helpers import ROOT, user_game
-from tests.hidden_games import Jumble, Recall, Tricks, played
+from tests.helpers import ROOT
+from tests.hidden_games import DECK, Jumble, Recall, Tricks, played
 from tests.own_games import Boxes, Count, Dice, Kuhn
 
 KUHN = "from tests import own_games\n\nclass Poker(own_games.Kuhn):\n    hides_information = {}\n"
@@ -160,6 +160,16 @@ class Blurting(Tricks):
         return f"{self.hand[player]} {self.away}"
 
 
+class Sorting(Tricks):
+    def legal_moves(self):
+        return sorted(super().legal_moves(), reverse="5a" in self.stock)
+
+
+class OpenPlanes(Tricks):
+    def planes(self, player):
+        return [card in self.hand[player - 1] for card in DECK]
+
+
 class PeekingKuhn(Kuhn):
     def legal_moves(self):
         return self.all_moves[: 1 if self.cards[1] == "K" and len(self.bets) == 2 else 2]
@@ -170,6 +180,8 @@ class PeekingKuhn(Kuhn):
     [
         (Peeking, "also has steal"),
         (Blurting, "draw() shows it more"),
+        (Sorting, "in another order"),
+        (OpenPlanes, "planes() shows it more"),
         (PeekingKuhn, "also has bet"),
     ],
 )
@@ -186,6 +198,22 @@ def test_a_leak_is_explained_by_two_short_games_with_their_difference_marked(rul
 def test_views_that_keep_their_secrets_pass(rules):
     assert pypolygames.load_game(rules).hides_information
     checking.check_game(pypolygames.load_game(rules)._core, 2)
+
+
+def test_fields_that_only_planes_hide_are_not_drawn_and_an_option_of_draw_hides_nothing():
+    class Coin(Recall):
+        card, hides_information = pypolygames.Choice("xyz"), True
+
+        def planes(self, player):
+            return [self.turn]
+
+    class Labelled(Count):
+        def draw(self, labels=True):
+            return ""
+
+    game = pypolygames.load_game(Coin)
+    assert played(game, "x").seen_by(0) == played(game, "y").seen_by(0)
+    assert not pypolygames.load_game(Labelled).hides_information
 
 
 def test_each_field_shows_what_it_is_declared_to():

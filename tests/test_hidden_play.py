@@ -222,7 +222,7 @@ def test_the_terminal_shows_a_person_only_their_own_cards(cli, monkeypatch, tric
     converse(cli, monkeypatch, "\n".join(typed), *flags)
     after_loading = cli.out.split("your move> ", 1)[1]
     assert {card for card in DECK if card in after_loading} == {"1a", "2a", "3a"}
-    assert "plays something unseen" in after_loading and "? 1a ? ?" in after_loading
+    assert "plays something unseen" in after_loading and "1a ? ?" in after_loading
     assert record.from_line(Path("later.jsonl").read_text()).state.moves()[:10] == [
         *deal.split(),
         "1a",

@@ -4,7 +4,7 @@ import random
 import pyspiel
 import pytest
 
-from pypolygames import load_game, load_replay
+from pypolygames import load_agent, load_game, load_replay
 from tests.helpers import TINY, latest
 
 SUITABLE = sorted(
@@ -111,3 +111,28 @@ def test_a_win_in_maedn_is_a_whole_one(players):
     while not state.is_over:
         state.play(rng.choice(state.legal_moves()))
     assert sorted(state.returns) == [-1] * (players - 1) + [1]
+
+
+HIDDEN = sorted(
+    kind.short_name
+    for kind in pyspiel.registered_games()
+    if kind.dynamics.name != "MEAN_FIELD"
+    and (kind.dynamics.name, kind.information.name) != ("SEQUENTIAL", "PERFECT_INFORMATION")
+    and kind.default_loadable
+)
+
+
+@pytest.mark.deep
+@pytest.mark.parametrize("name", HIDDEN)
+def test_each_game_that_hides_information_trains_and_searches_or_is_refused(cli, name):
+    try:
+        game = load_game(f"openspiel:{name}")
+    except ValueError as refusal:
+        pytest.skip(str(refusal))
+    cli("train", f"--game=openspiel:{name}", *BRIEF, "--deterministic")
+    assert latest("step") == 5 and latest("skipped_steps") == 0
+    state = game.new_state()
+    while state.is_chance:
+        state.play_chance(random.Random(0))
+    assert load_agent("run").analyze(state, num_rollouts=2).move in state.legal_moves()
+    assert state.seen_by(state.player)

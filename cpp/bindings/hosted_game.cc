@@ -206,18 +206,19 @@ class HostedState final : public CopyableState<HostedState> {
   }
 
   void play_outcomes(const ChooseOutcome& choose, Actions& taken) override {
-    const size_t before = taken.size();
-    if (const auto next = position_->is_mid_move
-                              ? rules_->host->finish_move(*position_, choose, taken)
-                              : nullptr) {
+    const auto before = std::ssize(taken);
+    const auto next =
+        position_->is_mid_move ? rules_->host->finish_move(*position_, choose, taken) : nullptr;
+    if (std::ssize(taken) == before) return State::play_outcomes(choose, taken);
+    if (next && std::ssize(taken) - before <= plies_left()) {
       next->path =
           std::accumulate(taken.begin() + before, taken.end(), position_->path, path_after);
       position_ = next;
-    } else if (taken.size() == before) {
-      State::play_outcomes(choose, taken);
-    } else {  // it has failed on the way, and each step will now tell how
-      for (const Action outcome : std::span(taken).subspan(before)) play(outcome);
+      return;
     }
+    // It has failed, or passed the ply limit, and single steps will tell where.
+    taken.resize(std::min(std::ssize(taken), before + plies_left()));
+    for (const Action outcome : std::span(taken).subspan(before)) play(outcome);
   }
 
   Returns playout(Rng& rng, Actions&) override {

@@ -5,8 +5,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "games/core/errors.h"
-
 namespace polygames {
 namespace {
 
@@ -75,12 +73,12 @@ double log_odds_of(const World& world) {
                                [](const Turn& turn) { return turn.log_odds; });
 }
 
-Playthrough drawn_to_fit(const Playthrough& line, uint64_t seed) {
+std::optional<Playthrough> drawn_to_fit(const Playthrough& line, uint64_t seed) {
   line.require_player();
   Witness witness(line.game(), line.state().player());
   Beliefs beliefs(witness.follow(line), seed);
   while (beliefs.gather(1)) continue;
-  if (beliefs.worlds().empty()) throw UserError("no game was found that fits what it has seen");
+  if (beliefs.worlds().empty()) return std::nullopt;
   Playthrough drawn = line.rewound();
   for (const Turn& turn : beliefs.worlds().front()) {
     for (const Action action : turn.actions) drawn.apply(action);

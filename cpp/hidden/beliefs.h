@@ -52,7 +52,7 @@ class Posterior {
 
 double log_odds_of(const World& world);
 
-// A game that the mover cannot tell from this one. Throws UserError if none is found.
-Playthrough drawn_to_fit(const Playthrough& line, uint64_t seed);
+// A game that the mover cannot tell from this one, if one is found.
+std::optional<Playthrough> drawn_to_fit(const Playthrough& line, uint64_t seed);
 
 }  // namespace polygames

@@ -12,7 +12,7 @@ constexpr float kLeastPrior = 0.01f;     // of a move that is tried
 constexpr int kMostRolloutChoices = 80;  // after which the network's value stands for the result
 float kValueShare = getenv("VS") ? atof(getenv("VS")) : 0.35f;
 constexpr float kLeastLeft = 0.3f;
-constexpr double kTremble = 0.03;        // the others are taken to move at random so often
+constexpr double kTremble = 0.03;  // the others are taken to move at random so often
 // Leads are in standard deviations of the return. True ones are taken to be about kUsualLead, and
 // so are trusted by how their noise compares with that. docs/hidden-information.md has the trials.
 constexpr double kUsualLead = 0.15;

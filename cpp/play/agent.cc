@@ -12,8 +12,10 @@ class ExternalBot final : public Bot {
       : choose_(std::move(choose)), rng_(seed) {}
 
   std::optional<Decision> decide(const Playthrough& game, Batcher& /*batcher*/) override {
-    const auto answer =
-        choose_(game.game().info().hides_information ? drawn_to_fit(game, rng_.next()) : game);
+    const std::optional<Playthrough> shown =
+        game.game().info().hides_information ? drawn_to_fit(game, rng_.next()) : game;
+    if (Actions scratch; !shown) return random_action(game.state(), rng_, scratch);
+    const auto answer = choose_(*shown);
     if (const auto* move = std::get_if<std::string>(&answer)) {
       return game.state().parse_action(*move);
     }

@@ -119,12 +119,22 @@ def known_levels(player: NetworkPlayer) -> list[Budget] | None:
 
 def file_name(player: NetworkPlayer) -> str:
     game = player.checkpoint.spec.game
-    key = json.dumps([player.network_digest, game.name, game.options, game.digest, *["hides"] * game.hides_information])
+    key = json.dumps(
+        [
+            player.network_digest,
+            game.name,
+            game.options,
+            game.digest,
+            *["hides"] * game.hides_information,
+        ]
+    )
     return f"levels-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
 
 
 def space_evenly(
-    elos: Sequence[float], ladder: Sequence[tuple[int, float]] = _LADDER, top: Sequence[Budget] = (TOP,)
+    elos: Sequence[float],
+    ladder: Sequence[tuple[int, float]] = _LADDER,
+    top: Sequence[Budget] = (TOP,),
 ) -> list[Budget]:
     """From the Elo of each budget on the ladder, which rises to the first of `top`."""
     spaced = LEVELS + 1 - len(top)

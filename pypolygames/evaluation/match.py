@@ -60,6 +60,7 @@ class MatchRunner:
         self._from_file = settings.openings is not None
         self.store: GameStore | None = None
         games = settings.num_game_eval or USUAL_GAMES
+        games += -games % len(seatings(game, 0)) * game.hides_information  # whole deals
         self._schedule = make_schedule(game, openings, games, settings.seed_eval)
         self._asked_threads = settings.num_threads
         self._most_at_once = settings.num_parallel_games_eval or MOST_GAMES

@@ -103,14 +103,16 @@ def _check_symmetries(adapter: RulesAdapter, games: int, poll: Poll) -> None:
             raise UserError(fault[:_LONGEST_ACCOUNT])
 
 
-def _check_views(adapter: RulesAdapter, games: int, rng: random.Random, poll: Poll, resumed: bool) -> None:
+def _check_views(
+    adapter: RulesAdapter, games: int, rng: random.Random, poll: Poll, resumed: bool
+) -> None:
     if adapter.hides_information:
         message = find_leak(adapter, rng, poll, 1 if games > QUICK_CHECK_GAMES else 0.25)
     elif (fact := find_hidden_fact(adapter, rng, poll)) and fact.is_certain:
         message = (
             f"{adapter.name} hides something, too seldom to be noticed each time: set "
             f"hides_information = True or, if all players know it, add it to planes(). "
- f"{fact.example}"
+            f"{fact.example}"
         )
     else:
         message = None

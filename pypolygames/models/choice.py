@@ -104,7 +104,9 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
     side = max(encoder.width, encoder.height)
     tiny = encoder.width * encoder.height <= 16
     if side == 1 and game.hides_information:  # it takes many more steps, and a critic's too
-        blocks, channels = (3, 256) if device == "cuda" else (2, 64 if encoder.channels <= FEW_INPUTS else 128)
+        blocks, channels = (
+            (3, 256) if device == "cuda" else (2, 64 if encoder.channels <= FEW_INPUTS else 128)
+        )
     elif side == 1:  # flat inputs
         blocks, channels = (4, 256) if device == "cuda" else (3, 96)
     elif encoder.number_planes > MANY_NUMBERS:  # hands and counters need channels of their own

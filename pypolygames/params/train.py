@@ -243,7 +243,9 @@ class WorkerSettings:
     )
     insecure: bool = setting(False, "do without credentials, on a trusted network", kept=False)
     max_weights_age: int = setting(
-        10_000, "drop workers' games from weights this many steps old; 500 where information is hidden", within=(1, 10**12)
+        10_000,
+        "drop workers' games from weights this many steps old; 500 where information is hidden",
+        within=(1, 10**12),
     )
 
 

@@ -53,6 +53,7 @@ class TerminalSession:
         self._people, self._first_seat = people, settings.human_seat(self._game.players)
         self._seat = self._first_seat  # whose view is shown
         self._narrator = Narrator(self._game)
+        self._all_look = False  # at the screen, before anyone has taken it
         self._commands: dict[str, Callable[[str], None]] = {
             "help": lambda _: self._say(HELP),
             "moves": lambda _: self._say(" ".join(self._state.legal_moves()) or "There are none."),
@@ -116,6 +117,8 @@ class TerminalSession:
         if self._game.hides_information:
             if self._console.is_terminal:
                 self._console.file.write(_WIPE)
+            if readline := sys.modules.get("readline"):
+                readline.clear_history()
             input(f"It is {self._seat_name(mover)}'s turn. Press Enter once no one else looks. ")
             self._tell_news()
 
@@ -135,7 +138,7 @@ class TerminalSession:
         return self._seat % self._game.players
 
     def _known_moves(self) -> list[str]:
-        return self._narrator.known_moves(self._state, self._viewer)
+        return [name for _, name in self._narrator.known_plies(self._state, self._viewer)]
 
     def _obey(self, line: str) -> bool:
         """False if it is time to leave. A legal move goes before a command of the same name."""

@@ -66,7 +66,7 @@ def _sections(test: Playtest) -> Iterator[str]:
         f"<p>From {len(best.games):,} games, {best.distinct_games:,} of them distinct, which "
         f"{escape(test.player)} played against itself from the real start, with "
         f"{escape(best.effort)}. Scores are evidence from this one player. "
- f"{_INTERVALS}{_MARGINS * test.game.hides_information}</p>"
+        f"{_INTERVALS}{_MARGINS * test.game.hides_information}</p>"
     )
     for title, figures in {
         "Balance and depth": _balance(test),

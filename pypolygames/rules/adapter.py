@@ -48,7 +48,7 @@ class RulesAdapter(GameAdapter):
         self.presenter = Presenter(
             names_moves=type(rules).move_name is not Rules.move_name,
             lists_moves=self.lists_moves,
-            draws_views=len(inspect.signature(type(rules).draw).parameters) > 1,
+            draws_views=_takes_a_player(type(rules).draw),
         )
         self._keys: dict[object, int] = collections.defaultdict(itertools.count(1).__next__)
         self.referee = referee = Referee(rules, self._name_of)
@@ -70,6 +70,7 @@ class RulesAdapter(GameAdapter):
             )
         shown = self.presenter
         has_veil = any(veil != Veil() for veil in shown.veils)
+        shown.shows_fields = has_veil or not self.writes_planes
         self.hides_information = bool(rules.hides_information) or has_veil or shown.draws_views
         shown.seats, shown.drawn_space, shown.has_board = (
             self.seats,
@@ -155,7 +156,7 @@ class RulesAdapter(GameAdapter):
 
     def view(self, position: Position, viewer: int) -> object:
         """Equal for positions that look the same to the player."""
-        if self.writes_planes or not (layout := self.referee.layout):
+        if not ((layout := self.referee.layout) and self.presenter.shows_fields):
             return self.planes(position, viewer).tobytes()
         veil, store = self.presenter.veils[viewer], store_of(position.rules)
         return [veil.seen(field, store) for field in layout.fields.values()]
@@ -335,6 +336,11 @@ class RulesAdapter(GameAdapter):
             return position.names[type(option), option]
         is_mid_move = bool(position.pending)
         return self.presenter.names(position.rules, position.mover, [option], is_mid_move)[0]
+
+
+def _takes_a_player(draw: Any) -> bool:
+    _, *others = inspect.signature(draw).parameters.values()
+    return any(own.default is own.empty and own.kind <= own.POSITIONAL_OR_KEYWORD for own in others)
 
 
 def _text_of(option: Any) -> str:

@@ -55,7 +55,9 @@ def find_hidden_fact(
     return doubtful
 
 
-def find_leak(adapter: RulesAdapter, rng: random.Random, poll: Callable[[], None], share: float) -> str | None:
+def find_leak(
+    adapter: RulesAdapter, rng: random.Random, poll: Callable[[], None], share: float
+) -> str | None:
     twins = _TwinGames(adapter, rng, poll)
     leaks = filter(None, itertools.starmap(twins.leak, twins.forks(share)))
     return min(itertools.islice(leaks, _LEAKS_COMPARED), key=len, default=None)
@@ -140,7 +142,9 @@ class _TwinGames:
             for player in sorted(unaware):
                 # Planes that are written by hand may leave out what everyone knows.
                 if leak := self._given_away(player, own, alike):
-                    if is_private or not self._adapter.writes_planes:
+                    if is_private or (
+                        self._adapter.has_store and self._adapter.presenter.shows_fields
+                    ):
                         return leak
                     unaware.discard(player)
         return None
@@ -156,9 +160,18 @@ class _TwinGames:
                 f"{opening} games, but has other legal moves:{self._both(own, twin, *remarks)}\n"
                 "Let it try such a move whatever is hidden, and settle the try in play()"
             )
-        if self._picture(own, player) != self._picture(twin, player):
-            return f"{opening} games, but draw() shows it more:{self._both(own, twin, '', '')}"
-        return None
+        adapter = self._adapter
+        shown: dict[str, Callable[[Entry], object]] = {
+            "draw() shows it more": lambda entry: self._picture(entry, player),
+            "planes() shows it more": lambda entry: (
+                adapter.writes_planes and adapter.planes(entry[0], player).tobytes()
+            ),
+            "its legal moves come in another order": lambda entry: (
+                player == entry[1] and list(entry[0].options)
+            ),
+        }
+        fault = next((fault for fault, of in shown.items() if of(own) != of(twin)), None)
+        return fault and f"{opening} games, but {fault}:{self._both(own, twin, '', '')}"
 
     def _side_by_side(
         self, entries: Sequence[Entry], ply: int, twin: Entry

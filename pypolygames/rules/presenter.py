@@ -27,6 +27,7 @@ class Presenter:
     draws_views: bool  # whether their `draw` takes a player
     seats: Sequence[str] = ()
     veils: Sequence[Veil] = ()  # each player's, if the rules declare fields
+    shows_fields: bool = True  # to a player: not if only the rules' own planes say what is hidden
     has_board: bool = False
     drawn_space: Space | None = None  # if the rules declare fields
     grammar: Grammar | None = None  # unless they list all moves
@@ -68,7 +69,7 @@ class Presenter:
             return board.describe(drawn, rules.players)._replace(scores=scores)
         if drawn is not None:
             return board.BoardDescription(str(drawn).splitlines() or [""], scores=scores)
-        if self.drawn_space:
+        if self.drawn_space and (viewer is None or self.shows_fields):
             veil = _NO_VEIL if viewer is None else self.veils[viewer]
             return picture.draw(rules, self.drawn_space, self.seats, veil, scores)._replace(
                 scores=scores

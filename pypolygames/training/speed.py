@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import operator
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -18,6 +19,7 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.control.stopwatch import Stopwatch
+from pypolygames.training.learner.critic import CRITIC_LABELS
 from pypolygames.training.learner.learner import Learner
 from pypolygames.training.recipe.defaults import automatic_settings
 from pypolygames.training.recipe.traits import random_plies
@@ -103,18 +105,20 @@ def self_play(checkpoint: Checkpoint, model: _core.Model, *, pushes: bool = True
     """Counts simulations. With `pushes`, weights are sent again and again, as in training."""
     params = self_play_params(checkpoint.spec.game)
     params.lockstep = True
-    cached = _core.CachedModel(model, CACHE_BYTES, SELF_PLAY_CACHE_AGE)
+    hides = checkpoint.spec.game.hides_information  # then it has no cache, and counts its moves
+    cached = model if hides else _core.CachedModel(model, CACHE_BYTES, SELF_PLAY_CACHE_AGE)
+    count = operator.attrgetter("queries" if hides else "simulations")
     assembler = _core.ChannelAssembler(cached, params)
     assembler.start()
     blob = weights_blob(checkpoint.weights)
 
     def work() -> int:
-        before = assembler.stats().simulations
+        before = count(assembler.stats())
         assembler.wait_for_batch(1, 0.05)
-        after = assembler.stats().simulations
+        after = count(assembler.stats())
         if pushes and after // SIMULATIONS_PER_PUSH > before // SIMULATIONS_PER_PUSH:
             assembler.update_model(blob)
-        return after - before
+        return int(after - before)
 
     return work
 
@@ -133,6 +137,8 @@ def training_batches(
     params.lockstep, params.simulations, params.warmup = True, 2, positions
     params.self_play.games_per_actor = 1
     params.targets = {target.name: target.count() for target in checkpoint.spec.targets}
+    if checkpoint.spec.game.hides_information:
+        params.targets, params.replay.is_on_policy = params.targets | CRITIC_LABELS, True
     assembler = _core.ChannelAssembler(native_model(checkpoint, _core.Precision.float32), params)
     assembler.start()
     sampler = Sampler(assembler, settings, _CPU, Stopwatch())

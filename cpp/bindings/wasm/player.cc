@@ -108,9 +108,9 @@ EXPORTED(think)
 const char* think(int simulations, double seconds, float temperature, uint32_t seed) {
   const Playthrough line = take_playthrough();
   // The cache applies symmetries to positions, which the raw network must not see.
-  const SearchAgent agent(simulations > 0 ? cached_model : uncached_model, {Algorithm::kPuct},
-                          {simulations, seconds, kMostNodes}, temperature);
-  const bool has_drawn = line.game().info().hides_information;
+  const bool has_drawn = line.game().info().hides_information;  // its move, from a mixed strategy
+  const SearchAgent agent(simulations > 0 && !has_drawn ? cached_model : uncached_model,
+                          {Algorithm::kPuct}, {simulations, seconds, kMostNodes}, temperature);
   SearchResult result = analyze(agent, {&line, 1}, has_drawn ? seed : 0, [] {}).front();
   Rng rng(seed);
   if (!has_drawn) result.choice = sample_candidate(result, line.state(), temperature, rng);

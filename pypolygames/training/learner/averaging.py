@@ -14,7 +14,14 @@ _RAMP_STEPS = 10  # early weights are soon outdone, so at first it reaches back 
 
 
 class WeightAverage:
-    def __init__(self, source: nn.Module, decay: float, trunk: NativeTrunk | None = None, *, keeps_statistics: bool = False) -> None:
+    def __init__(
+        self,
+        source: nn.Module,
+        decay: float,
+        trunk: NativeTrunk | None = None,
+        *,
+        keeps_statistics: bool = False,
+    ) -> None:
         """With the source's native `trunk`, statistics are measured natively too."""
         self.module = copy.deepcopy(source).requires_grad_(False)
         self._measured = _NativeStatistics(self.module, trunk) if trunk else self.module

@@ -55,7 +55,9 @@ class Critic:
         view, self.native = quickest_view(module, settings)
         self._view = ranks.share_gradients(view, device)
         self._optimizers = (
-            NativeOptimizers(module, settings, self.native) if device.type == "cpu" else Optimizers(module, settings)
+            NativeOptimizers(module, settings, self.native)
+            if device.type == "cpu"
+            else Optimizers(module, settings)
         )
 
     def judge(self, batch: Mapping[str, Tensor], policy: Tensor, lr: float) -> Verdict:

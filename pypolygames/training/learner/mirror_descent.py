@@ -48,7 +48,11 @@ class MirrorDescent:
         return is_self_play
 
     def losses(
-        self, outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor], lr: float, annealing: float
+        self,
+        outputs: Mapping[str, Tensor],
+        batch: Mapping[str, Tensor],
+        lr: float,
+        annealing: float,
     ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """With measures that are no part of the total. The critic takes its own step here."""
         log_policy = legal_logits(outputs["policy"].float(), batch).log_softmax(1)
@@ -60,7 +64,9 @@ class MirrorDescent:
             step = (
                 verdict.advantages
                 # From KL(even play, policy), which unlike the entropy lets no move die out.
-                + annealing * self._even_weight / (batch["legal"].sum(1, keepdim=True) * policy.clamp_min(LEAST_SHARE))
+                + annealing
+                * self._even_weight
+                / (batch["legal"].sum(1, keepdim=True) * policy.clamp_min(LEAST_SHARE))
                 + MOVING_MAGNET_WEIGHT * (earlier.log_softmax(1) - log_policy)
             )
             entropy = -(policy * log_policy).sum(1).mean()

@@ -82,7 +82,10 @@ class NativeOptimizers(Optimizers):
         )
 
     def _muon_group(self, weights: list[Tensor]) -> "_MuonGroup":
-        group, threads = self._muon_groups.get(weights[0]), self._trunk.threads if self._trunk else 1
+        group, threads = (
+            self._muon_groups.get(weights[0]),
+            self._trunk.threads if self._trunk else 1,
+        )
         if group is None or group.threads != threads:
             gradients = [self._gradients.parts[weight] for weight in weights]
             group = self._muon_groups[weights[0]] = _MuonGroup(weights, gradients, threads)

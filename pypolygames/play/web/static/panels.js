@@ -163,7 +163,7 @@ export function drawHistory(table) {
     );
   const list = byId("history");
   // Of several outcomes of chance running, as when cells open, the last stands for all.
-  const listed = line.slice(1).filter((node) => node.seat !== null || node.next?.seat !== null);
+  const listed = line.slice(1).filter((node) => table.isTold(node) && (node.seat !== null || node.next?.seat !== null));
   list.replaceChildren(...listed.map((node) => button(node)));
   list.scrollTop = (list.querySelector("[aria-current]")?.offsetTop ?? 0) - list.clientHeight / 2;
   const branches = line.flatMap((node, ply) =>

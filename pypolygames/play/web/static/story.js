@@ -11,12 +11,9 @@ export function storyOf(table) {
   const alone = seats.filter((own) => own === null).length === 1 ? seats.indexOf(null) : -1;
   const says = (seat, verb) => (seat === alone ? `You ${verb}` : `${game.seats[seat]} ${verb}${verb === "pass" ? "es" : "s"}`);
   const told = [];
-  for (const step of path.slice(Math.max(last, 0))) {
-    const [seat, name] = [step.seat, table.nameOf(step)];
-    const move = game.hides && !step.known ? "something unseen" : name;
-    const goesOn = seat === null && told.at(-1)?.seat === null;
-    if (goesOn && move !== name && told.at(-1).text.endsWith(move)) continue;
-    if (goesOn) told.at(-1).text += ` ${move}`;
+  for (const step of path.slice(Math.max(last, 0)).filter((own) => table.isTold(own))) {
+    const [seat, move] = [step.seat, game.hides ? step.known || "something unseen" : step.move];
+    if (seat === null && told.at(-1)?.seat === null) told.at(-1).text += ` ${move}`;
     else if (seat === null) told.push({ seat, text: `Chance gives ${move}` });
     else told.push({ seat, text: move === "pass" ? says(seat, "pass") : `${says(seat, "play")} ${move}` });
   }

@@ -74,12 +74,19 @@ export class Table {
     return this.game.hides ? node.known || "?" : node.move;
   }
 
+  // Of chance's outcomes that are not known, even the number may tell something.
+  isTold(node) {
+    return !this.game.hides || node.seat !== null || Boolean(node.known);
+  }
+
   // The seat whose person must take the screen before anything is shown, or null.
   get awaited() {
     if (!this.game.hides || this.seats.filter((own) => own === null).length < 2) return null;
     const mover = this.node.position?.mover ?? null;
     if (mover !== null && !this.seats[mover] && mover !== this.viewer) return mover;
-    return this.isUnveiled || mover === null ? null : this.viewer;
+    const { position } = this.node;
+    const isDealing = !position || (position.roll !== null && !this.paused && this.node.path.every(({ seat }) => seat === null));
+    return this.isUnveiled || isDealing ? null : this.viewer;
   }
 
   unveil() {
@@ -122,7 +129,8 @@ export class Table {
     try {
       const place = this.placeOf(new GameNode(from, move));
       const position = await call("position", place);
-      const kept = this.game.hides ? (await call("seal", place)).move : move;
+      const tried = from.children.find(({ known }) => known === move); // whose dice stay as they fell
+      const kept = this.game.hides ? (tried ?? (await call("seal", place))).move : move;
       if (this.node !== from || !from.position) return;
       this.#advance(kept);
       this.#show(this.node, place, position);

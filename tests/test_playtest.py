@@ -204,13 +204,23 @@ def after(state, move):
     return following
 
 
-def test_a_puzzle_has_one_winning_move():
+def test_a_puzzle_has_one_winning_move_and_plays_its_answer_on_the_board(browser):
     test = played(pypolygames.load_game("TicTacToe"))
     assert test.puzzles
     for puzzle in test.puzzles:
         state = replay(test.game, puzzle.moves)
         winning = [move for move in state.legal_moves() if wins(after(state, move), state.player)]
         assert winning == puzzle.line[:1] and puzzle.is_unique
+    page = browser.new_page(offline=True)
+    page.set_content(report.render_playtest(test))
+    figure, move = page.locator("figure:has(details)").first, test.puzzles[0].line[0]
+    expect(figure.get_by_label("Forward")).to_be_hidden()
+    before = figure.locator(".board").inner_html()
+    figure.get_by_text("The answer").click()
+    expect(figure.get_by_text(f"wins by {move}")).to_be_visible()
+    figure.get_by_label("Forward").click()
+    expect(figure.locator("output")).to_contain_text(move)
+    assert figure.locator(".board").inner_html() != before
 
 
 def test_dice_are_even_and_have_no_depth(monkeypatch):
@@ -325,11 +335,13 @@ def test_the_page_steps_through_a_game_and_keeps_names_as_text(monkeypatch, brow
     page.on("dialog", problems.append)
     page.goto(Path("report.html").absolute().as_uri())
     caption = page.locator("output").first
+    expect(caption).to_have_text("the start")
+    page.get_by_label("End").first.click()
     expect(caption).to_contain_text("18. White")
     page.get_by_label("Back").first.click()
     expect(caption).to_contain_text("17. Black")
     expect(caption).to_contain_text(MARKUP)
-    page.get_by_label("Ply").first.press("Home")
+    page.get_by_label("Start").first.click()
     expect(caption).to_have_text("the start")
     assert MARKUP in page.title() and page.locator("img").count() == 0 and not problems
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

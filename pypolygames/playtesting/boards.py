@@ -2,20 +2,17 @@
 
 import json
 from collections.abc import Container, Mapping, Sequence
-from html import escape
 
 from pypolygames import _core
 from pypolygames.games import layout
 from pypolygames.games.drawing import svg_elements
-from pypolygames.notation.record import replay
 
 _GOOD, _BAD = "#2f9be0", "#f0702a"
 _MOST_CELLS_DRAWN = 100_000  # over all the positions of one game
 
 
-def position(game: _core.Game, moves: Sequence[str]) -> str:
-    state = replay(game, moves)
-    return _picture(game, state, marked=state.last_cells())
+def position(game: _core.Game, state: _core.State) -> str:
+    return f'<div class="board">{_picture(game, state, marked=state.last_cells())}</div>'
 
 
 def first_move_map(game: _core.Game, scores: Mapping[str, float]) -> str:
@@ -39,16 +36,17 @@ def usage_map(game: _core.Game, shares: Mapping[str, float]) -> str:
     return _picture(game, _core.State(game), shades)
 
 
-def replay_viewer(game: _core.Game, moves: Sequence[str]) -> str:
-    """Positions share most of their elements, so each is a list of places in one table."""
-    state, table, frames = _core.State(game), dict[str, int](), []
+def stepper(game: _core.Game, start: _core.State, moves: Sequence[str]) -> str:
+    """Controls that play the moves on the `position` of their figure."""
+    # Positions share most of their elements, so each is a list of places in one table.
+    state, table, frames = start.copy(), dict[str, int](), []
     stride = 1 + len(moves) * len(state.board().cells) // _MOST_CELLS_DRAWN
 
     def add_frame(ply: int, caption: str, marked: Container[str]) -> None:
         elements = svg_elements(state.board(), layout.coordinates(game), marked=marked)
         frames.append([ply, caption, [table.setdefault(own, len(table)) for own in elements]])
 
-    add_frame(0, "the start", ())
+    add_frame(0, "the start", state.last_cells())
     seats = layout.seat_names(game)
     for ply, move in enumerate(moves, 1):
         shown = ply % stride == 0 or ply == len(moves)
@@ -60,12 +58,12 @@ def replay_viewer(game: _core.Game, moves: Sequence[str]) -> str:
     data = json.dumps({"elements": list(table), "frames": frames}, separators=(",", ":"))
     data = data.replace("<", "\\u003c")  # or a name could end the script element
     return (
-        f'<div class="board">{_picture(game, state)}</div><p class="controls">'
+        f'<p class="controls"><button data-by="-{len(frames)}" aria-label="Start">&laquo;</button>'
         '<button data-by="-1" aria-label="Back">&lsaquo;</button>'
-        f'<input type="range" max="{len(frames) - 1}" value="{len(frames) - 1}" aria-label="Ply">'
-        '<button data-by="1" aria-label="Forward">&rsaquo;</button></p>'
-        f"<output>{escape(str(frames[-1][1]))}</output>"
-        f'<script type="application/json">{data}</script>'
+        f'<input type="range" max="{len(frames) - 1}" value="0" aria-label="Ply">'
+        '<button data-by="1" aria-label="Forward">&rsaquo;</button>'
+        f'<button data-by="{len(frames)}" aria-label="End">&raquo;</button></p>'
+        f'<output></output><script type="application/json">{data}</script>'
     )
 
 

@@ -139,18 +139,22 @@ def _games(test: Playtest) -> Iterator[str]:
     for title, trace in example_games(test.best, with_comeback=is_trusted(test)).items():
         returns = zip(seat_names(test.game), trace.returns, strict=True)
         result = ", ".join(f"{seat} {value + 0:+.2g}" for seat, value in returns)
-        viewer = boards.replay_viewer(test.game, trace.moves) + charts.course(test.best, trace)
+        start = replay(test.game, ())
+        viewer = boards.position(test.game, start) + boards.stepper(test.game, start, trace.moves)
+        viewer += charts.course(test.best, trace)
         yield _figure(title, "Cut off." if trace.is_cut_off else f"It ends {result}.", viewer)
 
 
 def _puzzle(test: Playtest, puzzle: Puzzle) -> str:
-    mover = seat_names(test.game)[replay(test.game, puzzle.moves).player]
+    start = replay(test.game, puzzle.moves)
+    mover = seat_names(test.game)[start.player]
     others = "Every other is proven not to." if puzzle.is_unique else "The search found no other."
-    answer = f"<details><summary>The answer</summary>{escape(' '.join(puzzle.line))}</details>"
+    answer = escape(f"{mover} wins by {puzzle.line[0]}. Step through the best play after it.")
     return _figure(
         f"{mover} to move and win",
         f"One move is proven to win, within {puzzle.plies_to_win} plies. {others}",
-        f'<div class="board">{boards.position(test.game, puzzle.moves)}</div>{answer}',
+        f"{boards.position(test.game, start)}<details><summary>The answer</summary><p>{answer}</p>"
+        f"{boards.stepper(test.game, start, puzzle.line)}</details>",
     )
 
 

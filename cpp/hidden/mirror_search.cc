@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 namespace polygames {
 namespace {
@@ -10,15 +9,15 @@ namespace {
 constexpr size_t kMostTrials = 6;
 constexpr float kLeastPrior = 0.01f;     // of a move that is tried
 constexpr int kMostRolloutChoices = 80;  // after which the network's value stands for the result
-float kValueShare = getenv("VS") ? atof(getenv("VS")) : 0.35f;
-constexpr float kLeastLeft = 0.3f;
-constexpr double kTremble = 0.03;  // the others are taken to move at random so often
+constexpr float kValueShare = 0.35f;  // of a rollout's remaining weight, at each of its own moves
+constexpr float kLeastLeft = 0.3f;    // of that weight, below which the rollout ends
+constexpr double kTremble = 0.03;     // the others are taken to move at random so often
 // Leads are in standard deviations of the return. True ones are taken to be about kUsualLead, and
-// so are trusted by how their noise compares with that. docs/hidden-information.md has the trials.
+// so are trusted by how their noise compares with that.
 constexpr double kUsualLead = 0.15;
-double kStep = getenv("STEP") ? atof(getenv("STEP")) : 20;
+constexpr double kStep = 20;
 // Where a seat's worlds are few, the network has met them all, and its mix is worth keeping.
-double kStepAmongFew = getenv("FEW") ? atof(getenv("FEW")) : 2;
+constexpr double kStepAmongFew = 2;
 
 }  // namespace
 

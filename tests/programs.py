@@ -251,7 +251,9 @@ def translated(bodies):
     table = f"CASES = [{', '.join(f'f{i}' for i in range(len(bodies)))}]"
     (path := Path("programs.py")).write_text("\n".join([HEAD, *functions, table]), "utf-8")
     rules = own_game.from_file(path).first_position({})
-    adapter = types.SimpleNamespace(rules=rules, players=2, move_terms=1, name="Game")
+    adapter = types.SimpleNamespace(
+        rules=rules, players=2, move_terms=1, name="Game", hides_information=False
+    )
     return adapter, linker.translate(rules, entries.for_play(adapter) | {"logits": _no_logits})
 
 

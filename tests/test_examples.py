@@ -23,6 +23,7 @@ PAGES = [
 BRIEF = {"num_epoch": 1, "epoch_len": 2, "batchsize": 8, "replay_warmup": 8, "eval_share": 0}
 BRIEF |= {"num_rollouts": 2, "num_rollouts_eval": 2, "num_game_eval": 2, "seeds": 1}
 BRIEF |= {"num_rollouts_opponent": 2, "devices": "cpu"}
+BRIEF_RESPONSE = ["--max_time=1", "--num_game_eval=4", "--devices=cpu"]
 # They go on until they are stopped, and test_serve.py and test_workers.py run them.
 SERVERS = re.compile(r"pypolygames serve|--listen|--connect")
 
@@ -60,6 +61,7 @@ def brief_flags(command):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, cli, monkeypatch, readers_files):
     monkeypatch.setattr(levels, "_MOST_SECONDS", 0.1)
+    monkeypatch.setattr("pypolygames.training.exploitability.MOST_NODES", 100)
     for name, flags in ("train", "train"), ("evaluate", "eval"), ("tournament", "tournament"):
         brief = dict(flag[2:].split("=") for flag in brief_flags(flags))
         monkeypatch.setattr(
@@ -80,4 +82,5 @@ def test_the_examples_run(page, cli, monkeypatch, readers_files):
             found = re.fullmatch(r'(?:echo "(.*)" \| )?pypolygames (.*)', line)
             if found and not SERVERS.search(line):
                 command, *flags = shlex.split(found[2], comments=True)
-                converse(cli, monkeypatch, found[1] or "", command, *flags, *brief_flags(command))
+                flags += BRIEF_RESPONSE if "--exploitability" in flags else brief_flags(command)
+                converse(cli, monkeypatch, found[1] or "", command, *flags)

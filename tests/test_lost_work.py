@@ -66,8 +66,8 @@ def test_a_run_that_is_stopped_just_after_growing_leaves_its_best(cli, monkeypat
             run.signals.received = signal.SIGINT if run.state.step >= 30 else None
             return run.signals.received
 
-        def step(batch, lr):
-            return plain(batch, 0.0 if run.state.spec == run.state.start.spec else 0.5)
+        def step(batch, lr, annealing):
+            return plain(batch, 0.0 if run.state.spec == run.state.start.spec else 0.5, annealing)
 
         plain, run.learner.step, run.controller._stop_if = run.learner.step, step, [has_grown]
         go_on(run)

@@ -80,9 +80,13 @@ def test_the_optimisers_tie_clip_and_step_as_torchs_do(game, channels, flags):
     settings = speed.training_settings(spec, **flags)
     first = spec.build()
     results = []
-    for kind, wrap in (NativeOptimizers, NativeTrunk), (Optimizers, lambda module: module):
+    for is_native in True, False:
         module, generator = copy.deepcopy(first), torch.Generator().manual_seed(0)
-        optimizers = kind(wrap(module), settings)
+        optimizers = (
+            NativeOptimizers(module, settings, NativeTrunk(module))
+            if is_native
+            else Optimizers(module, settings)
+        )
         equivariance = Equivariance.find(module, spec.encoder)
         assert equivariance
         norms = []

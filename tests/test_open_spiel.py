@@ -7,9 +7,15 @@ import pytest
 from pypolygames import load_agent, load_game, load_replay
 from tests.helpers import TINY, latest
 
+# Those in Python are registered only once some other test has imported them.
+BUILT_IN = [
+    kind
+    for kind in pyspiel.registered_games()
+    if not kind.short_name.startswith(("python_", "chat_"))
+]
 SUITABLE = sorted(
     kind.short_name
-    for kind in pyspiel.registered_games()
+    for kind in BUILT_IN
     if (kind.dynamics.name, kind.information.name) == ("SEQUENTIAL", "PERFECT_INFORMATION")
     and kind.provides_observation_tensor
     and kind.default_loadable
@@ -115,7 +121,7 @@ def test_a_win_in_maedn_is_a_whole_one(players):
 
 HIDDEN = sorted(
     kind.short_name
-    for kind in pyspiel.registered_games()
+    for kind in BUILT_IN
     if kind.dynamics.name != "MEAN_FIELD"
     and (kind.dynamics.name, kind.information.name) != ("SEQUENTIAL", "PERFECT_INFORMATION")
     and kind.default_loadable

@@ -170,6 +170,21 @@ def test_compiled_rules_are_fitted_deep_into_a_game(monkeypatch):
         assert all(not name for i, name in enumerate(passes) if i // 3 != state.player)
 
 
+def test_among_few_worlds_a_search_follows_a_lead_but_not_noise():
+    game = pypolygames.load_game(user_game("rps"))
+    agent = untrained_agent(game)
+    for state in game.new_state(), played(game, "rock"):
+        raw = agent.analyze(state, num_rollouts=0).policy
+        for rollouts in 30, 100, 400:
+            assert agent.analyze(state, rollouts).policy == pytest.approx(raw, abs=0.03)
+    state_with_king = (game := pypolygames.load_game("openspiel:kuhn_poker")).new_state()
+    for place in 0, -1, -1:  # the jack bets into the king
+        state_with_king.play(state_with_king.legal_moves()[place])
+    agent, call = untrained_agent(game), state_with_king.legal_moves()[-1]
+    raw, searched = (agent.analyze(state_with_king, n).policy[call] for n in (0, 100))
+    assert raw < 0.6 < 0.8 < searched
+
+
 def test_a_player_draws_its_moves_and_one_in_python_cannot_peek():
     game = pypolygames.load_game(user_game("rps"))
     agent, state = untrained_agent(game), played(game, "rock")

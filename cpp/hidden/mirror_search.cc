@@ -18,6 +18,7 @@ constexpr double kUsualLead = 0.15;
 constexpr double kStep = 20;
 // Where a seat's worlds are few, the network has met them all, and its mix is worth keeping.
 constexpr double kStepAmongFew = 2;
+constexpr double kSignificance = 4;  // so there a lead must be two standard errors to count
 
 }  // namespace
 
@@ -183,7 +184,13 @@ void MirrorSearch::conclude() {
   // Further rounds in the same worlds remove about half of it.
   const auto worlds = static_cast<double>(beliefs().distinct().size());
   const double samples = has_all_worlds ? rounds : std::min(rounds, 2 * worlds);
-  const double trust = signal / (signal + noise / rounds / samples);
+  const double error = noise / rounds / samples;
+  double found = 0;
+  for (const Trial& trial : trials_) {
+    found += std::pow(trial.leads / rounds, 2) / static_cast<double>(trials_.size());
+  }
+  const double trust = has_all_worlds ? 1 - 1 / std::max(found / error / kSignificance, 1.0)
+                                      : signal / (signal + error);
 
   double total = 0;
   std::vector<double> weights;

@@ -41,8 +41,10 @@ def tricks():
     return "tricks.py"
 
 
-def untrained_agent(game):
+def untrained_agent(game, *, is_even=False):
     checkpoint = Checkpoint.untrained(ModelSpec.default(game._core, 1, 16), 0)
+    for weight in checkpoint.weights.values() if is_even else ():
+        weight.zero_()
     return Agent(checkpoint, InferenceSettings(devices=("cpu",)))
 
 
@@ -172,11 +174,13 @@ def test_compiled_rules_are_fitted_deep_into_a_game(monkeypatch):
 
 def test_among_few_worlds_a_search_follows_a_lead_but_not_noise():
     game = pypolygames.load_game(user_game("rps"))
-    agent = untrained_agent(game)
+    agent, even = (
+        untrained_agent(game, is_even=True),
+        dict.fromkeys(["rock", "paper", "scissors"], 1 / 3),
+    )
     for state in game.new_state(), played(game, "rock"):
-        raw = agent.analyze(state, num_rollouts=0).policy
         for rollouts in 30, 100, 400:
-            assert agent.analyze(state, rollouts).policy == pytest.approx(raw, abs=0.03)
+            assert agent.analyze(state, rollouts).policy == pytest.approx(even, abs=0.03)
     state_with_king = (game := pypolygames.load_game("openspiel:kuhn_poker")).new_state()
     for place in 0, -1, -1:  # the jack bets into the king
         state_with_king.play(state_with_king.legal_moves()[place])

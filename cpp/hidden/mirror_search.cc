@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace polygames {
 namespace {
@@ -19,6 +20,13 @@ constexpr double kStep = 20;
 // Where a seat's worlds are few, the network has met them all, and its mix is worth keeping.
 constexpr double kStepAmongFew = 2;
 constexpr double kSignificance = 4;  // so there a lead must be two standard errors to count
+
+// The move in whose share of the policy a point from 0 to 1 falls.
+size_t place_at(double point, std::span<const float> policy) {
+  size_t place = 0;
+  for (; place + 1 < policy.size() && point >= policy[place]; ++place) point -= policy[place];
+  return place;
+}
 
 }  // namespace
 
@@ -48,6 +56,7 @@ bool MirrorSearch::prepare(Batcher& batcher) {
   for (const Trial& trial : trials_) total += trial.share;
   for (Trial& trial : trials_) trial.share /= total;
   rounds_ = 0;
+  reply_point_ = rng_.uniform();
   positions_.clear();
   return false;
 }
@@ -95,6 +104,8 @@ void MirrorSearch::simulate(size_t number, const World& /*world*/) {
   Actions legal;
   root.state().legal_actions(legal);
   const Rng luck(rng_.next());
+  // Spread evenly over the rounds, as the worlds are, which is less noisy than drawing it.
+  reply_point_ = std::fmod(reply_point_ + std::numbers::sqrt2, 1);
   std::vector<Rollout> rollouts;
   for (const Trial& trial : trials_) {
     Query& own = *rollouts.emplace_back(Rollout{&query(rollouts.size())}).query;
@@ -136,8 +147,8 @@ void MirrorSearch::roll_out(std::vector<Rollout>& rollouts) {
         const bool is_last = own->left < kLeastLeft || choices >= kMostRolloutChoices;
         own->count(asked.value, is_last ? 1 : usual_share);
       }
-      const std::span<const float> policy = softmax(asked.logits);
-      const int place = asked.rng.weighted(std::ssize(policy), [&](int i) { return policy[i]; });
+      const double point = choices == 0 ? reply_point_ : asked.rng.uniform();
+      const size_t place = place_at(point, softmax(asked.logits));
       if (own->left > 0) asked.position.apply(asked.actions[place]);
     }
   }

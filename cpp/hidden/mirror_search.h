@@ -50,6 +50,7 @@ class MirrorSearch final : public SeatSearch {
   bool has_asked_ = false;
   std::vector<Trial> trials_;
   int rounds_ = 0;
+  double reply_point_ = 0;          // from 0 to 1: it picks a round's first reply
   std::deque<Position> positions_;  // of the worlds
   Batcher batcher_;
   std::deque<Query> queries_;

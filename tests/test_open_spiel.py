@@ -137,8 +137,8 @@ def test_each_game_that_hides_information_trains_and_searches_or_is_refused(cli,
         pytest.skip(str(refusal))
     cli("train", f"--game=openspiel:{name}", *BRIEF, "--deterministic")
     assert latest("step") == 5 and latest("skipped_steps") == 0
-    state = game.new_state()
+    state, rng = game.new_state(), random.Random(0)
     while state.is_chance:
-        state.play_chance(random.Random(0))
+        state.play_chance(rng)
     assert load_agent("run").analyze(state, num_rollouts=2).move in state.legal_moves()
     assert state.seen_by(state.player)

@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import functools
 import hashlib
 import inspect
 import itertools
@@ -184,7 +183,6 @@ class RulesAdapter(GameAdapter):
             return following
         raise UserError(f"{fault}, {self.referee.where(following[0])}")
 
-    @functools.cached_property
     def fingerprint(self) -> str:
         """Of what a network sees in one fixed game. Checkpoints hold it: keep its method."""
         seen = hashlib.sha256(self._fingerprint.encode())

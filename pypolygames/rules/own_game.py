@@ -41,7 +41,7 @@ class OwnRules:
             adapter = self.adapter(options)
             native = None if self.is_interpreted else _native_rules(adapter)
             make = functools.partial(native.game if native else _core.make_python_game, adapter)
-            name, digest = self.rules.__name__, f"{self.digest} {adapter.fingerprint}"
+            name, digest = self.rules.__name__, f"{self.digest} {adapter.fingerprint()}"
             full = {FULL_GAME: options[FULL_GAME]} if FULL_GAME in options else {}
             options = {key: str(own) for key, own in _keywords(self.rules, options).items()} | full
         file = self.path.name if self.path else ""
@@ -81,7 +81,7 @@ def _adapter(
     adapter = RulesAdapter(_first_position(rules, dict(keywords)), like)
     if adapter.writes_planes and not adapter.hides_information:
         # It explains copies that share state, before any other game spoils the first position.
-        _ = adapter.fingerprint
+        adapter.fingerprint()
         adapter.hides_information = like.hides_information if like else is_seen_to_hide(adapter)
     return adapter
 

@@ -14,7 +14,7 @@ from benchmarks.exploitability import exploitability, policy_of
 from pypolygames.notation import record
 from pypolygames.training import exploitability as measures
 from pypolygames.training.learner.critic import lambda_returns
-from tests.helpers import ROOT, TINY, newest, read_lines, torchrun, user_game
+from tests.helpers import ROOT, TINY, newest, process, read_lines, torchrun, user_game
 from tests.hidden_games import Jumble, Recall, played
 
 STORED = ROOT / "tests/data/hidden"
@@ -95,9 +95,9 @@ def test_a_game_with_a_board_and_teams_trains_and_resumes(flags):
 
 
 @pytest.mark.deep
-def test_ranks_and_their_workers_share_it():
+def test_two_ranks_learn_it_together():
     flags = ["--game=openspiel:kuhn_poker", *TINY, "--num_epoch=2", "--checkpoint_dir=run"]
-    with torchrun(2, *flags) as launcher:
+    with process("train", *flags, launcher=torchrun(2)) as launcher:
         assert launcher.wait(200) == 0, launcher.output()
     assert newest("run").counters.step == 10
 

@@ -1,5 +1,6 @@
 """Ratings from several matches, and their uncertainty."""
 
+import dataclasses
 import functools
 import math
 import statistics
@@ -29,6 +30,16 @@ def mean_estimate(values: Sequence[float], bound: float) -> Estimate:
     spread = statistics.stdev([*values, -math.copysign(max(map(abs, values)), mean)])
     reach = Z_95 * (1 + 1.5 / (count - 1)) * spread / math.sqrt(count)
     return Estimate(mean, max(mean - reach, -bound), min(mean + reach, bound))
+
+
+def score_of_lead(lead: Estimate) -> Estimate:
+    """A lead in returns is from -2 to 2."""
+    return Estimate(*(0.5 + own / 4 for own in dataclasses.astuple(lead)))
+
+
+def elo_of_lead(lead: Estimate) -> Estimate:
+    scores = dataclasses.astuple(score_of_lead(lead))
+    return Estimate(*(to_elo(min(max(own, 0.001), 0.999)) for own in scores))
 
 
 def rating_from(matches: Sequence[tuple[float, ScoreTally]]) -> float:

@@ -7,8 +7,8 @@ from typing import Any
 
 from pypolygames import _core
 from pypolygames.errors import UserError
-from pypolygames.evaluation.ratings import mean_estimate, mean_return
-from pypolygames.evaluation.tally import Estimate, ScoreTally, mean_score, to_elo
+from pypolygames.evaluation.ratings import elo_of_lead, mean_estimate, mean_return
+from pypolygames.evaluation.tally import Estimate, ScoreTally, mean_score
 from pypolygames.games.teams import (
     Team,
     contest,
@@ -119,8 +119,7 @@ class MatchResult:
         elo = tally.elo()
         if game.hides_information:
             summary |= (lead := self.lead()).fields("lead", 4)
-            shares = (min(max(0.5 + own / 4, 0.001), 0.999) for own in dataclasses.astuple(lead))
-            elo = Estimate(*map(to_elo, shares))
+            elo = elo_of_lead(lead)
         return summary | {
             "opponent": self.players[1].name,
             "by_seat": list(map(_count_results, by_seat)),

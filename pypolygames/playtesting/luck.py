@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from pypolygames.evaluation.match import MatchRunner
-from pypolygames.evaluation.ratings import mean_estimate
+from pypolygames.evaluation.ratings import elo_of_lead, mean_estimate, score_of_lead
 from pypolygames.evaluation.results import MatchResult
-from pypolygames.evaluation.tally import Z_95, Estimate, to_elo
+from pypolygames.evaluation.tally import Z_95, Estimate
 from pypolygames.games.teams import has_opponents, team_return
 from pypolygames.params.match import MatchSettings
 from pypolygames.players import Budget, SearchPlayer
@@ -73,19 +73,13 @@ def measure_luck(searcher: Searcher, deadline: float, seed: int) -> tuple[Luck, 
         lead, pairs = mean_estimate(leads, 2), []
         over_mcts = mean_estimate(_leads(ours, match(1, mcts)), 2)
 
-    elo = Estimate(
-        *(to_elo(min(max(own, 0.001), 0.999)) for own in dataclasses.astuple(_score(lead)))
-    )
-    depth = Depth({0: Estimate(0, 0, 0), RAW_POLICY: elo}, Estimate(0, 0, 0), _score(over_mcts))
+    elos = {0: Estimate(0, 0, 0), RAW_POLICY: elo_of_lead(lead)}
+    depth = Depth(elos, Estimate(0, 0, 0), score_of_lead(over_mcts))
     return Luck(lead, statistics.pstdev(leads), _share_of_chance(pairs)), depth
 
 
 def _leads(first: MatchResult, second: MatchResult) -> list[float]:
     return [a.own_return - b.own_return for a, b in zip(first.games, second.games, strict=False)]
-
-
-def _score(lead: Estimate) -> Estimate:
-    return Estimate(*(0.5 + own / 4 for own in dataclasses.astuple(lead)))
 
 
 def _share_of_chance(pairs: Sequence[tuple[list[float], list[float]]]) -> Estimate | None:

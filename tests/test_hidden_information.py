@@ -107,7 +107,7 @@ def hidden_fact(rules, seed):
 
 @pytest.mark.parametrize("rules", [Kuhn, Pennies, Guess])
 def test_hidden_information_is_found(rules):
-    assert all(hidden_fact(rules, seed).is_certain for seed in range(5))
+    assert all(hidden_fact(rules, seed).is_secret for seed in range(5))
 
 
 @pytest.mark.parametrize(
@@ -115,10 +115,6 @@ def test_hidden_information_is_found(rules):
 )
 def test_a_game_of_perfect_information_passes(rules):
     assert hidden_fact(rules, 0) is None and not pypolygames.load_game(rules).hides_information
-
-
-def test_planes_that_leave_out_a_public_die_are_not_refused():
-    assert not any(hidden_fact(Race, seed).is_certain for seed in range(3))
 
 
 class OpenCoin(Guess):
@@ -133,9 +129,19 @@ class BlindRace(Race):
         return [self.turns]
 
 
-@pytest.mark.parametrize("rules", [OpenCoin, BlindRace])
-def test_what_is_drawn_or_rolled_in_play_gets_only_a_warning(rules):
-    assert not any(hidden_fact(rules, seed).is_certain for seed in range(3))
+class OpenRace(Race):
+    hides_information = False
+
+
+@pytest.mark.parametrize("rules", [Race, BlindRace])
+def test_a_roll_that_no_planes_show_may_be_a_secret_and_is_kept_as_one(rules):
+    assert pypolygames.load_game(rules).hides_information
+
+
+@pytest.mark.parametrize("rules", [OpenCoin, OpenRace])
+def test_what_the_rules_draw_or_call_open_is_no_secret(rules):
+    assert not any(hidden_fact(rules, seed).is_secret for seed in range(3))
+    assert not pypolygames.load_game(rules).hides_information
 
 
 def test_a_secret_that_loading_misses_is_refused_with_an_example(cli, monkeypatch):

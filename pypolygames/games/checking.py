@@ -108,7 +108,7 @@ def _check_views(
 ) -> None:
     if adapter.hides_information:
         message = find_leak(adapter, rng, poll, 1 if games > QUICK_CHECK_GAMES else 0.25)
-    elif (fact := find_hidden_fact(adapter, rng, poll)) and fact.is_certain:
+    elif (fact := find_hidden_fact(adapter, rng, poll)) and fact.is_secret:
         message = (
             f"{adapter.name} hides something, too seldom to be noticed each time: set "
             f"hides_information = True or, if all players know it, add it to planes(). "
@@ -117,7 +117,7 @@ def _check_views(
     else:
         message = None
         if fact:
-            log.warning("planes() leaves out something that decides games. %s", fact.example)
+            log.warning("planes() leaves out a public fact that decides games. %s", fact.example)
     if message is None:
         return
     if not resumed:

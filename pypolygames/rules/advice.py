@@ -89,6 +89,8 @@ def _hidden(adapter: RulesAdapter) -> Iterator[str]:
     names = [own.name for own in fields if any(part.at in veiled for part in own.walk())]
     what = ", ".join(names) or "what planes() leaves out"
     yield f"{what}: each player decides from its own view, and from its memory of that"
+    if not (names or adapter.rules.hides_information or shown.draws_views):
+        yield "the rules do not say so: if all players know it, add it to planes()"
     if type(adapter.rules).draw is not Rules.draw and not shown.draws_views:
         yield "draw() may show too much, so players do not get it: write draw(self, player)"
 

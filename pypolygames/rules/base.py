@@ -33,7 +33,7 @@ class Rules(metaclass=Declaring):
     max_plies: int | None = None  # if play could go on for ever: where it is cut off, as a draw
     zero_sum: bool = True  # with two players: whether one's gain is the other's loss
     teams: Collection[Collection[int]] = ()  # if players have partners, as in [(0, 2), (1, 3)]
-    hides_information: bool = False  # says so outright, of what `planes` leaves out
+    hides_information: bool | None = None  # of what `planes` leaves out; by default it is found out
     max_call_seconds: float = 15  # after which a method is taken never to return
 
     _field_layout: Layout | None = None  # of its fields: see declared.py

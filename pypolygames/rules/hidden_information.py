@@ -32,27 +32,27 @@ _PLIES_AROUND, _MOST_MOVES_SHOWN = 3, 4
 @dataclasses.dataclass(frozen=True)
 class HiddenFact:
     example: str
-    # Otherwise it may be one that everyone knows, and that the planes merely leave out.
-    is_certain: bool
+    # Otherwise the rules show or say that everyone knows it, and the planes merely leave it out.
+    is_secret: bool
 
 
 def is_seen_to_hide(adapter: RulesAdapter) -> bool:
     with contextlib.suppress(UserError):  # the check will explain that
         fact = find_hidden_fact(adapter, random.Random(0), lambda: None, _SHARE_AT_LOADING)
-        return fact is not None and fact.is_certain
+        return fact is not None and fact.is_secret
     return False
 
 
 def find_hidden_fact(
     adapter: RulesAdapter, rng: random.Random, poll: Callable[[], None], share: float = 1
 ) -> HiddenFact | None:
-    """One that is certain, if there is any."""
-    twins, doubtful = _TwinGames(adapter, rng, poll), None
+    """A secret, if there is any."""
+    twins, public = _TwinGames(adapter, rng, poll), None
     for entries, ply, other in twins.forks(share):
-        if (fact := twins.hidden_fact(entries, ply, other)) and fact.is_certain:
+        if (fact := twins.hidden_fact(entries, ply, other)) and fact.is_secret:
             return fact
-        doubtful = doubtful or fact
-    return doubtful
+        public = public or fact
+    return public
 
 
 def find_leak(
@@ -128,7 +128,9 @@ class _TwinGames:
         is_drawn = self._picture(own, None) != self._picture(alike, None)
         is_blind_answer = chooser >= 0 and bool(unaware)  # as if both had moved at once
         is_hidden = is_private or is_blind_answer or (is_dealt and lasts)
-        return HiddenFact(example, is_hidden and not is_drawn)
+        # A card laid face down looks just like a public die, so only the rules' word opens it.
+        is_said_open = self._adapter.rules.hides_information is False
+        return HiddenFact(example, (is_hidden or not is_said_open) and not is_drawn)
 
     def leak(self, entries: Sequence[Entry], ply: int, twin: Entry) -> str | None:
         unaware, is_private = self._players - {entries[ply][1]}, False

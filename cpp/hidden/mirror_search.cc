@@ -21,13 +21,6 @@ constexpr double kStep = 20;
 constexpr double kStepAmongFew = 2;
 constexpr double kSignificance = 4;  // so there a lead must be two standard errors to count
 
-// The move in whose share of the policy a point from 0 to 1 falls.
-size_t place_at(double point, std::span<const float> policy) {
-  size_t place = 0;
-  for (; place + 1 < policy.size() && point >= policy[place]; ++place) point -= policy[place];
-  return place;
-}
-
 }  // namespace
 
 MirrorSearch::MirrorSearch(const SeatView& view, Model& model, uint64_t seed)
@@ -148,7 +141,8 @@ void MirrorSearch::roll_out(std::vector<Rollout>& rollouts) {
         own->count(asked.value, is_last ? 1 : usual_share);
       }
       const double point = choices == 0 ? reply_point_ : asked.rng.uniform();
-      const size_t place = place_at(point, softmax(asked.logits));
+      const std::span<const float> policy = softmax(asked.logits);
+      const int place = weighted_at(point, std::ssize(policy), [&](int i) { return policy[i]; });
       if (own->left > 0) asked.position.apply(asked.actions[place]);
     }
   }

@@ -7,6 +7,21 @@
 
 namespace polygames {
 
+// The index in [0, count) in whose share of the weights a point in (0, 1) falls.
+template <class Weight>
+int weighted_at(double point, int count, Weight weight) {
+  double total = 0;
+  for (int i = 0; i < count; ++i) total += weight(i);
+  double left = point * total;
+  int chosen = 0;
+  for (int i = 0; i < count && left > 0; ++i) {
+    const double share = weight(i);
+    if (share > 0) chosen = i;
+    left -= share;
+  }
+  return chosen;
+}
+
 // SplitMix64. Unlike <random>'s distributions, a seed gives the same draws on every platform.
 class Rng {
  public:
@@ -28,16 +43,7 @@ class Rng {
   // An index in [0, count), drawn in proportion to `weight(index)`. Some weight must be positive.
   template <class Weight>
   int weighted(int count, Weight weight) {
-    double total = 0;
-    for (int i = 0; i < count; ++i) total += weight(i);
-    double left = uniform() * total;
-    int chosen = 0;
-    for (int i = 0; i < count && left > 0; ++i) {
-      const double share = weight(i);
-      if (share > 0) chosen = i;
-      left -= share;
-    }
-    return chosen;
+    return weighted_at(uniform(), count, weight);
   }
 
  private:

@@ -45,7 +45,7 @@ target_link_libraries(network PUBLIC Threads::Threads)
 
 file(GLOB ENGINE_SOURCES CONFIGURE_DEPENDS
   cpp/search/*.cc cpp/evaluator/*.cc cpp/selfplay/*.cc cpp/play/*.cc cpp/hidden/*.cc
-  cpp/legacy/*.cc)
+  cpp/tables/*.cc cpp/alphabeta/*.cc cpp/legacy/*.cc)
 add_library(engine STATIC ${ENGINE_SOURCES})
 set_target_properties(network engine PROPERTIES CXX_VISIBILITY_PRESET hidden)
 # So that a seed gives the same search on processors with and without fused multiply-add.

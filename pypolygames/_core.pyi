@@ -228,6 +228,13 @@ class NativeModel(Model):
         kernels: str = "",
     ) -> None: ...
 
+LANE_UNIT: int
+LOGIT_UNIT: int
+
+class TableModel(Model):
+    kernels: str
+    def __init__(self, game: Game, encoder: Encoder, kernels: str = "") -> None: ...
+
 class Channel(Model):
     def __init__(self, game: Game, encoder: Encoder) -> None: ...
     def gather(self, slot: int, packed: NDArray[np.uint8], wait: bool) -> int: ...
@@ -290,6 +297,20 @@ class Muon:
         shrink: float,
         size: float,
     ) -> None: ...
+
+class TableStep:
+    def __init__(self, encoder: Encoder, weights: bytes, kernels: str = "") -> None: ...
+    def run(
+        self,
+        packed: NDArray[np.uint8],
+        logits: NDArray[np.int32],
+        policy: NDArray[np.float32],
+        ends: NDArray[np.int32],
+        value: NDArray[np.float32],
+        bound: NDArray[np.float32],
+        parameters: Sequence[NDArray[np.float32]],
+        gradients: Sequence[NDArray[np.float32]],
+    ) -> tuple[float, float]: ...
 
 def average_orbits(values: NDArray[np.float32], orbits: NDArray[np.int32]) -> None: ...
 
@@ -362,6 +383,7 @@ class SearchResult:
     draw: float
     returns: list[float]
     simulations: int
+    depth: int
     def likeliest(self) -> SearchResult: ...
     def sampled(self, state: State, temperature: float, seed: int) -> SearchResult: ...
 
@@ -414,6 +436,7 @@ class SelfPlayParams:
     first_games: int
     random_plies: int
     sampled_plies: int
+    inner_nodes: float
     rewinds: int
     varies_budget: bool
     false_resignations: float
@@ -421,6 +444,7 @@ class SelfPlayParams:
 
 class ReplayParams:
     least_window: int
+    window_share: float
     capacity: int
     value_lambda: float
     is_on_policy: bool
@@ -489,6 +513,7 @@ class ChannelAssembler:
     def close(self) -> None: ...
     def wait_for_batch(self, batchsize: int, timeout: float) -> bool: ...
     def sample(self, batchsize: int) -> dict[str, NDArray[Any]]: ...
+    def sample_packed(self, batchsize: int) -> dict[str, NDArray[Any]]: ...
     def sample_fresh(self, batchsize: int) -> dict[str, NDArray[Any]]: ...
     def update_model(self, weights: bytes) -> None: ...
     def set_exploration(self, share: float) -> None: ...

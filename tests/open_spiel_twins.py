@@ -45,6 +45,28 @@ def morris(rng):
     return by_names(example("morris"), "nine_mens_morris", rng, translate)
 
 
+def draughts(rng):
+    """OpenSpiel counts its rows from the other end, and draws a quiet game sooner."""
+    ours, theirs = (
+        example("draughts").new_state(),
+        pyspiel.load_game("checkers").new_initial_state(),
+    )
+
+    def translate(name):
+        return f"{name[0]}{9 - int(name[1])}-{name[2]}{9 - int(name[3])}"
+
+    while not theirs.is_terminal():
+        actions = {translate(theirs.action_to_string(a)): a for a in theirs.legal_actions()}
+        assert (set(ours.legal_moves()), ours.player) == (
+            actions.keys(),
+            theirs.current_player(),
+        ), ours
+        ours.play(move := rng.choice(sorted(actions)))
+        theirs.apply_action(actions[move])
+    assert ours.returns == theirs.returns() or not any(theirs.returns()), ours
+    return any(theirs.returns())
+
+
 def backgammon(rng):
     """OpenSpiel moves two checkers at once, so it compares the positions that can be reached."""
     referee = adapter_of(example("backgammon")._core).referee
@@ -92,7 +114,7 @@ def backgammon(rng):
     return True
 
 
-TWINS = quoridor, morris, backgammon
+TWINS = quoridor, morris, draughts, backgammon
 
 if __name__ == "__main__":
     for play in TWINS:

@@ -10,13 +10,24 @@ from playwright.sync_api import expect
 import pypolygames
 from examples.quoridor import steps_across
 from pypolygames import _core
+from pypolygames.checkpoint.format import write_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.evaluation import levels
 from pypolygames.export import wasm
 from pypolygames.games import layout, loading
 from pypolygames.notation import record
 from tests.browser import PHONE, choose, click, load, moves, open_page, press, save
-from tests.helpers import ROOT, TINY, analyses, find_program, random_lines, read_lines, stirred
+from tests.helpers import (
+    ROOT,
+    TINY,
+    analyses,
+    find_program,
+    largest_gap,
+    random_lines,
+    read_lines,
+    stirred,
+)
+from tests.test_alphabeta import arbitrary
 
 KALAH = ROOT / "examples/by_hand/kalah.py"
 
@@ -175,6 +186,20 @@ def test_the_module_answers_as_the_python_agent_does(cli, planes):
     assert sum(a["move"] == b["move"] for a, b in zip(searched, wanted, strict=True)) >= 38
     causes = ["not a legal move", "is over", "array", "from 1 to 10", "no option rollouts"]
     assert all(cause in told for cause, told in zip(causes, mistakes, strict=True)) and again == raw
+
+
+def test_the_module_of_a_table_network_searches_as_the_python_agent_does(cli):
+    write_checkpoint(Path("net.pt.gz"), arbitrary("Connect4"))
+    cli("export", "--checkpoint=net.pt.gz", "--out=bot.mjs")
+    lines = random_lines("Connect4", 20)
+    searched = node(f"""
+        const [bot, lines] = [await loadBot(), {json.dumps(lines)}];
+        const answers = lines.map((moves) => bot.analyze(moves, {{ numRollouts: 50 }}));
+        console.log(JSON.stringify(await Promise.all(answers)));
+    """)
+    wanted = analyses(cli, "net.pt.gz", lines, "--num_rollouts=50")
+    assert [own["move"] for own in searched] == [own["move"] for own in wanted]
+    assert largest_gap(searched, wanted) < 1e-4
 
 
 def test_node_plays_kalahs_twin_and_names_its_first_difference(cli):

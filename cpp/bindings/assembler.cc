@@ -30,6 +30,21 @@ py::dict arrays_of(Make make) {
   return arrays;
 }
 
+py::dict sample_packed(ChannelAssembler& assembler, size_t size) {
+  PackedBatch batch = [&] {
+    const py::gil_scoped_release released;
+    return assembler.sample_packed(size);
+  }();
+  const auto flat = []<class Item>(std::vector<Item>& items) {
+    const py::ssize_t length = std::ssize(items);
+    return to_array<Item>(std::move(items), {length});
+  };
+  return py::dict("packed"_a = to_array<uint8_t>(std::move(batch.planes.items), batch.planes.shape),
+                  "logits"_a = flat(batch.logits), "policy"_a = flat(batch.shares),
+                  "ends"_a = flat(batch.ends), "value"_a = flat(batch.values),
+                  "bound"_a = flat(batch.bounds));
+}
+
 void bind_params(py::module_& module) {
   py::class_<SearchParams>(module, "SearchParams")
       .def_readwrite("algorithm", &SearchParams::algorithm)
@@ -43,11 +58,13 @@ void bind_params(py::module_& module) {
       .def_readwrite("random_plies", &SelfPlayParams::random_plies)
       .def_readwrite("sampled_plies", &SelfPlayParams::sampled_plies)
       .def_readwrite("teams", &SelfPlayParams::teams)
+      .def_readwrite("inner_nodes", &SelfPlayParams::inner_nodes)
       .def_readwrite("rewinds", &SelfPlayParams::rewinds)
       .def_readwrite("varies_budget", &SelfPlayParams::varies_budget)
       .def_readwrite("false_resignations", &SelfPlayParams::false_resignations);
   py::class_<ReplayParams>(module, "ReplayParams")
       .def_readwrite("least_window", &ReplayParams::least_window)
+      .def_readwrite("window_share", &ReplayParams::window_share)
       .def_readwrite("capacity", &ReplayParams::capacity)
       .def_readwrite("is_on_policy", &ReplayParams::is_on_policy)
       .def_readwrite("value_lambda", &ReplayParams::value_lambda);
@@ -170,6 +187,7 @@ void bind_assembler(py::module_& module) {
           "sample",
           [](Self& self, size_t size) { return arrays_of([&] { return self.sample(size); }); },
           "batchsize"_a)
+      .def("sample_packed", &sample_packed, "batchsize"_a)
       .def(
           "sample_fresh",
           [](const Self& self, size_t size) {

@@ -3,6 +3,7 @@
 #include "cpp/evaluator/channel.h"
 #include "cpp/evaluator/native.h"
 #include "cpp/evaluator/rollout.h"
+#include "cpp/evaluator/tables.h"
 #include "cpp/evaluator/throughput.h"
 #include "cpp/network/dispatch.h"
 
@@ -48,9 +49,8 @@ void bind_native(py::module_& module) {
       .def(py::init([](std::shared_ptr<const Game> game, std::shared_ptr<const Encoder> encoder,
                        Precision precision, float tolerance, const std::string& kernels) {
              return std::make_shared<NativeModel>(std::move(game), std::move(encoder),
-                                                  kernels.empty() ? *network::best_kernels().kernels
-                                                                  : network::kernels_named(kernels),
-                                                  precision, tolerance);
+                                                  network::kernels_named(kernels), precision,
+                                                  tolerance);
            }),
            "game"_a.none(false), "encoder"_a.none(false), "precision"_a, "tolerance"_a,
            "kernels"_a = "")
@@ -64,6 +64,18 @@ void bind_native(py::module_& module) {
         const Drift drift = model.loaded().drift;
         return std::pair(drift.policy, drift.value);
       });
+
+  py::classh<TableModel, Model>(module, "TableModel")
+      .def(py::init([](std::shared_ptr<const Game> game, std::shared_ptr<const Encoder> encoder,
+                       const std::string& kernels) {
+             return std::make_shared<TableModel>(std::move(game), std::move(encoder),
+                                                 network::kernels_named(kernels));
+           }),
+           "game"_a.none(false), "encoder"_a.none(false), "kernels"_a = "")
+      .def_property_readonly("kernels",
+                             [](const TableModel& model) { return model.kernels().name; });
+  module.attr("LANE_UNIT") = tables::kLaneUnit;
+  module.attr("LOGIT_UNIT") = tables::kLogitUnit;
 }
 
 void bind_channel(py::module_& module) {

@@ -32,6 +32,7 @@ void bind_search_results(py::module_& module) {
                              [](const SearchResult& own) { return own.value.returns[own.mover]; })
       .def_property_readonly("draw", [](const SearchResult& own) { return own.value.draw; })
       .def_readonly("simulations", &SearchResult::simulations)
+      .def_readonly("depth", &SearchResult::depth)
       .def("likeliest",
            [](SearchResult result) {
              const auto& all = result.candidates;

@@ -1,10 +1,12 @@
 #include <algorithm>
 
 #include "cpp/bindings/bindings.h"
+#include "cpp/network/dispatch.h"
 #include "cpp/network/training/dispatch.h"
 #include "cpp/network/training/muon.h"
 #include "cpp/network/training/orbits.h"
 #include "cpp/network/training/trunk.h"
+#include "cpp/tables/gradients.h"
 
 namespace polygames::bindings {
 namespace {
@@ -88,6 +90,57 @@ void tie(Array values, const py::array_t<int32_t, py::array::c_style>& orbits) {
                  orbits.shape(1));
 }
 
+using Integers = py::array_t<int32_t, py::array::c_style>;
+
+class TableStep {
+ public:
+  TableStep(const Encoder& encoder, const std::string& weights, const std::string& kernels)
+      : layout_(network::parse_weights(weights), encoder.info()),
+        logits_(encoder.info().logits()),
+        terms_(encoder.info().logits_per_move()),
+        kernels_(network::kernels_named(kernels)) {}
+
+  // From the arrays of a PackedBatch. It adds to the gradients, and returns the two losses.
+  std::pair<double, double> run(const py::array_t<uint8_t, py::array::c_style>& packed,
+                                const Integers& logits, const Array& policy, const Integers& ends,
+                                const Array& value, const Array& bound,
+                                std::vector<Array> parameters, std::vector<Array> gradients) {
+    const Trunk::Shapes shapes{{1 << layout_.row_bits, tables::kRowLanes},
+                               {layout_.inputs(), tables::kRowLanes},
+                               {1 << layout_.move_bits},
+                               {logits_}};
+    const auto from = each(input, parameters, shapes);
+    const auto to = each(output, gradients, shapes);
+    const auto count = static_cast<int>(ends.size());
+    const size_t bytes = layout_.planes.packed_bytes();
+    const std::span all(logits.data(), logits.size()), last(ends.data(), ends.size());
+    const float *shares = input(policy, {static_cast<int>(all.size())}),
+                *values = input(value, {count}), *bounds = input(bound, {count});
+    if (count == 0 || packed.size() != std::ssize(last) * static_cast<ptrdiff_t>(bytes) ||
+        last.front() < 0 || !std::ranges::is_sorted(last) || last.back() != std::ssize(all) ||
+        std::ranges::any_of(last, [&](int end) { return end % terms_ != 0; }) ||
+        std::ranges::any_of(all, [&](int logit) { return logit < 0 || logit >= logits_; })) {
+      throw py::value_error("this is not a packed batch of this game");
+    }
+    const uint8_t* planes = packed.data();
+    const py::gil_scoped_release released;
+    tables::Gradients sums(layout_, terms_, kernels_);
+    tables::Losses losses;
+    for (int i = 0, first = 0; i < count; first = last[i++]) {
+      sums.add({planes + i * bytes, all.subspan(first, last[i] - first), shares + first, values[i],
+                bounds[i]},
+               1.0f / static_cast<float>(count), {from[0], from[1], from[2], from[3]},
+               {to[0], to[1], to[2], to[3]}, losses);
+    }
+    return {losses.policy, losses.value};
+  }
+
+ private:
+  tables::Layout layout_;
+  int logits_, terms_;
+  const network::Kernels& kernels_;
+};
+
 }  // namespace
 
 void bind_training(py::module_& module) {
@@ -115,6 +168,12 @@ void bind_training(py::module_& module) {
            "rows"_a, "columns"_a, "coefficients"_a, "rounds"_a, "threads"_a = 1, "kernels"_a = "")
       .def("step", &muon_step, "weights"_a.noconvert(), "gradients"_a.noconvert(),
            "momenta"_a.noconvert(), "momentum"_a, "shrink"_a, "size"_a);
+
+  py::class_<TableStep>(module, "TableStep")
+      .def(py::init<const Encoder&, std::string, std::string>(), "encoder"_a, "weights"_a,
+           "kernels"_a = "")
+      .def("run", &TableStep::run, "packed"_a, "logits"_a, "policy"_a, "ends"_a, "value"_a,
+           "bound"_a, "parameters"_a.noconvert(), "gradients"_a.noconvert());
 
   module.def("average_orbits", &tie, "values"_a.noconvert(), "orbits"_a.noconvert());
 }

@@ -75,6 +75,7 @@ const KernelChoice& best_kernels() {
 }
 
 const Kernels& kernels_named(std::string_view name) {
+  if (name.empty()) return *best_kernels().kernels;
   std::string names;
   for (const Kernels* candidate : supported_kernels()) {
     if (candidate->name == name) return *candidate;

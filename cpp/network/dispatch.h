@@ -23,7 +23,7 @@ KernelChoice choose_kernels(const std::vector<const Kernels*>& candidates);
 // The choice among supported_kernels(), made once.
 const KernelChoice& best_kernels();
 
-// Throws std::invalid_argument unless it is one of supported_kernels().
+// With no name, the best. Throws std::invalid_argument unless it is one of supported_kernels().
 const Kernels& kernels_named(std::string_view name);
 
 }  // namespace polygames::network

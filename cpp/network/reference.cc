@@ -1,6 +1,7 @@
 #include "cpp/network/reference.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 #include <vector>
@@ -92,6 +93,33 @@ float dot(int length, const float* a, int stride, const float* b) {
   return sum;
 }
 
+int32_t shift_sums(const int16_t* rows, const uint32_t* added, int64_t additions,
+                   const uint32_t* removed, int64_t removals, int16_t* sums) {
+  for (int lane = 0; lane < kRowLanes; ++lane) {
+    int sum = sums[lane];
+    for (int64_t i = 0; i < additions; ++i) sum += rows[added[i] * kRowLanes + lane];
+    for (int64_t i = 0; i < removals; ++i) sum -= rows[removed[i] * kRowLanes + lane];
+    sums[lane] = static_cast<int16_t>(sum);
+  }
+  int32_t output = 0;
+  for (int i = 0; i < kRowLanes / 2; ++i) {
+    output += std::clamp<int>(sums[i], 0, kOpenGate) * sums[kRowLanes / 2 + i] >> kRowProductShift;
+  }
+  return output;
+}
+
+void sum_rows(const float* rows, const uint32_t* chosen, int64_t count, float* sums) {
+  for (int64_t i = 0; i < count * kRowLanes; ++i) {
+    sums[i % kRowLanes] += rows[chosen[i / kRowLanes] * kRowLanes + i % kRowLanes];
+  }
+}
+
+void add_to_rows(float* rows, const uint32_t* chosen, int64_t count, const float* addend) {
+  for (int64_t i = 0; i < count * kRowLanes; ++i) {
+    rows[chosen[i / kRowLanes] * kRowLanes + i % kRowLanes] += addend[i % kRowLanes];
+  }
+}
+
 // Random operands for every kernel.
 class Trial {
  public:
@@ -168,6 +196,24 @@ class Trial {
     return close(results(kernels), results(kReferenceKernels));
   }
 
+  bool rows_match(const Kernels& kernels) {
+    constexpr std::array<uint32_t, 5> kChosen{3, 0, 3, 2, 1};
+    const Results table = draw(5 * kRowLanes, -1, 1);
+    const auto results = [&](const Kernels& of) {
+      Results rows = table;
+      std::vector<int16_t> whole;
+      for (const float value : table) whole.push_back(static_cast<int16_t>(value * INT16_MAX));
+      of.sum_rows(rows.data(), kChosen.data(), 5, &rows[4 * kRowLanes]);
+      of.add_to_rows(rows.data(), kChosen.data(), 5, &rows[4 * kRowLanes]);
+      const int32_t output =
+          of.shift_sums(whole.data(), kChosen.data(), 3, &kChosen[3], 2, &whole[4 * kRowLanes]);
+      rows.insert(rows.end(), whole.begin(), whole.end());
+      rows.push_back(static_cast<float>(output));
+      return rows;
+    };
+    return close(results(kernels), results(kReferenceKernels));
+  }
+
  private:
   using Results = std::vector<float>;
   static constexpr float kTolerance = 1e-4f;
@@ -225,12 +271,15 @@ const Kernels kReferenceKernels = {
     .pool = pool,
     .dense = dense,
     .dot = dot,
+    .shift_sums = shift_sums,
+    .sum_rows = sum_rows,
+    .add_to_rows = add_to_rows,
 };
 
 bool matches_reference(const Kernels& kernels, int width, int height, int channels) {
   Trial trial(width, height, channels);
   return trial.floats_match(kernels) && trial.look_ups_match(kernels) &&
-         trial.heads_match(kernels) && trial.bytes_match(kernels);
+         trial.heads_match(kernels) && trial.bytes_match(kernels) && trial.rows_match(kernels);
 }
 
 }  // namespace polygames::network

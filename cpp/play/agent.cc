@@ -37,7 +37,7 @@ class SamplingBot final : public SearchBot {
 
  private:
   int choose(const SearchResult& result) override {
-    return sample_candidate(result, driver().search().root().state(), temperature_, rng_);
+    return sample_candidate(result, searcher().root().state(), temperature_, rng_);
   }
 
   float temperature_;
@@ -50,12 +50,13 @@ SearchAgent::SearchAgent(std::shared_ptr<Model> model, SearchParams search, Budg
                          float temperature)
     : model_(std::move(model)), search_(search), budget_(budget), temperature_(temperature) {
   budget.check();
+  budget_.ranks_moves = temperature > 0;
 }
 
 std::unique_ptr<AnalysingBot> SearchAgent::new_analyst(const Playthrough& opening,
                                                        uint64_t seed) const {
   Budget budget = budget_;
-  budget.values_forced_moves = true;
+  budget.values_forced_moves = budget.ranks_moves = true;
   return make_bot(opening, budget, seed);
 }
 

@@ -18,7 +18,7 @@ class Agent {
   virtual std::unique_ptr<Bot> new_bot(const Playthrough& opening, uint64_t seed) const = 0;
 };
 
-// A search, with a network or with random playouts. The game decides which kind.
+// A search, with a network or with random playouts. The game and the model decide which kind.
 class SearchAgent final : public Agent {
  public:
   // With a `temperature` it draws its moves: see sample_candidate.

@@ -18,16 +18,19 @@ std::vector<SearchResult> analyze(const SearchAgent& agent, std::span<const Play
   constexpr int kRoundsPerClockReading = 16;
   constexpr std::chrono::milliseconds kPollPeriod(50);
   auto polled = std::chrono::steady_clock::now();
-  Batcher batcher;
+  const auto poll_if_due = [&] {
+    if (std::chrono::steady_clock::now() - polled > kPollPeriod) {
+      poll();
+      polled = std::chrono::steady_clock::now();
+    }
+    return false;
+  };
+  Batcher batcher(poll_if_due);
   for (uint64_t round = 1; !searching.empty(); ++round) {
     std::erase_if(searching,
                   [&](size_t i) { return bots[i]->decide(positions[i], batcher).has_value(); });
     batcher.evaluate();
-    if (round % kRoundsPerClockReading == 0 &&
-        std::chrono::steady_clock::now() - polled > kPollPeriod) {
-      poll();
-      polled = std::chrono::steady_clock::now();
-    }
+    if (round % kRoundsPerClockReading == 0) poll_if_due();
   }
 
   std::vector<SearchResult> results;

@@ -4,8 +4,7 @@
 #include <string>
 #include <variant>
 
-#include "cpp/play/search_driver.h"
-#include "games/core/playthrough.h"
+#include "cpp/play/searcher.h"
 
 namespace polygames {
 
@@ -35,25 +34,25 @@ class AnalysingBot : public Bot {
   virtual SearchResult analysis(const Playthrough& game) = 0;
 };
 
-// Keeps its tree from move to move. The model must outlive it.
+// Keeps what it knows from move to move. The model must outlive it.
 class SearchBot : public AnalysingBot {
  public:
   SearchBot(Model& model, SearchParams params, Budget budget, const Playthrough& opening,
             uint64_t seed)
-      : driver_(model, params, opening.position(model.history()), seed), budget_(budget) {}
+      : searcher_(Searcher::make(model, params, opening, seed)), budget_(budget) {}
 
-  void observe(Action action) override { driver_.search().apply(action); }
+  void observe(Action action) override { searcher_->apply(action); }
   std::optional<Decision> decide(const Playthrough& game, Batcher& batcher) final;
-  SearchResult analysis(const Playthrough& game) final;
+  SearchResult analysis(const Playthrough& /*game*/) final { return searcher_->analysis(); }
 
-  SearchDriver& driver() { return driver_; }
+  Searcher& searcher() { return *searcher_; }
 
  private:
   virtual Budget next_budget() { return budget_; }
   // The index of the candidate to play.
   virtual int choose(const SearchResult& result) { return result.choice; }
 
-  SearchDriver driver_;
+  std::unique_ptr<Searcher> searcher_;
   Budget budget_;
   bool searching_ = false;
 };

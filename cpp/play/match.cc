@@ -55,7 +55,7 @@ Match::Match(std::vector<std::shared_ptr<const Agent>> agents, std::vector<Sched
 }
 
 void Match::play(size_t games_at_once) {
-  Batcher batcher;
+  Batcher batcher([this] { return stopped_.load(); });
   std::list<ActiveGame> playing;
   for (bool more = true; !stopped_ && (more || !playing.empty());) {
     while (more && playing.size() < games_at_once) {

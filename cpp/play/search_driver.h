@@ -1,6 +1,7 @@
 // Joins searches to evaluators.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -11,6 +12,11 @@ namespace polygames {
 // One thread's queries, grouped by the model that they are for.
 class Batcher {
  public:
+  // A search that needs no batch asks `is_abandoned` now and then instead. It may throw.
+  explicit Batcher(std::function<bool()> is_abandoned = {})
+      : is_abandoned_(std::move(is_abandoned)) {}
+  bool is_abandoned() const { return is_abandoned_ && is_abandoned_(); }
+
   void add(Model& model, Query& query);
   // Answers all that were added, with values by seat.
   void evaluate();
@@ -26,6 +32,7 @@ class Batcher {
     void finish();
   };
   std::vector<Group> groups_;
+  std::function<bool()> is_abandoned_;
 };
 
 // Runs a search on the evaluations of one model, which must outlive it:
@@ -39,7 +46,7 @@ class SearchDriver {
   // One of several that take turns at a PUCT search. Virtual losses keep their leaves apart.
   SearchDriver(Model& model, std::shared_ptr<Search> search, int leaves, uint64_t seed);
 
-  Search& search() { return *search_; }
+  Search& search() const { return *search_; }
 
   // Backs up the answers to its last queries, and adds its next to `batcher`. It returns soon, even
   // if it has found nothing to ask. False once the search is over.

@@ -114,10 +114,26 @@ Json legal_json(const State& state, const std::vector<CellNames>& cells, bool ma
   });
 }
 
+// Empty if the game goes on, or only its rules could tell.
+Json ending_json(const State& state, const Board& board, size_t winning_cells) {
+  if (!state.is_over()) return text("");
+  if (state.is_cut_off()) return text("at the limit of " + std::to_string(state.ply()) + " moves");
+  if (winning_cells > 0) {
+    return text(board.won_by == Board::Goal::kChain ? "with the marked chain"
+                                                    : "with the marked line");
+  }
+  if (!board.ending.empty() || board.points.empty()) return text(board.ending);
+  std::string points;
+  for (const double own : board.points) points += (points.empty() ? "" : " to ") + real(own);
+  return text("on points: " + points);
+}
+
 }  // namespace
 
 std::string position_json(const Playthrough& line, uint64_t seed) {
   const State& state = line.state();
+  const Board board = state.board();
+  const CellNames winning = winning_cells(line);
   Json roll = "null";
   if (state.player() == kChance) {
     Rng rng(seed);
@@ -130,8 +146,9 @@ std::string position_json(const Playthrough& line, uint64_t seed) {
        {"returns", state.is_over() ? returns_json(line.game(), state.returns()) : "null"},
        {"legal", state.player() < 0 ? "[]" : legal_json(state, cells_of_moves(state), true)},
        {"last", list(last_cells(line), text)},
-       {"winning", list(winning_cells(line), text)},
-       {"board", board_json(state.board())}});
+       {"winning", list(winning, text)},
+       {"ending", ending_json(state, board, winning.size())},
+       {"board", board_json(board)}});
 }
 
 std::string seat_position_json(const Playthrough& line, Onlooker& onlooker, uint64_t seed) {
@@ -147,6 +164,7 @@ std::string seat_position_json(const Playthrough& line, Onlooker& onlooker, uint
        {"legal", moves ? legal_json(state, cells_named_by_moves(state, board), false) : "[]"},
        {"last", "[]"},
        {"winning", "[]"},
+       {"ending", ending_json(state, board, 0)},
        {"board", board_json(board)},
        {"known", known}});
 }

@@ -28,6 +28,7 @@ struct SearchResult {
   Value value;
   uint64_t simulations = 0;  // the descents that it made
   size_t nodes = 0;
+  int depth = 0;  // the last that alpha-beta has completed
 
   const Candidate& best() const { return candidates.at(choice); }
 };

@@ -20,6 +20,7 @@ struct Budget {
   double seconds = 0;   // 0 for no limit
   size_t nodes = size_t{1} << 25;    // in the tree; these take about 1 GB
   bool values_forced_moves = false;  // searches on, where the value is wanted and not just the move
+  bool ranks_moves = false;  // alpha-beta then spends a little on scoring those that are not best
 
   // Throws std::invalid_argument if a limit is negative.
   void check() const;

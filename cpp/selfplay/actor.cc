@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cpp/play/game_loop.h"
+#include "cpp/selfplay/inner_nodes.h"
 #include "cpp/selfplay/policy_game.h"
 #include "cpp/selfplay/recorder.h"
 
@@ -25,7 +26,8 @@ class Actor::ExploringBot final : public SearchBot {
       : SearchBot(model, actor.params_.search, {}, start, rng.next()),
         actor_(actor),
         rng_(rng),
-        report_(std::move(report)) {}
+        report_(std::move(report)),
+        values_forced_moves_(dynamic_cast<const TableModel*>(&model) != nullptr) {}
 
  private:
   Budget next_budget() override {
@@ -33,16 +35,17 @@ class Actor::ExploringBot final : public SearchBot {
     const int usual = actor_.controls_.simulations.load(std::memory_order_relaxed);
     const int reach = actor_.params_.varies_budget ? usual - (usual + 3) / 4 : 0;
     searched_ = usual > 0;
-    return {reach == 0 ? usual : usual - reach + rng_.below(2 * reach + 1)};
+    return {.simulations = reach == 0 ? usual : usual - reach + rng_.below(2 * reach + 1),
+            .values_forced_moves = values_forced_moves_};
   }
 
   int choose(const SearchResult& result) override {
-    const SearchDriver::Counts counts = driver().take_counts();
+    const SearchDriver::Counts counts = searcher().take_counts();
     actor_.counts_.simulations += result.simulations;
     actor_.counts_.queries += counts.queries;
     actor_.counts_.cache_hits += counts.cache_hits;
 
-    const Position& position = driver().search().root();
+    const Position& position = searcher().root();
     int choice = result.choice;
     if (!searched_ || position.state().ply() < actor_.params_.sampled_plies) {
       choice = rng_.weighted(static_cast<int>(result.candidates.size()),
@@ -55,7 +58,8 @@ class Actor::ExploringBot final : public SearchBot {
   Actor& actor_;
   Rng& rng_;
   Report report_;
-  bool searched_ = true;  // the present move
+  bool values_forced_moves_;  // alpha-beta has no tree in which to find their values
+  bool searched_ = true;      // the present move
   bool hurries_ = false;
 };
 
@@ -151,7 +155,7 @@ class Actor::SearchSlot final : public Slot {
  private:
   void end_game() {
     GameRecord& record = recorder_->record();
-    const Position& last = learner_->driver().search().root();
+    const Position& last = learner_->searcher().root();
     if (!record.steps.empty()) recorder_->finish(game_->game(), last, resigned_);
     game_.reset();
     if (record.steps.empty()) return deliver(record, false);
@@ -160,14 +164,16 @@ class Actor::SearchSlot final : public Slot {
     } else if (record.opponent.empty() && last.state().is_over()) {
       actor_.resignation_.count_played_out(record);
     }
-    deliver(record, !resigned_ && last.state().is_cut_off());
+    const bool is_cut_off = !resigned_ && last.state().is_cut_off();
+    if (inner_) return deliver(inner_->joined_to(record), is_cut_off);
+    deliver(record, is_cut_off);
   }
 
   bool record_step(const Position& position, const SearchResult& result, int choice,
                    bool searched) {
     recorder_->add_step(game_->game(), position, result);
     if (!searched) recorder_->reinforce(choice);
-    ++actor_.counts_.positions;
+    actor_.counts_.positions += 1 + (inner_ ? inner_->end_search(position.state().ply()) : 0);
     return resigned_ = may_resign_ && actor_.resignation_.is_due(recorder_->record());
   }
 
@@ -194,6 +200,12 @@ class Actor::SearchSlot final : public Slot {
     const int players = start_.game().info().players;
     learner_ = std::make_unique<ExploringBot>(actor_, actor_.model_, start_, rng_,
                                               std::bind_front(&SearchSlot::record_step, this));
+    if (actor_.params_.inner_nodes > 0) {
+      inner_ = std::make_unique<InnerNodes>(actor_.model_, actor_.params_.inner_nodes, rng_.next());
+      learner_->searcher().report_to([this](const alphabeta::InnerNode& node) {
+        if (!resigned_) inner_->offer(node);
+      });
+    }
     std::vector<Bot*> seats(players, learner_.get());
     if (const auto member = actor_.league_.draw(rng_)) {
       opponent_ = std::make_unique<ExploringBot>(actor_, *member->model, start_, rng_);
@@ -221,6 +233,7 @@ class Actor::SearchSlot final : public Slot {
 
   Playthrough start_;
   std::unique_ptr<Recorder> recorder_;
+  std::unique_ptr<InnerNodes> inner_;
   std::unique_ptr<ExploringBot> learner_;
   std::unique_ptr<ExploringBot> opponent_;
   std::unique_ptr<GameLoop> game_;

@@ -22,6 +22,7 @@ struct SelfPlayParams {
   int sampled_plies = 0;       // for which moves are drawn from the search's policy
   int rewinds = 0;             // times that a game is played again from its last misjudged position
   bool varies_budget = false;  // each move gets from a quarter of the simulations to 7/4 of them
+  float inner_nodes = 0;       // of each alpha-beta search, that are trained on
   double false_resignations = 0;  // see Resignation
   std::vector<int> teams;         // each seat's, in the league; if empty, each plays for itself
 };
@@ -30,6 +31,7 @@ struct SelfPlayParams {
 struct ActorControls {
   std::atomic<int> simulations = 0;
   std::atomic<float> exploration = 0;  // where information is hidden: see PolicyGame
+  std::atomic<bool> is_closing = false;
 };
 
 // Written by one actor and read by anyone, on a cache line of its own.
@@ -71,7 +73,7 @@ class Actor {
   SelfPlayParams params_;
   const ActorControls& controls_;
   Deliver deliver_;
-  Batcher batcher_;
+  Batcher batcher_{[this] { return controls_.is_closing.load(); }};
   std::vector<std::unique_ptr<Slot>> slots_;
   size_t active_slots_;
   ActorCounts counts_;

@@ -52,7 +52,10 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const Assembler
                        ? params.self_play.false_resignations
                        : 0),
       first_games_left_(awaited_games(params)),
-      threads_([this] { throttle_.close(); }) {
+      threads_([this] {
+        controls_.is_closing = true;
+        throttle_.close();
+      }) {
   if (params.actors < 0 || params.self_play.games_per_actor < 1 ||
       params.self_play.first_games < 1 || params.self_play.random_plies < 0 ||
       (params.lockstep && params.actors != 1)) {
@@ -165,11 +168,20 @@ bool ChannelAssembler::wait_for_batch(size_t size, Seconds timeout) {
   return granted;
 }
 
-Batch ChannelAssembler::sample(size_t size) {
+std::vector<Draw> ChannelAssembler::draw(size_t size) {
   threads_.rethrow_failure();
-  const std::vector<Draw> draws = buffer_.draw(size);
+  std::vector<Draw> draws = buffer_.draw(size);
   throttle_.count_sampled(size);
   sampled_ += size;
+  return draws;
+}
+
+PackedBatch ChannelAssembler::sample_packed(size_t size) {
+  return make_packed_batch(reader(), draw(size));
+}
+
+Batch ChannelAssembler::sample(size_t size) {
+  const std::vector<Draw> draws = draw(size);
   return make_batch(reader(), draws, targets_, std::bit_ceil(buffer_.most_moves()));
 }
 

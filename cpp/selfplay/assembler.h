@@ -77,6 +77,7 @@ class ChannelAssembler {
   bool wait_for_batch(size_t size, Seconds timeout);
   // Does not wait.
   Batch sample(size_t size);
+  PackedBatch sample_packed(size_t size);
   // Up to `size` positions that have not been trained on. They do not count as sampled.
   Batch sample_fresh(size_t size) const;
 
@@ -102,6 +103,7 @@ class ChannelAssembler {
 
  private:
   std::vector<GameRecord> parse_games(std::string_view bytes) const;
+  std::vector<Draw> draw(size_t size);
   void receive(GameRecord record, bool first);
   void start_throttle_if_warm();
   SampleReader reader() const { return {*model_->game(), model_->encoder()->info()}; }

@@ -28,6 +28,33 @@ Batch make_batch(SampleReader reader, std::span<const Draw> draws, const Targets
   return batch;
 }
 
+PackedBatch make_packed_batch(SampleReader reader, std::span<const Draw> draws) {
+  const auto bytes = static_cast<int>(reader.encoder.planes.packed_bytes());
+  PackedBatch batch{{draws.size(), {bytes}}, {}, {}, {}, {}, {}};
+  // In passes, so that the processor can fetch many positions at once.
+  for (const Draw& draw : draws) {
+    const size_t before = batch.ends.empty() ? 0 : batch.ends.back();
+    batch.ends.push_back(static_cast<int32_t>(before + draw.record().policy_at(draw.step).size()));
+    batch.values.push_back(
+        draw.game->value_targets[draw.step * (reader.game.players + 1) + draw.mover()]);
+    batch.bounds.push_back(draw.record().bound_at(draw.step));
+  }
+  for (size_t row = 0; const Draw& draw : draws) {
+    std::copy_n(&draw.record().planes[draw.step * bytes], bytes, batch.planes.row(row++).data());
+  }
+  batch.logits.resize(draws.empty() ? 0 : batch.ends.back());
+  batch.shares.resize(batch.logits.size());
+  for (size_t row = 0, next = 0; const Draw& draw : draws) {
+    if (draw.symmetry != 0) reader.planes(draw, draw.step).pack(batch.planes.row(row).data());
+    ++row;
+    for (const auto [logit, share] : draw.record().policy_at(draw.step)) {
+      batch.logits[next] = reader.logit(draw, logit);
+      batch.shares[next++] = static_cast<float>(share) / UINT16_MAX;
+    }
+  }
+  return batch;
+}
+
 std::vector<NetworkInput> make_inputs(SampleReader reader, std::span<const Draw> draws) {
   std::vector<NetworkInput> inputs;
   for (const Draw& draw : draws) {

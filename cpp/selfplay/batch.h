@@ -38,6 +38,18 @@ struct Batch {
 Batch make_batch(SampleReader reader, std::span<const Draw> draws, const Targets& targets,
                  size_t most_moves);
 
+// For a table network, which would spend most of its time on a Batch's zeros.
+struct PackedBatch {
+  Array<uint8_t> planes;
+  std::vector<int32_t> logits;  // of each term of each legal move, position after position
+  std::vector<float> shares;    // of the policy, for each of those
+  std::vector<int32_t> ends;    // of each position's
+  std::vector<float> values;    // for the mover
+  std::vector<float> bounds;    // see GameRecord::bounds
+};
+
+PackedBatch make_packed_batch(SampleReader reader, std::span<const Draw> draws);
+
 std::vector<NetworkInput> make_inputs(SampleReader reader, std::span<const Draw> draws);
 
 }  // namespace polygames

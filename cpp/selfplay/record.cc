@@ -7,8 +7,9 @@ namespace polygames {
 namespace {
 
 constexpr std::string_view kMagic = "PPGR";
-// The first has no ending. The third adds choices and secrets, and is written only for them.
-constexpr uint32_t kVersion = 3;
+// The first has no ending. The third adds choices and secrets to the second, and the fourth bounds.
+// Each is written only for those.
+constexpr uint32_t kWithChoices = 3, kWithBounds = 4;
 constexpr float kLargestNumber = 100;  // in a plane; they are meant to be about -1 to 1
 
 bool is_return(float value) { return std::abs(value) <= 1.001f; }
@@ -120,11 +121,11 @@ Returns GameRecord::result() const {
 }
 
 double GameRecord::own_score(int players) const {
-  const float own = returns[steps.front().mover];
+  const float own = returns[played().front().mover];
   double points = 0;
   int others = 0;
   for (Player seat = 0; seat < players; ++seat) {
-    if (std::ranges::find(steps, seat, &Step::mover) != steps.end()) continue;
+    if (std::ranges::count(played(), seat, &Step::mover) > 0) continue;
     points += own > returns[seat] ? 1 : own < returns[seat] ? 0 : 0.5;
     ++others;
   }
@@ -134,11 +135,12 @@ double GameRecord::own_score(int players) const {
 size_t GameRecord::heap_bytes() const {
   return heap_bytes_of(moves) + heap_bytes_of(steps) + heap_bytes_of(policy) +
          heap_bytes_of(values) + heap_bytes_of(planes) + heap_bytes_of(final_planes) +
-         (choices.empty() ? 0 : heap_bytes_of(choices) + heap_bytes_of(secrets));
+         (choices.empty() ? 0 : heap_bytes_of(choices) + heap_bytes_of(secrets)) +
+         bounds.capacity();
 }
 
 void GameRecord::write(ByteWriter& writer) const {
-  writer.put_header(kMagic, choices.empty() ? 2 : kVersion);
+  writer.put_header(kMagic, !bounds.empty() ? kWithBounds : !choices.empty() ? kWithChoices : 2);
   writer.put(weights_version);
   writer.put_all(opponent);
   writer.put(ending);
@@ -149,6 +151,7 @@ void GameRecord::write(ByteWriter& writer) const {
   writer.put_all(values);
   writer.put_all(planes);
   writer.put_all(final_planes);
+  if (!bounds.empty()) return writer.put_all(bounds);
   if (choices.empty()) return;
   writer.put_all(choices);
   writer.put_all(secrets);
@@ -156,7 +159,7 @@ void GameRecord::write(ByteWriter& writer) const {
 
 GameRecord GameRecord::read(ByteReader& reader, const RecordShape& shape) {
   GameRecord record;
-  const uint32_t version = reader.get_header(kMagic, kVersion);
+  const uint32_t version = reader.get_header(kMagic, kWithBounds);
   record.weights_version = reader.get<uint64_t>();
   reader.get_all(record.opponent);
   if (version > 1) record.ending = reader.get<Ending>();
@@ -192,7 +195,12 @@ GameRecord GameRecord::read(ByteReader& reader, const RecordShape& shape) {
                      has_modest_numbers(record.planes, shape.planes) &&
                      has_modest_numbers(record.final_planes, shape.planes),
                  "a number is out of range");
-  if (version > 2) read_choices(reader, shape, record);
+  if (version == kWithChoices) read_choices(reader, shape, record);
+  if (version == kWithBounds) reader.get_all(record.bounds);
+  reader.require(
+      record.bounds.size() < record.steps.size() &&
+          std::ranges::all_of(record.bounds, [](int8_t own) { return std::abs(own) <= 1; }),
+      "a bound is malformed");
   return record;
 }
 

@@ -56,6 +56,9 @@ struct GameRecord {
   // For each step, if the moves were drawn from `policy` for a critic to judge.
   std::vector<uint16_t> choices;  // the move's place among the legal ones
   std::vector<uint8_t> secrets;   // packed: see Game::secrets
+  // The first so many steps were not played, but lie within alpha-beta searches. The mover's true
+  // value is at least the step's for 1, and at most that for -1.
+  std::vector<int8_t> bounds;
 
   // Adds the position before the next of `moves`.
   void add_step(const RecordShape& shape, const NetworkInput& input, const SearchResult& result);
@@ -66,6 +69,8 @@ struct GameRecord {
   void reinforce(const RecordShape& shape, size_t step, int choice);
 
   std::span<const PolicyEntry> policy_at(size_t step) const;
+  int8_t bound_at(size_t step) const { return step < bounds.size() ? bounds[step] : int8_t{0}; }
+  std::span<const Step> played() const { return std::span(steps).subspan(bounds.size()); }
 
   // The most legal moves at any step.
   size_t most_moves(const RecordShape& shape) const;

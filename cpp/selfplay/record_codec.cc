@@ -56,7 +56,7 @@ std::vector<std::array<size_t, 3>> RecordCodec::index(std::string_view records) 
     const size_t before = reader.bytes_left();
     const GameRecord record = GameRecord::read(reader, shape_);
     entries.push_back(
-        {before - reader.bytes_left(), record.steps.size(), record.most_moves(shape_)});
+        {before - reader.bytes_left(), record.played().size(), record.most_moves(shape_)});
   }
   return entries;
 }
@@ -64,8 +64,9 @@ std::vector<std::array<size_t, 3>> RecordCodec::index(std::string_view records) 
 Batch RecordCodec::decode(std::string_view record, uint32_t step, float value_lambda,
                           size_t most_moves) const {
   ByteReader reader(record, "a game");
-  const Draw draw{StoredGame::of(shape_, GameRecord::read(reader, shape_), value_lambda), step, 0};
-  reader.require(step < draw.record().steps.size(), "it has no such position");
+  const auto game = StoredGame::of(shape_, GameRecord::read(reader, shape_), value_lambda);
+  reader.require(step < game->record.played().size(), "it has no such position");
+  const Draw draw{game, step + static_cast<uint32_t>(game->record.bounds.size()), 0};
   return make_batch({*game_, encoder_->info()}, {&draw, 1}, targets_,
                     std::max(most_moves, draw.record().most_moves(shape_)));
 }

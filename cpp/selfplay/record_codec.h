@@ -21,6 +21,8 @@ class RecordCodec {
   std::pair<std::string, size_t> encode(const Playthrough& played, std::span<const float> returns,
                                         int opening_plies) const;
 
+  // Positions that were not played are left out.
+
   // The bytes, positions and most legal moves of each record. Throws std::invalid_argument for a
   // bad one.
   std::vector<std::array<size_t, 3>> index(std::string_view records) const;

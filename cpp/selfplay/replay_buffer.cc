@@ -14,9 +14,10 @@ std::vector<float> find_value_targets(const RecordShape& shape, const GameRecord
   std::vector<Value> backwards;
   Value later = record.last_value(shape.players);
   for (size_t step = record.steps.size(); step-- > 0;) {
+    const float share = step < record.bounds.size() ? 0 : lambda;
     Value target;
-    target.add(later, lambda);
-    target.add(stored_value(shape.players, record.values, step), 1 - lambda);
+    target.add(later, share);
+    target.add(stored_value(shape.players, record.values, step), 1 - share);
     backwards.push_back(later = target);
   }
   std::vector<float> targets;

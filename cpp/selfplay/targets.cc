@@ -33,6 +33,13 @@ Target value(const Game& game, const EncoderInfo& /*encoder*/, int /*count*/) {
           }};
 }
 
+// See GameRecord::bounds.
+Target bound(const Game& /*game*/, const EncoderInfo& /*encoder*/, int /*count*/) {
+  return {{1}, [](SampleReader& /*reader*/, const Draw& draw, std::span<float> label) {
+            label[0] = draw.record().bound_at(draw.step);
+          }};
+}
+
 std::vector<int> shape_of_positions(const PlaneShape& planes, int count) {
   return {count, planes.height, planes.width, planes.channels()};
 }
@@ -86,8 +93,10 @@ Target transition(const Game& game, const EncoderInfo& /*encoder*/, int /*count*
 }
 
 const std::map<std::string, Target (*)(const Game&, const EncoderInfo&, int)> kTargets{
-    {"policy", policy},           {"value", value},     {"end_state", end_state},
-    {"next_states", next_states}, {"secrets", secrets}, {"transition", transition}};
+    {"policy", policy},       {"value", value},
+    {"end_state", end_state}, {"next_states", next_states},
+    {"secrets", secrets},     {"transition", transition},
+    {"bound", bound}};
 
 }  // namespace
 

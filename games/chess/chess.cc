@@ -45,6 +45,8 @@ class Chess final : public CopyableState<Chess> {
     return win_for(ending_ == Ending::kCheckmate ? 1 - diagram_.turn() : kNobody);
   }
 
+  bool is_repetition() const override { return occurrences_ > 1; }
+
   uint64_t hash() const override {
     return hash_of(diagram_.key(), diagram_.quiet_plies(), occurrences_);
   }
@@ -73,6 +75,7 @@ class Chess final : public CopyableState<Chess> {
     if (ending_ != Ending::kNone || diagram_.in_check()) {
       board.notes = {kEndings[static_cast<int>(ending_)]};
     }
+    if (ending_ != Ending::kNone) board.ending = "by " + board.notes.front();
     board.white_first = board.checkered = true;
     return board;
   }

@@ -51,6 +51,7 @@ struct Board {
   Goal won_by = Goal::kOther;
   std::string score{};  // in a sentence, where the result does not tell it; pages show it large
   std::vector<double> points{};  // each player's, if the rules keep a score
+  std::string ending{};          // read once the game is over: why, as in "by checkmate"
 
   const char* shape_name() const {
     return shape == Shape::kSquare ? "square" : shape == Shape::kHexagon ? "hexagon" : "point";

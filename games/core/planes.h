@@ -63,6 +63,8 @@ class Planes {
     std::ranges::fill(floats_, 0.0f);
   }
 
+  // Each bit plane in whole words.
+  std::span<const uint64_t> words() const { return words_; }
   std::span<const float> floats() const { return floats_; }
   std::span<const float> numbers() const { return floats().first(shape_.number_planes); }
   // Cells x field planes.

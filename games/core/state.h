@@ -58,7 +58,7 @@ class State {
   // Appends the legal moves or, at a chance node, the possible outcomes. Not called once over.
   virtual void add_actions(Actions& actions) const = 0;
   virtual void play(Action action) = 0;
-  // Called only when mover() is kNobody.
+  // Called only when mover() is kNobody, or it is_repetition().
   virtual Returns result() const = 0;
   // Equal for equal positions, and different wherever the planes or the mover differ.
   virtual uint64_t hash() const = 0;
@@ -87,6 +87,9 @@ class State {
   // Appends the legal moves that win at once or force a reply, as checks do. In play a search
   // follows them from every leaf in case they win by force. It may leave any of them out.
   virtual void add_threats(Actions& /*actions*/) const {}
+  // Whether this position has come up before, in a game that ends if it does so often enough. Then
+  // result() tells how that would end. Alpha-beta needs this of rules that remember positions.
+  virtual bool is_repetition() const { return false; }
   // The returns after random moves to the end. It may leave the state in any condition.
   virtual Returns playout(Rng& rng, Actions& scratch) = 0;
 

@@ -64,6 +64,7 @@ class Go final : public CopyableState<Go<Points>> {
     std::ostringstream score;
     score << "area: " << area(0).count() << " to " << area(1).count() << ", komi " << komi_;
     board.notes = {score.str()};
+    board.ending = "on " + score.str();
     if (passes_ == 1) board.notes.emplace_back("the last move was a pass");
     if (passes_ > 0 || this->is_over()) {
       const double lead = area(0).count() - area(1).count() - komi_;

@@ -56,6 +56,7 @@ class Othello final : public CopyableState<Othello<Cells>> {
     }
     board.notes = {"discs: " + std::to_string(discs_[0].count()) + " to " +
                    std::to_string(discs_[1].count())};
+    board.ending = "on " + board.notes.front();
     return board;
   }
 

@@ -37,7 +37,7 @@ class Shogi final : public CopyableState<Shogi> {
   }
 
   Returns result() const override {
-    if (repeats_ < kMostRepeats) return win_for(1 - diagram_.turn());
+    if (repeats_ == 0) return win_for(1 - diagram_.turn());
     if (repetition_ == Repetition::kDraws) return win_for(kNobody);
     const auto always_checked = [&](Player player) {
       return history_.always_in_check(player == diagram_.turn());
@@ -45,6 +45,7 @@ class Shogi final : public CopyableState<Shogi> {
     return win_for(always_checked(0) && !always_checked(1) ? 0 : 1);
   }
 
+  bool is_repetition() const override { return repeats_ > 0; }
   uint64_t hash() const override { return hash_of(diagram_.key(), repeats_); }
 
   std::string action_name(Action action) const override {
@@ -55,7 +56,14 @@ class Shogi final : public CopyableState<Shogi> {
     return State::parse_action(standard_name(diagram_.set(), name));
   }
 
-  Board board() const override { return board_of(diagram_); }
+  Board board() const override {
+    Board board = board_of(diagram_);
+    if (!over_) return board;
+    board.ending = repeats_ > 0          ? "by repetition"
+                   : diagram_.in_check() ? "by checkmate"
+                                         : "as no move is left";
+    return board;
+  }
 
   void load(std::string_view text) override {
     diagram_ = read_sfen(diagram_.set(), text);

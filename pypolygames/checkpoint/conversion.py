@@ -10,7 +10,9 @@ from pypolygames.legacy.checkpoint import rename
 from pypolygames.models.choice import choose_spec, new_module, settled
 from pypolygames.models.layers import MOVES, PLANES
 from pypolygames.models.spec import ModelSpec
+from pypolygames.models.tables import rounded
 from pypolygames.models.transfer import TensorChange, names_of, renamed, transfer
+from pypolygames.params.common import describe_game
 from pypolygames.params.convert import ConvertSettings
 
 
@@ -22,6 +24,13 @@ def convert(
     if settings.auto_tune_nnsize:
         given = {name: value for name, value in given.items() if name != "nnsize"}
     spec = choose_spec(game, source.encoder_for(game), given, source.spec.model)
+    if spec.family.has_tables or source.spec.family.has_tables:
+        if (describe_game(game), spec.model) != (
+            describe_game(source.spec.game),
+            source.spec.model,
+        ):
+            raise UserError("a table network fits one game alone, so nothing moves to or from it")
+        return Checkpoint(spec=source.spec, weights=rounded(source.weights)), []
     old, new = names_of(source.spec), names_of(spec)
     for kind, flag in (PLANES, "state_source_channels"), (MOVES, "move_source_channels"):
         if sources := getattr(settings, flag):

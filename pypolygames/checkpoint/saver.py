@@ -1,6 +1,5 @@
 """Writes a run's files off the training thread."""
 
-import functools
 import itertools
 import threading
 from collections.abc import Callable, Sequence
@@ -46,7 +45,7 @@ class Saver:
         """Each rank saves its own replay data, and rank 0 all else."""
         self._rank, self._ranks = rank, ranks
         self._folder, self._settings = folder, settings
-        self._scripted = functools.lru_cache(maxsize=1)(_scripted)
+        self._scripted: dict[ModelSpec, nn.Module] = {}  # the latest
         self._networks, self._replays = _Writer("checkpoint saver"), _Writer("replay saver")
 
     def save(
@@ -95,7 +94,11 @@ class Saver:
             compressed = not self._settings.save_uncompressed
             write_checkpoint(folder.checkpoint(epoch, compressed=compressed), checkpoint)
         if with_model:
-            model = self._scripted(checkpoint.spec)
+            if (model := self._scripted.get(spec := checkpoint.spec)) is None:
+                model = torchscript.script(
+                    spec.build(checkpoint.weights).eval().requires_grad_(False)
+                )
+                self._scripted = {spec: model}
             model.load_state_dict(checkpoint.weights)
             with atomic_write(folder.model) as file:
                 file.write(torchscript.to_bytes(model))
@@ -109,7 +112,3 @@ class Saver:
         if len(others.pop(self._ranks, ())) == self._ranks:
             for path in itertools.chain(*others.values()):
                 path.unlink(missing_ok=True)
-
-
-def _scripted(spec: ModelSpec) -> nn.Module:
-    return torchscript.script(spec.build().eval().requires_grad_(False))

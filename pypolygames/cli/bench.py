@@ -38,7 +38,7 @@ def run(invocation: Invocation) -> None:
     else:
         checkpoint = load_for_game(settings.checkpoint, settings)
         if not checkpoint.spec.family.runs_natively:
-            raise UserError(f"bench measures the default network, not {checkpoint.spec}")
+            raise UserError(f"bench measures the default network and tables, not {checkpoint.spec}")
         for name in invocation.values.keys() & {"blocks", "channels"}:
             if getattr(checkpoint.spec.model, name) != getattr(settings, name):
                 raise UserError(f"{settings.checkpoint} has {checkpoint.spec}; leave out --{name}")
@@ -56,12 +56,13 @@ def run(invocation: Invocation) -> None:
         "torch_train_samples_per_cpu_s": speed.training(checkpoint, "torch"),
     }
     rates = {name: round(speed.rate(work, settings.seconds), 1) for name, work in measures.items()}
+    precision = native.precision.name if isinstance(native, _core.NativeModel) else "int16"
     facts = {
         "game": checkpoint.spec.game.name,
         "compiled": not checkpoint.spec.game.in_python,
         "blocks": checkpoint.spec.model.blocks,
         "channels": checkpoint.spec.model.channels,
-        "native": f"{native.precision.name}, {native.kernels}",
+        "native": f"{precision}, {native.kernels}",
         "torchscript": forms[best],
     }
     rows = [*facts.items(), *((name, f"{value:,.0f}") for name, value in rates.items())]

@@ -19,8 +19,9 @@ log = logging.getLogger(__name__)
 # Each is compiled as one unit, since most of a file's time goes to the headers that all share.
 _PLAYER = [
     "cpp/search/*.cc cpp/evaluator/{cache,evaluator}.cc",
-    "cpp/play/{agent,analysis,bot,move_cells,results,search_driver,temperature,views}.cc "
-    "cpp/bindings/wasm/{host,player}.cc",
+    "cpp/alphabeta/*.cc cpp/tables/{layout,network}.cc cpp/evaluator/tables.cc",
+    "cpp/play/{agent,analysis,bot,move_cells,results,temperature,views}.cc "
+    "cpp/play/{search_driver,searcher}.cc cpp/bindings/wasm/{host,player}.cc",
     "cpp/network/{layers,network,packing,stem,weights}.cc",
     "cpp/network/simd/inference.cc",
     "cpp/hidden/{beliefs,information_set_mcts,mirror_search,onlooker,seat_*,world}.cc",

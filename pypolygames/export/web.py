@@ -74,7 +74,9 @@ def export_page(player: NetworkPlayer) -> bytes:
 def _spec_of(player: NetworkPlayer) -> ModelSpec:
     spec = player.checkpoint.spec
     if not spec.family.runs_natively or spec.base_encoder not in spec.game.encoders:
-        raise UserError(f"only the default network runs in a browser, not {spec}; ONNX can hold it")
+        raise UserError(
+            f"only the default network and tables run in a browser, not {spec}; ONNX can hold it"
+        )
     if spec.game.in_python and not spec.game.digest:
         raise UserError("OpenSpiel's games cannot run in a browser; ONNX can hold the network")
     return spec

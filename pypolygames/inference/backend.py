@@ -59,10 +59,12 @@ class EvaluatorBackend:
         if spec.game.hides_information:  # a mixed strategy is to be followed as it was learnt
             fast, cache_bytes = False, 0
         self.spec, self._fast, self._warned_of_drift = spec, fast, False
-        if choose_evaluator(evaluator, devices, spec) == "native":
+        self.parallel_games = 0
+        if spec.family.has_tables:  # it is quicker than any cache
+            self.uncached, cache_bytes = _core.TableModel(spec.game, spec.encoder), 0
+        elif choose_evaluator(evaluator, devices, spec) == "native":
             precision = _core.Precision.int8 if fast else _core.Precision.float32
             self.uncached = _core.NativeModel(spec.game, spec.encoder, precision, DRIFT_TOLERANCE)
-            self.parallel_games = 0
             for name in _core.rejected_kernels():
                 log.warning("the %s kernels give wrong results here, and are not used", name)
         else:
@@ -109,6 +111,8 @@ class EvaluatorBackend:
         return {"int8_policy_drift": policy, "int8_value_drift": value} if policy or value else {}
 
     def __str__(self) -> str:
+        if isinstance(self.uncached, _core.TableModel):
+            return f"native, int16, {self.uncached.kernels} kernels"
         if isinstance(native := self.uncached, _core.NativeModel):
             # What it will use: a large network has no int8 until there are positions to calibrate.
             integers = self._fast and native.kernels != "baseline" and not native.fell_back
@@ -137,6 +141,8 @@ def load_backend(checkpoint: Checkpoint, settings: InferenceSettings) -> Evaluat
 
 
 def choose_evaluator(wanted: str | None, devices: Sequence[torch.device], spec: ModelSpec) -> str:
+    if spec.family.has_tables:
+        return "native"
     if not spec.family.runs_natively:
         return "channel"
     return wanted or ("native" if all(device.type == "cpu" for device in devices) else "channel")

@@ -15,10 +15,12 @@ from pypolygames.models import own_model, zoo
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.family import family_of
 from pypolygames.models.spec import ModelSpec, extend
+from pypolygames.models.tables import TableNet
 from pypolygames.params.common import CHANNELS
 from pypolygames.params.model import (
     DEFAULT_MODEL,
     SIZES,
+    TABLE_MODEL,
     UNSIZED,
     ModelSettings,
     PlaneSettings,
@@ -53,6 +55,8 @@ def choose_spec(
         elif name != DEFAULT_MODEL or asked[flag] != _DEFAULT_AS_ZOO[flag]:
             raise UserError(f"the network {name} has no --{flag}: leave it out")
 
+    if name == TABLE_MODEL and (game.hides_information or not game.is_two_player_zero_sum):
+        raise UserError(f"the network {name} is for games of two opponents who see everything")
     if encoder.feature_planes and not inherited and not _reads_features(name, given):
         encoder = game.encoders[-1]
     has_features = encoder.feature_planes > 0
@@ -89,7 +93,7 @@ def settled(values: Mapping[str, Any]) -> ModelSettings:
 def standard_name(name: str) -> str:
     if family_of(name).is_own:
         return own_model.stored_name(name)
-    known = {model.lower(): model for model in [DEFAULT_MODEL, *zoo.DESIGNS]}
+    known = {model.lower(): model for model in [DEFAULT_MODEL, TABLE_MODEL, *zoo.DESIGNS]}
     if name.lower() not in known:
         raise UserError(
             f"there is no model {name[:60]!r}; give FILE.py:Class, or one of "
@@ -121,6 +125,8 @@ def default_size(game: _core.Game, device: str) -> dict[str, int]:
 def _reads_features(name: str, given: Mapping[str, Any]) -> bool:
     """Not if its width follows from the number of planes, or its code must know that number."""
     if "nnsize" in given or not given.get("input_features", True):
+        return False
+    if name == TABLE_MODEL:  # they would cost more than all the rest of a node
         return False
     return own_model.takes_inputs(name) if family_of(name).is_own else name not in zoo.DESIGNS
 
@@ -155,6 +161,8 @@ def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn
         for layer in module.modules() if init_method else ():
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 getattr(nn.init, f"{init_method}_")(layer.weight)
+    if isinstance(module, TableNet):
+        module.design(spec.game, spec.encoder)
     if equivariance := Equivariance.find(module, spec.encoder):
         equivariance.impose()
     return module
@@ -168,6 +176,8 @@ def _kind_for(asked: Mapping[str, Any]) -> str:
 
 
 def unread_settings(name: str) -> set[str]:
+    if name == TABLE_MODEL:
+        return settings_of(ModelSettings).keys() - {"model_name"}
     reads = zoo.DESIGNS[name].reads if name in zoo.DESIGNS else SIZES
     heads = {"predict_end_state", "predict_n_states"} if family_of(name).is_own else set()
     return (SIZES | settings_of(ZooSettings).keys()) - reads | heads

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import torch
@@ -13,6 +13,7 @@ from pypolygames.models import own_model, zoo
 from pypolygames.models.family import ModelFamily, family_of
 from pypolygames.models.own_losses import has_extra_losses
 from pypolygames.models.resnet import ResNet, size_of
+from pypolygames.models.tables import TableNet, without_layout
 from pypolygames.models.targets import Target, targets_for
 from pypolygames.params.model import DEFAULT_MODEL, ModelSettings, PlaneSettings
 
@@ -43,6 +44,7 @@ class ModelSpec:
         own = self.family.is_own and has_extra_losses(self.skeleton())
         return {
             **({"end_state": 1} if own else {}),
+            **({"bound": 1} if self.family.has_tables else {}),
             **{target.name: target.count() for target in self.targets},
         }
 
@@ -56,8 +58,11 @@ class ModelSpec:
         layout: torch.memory_format = torch.channels_last,
     ) -> nn.Module:
         """On the CPU, with new weights unless some are given."""
-        known = zoo.ZooModel if self.model.model_name in zoo.DESIGNS else ResNet
+        known: Callable[..., nn.Module] = (
+            zoo.ZooModel if self.model.model_name in zoo.DESIGNS else ResNet
+        )
         make = own_model.build if self.family.is_own else known
+        make = TableNet if self.family.has_tables else make
         module = make(self.game, self.encoder, self.model)
         if weights is not None:
             module.load_state_dict(weights)
@@ -90,7 +95,8 @@ class ModelSpec:
         return self.resized(*size_of(weights)) if self.family.grows else self
 
     def fits(self, weights: Mapping[str, Tensor]) -> bool:
-        return _shapes(self.skeleton().state_dict()) == _shapes(weights)
+        fixed = without_layout if self.family.has_tables else dict
+        return _shapes(fixed(self.skeleton().state_dict())) == _shapes(fixed(weights))
 
     def fits_game(self, game: _core.Game) -> bool:
         """Whether its weights have the same shapes there."""

@@ -7,6 +7,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import ClassVar
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -60,11 +61,22 @@ class Value(Target):
 
     def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
         label = batch[self.name]
+        if "bound" in batch:
+            return bounded_loss(output[:, 0], label[:, 0] - label[:, 2], batch["bound"][:, 0])
         if self.game.is_two_player_zero_sum:
             if output.shape[1] > 1:
                 return functional.cross_entropy(output, label)
             label = label[:, :1] - label[:, 2:]  # a win's chance, less a loss's
         return self.SQUARED_ERROR_SCALE * functional.mse_loss(output.tanh(), label)
+
+
+def bounded_loss(output: Tensor, value: Tensor, bound: Tensor) -> Tensor:
+    """The divergence of a win's chance, where the output is on the wrong side of its `bound`."""
+    chance = ((1 + value) / 2).clamp(0, 1)
+    entropy = torch.special.entr(chance) + torch.special.entr(1 - chance)
+    loss = functional.binary_cross_entropy_with_logits(2 * output, chance, reduction="none")
+    divergence: Tensor = (loss - entropy) * ((output.tanh() - value) * bound <= 0)
+    return divergence.mean()
 
 
 class EndState(Target):

@@ -13,13 +13,15 @@ from pypolygames import _core
 from pypolygames.models.layers import ConvNorm
 from pypolygames.models.trunks import Conv
 
+LAYOUT = "layout."  # begins the names of a table network's whole numbers
+
 
 def weights_blob(weights: Mapping[str, Tensor]) -> bytes:
     """The versioned bytes that every kind of evaluator takes."""
-    tensors = {name: t for name, t in weights.items() if t.is_floating_point()}
+    tensors = _for_evaluators(weights)
     if not all(tensor.is_cpu for tensor in tensors.values()):
         # One transfer, where one for each tensor would wait on the device each time.
-        joined = torch.cat([tensor.flatten() for tensor in tensors.values()]).cpu()
+        joined = torch.cat([tensor.flatten().float() for tensor in tensors.values()]).cpu()
         parts = joined.split([tensor.numel() for tensor in tensors.values()])
         tensors = {
             name: part.view(tensor.shape)
@@ -28,14 +30,17 @@ def weights_blob(weights: Mapping[str, Tensor]) -> bytes:
     return _core.pack_weights({name: tensor.numpy() for name, tensor in tensors.items()})
 
 
+def _for_evaluators(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {n: t for n, t in weights.items() if t.is_floating_point() or n.startswith(LAYOUT)}
+
+
 class WeightSnapshot:
     """A copy of the learner's, where they are. Only those who need bytes bring them to the host."""
 
     def __init__(self, weights: Mapping[str, Tensor], step: int) -> None:
         self.tensors = {
             name: tensor.cpu() if tensor.is_mps else tensor.clone()  # other threads read them
-            for name, tensor in weights.items()
-            if tensor.is_floating_point()
+            for name, tensor in _for_evaluators(weights).items()
         }
         self.step = step
 

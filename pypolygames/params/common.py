@@ -50,8 +50,8 @@ class OwnModelSettings:
 
     model_name: str | None = setting(
         None,
-        "default, one of Polygames' models, or your own as FILE.py:Class. Only your own needs "
-        "naming again when its checkpoint is used",
+        "default, tables (which alpha-beta has), one of Polygames' models, or your own as "
+        "FILE.py:Class. Only your own needs naming again when its checkpoint is used",
     )
 
 

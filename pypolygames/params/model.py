@@ -6,7 +6,8 @@ from typing import Any
 from pypolygames.params.common import BLOCKS, CHANNELS, OwnModelSettings
 from pypolygames.setting import AUTO, setting
 
-DEFAULT_MODEL = "default"
+DEFAULT_MODEL, TABLE_MODEL = "default", "tables"
+MCTS, ALPHABETA = "mcts", "alphabeta"
 SIZES = {"blocks", "channels"}
 UNSIZED: dict[str, Any] = {"blocks": 0, "channels": 1}  # where the size is not read
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from pypolygames.params.common import MOST_SIMULATIONS, SEEDS, GameSettings, InferenceSettings
-from pypolygames.params.model import NewModelSettings
-from pypolygames.setting import AUTO, setting
+from pypolygames.params.model import ALPHABETA, MCTS, NewModelSettings
+from pypolygames.setting import AUTO, setting, settings_of
 
 UNREAD_BY_SEARCH = {
     "gumbel": ("exploration", "sample_before_step_idx"),
@@ -13,6 +13,15 @@ UNREAD_BY_SEARCH = {
 UNREAD_WITHOUT_SEARCH = {
     *("num_rollouts", "randomized_rollouts", "rewind", "false_resignations", "random_plies"),
     *("search", *UNREAD_BY_SEARCH["gumbel"], *UNREAD_BY_SEARCH["puct"]),
+}
+# Each of these chooses its method.
+FLAGS_OF_METHOD = {
+    MCTS: {
+        *settings_of(NewModelSettings).keys() - {"model_name"},
+        *("search", *UNREAD_BY_SEARCH["gumbel"], *UNREAD_BY_SEARCH["puct"]),
+        *("grow_after", "tied_steps", "batchnorm_momentum", "evaluator", "precision"),
+    },
+    ALPHABETA: {"inner_nodes"},
 }
 USUAL_VALUE_LAMBDA = 0.8
 
@@ -70,6 +79,12 @@ class RunSettings:
     )
     no_self_play: bool = setting(
         False, "learn from those games alone: until the limit, or for those passes", kept=False
+    )
+    method: str | None = setting(
+        None,
+        "mcts, with a convolutional network, or alphabeta, with a table network. By default the "
+        "game's traits choose, or any flag that only one of them has",
+        choices=(MCTS, ALPHABETA),
     )
     curriculum: bool = setting(
         True, "begin self-play on smaller boards or in shorter games, if the rules allow"
@@ -173,8 +188,8 @@ class SelfPlaySettings:
 
     num_rollouts: int | None = setting(
         None,
-        "simulations a move; by default as many as the actors have time for. With 0 the policy "
-        "plays, and learns from results alone",
+        "simulations a move, each of 64 nodes in alpha-beta; by default as many as the actors have "
+        "time for. With 0 the policy plays, and learns from results alone",
         within=(0, MOST_SIMULATIONS),
     )
     randomized_rollouts: bool = setting(False, "vary that from move to move, by up to 3/4")
@@ -195,6 +210,9 @@ class SelfPlaySettings:
         0.1, "c_scale: how far gumbel's values outweigh the prior", within=(0.001, 10)
     )
     exploration: float = setting(0.7, "c_puct, if the search is puct", within=(0, 100))
+    inner_nodes: float = setting(
+        AUTO, "positions within each alpha-beta search that are trained on", within=(0, 1000)
+    )
     random_plies: int = setting(
         AUTO, "each game opens with up to this many random moves", within=(0, 10_000)
     )

@@ -62,6 +62,7 @@ class GtpSession:
         self._analysis: gtp_analysis.GtpAnalysis | None = None
         self._counts_periods = False  # time_left does, in place of stones
         self._has_quit = False
+        self._before_undone_swap: Position | None = None
         self.clear_board()
 
     def run(self) -> None:
@@ -144,7 +145,8 @@ class GtpSession:
         """Some games' own move names have spaces."""
         side, vertex = _colour(colour), " ".join([vertex, *rest])
         resigns = vertex.lower() == "resign"
-        self._line.append(self._line[-1] if resigns else self._line[-1].play(side, vertex))
+        position = self._position_for(side)
+        self._line.append(position if resigns else position.play(side, vertex))
 
     def genmove(self, colour: str) -> str:
         return self._move(_colour(colour))[0]
@@ -190,7 +192,15 @@ class GtpSession:
     def undo(self) -> None:
         if len(self._line) == 1:
             raise GtpError("cannot undo")
-        self._line.pop()
+        undone = self._line.pop()
+        is_swap = undone.swapped and not undone.mirrored and not self._line[-1].swapped
+        self._before_undone_swap = self._line[-1] if is_swap else None
+
+    def _position_for(self, colour: int) -> Position:
+        """HexGui sends no undo for a swap of sides, so that one may have meant the stone before."""
+        if colour == BLACK and self._line[-1] is self._before_undone_swap:
+            self._line.pop()
+        return self._line[-1]
 
     def time_settings(self, main: str, period: str, stones: str) -> None:
         self._time = _seconds(main), _seconds(period), _integer(stones)
@@ -286,7 +296,7 @@ class GtpSession:
         """The vertex, and the search as lz-analyze reports it."""
         if self._line[-1].is_over and self._engine.game.family != "Go":
             return "pass", ""
-        position = self._line[-1].with_turn(colour)
+        position = self._position_for(colour).with_turn(colour)
         result = self._engine.choose(position.state, self._settings, clock, only)
         move, info = result.best.move, gtp_analysis.info_line(position, result)
         if may_resign and max(1 + result.value, 0) / 2 < self._resign_below:

@@ -118,7 +118,7 @@ class UciSearch:
         """Returns the best line."""
         seconds = time.monotonic() - self._began
         count, candidates = result.simulations, result.ranked
-        depth = max(1, math.isqrt(count // _SIMULATIONS_AT_DEPTH_ONE))
+        depth = result.depth or max(1, math.isqrt(count // _SIMULATIONS_AT_DEPTH_ONE))
         for rank, candidate in enumerate(candidates[: self._lines], 1):
             score = _score(candidate) + _wdl(candidate, result.draw) * self._shows_wdl
             send(

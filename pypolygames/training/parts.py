@@ -195,6 +195,8 @@ class Run:
         on_cpu = resources.learner_device.type == "cpu"
         if not (on_cpu and settings.sample_ratio) or settings.deterministic:
             return None
+        if self.state.spec.family.has_tables:  # their step takes one thread
+            return None
 
         def usage() -> WaitTotals:
             waited = stopwatch.totals["waiting"] + stopwatch.totals["agreeing"]
@@ -222,10 +224,7 @@ class Run:
         log.info("game       %s", state.spec.game.name)
         log.info("device     %s", resources)
         log.info("evaluator  %s", self.self_play.actors.backend)
-        if state.spec.game.hides_information:
-            log.info(
-                "method     magnetic mirror descent with a critic, as the game hides information"
-            )
+        log.info("method     %s", config.method)
         log.info("network    %s, %s parameters", state.spec, f"{state.spec.parameter_count:,}")
         log.info(
             "folder     %s (%s)", config.folder.path, resuming if state.resumed else "a new run"

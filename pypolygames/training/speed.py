@@ -21,6 +21,7 @@ from pypolygames.params.train import TrainSettings
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.critic import CRITIC_LABELS
 from pypolygames.training.learner.learner import Learner
+from pypolygames.training.learner.views import takes_packed_batches
 from pypolygames.training.recipe.defaults import automatic_settings
 from pypolygames.training.recipe.traits import random_plies
 from pypolygames.training.selfplay.sampler import Batch, Sampler
@@ -52,9 +53,13 @@ def fastest(candidates: Sequence[Work], seconds: float) -> int:
 
 def native_model(
     checkpoint: Checkpoint, precision: _core.Precision, kernels: str = ""
-) -> _core.NativeModel:
+) -> _core.NativeModel | _core.TableModel:
     spec = checkpoint.spec
-    model = _core.NativeModel(spec.game, spec.encoder, precision, DRIFT_TOLERANCE, kernels)
+    model = (
+        _core.TableModel(spec.game, spec.encoder, kernels)
+        if spec.family.has_tables
+        else _core.NativeModel(spec.game, spec.encoder, precision, DRIFT_TOLERANCE, kernels)
+    )
     model.update(weights_blob(checkpoint.weights))
     return model
 
@@ -106,7 +111,8 @@ def self_play(checkpoint: Checkpoint, model: _core.Model, *, pushes: bool = True
     params = self_play_params(checkpoint.spec.game)
     params.lockstep = True
     hides = checkpoint.spec.game.hides_information  # then it has no cache, and counts its moves
-    cached = model if hides else _core.CachedModel(model, CACHE_BYTES, SELF_PLAY_CACHE_AGE)
+    is_bare = hides or checkpoint.spec.family.has_tables
+    cached = model if is_bare else _core.CachedModel(model, CACHE_BYTES, SELF_PLAY_CACHE_AGE)
     count = operator.attrgetter("queries" if hides else "simulations")
     assembler = _core.ChannelAssembler(cached, params)
     assembler.start()
@@ -136,12 +142,13 @@ def training_batches(
     params = self_play_params(checkpoint.spec.game)
     params.lockstep, params.simulations, params.warmup = True, 2, positions
     params.self_play.games_per_actor = 1
-    params.targets = {target.name: target.count() for target in checkpoint.spec.targets}
+    params.targets, params.self_play.inner_nodes = checkpoint.spec.labels(), settings.inner_nodes
     if checkpoint.spec.game.hides_information:
         params.targets, params.replay.is_on_policy = params.targets | CRITIC_LABELS, True
     assembler = _core.ChannelAssembler(native_model(checkpoint, _core.Precision.float32), params)
     assembler.start()
-    sampler = Sampler(assembler, settings, _CPU, Stopwatch())
+    is_packed = takes_packed_batches(checkpoint.spec, settings, _CPU)
+    sampler = Sampler(assembler, settings, _CPU, Stopwatch(), is_packed=is_packed)
     batches = filter(None, (sampler.sample() for _ in itertools.count()))
     return list(itertools.islice(batches, count))
 

@@ -3,6 +3,7 @@
 #include "cpp/bindings/wasm/host.h"
 #include "cpp/evaluator/cache.h"
 #include "cpp/evaluator/runner.h"
+#include "cpp/evaluator/tables.h"
 #include "cpp/play/analysis.h"
 #include "cpp/play/temperature.h"
 #include "cpp/play/views.h"
@@ -84,10 +85,17 @@ void load_network(size_t encoder_index, int history, int random, bool geometric,
                   bool turn, bool turns, bool border) {
   const auto& game = current_game();
   const ExtraPlanes extra{history, random, geometric, ones, turn, turns, border};
-  uncached_model = std::make_shared<FloatModel>(
-      game, with_extra_planes(game->encoders().at(encoder_index), extra, game->info().players));
-  cached_model = std::make_shared<CachedModel>(uncached_model, kCacheBytes);
-  cached_model->update(network::parse_weights(take_texts().at(0)), {});
+  const auto encoder =
+      with_extra_planes(game->encoders().at(encoder_index), extra, game->info().players);
+  network::Weights weights = network::parse_weights(take_texts().at(0));
+  if (weights.contains("layout.code_keys")) {
+    cached_model = uncached_model =
+        std::make_shared<TableModel>(game, encoder, network::kernels::baseline);
+  } else {
+    uncached_model = std::make_shared<FloatModel>(game, encoder);
+    cached_model = std::make_shared<CachedModel>(uncached_model, kCacheBytes);
+  }
+  cached_model->update(std::move(weights), {});
 }
 
 EXPORTED(position) const char* position(uint32_t seed) {

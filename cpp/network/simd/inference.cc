@@ -2,6 +2,7 @@
 
 #include "cpp/network/kernels.h"
 #include "cpp/network/simd/direct.h"
+#include "cpp/network/simd/rows.h"
 #include "cpp/network/simd/winograd.h"
 
 namespace polygames::network {
@@ -148,6 +149,9 @@ extern const Kernels KERNELS = {
     .pool = pool,
     .dense = dense,
     .dot = dot,
+    .shift_sums = shift_sums,
+    .sum_rows = sum_rows,
+    .add_to_rows = add_to_rows,
     .peak_floats = peak<FloatProducts>,
 #ifdef HAS_SHORT_PRODUCTS
     .peak_shorts = peak<ShortProducts>,

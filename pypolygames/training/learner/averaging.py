@@ -32,13 +32,14 @@ class WeightAverage:
         self._matched, self._keeps_statistics = True, keeps_statistics
 
     @torch.no_grad()
-    def update(self, planes: Tensor) -> None:
-        """After each step, with its batch."""
+    def update(self, planes: Tensor | None) -> None:
+        """After each step, with its batch, unless that was packed."""
         self.steps += 1
         decay = min(self._decay, self.steps / (self.steps + _RAMP_STEPS))
         torch._foreach_lerp_(*self._weights, 1 - decay)
-        self._recent.append(planes)
-        self._matched = self._keeps_statistics
+        if planes is not None:
+            self._recent.append(planes)
+            self._matched = self._keeps_statistics
 
     def matched(self) -> nn.Module:
         """With batch norm's statistics measured for these weights: the learner's would not fit."""

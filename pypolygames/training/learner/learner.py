@@ -1,7 +1,7 @@
 """The learner: one step of gradient descent at a time."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from pypolygames.models import flat_view, torchscript
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk, NativeView
 from pypolygames.models.own_losses import extra_losses
+from pypolygames.models.tables import NativeTables, TableNet
 from pypolygames.models.targets import AuxiliaryHeads
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.control.ranks import SINGLE_PROCESS, Ranks
@@ -68,7 +69,9 @@ class Learner:
                 layer.momentum = settings.batchnorm_momentum
         self._spec, self._targets = start.spec, start.spec.targets
         native = learns_natively(module, settings, device)
-        self._native = NativeTrunk(module, threads=self._threads) if native else None
+        self._is_packed = native and isinstance(module, TableNet)  # each batch
+        has_trunk = native and not self._is_packed
+        self._native = NativeTrunk(module, threads=self._threads) if has_trunk else None
         decay = settings.weight_averaging
         hides = start.spec.game.hides_information
         is_flat = hides and flat_view.supports(module)
@@ -77,9 +80,11 @@ class Learner:
         )
         if self._native:
             view = torchscript.script(NativeView(self._native))
+        elif native and isinstance(module, TableNet):
+            view = NativeTables(module, start.spec.encoder)
         else:
             view = torch_view(flat_view.FlatView(module) if is_flat else module, settings, device)
-        self._view: Callable[[Tensor], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
+        self._view: Callable[[Any], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
         self._compiled_for = torch.Size()  # the shape of the planes
         self._buffers = UndoableBuffers(list(module.buffers()))
         self._probe: Tensor | None = None
@@ -89,7 +94,7 @@ class Learner:
         scales_loss = settings.amp and dtype == torch.float16
         self._optimizers = (
             NativeOptimizers(module, settings, self._native)
-            if self._native or (is_flat and device.type == "cpu")
+            if native or (is_flat and device.type == "cpu")
             else Optimizers(module, settings, scales_loss=scales_loss)
         )
         self._mirror = MirrorDescent(module, start.spec, settings, device, ranks) if hides else None
@@ -121,7 +126,8 @@ class Learner:
         """
         self._lr = lr * self._recovery.lr_scale
         self._annealing = annealing
-        self._probe = batch["planes"][:PROBE_POSITIONS]
+        planes = batch.get("planes")
+        self._probe = None if planes is None else planes[:PROBE_POSITIONS]
         if self._equivariance and self._equivariant_steps_left <= 0:
             self._forget_graph()
             self._equivariance = None
@@ -129,7 +135,7 @@ class Learner:
         with between_captures(self._device):
             measures = (self._graphed or self._descend)(batch, self._lr)
         if measures and self._average:
-            self._average.update(batch["planes"])
+            self._average.update(planes)
         if measures and not self._optimizers.waits_for_norm:
             self._unread_norms.append(measures["grad_norm"])
         else:
@@ -141,8 +147,9 @@ class Learner:
         compiles = self._settings.compile and batch["planes"].shape != self._compiled_for
         with self._while_compiling() if compiles else contextlib.nullcontext():
             measures = self._find_gradients(batch)
-        self._compiled_for = batch["planes"].shape
-        with self._stopwatch("optimizer"):
+        if compiles:
+            self._compiled_for = batch["planes"].shape
+        with self._stopwatch("optimizer"), _flushing_subnormals(self._is_packed):
             norm = self._optimizers.step(lr, self._equivariance)
         if norm is None:
             self._buffers.undo()
@@ -153,18 +160,26 @@ class Learner:
 
     def _find_gradients(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
         with self._stopwatch("forward"), torchscript.as_written():
-            with self._autocast:
-                outputs = self._view(batch["planes"])
-            if self._mirror and self._mirror.applies_to(batch):
-                parts, gauges = self._mirror.losses(outputs, batch, self._lr, self._annealing)
-            else:
-                parts, gauges = losses(outputs, batch, self._targets), {}
-            parts |= extra_losses(self.module, outputs, batch)
+            parts, gauges = self._losses(batch)
             measures = with_total(parts, self._settings) | gauges
         with self._stopwatch("backward"):
             # An infinite loss may have finite gradients. This spoils them, and so tells all ranks.
             self._optimizers.backward(measures["loss"] * (1 + 0 * measures["loss"].detach()))
         return {name: value.detach() for name, value in measures.items()}
+
+    def _losses(
+        self, batch: Mapping[str, Tensor]
+    ) -> tuple[Mapping[str, Tensor], dict[str, Tensor]]:
+        """And any gauges."""
+        if self._is_packed:
+            return self._view(batch), {}
+        with self._autocast:
+            outputs = self._view(batch["planes"])
+        if self._mirror and self._mirror.applies_to(batch):
+            parts, gauges = self._mirror.losses(outputs, batch, self._lr, self._annealing)
+        else:
+            parts, gauges = losses(outputs, batch, self._targets), {}
+        return parts | extra_losses(self.module, outputs, batch), gauges
 
     def use_threads(self, threads: int) -> None:
         """From the next step on. Sums are split among threads, so their rounding depends on it."""
@@ -174,7 +189,7 @@ class Learner:
         if self._mirror:
             self._mirror.use_threads(threads)
         # Beside the native trunk's threads, torch's would have little to do, and would spin.
-        torch.set_num_threads(1 if self._native else threads)
+        torch.set_num_threads(1 if self._native or self._is_packed else threads)
 
     def synchronize(self, *, alone: bool = False) -> Mapping[str, Tensor]:
         """The weights for the actors, now sound and, unless `alone`, the same on every rank."""
@@ -256,6 +271,18 @@ class Learner:
         if self._average and "average" in state:
             self._average.steps = state["average"]["steps"]
             self.module.load_state_dict(state["average"]["of"])
+
+
+@contextlib.contextmanager
+def _flushing_subnormals(is_wanted: bool) -> Iterator[None]:
+    """The momentum of a row that is seldom read decays into them, and they are slow."""
+    if is_wanted:
+        torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        if is_wanted:
+            torch.set_flush_denormal(False)
 
 
 def amp_dtype(device: torch.device) -> torch.dtype:

@@ -7,6 +7,8 @@ from torch import nn
 
 from pypolygames.errors import UserError
 from pypolygames.models import flat_view, native_trunk, torchscript
+from pypolygames.models.spec import ModelSpec
+from pypolygames.models.tables import TableNet
 from pypolygames.params.train import LearnerSettings
 
 
@@ -16,13 +18,17 @@ def learns_natively(module: nn.Module, settings: LearnerSettings, device: torch.
         obstacle = f"it runs on the CPU, and the run learns on {device}"
     elif settings.compile:
         obstacle = "it does not go with --compile"
-    elif not native_trunk.supports(module):
-        obstacle = "it trains only the default network, on a board of several cells"
+    elif not (isinstance(module, TableNet) or native_trunk.supports(module)):
+        obstacle = "it trains only the default network, on a board of several cells, and tables"
     else:
         return settings.learner != "torch"
     if settings.learner == "native":
         raise UserError(f"--learner native cannot be used: {obstacle}")
     return False
+
+
+def takes_packed_batches(spec: ModelSpec, settings: LearnerSettings, device: torch.device) -> bool:
+    return spec.family.has_tables and learns_natively(spec.skeleton(), settings, device)
 
 
 def quickest_view(

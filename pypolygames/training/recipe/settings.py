@@ -20,10 +20,16 @@ from pypolygames.models import own_model
 from pypolygames.models.choice import unread_settings
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.model import SIZES
-from pypolygames.params.train import UNREAD_BY_SEARCH, UNREAD_WITHOUT_SEARCH, TrainSettings
+from pypolygames.params.train import (
+    FLAGS_OF_METHOD,
+    UNREAD_BY_SEARCH,
+    UNREAD_WITHOUT_SEARCH,
+    TrainSettings,
+)
 from pypolygames.setting import check_values, settings_of
 from pypolygames.training.learner import optimizers
 from pypolygames.training.recipe import defaults
+from pypolygames.training.recipe.method import Method, choose_method
 from pypolygames.training.recipe.recorded_games import RecordedGames, read_recorded_games
 from pypolygames.training.recipe.stages import Recipe, plan
 
@@ -38,6 +44,7 @@ class RunConfig:
     folder: RunFolder
     recipe: Recipe
     opponent: Checkpoint | None  # of --opponent_model_path
+    method: str  # and why, in words
     recorded: RecordedGames | None = None  # of --init_games, if they are still to be learnt
     was_restarted: bool = False  # by Slurm or torchrun
 
@@ -53,6 +60,9 @@ class RunConfig:
         left_out = {"init_epoch", "reset_optimizer_state", "nnsize"}
         left_out |= UNREAD_WITHOUT_SEARCH if spec.game.hides_information else {"magnet_weight"}
         left_out |= unread_settings(values["model_name"])
+        left_out |= {"method"}.union(
+            *(flags for method, flags in FLAGS_OF_METHOD.items() if method != spec.family.method)
+        )
         if self.settings.grow_after:  # the size is then the one to start from
             left_out |= SIZES - self.given.keys()
             values |= {name: self.given[name] for name in SIZES - left_out}
@@ -96,7 +106,18 @@ def make_config(
             )
     positions = recorded.positions if recorded else 0
     recipe = plan(settings, spec, opponent, positions, _game_stopped_in(folder, start))
-    return RunConfig(settings, kept, command, folder, recipe, opponent, recorded)
+    method = _describe_method(spec, given, device, is_new=not folder.epochs())
+    return RunConfig(settings, kept, command, folder, recipe, opponent, method, recorded)
+
+
+def _describe_method(
+    spec: ModelSpec, given: Mapping[str, Any], device: torch.device, *, is_new: bool
+) -> str:
+    if spec.game.hides_information:
+        return "magnetic mirror descent with a critic, as the game hides information"
+    if is_new and "init_checkpoint" not in given:
+        return str(choose_method(spec.game, given, on_cpu=device.type == "cpu"))
+    return str(Method(spec.family.method, "the network that it goes on from has it"))
 
 
 def _game_stopped_in(folder: RunFolder, start: Checkpoint) -> str | None:

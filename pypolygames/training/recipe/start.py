@@ -15,6 +15,7 @@ from pypolygames.models.choice import choose_spec
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import GameSettings, describe_game, folder_name
 from pypolygames.params.train import TrainSettings
+from pypolygames.training.recipe.method import asked_method, choose_method, with_its_network
 
 
 def find_folder(asked: GameSettings, given: Mapping[str, Any]) -> RunFolder:
@@ -49,6 +50,7 @@ def resume(folder: RunFolder, asked: GameSettings, given: Mapping[str, Any]) -> 
             f"{folder.path} holds a run that did not start from {given['init_checkpoint']}; "
             + elsewhere
         )
+    _check_method(start.spec, given, f"the run in {folder.path}", elsewhere)
     given = _without_first_size(given, start)
     _check_network(start.spec, given, f"the run in {folder.path}", elsewhere)
     return start
@@ -58,9 +60,11 @@ def begin(asked: GameSettings, given: Mapping[str, Any], device: torch.device) -
     if (path := given.get("init_checkpoint")) is not None:
         source = load_for_game(path, asked)
         advice = "leave that flag out, or see `pypolygames convert`"
+        _check_method(source.spec, given, path, "leave that out")
         _check_network(source.spec, given, path, advice)
         return Checkpoint(spec=source.spec, weights=source.weights)
     game = asked.load_game()
+    given = with_its_network(choose_method(game, given, on_cpu=device.type == "cpu"), given)
     spec = choose_spec(game, game.encoders[0], given, device=device.type)
     seed = given.get("seed", TrainSettings.seed)
     return Checkpoint.untrained(spec, seed, given.get("init_method"))
@@ -72,6 +76,11 @@ def _without_first_size(given: Mapping[str, Any], start: Checkpoint) -> dict[str
     flags = {"blocks": ["blocks"], "channels": ["channels", "nnsize"]}
     repeated = [f for n in flags if getattr(asked, n) == start.given.get(n) for f in flags[n]]
     return {name: value for name, value in given.items() if name not in repeated}
+
+
+def _check_method(spec: ModelSpec, given: Mapping[str, Any], owner: str, advice: str) -> None:
+    if (asked := asked_method(given)) and asked.name != spec.family.method:
+        raise UserError(f"{owner} has --method {spec.family.method}, and not {asked}; {advice}")
 
 
 def _check_network(spec: ModelSpec, given: Mapping[str, Any], owner: str, advice: str) -> None:

@@ -5,6 +5,7 @@ from pypolygames.games.survey import survey_of
 from pypolygames.params.train import USUAL_VALUE_LAMBDA
 
 FIRST_SIMULATIONS = 32
+ALPHABETA_SIMULATIONS = 7  # the first, and the least
 MOST_RANDOM_PLIES = 12
 MOST_SMALL_BOARD_CELLS = 121
 # In random play: the branching factor, and the length, at which deeper searches pay.

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # The replay window is the newest third of all positions, and at least this many batches.
 LEAST_WINDOW_BATCHES = 64
+# Most of a table network's targets are its own searches' values, and old ones would hold it back.
+TABLE_WINDOW = 12, 1 / 24
 FIXED_BATCH_SIZE = 256  # the channel's, where it is not to be found by timing
 # Workers hear of the throttle, and deliver, only now and then.
 WORKERS_SLACK_FACTOR = 10
@@ -65,6 +67,7 @@ def actor_params(
     params.self_play.search.value_scale = settings.gumbel_scale
     params.self_play.games_per_actor = resources.games or backend.games_per_thread(params.actors)
     params.self_play.first_games = max(1, FIRST_GAMES // params.actors)
+    params.self_play.inner_nodes = settings.inner_nodes
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts
     params.self_play.false_resignations = settings.false_resignations
@@ -157,7 +160,10 @@ def _learner_params(
 
     params.warmup = settings.replay_warmup
     params.replay.capacity = settings.replay_capacity
-    params.replay.least_window = max(LEAST_WINDOW_BATCHES * settings.batchsize, params.warmup)
+    batches = LEAST_WINDOW_BATCHES
+    if state.spec.family.has_tables:
+        batches, params.replay.window_share = TABLE_WINDOW
+    params.replay.least_window = max(batches * settings.batchsize, params.warmup)
     params.replay.value_lambda = settings.value_lambda
 
     # The throttle.

@@ -8,9 +8,10 @@ from pypolygames import _core
 from pypolygames.games.loading import is_built_in
 from pypolygames.machine import usable_cores
 from pypolygames.params.common import GameSettings, describe_game
-from pypolygames.params.model import PlaneSettings
+from pypolygames.params.model import MCTS, PlaneSettings
 from pypolygames.params.train import TrainSettings
 from pypolygames.setting import check_values, settings_of, values_for
+from pypolygames.training.recipe.method import choose_method
 from pypolygames.training.recipe.stages import curriculum
 from pypolygames.training.recipe.traits import FIRST_SIMULATIONS, random_plies
 
@@ -39,6 +40,8 @@ class ReplayPrefill:
             return
         game = GameSettings(**values_for(GameSettings, values)).load_game()
         if not is_built_in(game):  # its rules would hold the GIL, or have not been checked yet
+            return
+        if choose_method(game, values, on_cpu=True).name != MCTS:
             return
         game = [*curriculum(game, values)[0], game][0]
         encoder, params = game.encoders[0], _core.AssemblerParams()

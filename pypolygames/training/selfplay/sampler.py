@@ -28,7 +28,10 @@ class Sampler:
         settings: TrainSettings,
         device: torch.device,
         stopwatch: Stopwatch,
+        *,
+        is_packed: bool = False,
     ) -> None:
+        self._is_packed = is_packed
         self.assembler = assembler
         self._size = settings.batchsize
         self._device = device
@@ -63,7 +66,8 @@ class Sampler:
             if not assembler.wait_for_batch(self._size, _PATIENCE_SECONDS):
                 return None
         with self._stopwatch("sampling"):
-            return self._to_host(assembler.sample(self._size))
+            sample = assembler.sample_packed if self._is_packed else assembler.sample
+            return self._to_host(sample(self._size))
 
     def _to_host(self, arrays: Mapping[str, NDArray[Any]]) -> Batch:
         batch = {name: torch.from_numpy(array) for name, array in arrays.items()}
@@ -72,6 +76,8 @@ class Sampler:
         return batch
 
     def _to_device(self, batch: Batch) -> Batch:
+        if "packed" in batch:
+            return batch
         is_pinned = is_cuda(self._device)  # or the source could be freed before it is read
         moved = {name: t.to(self._device, non_blocking=is_pinned) for name, t in batch.items()}
         planes = moved["planes"].permute(0, 3, 1, 2)  # they arrive channels-last

@@ -15,11 +15,16 @@ from pypolygames.params.common import describe_game
 from pypolygames.training.control.state import RunState
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.schedule import EXPLORATION, annealing
+from pypolygames.training.learner.views import takes_packed_batches
 from pypolygames.training.metrics.counters import Metrics, self_play_totals
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
 from pypolygames.training.recipe.stages import Source, Stage
-from pypolygames.training.recipe.traits import FIRST_SIMULATIONS, least_simulations
+from pypolygames.training.recipe.traits import (
+    ALPHABETA_SIMULATIONS,
+    FIRST_SIMULATIONS,
+    least_simulations,
+)
 from pypolygames.training.selfplay.assembler import make_assembler, make_backend
 from pypolygames.training.selfplay.league import League
 from pypolygames.training.selfplay.prefill import PrefillGames
@@ -48,17 +53,22 @@ class SelfPlay:
         self, config: RunConfig, resources: Resources, state: RunState, stopwatch: Stopwatch
     ) -> None:
         settings, least = config.settings, least_simulations(state.spec.game)
+        first = FIRST_SIMULATIONS
+        if state.spec.family.has_tables:
+            least = first = ALPHABETA_SIMULATIONS
         self._config, self._resources, self._state = config, resources, state
         self._stopwatch, self._players = stopwatch, state.spec.game.players
         asked = 0 if state.spec.game.hides_information else settings.num_rollouts
         self.budget = AdaptiveSimulations(
-            max(state.start.num_rollouts or FIRST_SIMULATIONS, least) if asked is None else asked,
+            max(state.start.num_rollouts or first, least) if asked is None else asked,
             least,
             fixed=asked is not None or settings.deterministic,
         )
         self.newest = WeightSnapshot(state.start.weights, state.step)
         self.actors = self._make_actors(config.recipe.stage, None)
-        self.sampler = Sampler(self.assembler, settings, resources.learner_device, stopwatch)
+        device = resources.learner_device
+        is_packed = takes_packed_batches(state.spec, settings, device)
+        self.sampler = Sampler(self.assembler, settings, device, stopwatch, is_packed=is_packed)
         # What the assembler's own counts must be added to.
         self._earlier = collections.Counter(num_add=-self.assembler.buffer_num_add())
 

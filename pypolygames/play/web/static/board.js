@@ -10,11 +10,12 @@ const HEXAGON = [0, 1, 2, 3, 4, 5]
 const MARGIN = 0.62;
 const LEAST_SIDE = 5; // in cells, so that a tiny board has no giant pieces
 const RING = "○";
+const FLAG = "M-0.16 0.32V-0.32L0.28 -0.12L-0.16 0.08";
 const MOST_ARROWS = 4;
 const LEAST_TEXT_PIXELS = 11;
 
-// `scene` has: game, position, flipped, picked, targets, marked, cursor, heat (a share for each move), and
-// `deduced`, which says of a covered cell whether to show what can be deduced of it.
+// `scene` has: game, position, flipped, picked, targets, marked, flags, cursor, heat (a share for each move),
+// and `deduced`, which says of a covered cell whether to show what can be deduced of it.
 export function drawBoard(root, scene) {
   const { game, position, flipped } = scene;
   const { board } = position;
@@ -133,8 +134,8 @@ function tile(board, cell) {
   return svg("rect", { x: -0.5, y: -0.5, width: 1, height: 1, class: `tile ${shade}` });
 }
 
-function contents({ game, position, picked, targets, marked, cursor, deduced }, cell, share, textSize) {
-  const hidden = cell.covered && !deduced(cell);
+function contents({ game, position, picked, targets, marked, flags = new Set(), cursor, deduced }, cell, share, textSize) {
+  const hidden = cell.covered && (flags.has(cell.name) || !deduced(cell));
   const empty = hidden || (cell.owner < 0 && !cell.piece);
   const figure = textSize < 0.34 ? percent(share) : String(Math.round(100 * share));
   const disc = (r, kind, more = {}) => svg("circle", { r, class: kind, ...more });
@@ -149,6 +150,7 @@ function contents({ game, position, picked, targets, marked, cursor, deduced }, 
     hot && empty && disc(0.4, "heat", { opacity }),
     hot && empty && share >= 0.03 && svg("text", { class: "share", "font-size": textSize }, figure),
     ...(position.board.svg || hidden ? [] : piece(game, cell)),
+    cell.covered && flags.has(cell.name) && svg("path", { d: FLAG, class: "flag" }),
     position.winning.includes(cell.name) && disc(0.42, "winning"),
     hot && !empty && disc(0.44, "heat rim", { opacity }),
     targets.has(cell.name) && disc(empty ? 0.12 : 0.45, empty ? "target" : "target rim"),

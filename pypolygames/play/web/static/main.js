@@ -22,6 +22,7 @@ let shown = null; // the node that `picked` belongs to
 let picked = [];
 let refused = ""; // the answer to a click that did nothing
 let asked = new Set(); // the covered cells that were clicked, although they cannot be played
+let isFlagging = false;
 let cursor = null;
 let drawn = {}; // what each part of the page last showed
 
@@ -43,7 +44,7 @@ function render() {
   const { position, analysis } = node;
   const hints = byId("heat").value;
   showError(table.error);
-  redraw("storage", [node, node.resigned, position?.returns, table.paused, level, hints, ...seats], store);
+  redraw("storage", [node, node.resigned, position?.returns, table.paused, level, hints, table.flags.size, ...seats], store);
   if (renderVeil()) return;
   if (!position) document.body.dataset.turn = "engine"; // the board is still the one before
   if (!position || pressed) return;
@@ -65,6 +66,9 @@ function render() {
   byId("pause").textContent = table.paused ? "Resume" : "Pause";
   byId("resign").textContent = node.resigned ? "Play on" : "Resign";
   byId("resign").disabled = !game.twoPlayerZeroSum || !(node.resigned || personMoves);
+  byId("flagging").hidden = !position.board.cells.some((cell) => cell.covered);
+  byId("flagging").setAttribute("aria-pressed", isFlagging);
+  byId("resign").hidden = !byId("flagging").hidden;
   byId("first").disabled = byId("back").disabled = !node.parent;
   byId("last").disabled = byId("forward").disabled = !node.next;
   const turn = position.returns || node.resigned ? "over" : personMoves ? "person" : "engine";
@@ -96,6 +100,7 @@ function renderBoard(legal, hints) {
     position,
     picked,
     cursor,
+    flags: table.flags,
     flipped: isFlipped(),
     targets: picked.length > 0 ? pickable(legal, picked) : new Set(),
     marked: picked.length > 0 ? new Set() : openings(game, position, legal),
@@ -138,7 +143,7 @@ const reporting = (action) => async (event) => {
 function sitDown(next, stored) {
   table?.close();
   if (table && !table.root.next) place.forget();
-  [table, place, cursor, asked, drawn] = [next, new StoredGame(stored), null, new Set(), {}];
+  [table, place, cursor, asked, drawn, isFlagging] = [next, new StoredGame(stored), null, new Set(), {}, false];
   const { label } = table.game;
   place.result = stored?.result;
   const menu = byId("game");
@@ -178,6 +183,11 @@ function choose(...names) {
   for (const name of new Set(names)) {
     const cell = position?.board.cells.find((own) => own.name === name);
     if (!cell || !table.personMoves) return;
+    if (cell.covered && isFlagging) return toggleFlag(name);
+    if (cell.covered && table.flags.has(name)) {
+      refused = `${name} has your flag: take that away first.`;
+      break;
+    }
     const outcome = pick(table.game, position, picked, cell);
     if (outcome.move) return table.play(outcome.move);
     asked.add(name);
@@ -186,6 +196,15 @@ function choose(...names) {
     picked = outcome.picked;
   }
   render();
+}
+
+// Says whether the cell can have one.
+function toggleFlag(name) {
+  if (!table.node.position?.board.cells.some((cell) => cell.name === name && cell.covered)) return false;
+  if (!table.flags.delete(name)) table.flags.add(name);
+  refused = "";
+  render();
+  return true;
 }
 
 const mayDrag = (name) =>
@@ -256,12 +275,16 @@ function listen() {
     KEYS[event.key]();
   });
   releaseFocusAfterUse();
-  listenToPointer({ choose, mayDrag, released: render });
+  listenToPointer({ choose, toggleFlag, mayDrag, released: render });
   addEventListener("resize", render);
   on("board", "keydown", steer);
   on("pause", "click", setting(() => ({ paused: !table.paused, movesForAll: !table.paused })));
   on("heat", "change", setting((hints) => ({ advises: Boolean(hints) })));
   on("level", "change", setting((level) => ({ level: Number(level) })));
+  on("flagging", "click", () => {
+    isFlagging = !isFlagging;
+    render();
+  });
   on("unveil", "click", () => table.unveil());
   on("resign", "click", () => table.toggleResignation());
   on("typing", "submit", reporting(playTyped));

@@ -11,7 +11,7 @@ const cellOf = (element) => element?.closest("[data-cell]");
 export let pressed = false;
 
 // `choose` takes the names of the cells picked, and `mayDrag` says whether a piece can move.
-export function listenToPointer({ choose, mayDrag, released }) {
+export function listenToPointer({ choose, toggleFlag, mayDrag, released }) {
   const board = byId("board");
   let drag = null;
   document.addEventListener("pointerdown", ({ target, clientX, clientY }) => {
@@ -46,5 +46,6 @@ export function listenToPointer({ choose, mayDrag, released }) {
   }
   document.addEventListener("click", () => (pressed = false), { capture: true });
   board.addEventListener("click", ({ target }) => choose(cellOf(target)?.dataset.cell));
+  board.addEventListener("contextmenu", (event) => toggleFlag(cellOf(event.target)?.dataset.cell) && event.preventDefault());
   board.addEventListener("mousedown", (event) => event.preventDefault()); // the arrow keys go on stepping
 }

@@ -21,9 +21,16 @@ export function storyOf(table) {
   if (seats.length > 1 && position.mover !== null && position.mover === movers.at(-1)) {
     sentences.push(`${says(position.mover, "move")} again`);
   }
-  const { returns } = position;
-  if (returns && alone >= 0 && Math.min(...returns) < Math.max(...returns)) {
-    sentences.push(returns[alone] === Math.max(...returns) ? "You won" : "You lost");
+  if (!position.returns) return sentences.map((text) => `${text}.`).join(" ");
+  return `${sentences.at(-1) ?? "No move was made"}. ${verdict(game, position, alone)}`;
+}
+
+// Where the board gives no reason for it, the rules do.
+function verdict({ rules }, { returns, ending }, person) {
+  let result = "The game ended";
+  if (person >= 0 && Math.min(...returns) < Math.max(...returns)) {
+    result = returns[person] === Math.max(...returns) ? "You won" : "You lost";
   }
-  return sentences.map((text) => `${text}.`).join(" ");
+  const reason = result === "You lost" ? ending.replace(/^with /, "to ") : ending;
+  return reason ? `${result} ${reason}.` : `${result}. ${rules}`.trim();
 }

@@ -17,6 +17,7 @@ const FEW_MOVES = 2;
 const HOPELESS = { value: -0.98, turns: 3 }; // so long, running, and an opponent resigns
 
 export class Table {
+  flags = new Set(); // the covered cells that a person has marked
   root = new GameNode();
   node = this.root;
   paused = false;
@@ -43,7 +44,7 @@ export class Table {
   describe() {
     const { game, seats, level, start, mayResign, paused } = this;
     const players = seats.map((opponent) => opponent?.name ?? "human");
-    return { label: game.label, players, level, start, mayResign, paused, ...flatten(this.root, this.node) };
+    return { label: game.label, players, level, start, mayResign, paused, flags: [...this.flags], ...flatten(this.root, this.node) };
   }
 
   // An opponent that is not here gives its seat to the usual one.
@@ -53,6 +54,7 @@ export class Table {
     const seats = game.seats.map((_, seat) => (players[seat] === "human" ? null : find(players[seat])));
     const table = new Table(game, seats, level, start);
     table.mayResign = mayResign !== false;
+    table.flags = new Set(Array.isArray(described.flags) ? described.flags : []);
     table.node = unflatten(table.root, described);
     table.paused = table.node.next !== null || (described.paused === true && !seats.includes(null));
     return table;

@@ -1,0 +1,161 @@
+"""Which of a game's planes are its pieces, and how those behave, as random games show."""
+
+import collections
+import dataclasses
+import functools
+import math
+import random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pypolygames import _core
+
+MOST_LEVELS = 32  # of a plane of numbers, on each side of zero
+_MOST_NUMBERS, _POSITIONS, _MOST_PLIES = 5_000_000, (200, 2500), 150
+_LEAST_WITH_A_PIECE = 0.9  # of a plane's changes, if it is to describe the pieces
+_LEAST_FROM_AN_ORIGIN = 0.25  # of a policy plane's moves
+
+
+@dataclasses.dataclass(frozen=True)
+class Pieces:
+    scales: NDArray[np.float32]  # for each plane: what makes its numbers whole
+    sizes: NDArray[np.float32]  # and the root mean square of its total, or of its one number
+    planes: list[int]  # those that say what stands on a cell
+    kinds: int  # of what may, with each side's counted apart, and nothing as one
+    cells: frozenset[int]  # on which that changes
+    # The share of positions with fewer pieces than the first, less that of those with more.
+    attrition: float
+    roam: bool  # whether a player's pieces ever come back to where they were two turns before
+    # For the policy planes of moves that come from some way: a step from a move's cell that way.
+    origins: dict[int, tuple[int, int]]
+
+
+@functools.lru_cache(maxsize=4)
+def pieces_of(game: _core.Game, encoder: _core.Encoder) -> Pieces:
+    planes, has_move, turns, played = _random_play(game, encoder)
+    scales = np.array([_scale_of(own) for own in planes.swapaxes(0, 1)], np.float32)
+    board = encoder.bit_planes + encoder.field_planes
+    levels = np.rint(planes[:, :board] * scales[:board, None]).astype(np.int8)
+    before, after = levels[turns[:, 0]], levels[turns[:, 1]]
+    changes = before != after
+    chosen = _piece_planes(levels != 0, changes, has_move)
+    moved = changes[:, chosen].any(1)
+    counts = levels[:, chosen].any(1).sum(1)
+    keys = np.random.default_rng(0).integers(2**40, size=len(chosen))
+    totals = np.concatenate([planes[:, :board].sum(2), planes[:, board:, 0]], 1)
+    return Pieces(
+        scales,
+        np.sqrt(np.square(totals).mean(0)),
+        chosen,
+        kinds=len(np.unique(np.einsum("npc,p->nc", levels[:, chosen], keys))),
+        cells=frozenset(np.flatnonzero(moved.any(0)).tolist()),
+        attrition=_mean(np.sign(counts[0] - counts)),
+        roam=_come_back(levels[:, chosen], dict(turns.tolist())),
+        origins=_origins(
+            encoder, [played[turn] for turn in turns[:, 0]], moved & before[:, chosen].any(1)
+        ),
+    )
+
+
+def _random_play(
+    game: _core.Game, encoder: _core.Encoder
+) -> tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.int64], list[list[int]]]:
+    """Positions [N, planes, cells], and the cells of their legal moves; pairs of one player's
+    turns; and the logits of each move played.
+    """
+    cells, terms = encoder.width * encoder.height, max(encoder.move_terms, 1)
+    count = np.clip(_MOST_NUMBERS // (cells * encoder.channels), *_POSITIONS)
+    rng, planes, turns, played = random.Random(0), [], [], []
+    has_move = np.zeros((count + _MOST_PLIES, cells), bool)
+    for _ in range(count):
+        state, last = _core.State(game), dict[int, int]()
+        for _ in range(_MOST_PLIES):
+            if state.player == _core.NOBODY:
+                break
+            place = rng.randrange(len(moves := state.legal_moves()))
+            if state.player != _core.CHANCE:
+                turns += [(last[state.player], len(planes))] if state.player in last else []
+                last[state.player] = len(planes)
+                logits = np.array(state.logits(encoder))
+                has_move[len(planes), logits[logits < encoder.policy_planes * cells] % cells] = True
+                played.append(logits[terms * place :][:terms].tolist())
+                planes.append(state.planes(encoder).reshape(cells, -1).T)
+            state.play(moves[place])
+        if len(planes) >= count:
+            break
+    pairs = np.array(turns, np.int64).reshape(-1, 2)
+    return np.stack(planes), has_move[: len(planes)], pairs, played
+
+
+def _scale_of(numbers: NDArray[np.float32]) -> float:
+    largest = np.abs(numbers).max()
+    if not ((numbers != 0) & (numbers != 1)).any():
+        return 1
+    gaps = np.diff(np.unique(np.append(numbers, 0).round(5)))
+    return float(min(1 / gaps.min(initial=1), MOST_LEVELS / max(largest, 1e-3)))
+
+
+def _piece_planes(
+    is_set: NDArray[np.bool_], changes: NDArray[np.bool_], has_move: NDArray[np.bool_]
+) -> list[int]:
+    """The first that never overlap, and any that only tell more of those, as a crown does.
+
+    One that is set only where there are legal moves marks those.
+    """
+    chosen, taken = [], np.zeros(is_set.shape[::2], bool)
+    planes = [
+        plane
+        for plane, own in enumerate(is_set.swapaxes(0, 1))
+        if not own.any() or (changes[:, plane].any() and (own & ~has_move).any())
+    ]
+    for plane in planes:
+        if not (is_set[:, plane] & taken).any():
+            chosen.append(plane)
+            taken |= is_set[:, plane]
+            if (is_set != taken[:, None])[..., taken.any(0)].all((0, 2)).any() and len(chosen) > 1:
+                break  # another plane has just the cells that are left, so those are empty
+    moved = changes[:, chosen].any(1)
+    return chosen + [
+        plane
+        for plane in planes
+        if plane not in chosen
+        and not (is_set[:, plane] & ~taken).any()
+        and _mean(moved[changes[:, plane]]) >= _LEAST_WITH_A_PIECE
+    ]
+
+
+def _come_back(pieces: NDArray[np.int8], next_turn: dict[int, int]) -> bool:
+    """In some plane, with as many pieces all the while."""
+    turns = [(a, b, next_turn[b]) for a, b in next_turn.items() if b in next_turn]
+    first, second, third = (pieces[own] for own in np.array(turns, np.int64).reshape(-1, 3).T)
+    has_moved = (first != second).any(2) & (first.sum(2) == second.sum(2))
+    return bool((has_moved & (first == third).all(2)).any())
+
+
+def _origins(
+    encoder: _core.Encoder, played: list[list[int]], left: NDArray[np.bool_]
+) -> dict[int, tuple[int, int]]:
+    width, cells = encoder.width, encoder.width * encoder.height
+    offsets: dict[int, collections.Counter[tuple[int, int]]] = {}
+    for logits, changed in zip(played, left, strict=True):
+        others = np.flatnonzero(changed).tolist()
+        for plane, cell in (divmod(logit, cells) for logit in logits):
+            counts = offsets.setdefault(plane, collections.Counter())
+            counts.update(
+                (c // width - cell // width, c % width - cell % width) for c in others if c != cell
+            )
+            counts[0, 0] += 1  # so this one counts the moves
+    origins = {}
+    for plane, counts in offsets.items():
+        least = _LEAST_FROM_AN_ORIGIN * counts.pop((0, 0))
+        for offset, count in counts.most_common(1) if plane < encoder.policy_planes else ():
+            divisor = math.gcd(*offset)
+            origins |= (
+                {plane: (offset[0] // divisor, offset[1] // divisor)} if count > least else {}
+            )
+    return origins
+
+
+def _mean(values: NDArray[np.generic]) -> float:
+    return float(values.mean()) if values.size else 0.0

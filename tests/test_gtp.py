@@ -269,6 +269,20 @@ def test_the_engine_swaps_a_winning_stone(gtp):
     assert gtp("Hex3pie", "play b b2;genmove w", *flags, "--swap_pieces")[1] == "= swap-pieces"
 
 
+def test_the_board_stays_with_hexgui_which_sends_no_swap_of_sides_nor_its_undo(gtp):
+    def board(commands):
+        *responses, shown = gtp("Hex3pie", f"{commands};showboard", *flags)
+        assert all(own.startswith("=") for own in responses)
+        return shown
+
+    flags, swapped = ["--pure_mcts", "--num_rollouts=100000"], "play b b2;genmove w"
+    assert board(f"{swapped};play w a1;undo;undo;play b c1") == board("play b c1")
+    assert board(f"{swapped};undo;play w a1") == board("play b b2;play w a1")
+    assert board(f"{swapped};undo;undo;play b c1") == board("play b c1")
+    # HexGui refuses a second swap, after a person's that it has not sent, and asks again.
+    assert board(f"{swapped};genmove w").count("O") == 1
+
+
 def test_gomoku_has_no_column_i(gtp):
     moves = "".join(f"play b {column}1;play w {column}3;" for column in "ghjk") + "play b f9;"
     commands = f"play b i1;play b p15;undo;{moves}play w f3;final_score;genmove b"

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 import pypolygames
 from pypolygames import _core
+from pypolygames.notation import record
 from tests.browser import (
     PHONE,
     choose,
@@ -94,7 +95,9 @@ def test_a_whole_game_of_connect4_by_clicking(visit):
     result = {1: "Black wins", 0: "The game is drawn", -1: "White wins"}[state.returns[0]]
     expect(page.locator("#status")).to_have_text(result)
     expect(page.locator("#story")).to_contain_text(
-        {1: "You won", 0: "", -1: "You lost"}[state.returns[0]]
+        {1: "You won with the marked line", 0: "", -1: "You lost to the marked line"}[
+            state.returns[0]
+        ]
     )
     expect(page.locator(".stone")).to_have_count(len(state.moves()))
     assert page.locator(".winning").count() >= 4
@@ -465,6 +468,40 @@ def test_a_network_that_never_knew_the_swap_finds_it(visit):
     click(page, "c3")
     settle(page, 2)
     assert moves(page) == ["c3", "swap"]
+
+
+@pytest.mark.parametrize("device", [{}, SMALL_PHONE], ids=["mouse", "touch"])
+def test_minesweeper_has_flags_that_guard_a_cell_and_outlast_a_reload(visit, device):
+    page = visit("Minesweeper_8_8_10", **device)
+    first, second = (
+        own.get_attribute("data-cell") for own in page.locator("[data-cell]").all()[:2]
+    )
+    press(page, "#flagging")
+    click(page, first, second, second)
+    press(page, "#flagging")
+    click(page, first)
+    expect(page.locator("#story")).to_contain_text("has your flag")
+    page.reload()
+    expect(page.locator(".flag")).to_have_count(1)
+    assert moves(page) == []
+    page.locator(f"[data-cell='{first}']").click(button="right")
+    expect(page.locator(".flag")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("game", "line", "ending"),
+    [
+        ("Chess", "f2f3 e7e5 g2g4 d8h4", "by checkmate"),
+        ("Chess", "g1f3 g8f6 f3g1 f6g8 " * 2, "by threefold repetition"),
+        ("Minishogi", "1e1d 5a5b 1d1e 5b5a " * 3, "by repetition"),
+        ("Hex3", "a1 b1 a2 b2 a3", "with the marked chain"),
+        ("Go5", "c3 pass pass", "on area: 25 to 0"),
+        ("Connect4", "4", ""),
+    ],
+)
+def test_the_page_is_told_why_a_game_has_ended(game, line, ending):
+    state = record.replay(_core.load_game(game), line.split(), "")
+    assert json.loads(_core.position_json(state, 0))["ending"].partition(",")[0] == ending
 
 
 def test_minesweeper_keeps_its_secrets_and_tells_the_result(visit):

@@ -43,9 +43,13 @@ class Kalah(Rules):
             self.stores[self.player] += self.pits[pit] + self.pits[opposite]
             self.pits[pit] = self.pits[opposite] = 0
 
-    def result(self):
+    def seeds_left(self):
+        return [sum(self.pits[pit] for pit in side) for side in SIDES]
+
+    def scores(self):
         """Once a side is empty, each player takes what is left on their own."""
-        left = [sum(self.pits[pit] for pit in side) for side in SIDES]
-        if all(left):
-            return None
-        return self.highest_wins(self.stores[player] + left[player] for player in (0, 1))
+        left = self.seeds_left()
+        return [self.stores[player] + (0 if all(left) else left[player]) for player in (0, 1)]
+
+    def result(self):
+        return None if all(self.seeds_left()) else self.highest_wins(self.scores())

@@ -56,6 +56,8 @@ class Breakthrough final : public CopyableState<Breakthrough<Cells>> {
       pawns_[player].for_each([&](int cell) { board.cells[cell].owner = player; });
     }
     board.checkered = true;
+    board.ending =
+        pawns_[turn_].any() ? "as a pawn has reached the far row" : "as the last pawn is taken";
     return board;
   }
 

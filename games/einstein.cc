@@ -129,6 +129,8 @@ class Einstein final : public CopyableState<Einstein> {
     }
     if (phase_ == Phase::kSetUp) board.notes = {"to place: " + std::to_string(next_cube() + 1)};
     if (phase_ == Phase::kMove) board.notes = {"die: " + std::to_string(roll_ + 1)};
+    const bool has_cubes = std::ranges::count(sides_[turn_].cells, kOffBoard) < kCubes;
+    board.ending = has_cubes ? "as a cube has reached the far corner" : "as the last cube is taken";
     return board;
   }
 

@@ -260,9 +260,13 @@ def opened_at(visit, game, line, **options):
 
 def test_a_drag_to_a_cell_out_of_reach_drops_nothing(visit):
     page = opened_at(visit, "Minishogi", "1e1b 1a1b")
+    expect(page.locator("#story")).to_contain_text("White plays 1a1b (takes 1). For P*")
     drag(page, "5e", "3c")
     expect(page.locator("#story")).to_have_text("5e cannot go on to 3c.")
+    expect(page.locator(".playable.rim")).to_have_count(5)
     click(page, "3c")
+    expect(page.locator("#story")).to_have_text("Choose the move below the board.")
+    press(page, "#choices button")
     settle(page, 3)
     assert moves(page)[2] == "P*3c"
 
@@ -302,7 +306,7 @@ def test_an_author_sees_dice_steady_buttons_and_faults_and_may_change_the_rules(
         press(page, roll)
         settle(page, 2)
         expect(page.locator("#story")).to_have_text(
-            re.compile(r"You play roll. Chance gives [23]. You move again.")
+            re.compile(r"You play roll → [23]. You move again.")
         )
         assert roll.bounding_box() == place
     Path("pig.py").write_text(
@@ -476,6 +480,7 @@ def test_minesweeper_has_flags_that_guard_a_cell_and_outlast_a_reload(visit, dev
     first, second = (
         own.get_attribute("data-cell") for own in page.locator("[data-cell]").all()[:2]
     )
+    expect(page.locator("#flagging")).to_be_in_viewport(ratio=1)
     press(page, "#flagging")
     click(page, first, second, second)
     press(page, "#flagging")

@@ -120,6 +120,9 @@ class Minesweeper final : public CopyableState<Minesweeper> {
       if (is_flagged(risks, cell)) drawn.piece = 'F';
       if (opening_.test(cell)) drawn.piece = ending_ == Ending::kLost ? '*' : '?';
     }
+    board.ending = ending_ == Ending::kLost  ? "on a mine"
+                   : opened_ == safe_cells() ? "with every safe cell open"
+                                             : "";
     board.notes = {"mines: " + std::to_string(field_->mines) +
                    ", safe cells left: " + std::to_string(safe_cells() - opened_)};
     return board;

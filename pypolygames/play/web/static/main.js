@@ -5,7 +5,7 @@ import { drawBoard, neighbour } from "./board.js";
 import { byId, html } from "./dom.js";
 import { readFile, saveFile } from "./files.js";
 import { drawChart, drawChoices, drawEarlier, drawHistory, drawLines, drawSeats, drawStatus, resultText } from "./panels.js";
-import { buttons, openings, pick, pickable } from "./picking.js";
+import { buttons, dropIn, openings, pick, pickable } from "./picking.js";
 import { listenToPointer, pressed } from "./pointer.js";
 import { StoredGame, isAllSaved, storeSettings, storedGames, storedSettings } from "./storage.js";
 import { storyOf } from "./story.js";
@@ -14,6 +14,7 @@ import { LEVELS, Table } from "./table.js";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const OTHER = "";
 const FIRST_LEVEL = 3;
+const LONG_STORY = 76; // characters, which fill two lines of a small phone
 const SECRET_PARTS = "board picture notes story die score choices legal history branches lines chart chance".split(" ");
 
 let table = null;
@@ -60,7 +61,10 @@ function render() {
   redraw("lines", [node, analysis, hints, personMoves], () => drawLines(table, hints));
   redraw("history", [node, position, ...line], () => drawHistory(table));
   drawStatus(table);
-  byId("story").textContent = refused || storyOf(table);
+  const story = refused || (picked.length > 0 && buttons(legal, picked).length > 0 ? "Choose the move below the board." : storyOf(table));
+  const drop = picked.length === 0 && !refused && dropIn(legal);
+  byId("story").textContent = story + (drop ? ` For ${drop.name} and the like, press the cell.` : "");
+  byId("story").classList.toggle("long", byId("story").textContent.length > LONG_STORY);
   byId("hints").hidden = !hints;
   if (hints) drawChart(table);
   byId("pause").textContent = table.paused ? "Resume" : "Pause";
@@ -68,7 +72,6 @@ function render() {
   byId("resign").disabled = !game.twoPlayerZeroSum || !(node.resigned || personMoves);
   byId("flagging").hidden = !position.board.cells.some((cell) => cell.covered);
   byId("flagging").setAttribute("aria-pressed", isFlagging);
-  byId("resign").hidden = !byId("flagging").hidden;
   byId("first").disabled = byId("back").disabled = !node.parent;
   byId("last").disabled = byId("forward").disabled = !node.next;
   const turn = position.returns || node.resigned ? "over" : personMoves ? "person" : "engine";
@@ -193,6 +196,7 @@ function choose(...names) {
     asked.add(name);
     const isIdle = outcome.picked.length === 0 && !picked.includes(name) && !cell.covered;
     refused = isIdle ? (picked.length > 0 ? `${picked.join("-")} cannot go on to ${name}.` : `No move begins at ${name}.`) : "";
+    if (cell.covered && outcome.picked.length === 0) refused = `${name} is certain to be a mine, so it is marked F and stays shut.`;
     picked = outcome.picked;
   }
   render();

@@ -3,6 +3,7 @@
 import { drawDie } from "./board.js";
 import { AS_TEXT, byId, colourOf, html, percent, svg } from "./dom.js";
 import { byNextPart } from "./picking.js";
+import { isAskedFor } from "./story.js";
 import { LEVELS } from "./table.js";
 
 const LINES_SHOWN = 4;
@@ -38,7 +39,8 @@ export function drawStatus(table) {
   const { game, node } = table;
   const [seat, text] = node.position.returns ? resultText(game, node.position) : turnText(table);
   byId("status").replaceChildren(seat === null ? "" : dot(game, seat), text);
-  const rolled = node.parent && node.seat === null && /^[1-6](-[1-6]){0,5}$/.test(table.nameOf(node));
+  const isSpent = isAskedFor(node) && node.path.findLast((own) => own.seat !== null).seat !== node.position.mover;
+  const rolled = node.parent && node.seat === null && !isSpent && /^[1-6](-[1-6]){0,5}$/.test(table.nameOf(node));
   byId("die").replaceChildren(...(rolled ? table.nameOf(node).split("-").map(Number).map(drawDie) : []));
 }
 

@@ -1,6 +1,7 @@
 // From cells that are clicked to moves. Each legal move lists the cells that it concerns.
 
 const MOST_MARKED = 8;
+const MOST_MARKED_SHARE = 0.8;
 
 // A move of two cells goes from the first to the second; one of more may be picked in any order.
 export function matching(legal, picked) {
@@ -20,14 +21,19 @@ export function pickable(legal, picked) {
   return new Set(names.filter((name) => !picked.includes(name) || picksAgain(legal, picked, name)));
 }
 
-// What to mark before anything is picked: the cells that begin a move, unless most empty ones do.
+// What to mark before anything is picked: the cells that begin a move, less the empty ones if nearly all of those do.
 export function openings(game, { board }, legal) {
   const names = pickable(legal, []);
   const empty = board.cells.filter(({ owner, piece, size }) => owner < 0 && !piece && size === 1);
   const isPlain = game.columns.length > 0 || board.cells.some(({ covered }) => covered);
   const free = empty.filter(({ name }) => names.has(name)).length;
-  return isPlain || (free > MOST_MARKED && 2 * free > empty.length) ? new Set() : names;
+  if (free > MOST_MARKED && free > MOST_MARKED_SHARE * empty.length) for (const { name } of empty) names.delete(name);
+  return isPlain ? new Set() : names;
 }
+
+// A move on one cell that is not named by it, among moves from cell to cell, as a drop is. It waits for its button.
+export const dropIn = (legal) =>
+  legal.some(({ cells }) => cells.length === 2) && legal.find(({ name, cells }) => cells.length === 1 && name !== cells[0]);
 
 // As where a piece moves, and then builds on the cell that it left.
 const picksAgain = (legal, picked, name) => legal.some(({ cells }) => begins(cells, [...picked, name]));
@@ -42,6 +48,7 @@ export function pick(game, position, picked, cell) {
     const inOrder = moves.filter(({ cells }) => begins(cells, attempt));
     const meant = inOrder.length === 1 ? inOrder : moves;
     const complete = moves.every(({ cells }) => cells.length === attempt.length);
+    if (complete && attempt.length === 1 && picked.length === 0 && dropIn(position.legal)) return { picked: attempt };
     // A cell that the picked piece cannot reach only lets go of it, though it be a move by itself.
     if (complete && meant.length === 1) return attempt.length > picked.length ? { move: meant[0].name } : { picked: [] };
     if (moves.length > 0) return { picked: attempt };

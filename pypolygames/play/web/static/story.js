@@ -1,28 +1,49 @@
 // What has just happened, in words.
 
-const MOST_TOLD = 6; // of the last moves and rolls
+const MOST_IN_A_TURN = 4; // of its last moves
+const MOST_OUTCOMES = 3; // of chance's, running
 
 // From a person's last turn on or, with no person at the table, the last turn alone.
 export function storyOf(table) {
   const { game, node, seats } = table;
   const { path, position } = node;
-  const movers = path.map(({ seat }) => seat).filter((seat) => seat !== null);
   const last = path.findLastIndex(({ seat }) => seat !== null && (!seats[seat] || !seats.includes(null)));
   const alone = seats.filter((own) => own === null).length === 1 ? seats.indexOf(null) : -1;
   const says = (seat, verb) => (seat === alone ? `You ${verb}` : `${game.seats[seat]} ${verb}${verb === "pass" ? "es" : "s"}`);
-  const told = [];
-  for (const step of path.slice(Math.max(last, 0)).filter((own) => table.isTold(own))) {
-    const [seat, move] = [step.seat, game.hides ? step.known || "something unseen" : step.move];
-    if (seat === null && told.at(-1)?.seat === null) told.at(-1).text += ` ${move}`;
-    else if (seat === null) told.push({ seat, text: `Chance gives ${move}` });
-    else told.push({ seat, text: move === "pass" ? says(seat, "pass") : `${says(seat, "play")} ${move}` });
+  const sentences = turnsOf(table, path.slice(Math.max(last, 0))).map(({ seat, parts }) => {
+    if (seat === null) return `Chance gives ${lastOf(parts, MOST_OUTCOMES).join(" ")}.`;
+    if (`${parts}` === "pass") return `${says(seat, "pass")}.`;
+    return `${says(seat, "play")} ${lastOf(parts, MOST_IN_A_TURN).join(", ")}.`;
+  });
+  if (position.returns) return [...sentences.slice(-1), verdict(game, position, alone)].join(" ");
+  if (seats.length > 1 && position.mover !== null && position.mover === path.findLast(({ seat }) => seat !== null)?.seat) {
+    sentences.push(`${says(position.mover, "move")} again.`);
   }
-  const sentences = told.slice(-MOST_TOLD).map(({ text }) => text);
-  if (seats.length > 1 && position.mover !== null && position.mover === movers.at(-1)) {
-    sentences.push(`${says(position.mover, "move")} again`);
+  return sentences.join(" ");
+}
+
+// A move that is a word, such as "roll", asks for the outcomes that follow it. Any others are for whoever moves next.
+export const isAskedFor = (node) => node.seat === null && node.parent !== null && (asks(node.parent) || isAskedFor(node.parent));
+const asks = ({ seat, move }) => seat !== null && move !== "pass" && /^[a-z]+$/i.test(move);
+
+const lastOf = (parts, most) => (parts.length > most ? ["…", ...parts.slice(-most)] : parts);
+
+function turnsOf(table, steps) {
+  const turns = [];
+  for (const step of steps.filter((own) => table.isTold(own))) {
+    const [turn, move] = [turns.at(-1), table.game.hides ? step.known || "something unseen" : step.move];
+    if (turn && isAskedFor(step)) turn.parts.push(`${turn.parts.pop()} → ${move}`);
+    else if (turn?.seat === step.seat) turn.parts.push(move + takings(step));
+    else turns.push({ seat: step.seat, parts: [move + takings(step)] });
   }
-  if (!position.returns) return sentences.map((text) => `${text}.`).join(" ");
-  return `${sentences.at(-1) ?? "No move was made"}. ${verdict(game, position, alone)}`;
+  return turns;
+}
+
+function takings({ seat, position, parent }) {
+  if (seat === null || !position || !parent.position) return "";
+  const others = ({ board }) => board.cells.filter(({ owner }) => owner >= 0 && owner !== seat).length;
+  const count = others(parent.position) - others(position);
+  return count > 0 ? ` (takes ${count})` : "";
 }
 
 // Where the board gives no reason for it, the rules do.

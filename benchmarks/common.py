@@ -30,8 +30,8 @@ def run(*arguments: object, stdin: str | None = None) -> list[Any]:
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def match_score(simulations: int, opponent: str, games: int, checkpoint: Path | str) -> float:
-    players = ["--checkpoint", f"{checkpoint}@{simulations}", "--opponent", opponent]
+def match_score(budget: int | str, opponent: str, games: int, checkpoint: Path | str) -> float:
+    players = ["--checkpoint", f"{checkpoint}@{budget}", "--opponent", opponent]
     (match,) = run("eval", *players, "--num_game_eval", games)
     if match["forfeits"]:
         raise SystemExit(f"games were forfeited: {match['forfeits']}")

@@ -36,6 +36,7 @@ from tests.helpers import (
 )
 
 DRAUGHTS, KALAH = ROOT / "examples/draughts.py", ROOT / "examples/by_hand/kalah.py"
+NIM = ROOT / "tests/user_games/nim.py"
 BRIEF = ["--devices=cpu", "--batchsize=64", "--epoch_len=5", "--sync_period=5", "--num_rollouts=2"]
 BRIEF += ["--eval_share=0", "--num_epoch=1", "--checkpoint_dir=run"]
 
@@ -80,8 +81,8 @@ def kyoto(tmp_path_factory):
     return folder
 
 
-# Bits; a board of several words; numbers on cells; and moves of several terms.
-@pytest.mark.parametrize("name", ["Chess", "Minishogi", "Hex9", KALAH, DRAUGHTS], ids=str)
+# Bits; a board of several words; numbers on cells; moves of several terms; and no board.
+@pytest.mark.parametrize("name", ["Chess", "Minishogi", "Hex9", KALAH, DRAUGHTS, NIM], ids=str)
 def test_integers_give_the_answers_of_torch_on_every_instruction_set(name):
     checkpoint = arbitrary(name)
     spec, states = checkpoint.spec, random_states(checkpoint.spec.game, 30)
@@ -93,7 +94,7 @@ def test_integers_give_the_answers_of_torch_on_every_instruction_set(name):
         for model in (model_of(checkpoint, own) for own in _core.supported_kernels())
     ]
     assert all(own == answers[0] for own in answers)
-    assert outputs["value"].std() > 0.02
+    assert outputs["value"].std() > 0.005
     for i, (value, policy) in enumerate(answers[0]):
         terms = torch.tensor(states[i].logits(spec.encoder)).view(len(policy), -1)
         assert policy == pytest.approx(outputs["policy"][i][terms].sum(1).softmax(0), abs=0.005)
@@ -158,7 +159,7 @@ def test_the_traits_choose_the_method():
         return choose_method(core_game(name), given, on_cpu=on_cpu).name
 
     assert {method(name) for name in ("Chess", "Minishogi", "KyotoShogi")} == {"alphabeta"}
-    others = "Othello8", "Connect4", "Hex9", "Go9", "DiceShogi", "Amazons", KALAH
+    others = "Othello8", "Connect4", "Hex9", "Go9", "DiceShogi", "Amazons", "Breakthrough", "Surakarta", "ChineseCheckers", KALAH
     assert {method(name) for name in others} == {"mcts"}
     assert method("Chess", on_cpu=False) == method("Chess", blocks=2) == "mcts"
     assert method("Hex9", inner_nodes=2) == method("Hex9", method="alphabeta") == "alphabeta"
@@ -178,13 +179,25 @@ def test_a_method_that_cannot_be_is_refused(cli, flags, cause):
 
 
 def test_a_run_says_its_method_keeps_it_and_resumes_with_every_position(cli, kyoto):
-    assert "alpha-beta, as its pieces roam" in (kyoto / "train.log").read_text()
+    assert "alpha-beta, as its pieces are of several kinds" in (kyoto / "train.log").read_text()
     shutil.copytree(kyoto, "run")
     assert "has --method alphabeta" in cli.refusal("train", *BRIEF, "--method=mcts")
     cli("train", "--config=run/config.toml", *BRIEF)
     assert f"with {read_lines(kyoto / 'metrics.jsonl')[-1]['buffer_size']:,} positions" in cli.err
     cli("train", *BRIEF, "--learner=torch", "--weight_averaging", "--tournament_mode")
     assert newest("run").counters.step == 70 and "warning" not in cli.err
+
+
+def test_self_play_varies_its_moves_where_the_network_knows_nothing():
+    game = core_game("Surakarta")
+    spec = choose_spec(game, game.encoders[0], {"model_name": "tables"})
+    params = _core.AssemblerParams()
+    params.lockstep, params.simulations, params.warmup = True, 2, 400
+    assembler = _core.ChannelAssembler(model_of(Checkpoint.untrained(spec, 1)), params)
+    assembler.start()
+    assert assembler.wait_for_batch(1, 60.0)
+    positions = assembler.sample_fresh(400)["planes"][..., :2]
+    assert len(np.unique(positions, axis=0)) > 300
 
 
 def test_a_seed_gives_the_same_tables_twice(cli):

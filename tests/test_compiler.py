@@ -19,7 +19,7 @@ from tests import programs
 from tests.helpers import ROOT, TINY
 
 EXAMPLES = ["connect_four", "yavalath", "kalah", "pig", "quoridor", "morris", "backgammon"]
-EXAMPLES += ["liars_dice", "hearts"]
+EXAMPLES += ["liars_dice", "hearts", "draughts"]
 
 # Nim, with a line of the test's that runs only when a lone stone is left.
 NIM = """

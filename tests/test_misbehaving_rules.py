@@ -72,7 +72,7 @@ def test_so_is_one_that_blocks(command, wait):
         assert "play() does not return" in (said := child.stderr.read()) and "own.py" in said
 
 
-@pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.parametrize("killed", [False, pytest.param(True, marks=pytest.mark.deep)])
 def test_a_stuck_self_play_process_is_reported_and_outlives_nothing(killed):
     write(STUCK_IF_TOLD)
     with process(*TRAIN) as run:

@@ -1,4 +1,4 @@
-"""An exported page, from disk, in Firefox and in Safari's engine. Playwright drives neither as is."""
+"""An exported page, from disk, in Firefox and in Safari's engine. Selenium drives those."""
 
 import os
 import subprocess

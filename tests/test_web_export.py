@@ -188,6 +188,7 @@ def test_the_module_answers_as_the_python_agent_does(cli, planes):
     assert all(cause in told for cause, told in zip(causes, mistakes, strict=True)) and again == raw
 
 
+@pytest.mark.deep
 def test_the_module_of_a_table_network_searches_as_the_python_agent_does(cli):
     write_checkpoint(Path("net.pt.gz"), arbitrary("Connect4"))
     cli("export", "--checkpoint=net.pt.gz", "--out=bot.mjs")

@@ -11,6 +11,7 @@ from benchmarks.common import match_score, reference_path, run
 from benchmarks.ladders import katago
 
 RHINO = "gtp:gtp-rhino -m 8 -e 14 -w 14 -b 0"
+STOCKFISH = "uci:stockfish@2000"
 FAIRY = "uci:fairy-stockfish@100000"
 
 
@@ -61,10 +62,11 @@ def against_shipped(game: str) -> Measure:
     return against(100, "the shipped network at as many", f"pretrained:{game}@100", 200)
 
 
-def against(simulations: int, name: str, opponent: str, games: int) -> Measure:
+def against(budget: int | str, name: str, opponent: str, games: int) -> Measure:
+    unit = " simulations" * isinstance(budget, int)
     return Measure(
-        f"score at {simulations} simulations against {name}, {games} games",
-        functools.partial(match_score, simulations, opponent, games),
+        f"score at {budget}{unit} against {name}, {games} games",
+        functools.partial(match_score, budget, opponent, games),
         "{:.0%}",
     )
 
@@ -84,6 +86,7 @@ ROWS = [
     Row("Hex9", 600, (against_shipped("Hex9"),)),
     Row("Breakthrough", 600, (against_shipped("Breakthrough"),)),
     Row("Minishogi", 600, (against(400, "Fairy-Stockfish at 100,000 nodes", FAIRY, 100),)),
+    Row("Chess", 600, (against("0.03s", "Stockfish at 2,000 nodes", STOCKFISH, 100),)),
     Row("Othello8", 1200, (against(400, "GRhino at depth 8", RHINO, 100),)),
     Row("Go9", 3600, (_KATAGO, against_shipped("Go9")), limited=False),
 ]

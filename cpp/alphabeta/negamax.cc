@@ -252,8 +252,9 @@ void Negamax::reward(int ply, int depth, int tried) {
 int Negamax::quiesce(int ply, int depth, Window window) {
   Frame& frame = *frames_[ply];
   const int guess = evaluate(frame);
-  if (guess >= window.beta || depth <= -kMostQuiescence || guess + kMostSwing < window.alpha)
+  if (guess >= window.beta || depth <= -kMostQuiescence || guess + kMostSwing < window.alpha) {
     return guess;
+  }
   const bool is_forced = generate_moves(ply);
   const State& state = frame.position.state();
   frame.moves.rank(state, encoder_, runner_);

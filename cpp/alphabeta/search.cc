@@ -9,6 +9,12 @@ constexpr double kRankedShare = 1.0 / 32;  // of the budget, after which no more
 constexpr int kAspiration = 45;
 // A move whose score trails by this much has 1/e of the best one's policy.
 constexpr float kPolicyScale = 0.1f * tables::kScoreUnit;
+// Where all moves score alike, the policy would otherwise learn its own first choices for good.
+constexpr int kMostNoise = 16;
+
+int shifted(int score, int by) {
+  return is_proven(score) ? score : std::clamp(score + by, -kMostGuess, kMostGuess);
+}
 
 }  // namespace
 
@@ -32,7 +38,7 @@ void Search::run(const Task& task) {
   for (MoveList& list = negamax_.root_moves(); const Move move : list.moves()) {
     const Action action = list.actions()[move.place];
     if (task.only.empty() || std::ranges::count(task.only, action) > 0) {
-      moves_.push_back({move, action});
+      moves_.push_back({move, action, kBeyond, task.noise ? task.noise->below(kMostNoise) : 0});
     }
   }
   std::ranges::stable_sort(moves_, std::greater{},
@@ -82,7 +88,10 @@ int Search::search_root(int depth, int alpha, int beta, bool ranks) {
     RootMove& own = moves_[tried];
     const int floor = ranks ? alpha : std::max(alpha, best);
     const uint64_t before = nodes();
-    const int score = negamax_.try_root_move(own.move, ranks ? 0 : tried, depth, floor, beta);
+    const int score =
+        shifted(negamax_.try_root_move(own.move, ranks ? 0 : tried, depth,
+                                       shifted(floor, -own.bonus), shifted(beta, -own.bonus)),
+                own.bonus);
     own.nodes += nodes() - before;
     if (negamax_.has_stopped()) break;
     if (score > floor) own.line = negamax_.line();
@@ -121,7 +130,7 @@ SearchResult Search::result(bool with_lines) const {
   for (const RootMove& own : moves_) in_order.push_back(&own);
   std::ranges::sort(in_order, {}, [](const RootMove* own) { return own->move.place; });
   const bool has_score = score() != kBeyond;
-  const float value = value_of(has_score ? score() : guess_);
+  const float value = value_of(has_score ? shifted(score(), -moves_.front().bonus) : guess_);
   SearchResult result;
   result.mover = root().state().player();
   result.value = Value{{value, -value}}.by_seat(result.mover, 2);

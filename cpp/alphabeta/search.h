@@ -21,7 +21,8 @@ class Search {
  public:
   struct Task {
     Budget budget;
-    Actions only{};  // the moves to choose among, if not all
+    Actions only{};        // the moves to choose among, if not all
+    Rng* noise = nullptr;  // for self-play: it then draws among moves that score about the same
     int first_depth = 1;
     int last_depth = kMostPlies / 2;
     std::function<bool()> is_abandoned{};  // asked now and then; it may throw
@@ -51,6 +52,7 @@ class Search {
     Action action;
     // Exact if it is the best, or the last depth was ranked. Otherwise the lowest upper bound.
     int score = kBeyond;
+    int bonus = 0;  // of noise, in that score
     uint64_t nodes = 0;
     Actions line{};
   };

@@ -25,7 +25,8 @@ class TreeSearcher final : public Searcher {
 
 class AlphaBetaSearcher final : public Searcher {
  public:
-  AlphaBetaSearcher(const TableModel& model, const Playthrough& opening) : search_(model, table_) {
+  AlphaBetaSearcher(const TableModel& model, const Playthrough& opening, std::optional<Rng> noise)
+      : search_(model, table_), noise_(noise) {
     search_.reset(opening);
   }
 
@@ -47,6 +48,7 @@ class AlphaBetaSearcher final : public Searcher {
   bool advance(Batcher& batcher) override {
     if (!budget_) return false;
     search_.run({.budget = *std::exchange(budget_, std::nullopt),
+                 .noise = noise_ ? &*noise_ : nullptr,
                  .is_abandoned = [&] { return batcher.is_abandoned(); }});
     queries_ += search_.nodes();
     return true;
@@ -65,6 +67,7 @@ class AlphaBetaSearcher final : public Searcher {
   alphabeta::TranspositionTable table_{0};
   bool has_table_ = false;
   alphabeta::Search search_;
+  std::optional<Rng> noise_;
   std::optional<Budget> budget_;
   SearchResult result_;
   uint64_t queries_ = 0;
@@ -75,7 +78,8 @@ class AlphaBetaSearcher final : public Searcher {
 std::unique_ptr<Searcher> Searcher::make(Model& model, SearchParams params,
                                          const Playthrough& opening, uint64_t seed) {
   if (const auto* tables = dynamic_cast<const TableModel*>(&model)) {
-    return std::make_unique<AlphaBetaSearcher>(*tables, opening);
+    return std::make_unique<AlphaBetaSearcher>(
+        *tables, opening, params.explore ? std::optional(Rng(seed)) : std::nullopt);
   }
   return std::make_unique<TreeSearcher>(model, params, opening, seed);
 }

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pypolygames import _core
 
 MOST_LEVELS = 32  # of a plane of numbers, on each side of zero
-_MOST_NUMBERS, _POSITIONS, _MOST_PLIES = 5_000_000, (200, 2500), 150
+_MOST_NUMBERS, _MOST_POSITIONS, _GLANCED_POSITIONS, _MOST_PLIES = 5_000_000, 2500, 200, 150
 _LEAST_WITH_A_PIECE = 0.9  # of a plane's changes, if it is to describe the pieces
 _LEAST_FROM_AN_ORIGIN = 0.25  # of a policy plane's moves
 
@@ -26,14 +26,16 @@ class Pieces:
     cells: frozenset[int]  # on which that changes
     # The share of positions with fewer pieces than the first, less that of those with more.
     attrition: float
-    roam: bool  # whether a player's pieces ever come back to where they were two turns before
     # For the policy planes of moves that come from some way: a step from a move's cell that way.
     origins: dict[int, tuple[int, int]]
 
 
 @functools.lru_cache(maxsize=4)
-def pieces_of(game: _core.Game, encoder: _core.Encoder) -> Pieces:
-    planes, has_move, turns, played = _random_play(game, encoder)
+def pieces_of(game: _core.Game, encoder: _core.Encoder, *, at_a_glance: bool = False) -> Pieces:
+    """A glance is enough to see that a board fills up, and takes a tenth of the time."""
+    affordable = _MOST_NUMBERS // (encoder.width * encoder.height * encoder.channels)
+    count = min(affordable + 1, _GLANCED_POSITIONS if at_a_glance else _MOST_POSITIONS)
+    planes, has_move, turns, played = _random_play(game, encoder, count)
     scales = np.array([_scale_of(own) for own in planes.swapaxes(0, 1)], np.float32)
     board = encoder.bit_planes + encoder.field_planes
     levels = np.rint(planes[:, :board] * scales[:board, None]).astype(np.int8)
@@ -51,7 +53,6 @@ def pieces_of(game: _core.Game, encoder: _core.Encoder) -> Pieces:
         kinds=len(np.unique(np.einsum("npc,p->nc", levels[:, chosen], keys))),
         cells=frozenset(np.flatnonzero(moved.any(0)).tolist()),
         attrition=_mean(np.sign(counts[0] - counts)),
-        roam=_come_back(levels[:, chosen], dict(turns.tolist())),
         origins=_origins(
             encoder, [played[turn] for turn in turns[:, 0]], moved & before[:, chosen].any(1)
         ),
@@ -59,19 +60,21 @@ def pieces_of(game: _core.Game, encoder: _core.Encoder) -> Pieces:
 
 
 def _random_play(
-    game: _core.Game, encoder: _core.Encoder
+    game: _core.Game, encoder: _core.Encoder, count: int
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.int64], list[list[int]]]:
     """Positions [N, planes, cells], and the cells of their legal moves; pairs of one player's
     turns; and the logits of each move played.
     """
     cells, terms = encoder.width * encoder.height, max(encoder.move_terms, 1)
-    count = np.clip(_MOST_NUMBERS // (cells * encoder.channels), *_POSITIONS)
-    rng, planes, turns, played = random.Random(0), [], [], []
-    has_move = np.zeros((count + _MOST_PLIES, cells), bool)
+    rng, turns, played = random.Random(0), [], []
+    planes: list[NDArray[np.float32]] = []
+    has_move = np.zeros((count, cells), bool)
     for _ in range(count):
+        if len(planes) == count:
+            break
         state, last = _core.State(game), dict[int, int]()
         for _ in range(_MOST_PLIES):
-            if state.player == _core.NOBODY:
+            if state.player == _core.NOBODY or len(planes) == count:
                 break
             place = rng.randrange(len(moves := state.legal_moves()))
             if state.player != _core.CHANCE:
@@ -82,8 +85,6 @@ def _random_play(
                 played.append(logits[terms * place :][:terms].tolist())
                 planes.append(state.planes(encoder).reshape(cells, -1).T)
             state.play(moves[place])
-        if len(planes) >= count:
-            break
     pairs = np.array(turns, np.int64).reshape(-1, 2)
     return np.stack(planes), has_move[: len(planes)], pairs, played
 
@@ -101,13 +102,13 @@ def _piece_planes(
 ) -> list[int]:
     """The first that never overlap, and any that only tell more of those, as a crown does.
 
-    One that is set only where there are legal moves marks those.
+    One that is usually set, but only where there are legal moves, marks those.
     """
     chosen, taken = [], np.zeros(is_set.shape[::2], bool)
     planes = [
         plane
         for plane, own in enumerate(is_set.swapaxes(0, 1))
-        if not own.any() or (changes[:, plane].any() and (own & ~has_move).any())
+        if own.any(1).mean() < 0.5 or (changes[:, plane].any() and (own & ~has_move).any())
     ]
     for plane in planes:
         if not (is_set[:, plane] & taken).any():
@@ -121,16 +122,8 @@ def _piece_planes(
         for plane in planes
         if plane not in chosen
         and not (is_set[:, plane] & ~taken).any()
-        and _mean(moved[changes[:, plane]]) >= _LEAST_WITH_A_PIECE
+        and _mean(np.extract(changes[:, plane], moved)) >= _LEAST_WITH_A_PIECE
     ]
-
-
-def _come_back(pieces: NDArray[np.int8], next_turn: dict[int, int]) -> bool:
-    """In some plane, with as many pieces all the while."""
-    turns = [(a, b, next_turn[b]) for a, b in next_turn.items() if b in next_turn]
-    first, second, third = (pieces[own] for own in np.array(turns, np.int64).reshape(-1, 3).T)
-    has_moved = (first != second).any(2) & (first.sum(2) == second.sum(2))
-    return bool((has_moved & (first == third).all(2)).any())
 
 
 def _origins(
@@ -146,14 +139,12 @@ def _origins(
                 (c // width - cell // width, c % width - cell % width) for c in others if c != cell
             )
             counts[0, 0] += 1  # so this one counts the moves
-    origins = {}
+    origins: dict[int, tuple[int, int]] = {}
     for plane, counts in offsets.items():
         least = _LEAST_FROM_AN_ORIGIN * counts.pop((0, 0))
-        for offset, count in counts.most_common(1) if plane < encoder.policy_planes else ():
-            divisor = math.gcd(*offset)
-            origins |= (
-                {plane: (offset[0] // divisor, offset[1] // divisor)} if count > least else {}
-            )
+        for (down, right), count in counts.most_common(1):
+            if count > least and plane < encoder.policy_planes:
+                origins[plane] = down // math.gcd(down, right), right // math.gcd(down, right)
     return origins
 
 

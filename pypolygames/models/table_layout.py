@@ -122,7 +122,7 @@ def _standard(
 
 def _rectangles(rows: int, columns: int) -> list[list[tuple[int, int]]]:
     sizes = sorted({(rows, columns), (columns, rows)})
-    return [list(itertools.product(*map(range, size))) for size in sizes]
+    return [list(itertools.product(range(down), range(across))) for down, across in sizes]
 
 
 def _lines(encoder: _core.Encoder, pieces: Pieces, length: int) -> list[Cells]:

@@ -133,7 +133,8 @@ class NativeTables(nn.Module):
         self._step = _core.TableStep(encoder, weights_blob(module.state_dict()), kernels)
 
     def forward(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        net, apply = self.module, _Losses.apply
+        net = self.module
+        apply: Any = _Losses.apply
         tables = net.value.rows, net.value.input_rows(), net.moves.rows, net.moves.biases
         policy, value = apply(self._step, batch, *tables)
         return {"policy_loss": policy, "value_loss": value}

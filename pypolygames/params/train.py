@@ -19,7 +19,7 @@ FLAGS_OF_METHOD = {
     MCTS: {
         *settings_of(NewModelSettings).keys() - {"model_name"},
         *("search", *UNREAD_BY_SEARCH["gumbel"], *UNREAD_BY_SEARCH["puct"]),
-        *("grow_after", "tied_steps", "batchnorm_momentum", "evaluator", "precision"),
+        *("grow_after", "tied_steps", "batchnorm_momentum", "evaluator"),
     },
     ALPHABETA: {"inner_nodes"},
 }

@@ -44,13 +44,11 @@ std::shared_ptr<TableModel> arbitrary_tables(const std::shared_ptr<const Game>& 
   return model;
 }
 
-// For `player`. Each leaf is scored from nothing, so this also checks the accumulators.
-int minimax(const TableModel& model, const State& state, Player player, int depth, int ply) {
+// For `player`.
+int minimax(TableRunner& runner, const State& state, Player player, int depth, int ply) {
   if (state.is_over()) return static_cast<int>(state.returns()[player]) * (kWin - ply);
   const int sign = state.player() == player ? 1 : -1;
   if (depth == 0) {
-    TableRunner runner(model);
-    runner.refresh();
     return sign * std::clamp(runner.score(Position(state, 0)), -kMostGuess, kMostGuess);
   }
   Actions actions;
@@ -59,9 +57,15 @@ int minimax(const TableModel& model, const State& state, Player player, int dept
   for (const Action action : actions) {
     const std::unique_ptr<State> next = state.clone();
     next->apply(action);
-    best = std::max(best, minimax(model, *next, state.player(), depth - 1, ply + 1));
+    best = std::max(best, minimax(runner, *next, state.player(), depth - 1, ply + 1));
   }
   return sign * best;
+}
+
+int minimax(const TableModel& model, const State& state, int depth) {
+  TableRunner runner(model);
+  runner.refresh();
+  return minimax(runner, state, state.player(), depth, 0);
 }
 
 SearchResult searched(const TableModel& model, const Playthrough& line, Budget budget) {
@@ -91,7 +95,7 @@ int compare_in_a_random_game(const std::shared_ptr<const Game>& game, double cho
     if (std::abs(state.ply() - middle) < kPositions / 2 || plies - state.ply() < kPositions) {
       search.run(
           {.budget = {.simulations = 1 << 30, .values_forced_moves = true}, .last_depth = depth});
-      CHECK_THAT(search.score() == minimax(*model, state, state.player(), depth, 0),
+      CHECK_THAT(search.score() == minimax(*model, state, depth),
                  game->info().name + " at ply " + std::to_string(state.ply()));
       ++compared;
     }
@@ -128,7 +132,7 @@ TEST(scores_that_rest_on_a_repetition_are_not_taken_for_other_paths) {
     for (const int depth : {3, 6, 9}) {
       search.run(
           {.budget = {.simulations = 1 << 30, .values_forced_moves = true}, .last_depth = depth});
-      CHECK(search.score() == minimax(*model, line.state(), line.state().player(), depth, 0));
+      CHECK(search.score() == minimax(*model, line.state(), depth));
     }
   }
   CHECK(line.state().ply() == 8);
@@ -154,7 +158,7 @@ TEST(a_win_that_the_pruned_search_proves_is_one) {
          line.apply(random_action(line.state(), rng, scratch))) {
       const Candidate best = searched(*model, line, {50}).best();
       if (!best.proven || best.proof_plies > 3) continue;
-      const int score = minimax(*model, line.state(), line.state().player(), best.proof_plies, 0);
+      const int score = minimax(*model, line.state(), best.proof_plies);
       CHECK(is_proven(score) && (score > 0) == (best.value > 0));
       ++proofs;
     }

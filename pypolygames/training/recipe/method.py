@@ -1,4 +1,4 @@
-"""Chooses how a new run learns: by MCTS, or by alpha-beta with a table network. It needs no torch."""
+"""Chooses how a new run learns: by MCTS, or by alpha-beta with tables. It needs no torch."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -11,7 +11,8 @@ from pypolygames.models.family import family_of
 from pypolygames.params.model import ALPHABETA, MCTS, TABLE_MODEL
 from pypolygames.params.train import FLAGS_OF_METHOD
 
-LEAST_ATTRITION = 0.3  # see games/pieces.py
+LEAST_ATTRITION = 0.15  # see games/pieces.py
+PLAIN_KINDS = 3  # a stone of each side, and nothing
 
 
 class Method(NamedTuple):
@@ -24,27 +25,26 @@ class Method(NamedTuple):
 
 def choose_method(game: _core.Game, given: Mapping[str, Any], *, on_cpu: bool) -> Method:
     """Raises UserError if the flags ask for both, or for one that does not fit the game."""
-    obstacle = _obstacle(game)
     if asked := asked_method(given):
-        if asked.name == ALPHABETA and obstacle:
+        if asked.name == ALPHABETA and (obstacle := _obstacle(game)):
             raise UserError(f"{asked.reason}, but alpha-beta cannot be used, as {obstacle}")
         return asked
-    if obstacle:
-        return Method(MCTS, obstacle)
     if not on_cpu:
         return Method(MCTS, "that is what gains from a GPU")
     if game.in_python:
         return Method(MCTS, "rules in the interpreter are too slow for alpha-beta")
-    pieces = pieces_of(game, game.encoders[-1])
-    if pieces.roam and pieces.attrition >= LEAST_ATTRITION:
-        return Method(ALPHABETA, "its pieces roam and take each other, so tactics decide")
-    return Method(MCTS, "it is no fight for material between roaming pieces")
+    if obstacle := _obstacle(game):
+        return Method(MCTS, obstacle)
+    if _is_fight_for_material(game):
+        return Method(ALPHABETA, "its pieces are of several kinds, and take each other")
+    return Method(MCTS, "it is no fight between pieces of several kinds")
 
 
 def asked_method(given: Mapping[str, Any]) -> Method | None:
-    asked = {}
+    asked: dict[str, str] = {}
     for method, flags in FLAGS_OF_METHOD.items():
-        asked |= {method: f"--{name}" for name in sorted(flags & given.keys())[:1]}
+        if names := flags & given.keys():
+            asked[method] = f"--{min(names)}"
     if given.get("num_rollouts") == 0:
         asked[MCTS] = "--num_rollouts 0"
     if (model := given.get("model_name")) is not None:
@@ -60,6 +60,14 @@ def asked_method(given: Mapping[str, Any]) -> Method | None:
 
 def with_its_network(method: Method, given: Mapping[str, Any]) -> dict[str, Any]:
     return {**given, "model_name": TABLE_MODEL} if method.name == ALPHABETA else dict(given)
+
+
+def _is_fight_for_material(game: _core.Game) -> bool:
+    encoder = game.encoders[-1]
+    if pieces_of(game, encoder, at_a_glance=True).attrition < -LEAST_ATTRITION:
+        return False
+    pieces = pieces_of(game, encoder)
+    return pieces.attrition >= LEAST_ATTRITION and pieces.kinds > PLAIN_KINDS
 
 
 def _obstacle(game: _core.Game) -> str:

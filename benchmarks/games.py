@@ -56,7 +56,16 @@ def main() -> None:
         for game in arguments.games:
             folder = (arguments.keep or Path(scratch)) / game
             limit = ["--max_time", arguments.max_time]
-            run("train", "--game", game, "--method=mcts", *options, "--checkpoint_dir", folder, *limit)
+            run(
+                "train",
+                "--game",
+                game,
+                "--method=mcts",
+                *options,
+                "--checkpoint_dir",
+                folder,
+                *limit,
+            )
             last = (read_metrics(folder) or [{"num_add": 0, "memory_mb": 0}])[-1]
             sizes = [f"{last['num_add']:,}", f"{last['memory_mb']:.0f} MB"]
             print_row([game, *sizes, *scores(game, folder, arguments.num_game_eval, options)])

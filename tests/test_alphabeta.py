@@ -159,7 +159,18 @@ def test_the_traits_choose_the_method():
         return choose_method(core_game(name), given, on_cpu=on_cpu).name
 
     assert {method(name) for name in ("Chess", "Minishogi", "KyotoShogi")} == {"alphabeta"}
-    others = "Othello8", "Connect4", "Hex9", "Go9", "DiceShogi", "Amazons", "Breakthrough", "Surakarta", "ChineseCheckers", KALAH
+    others = (
+        "Othello8",
+        "Connect4",
+        "Hex9",
+        "Go9",
+        "DiceShogi",
+        "Amazons",
+        "Breakthrough",
+        "Surakarta",
+        "ChineseCheckers",
+        KALAH,
+    )
     assert {method(name) for name in others} == {"mcts"}
     assert method("Chess", on_cpu=False) == method("Chess", blocks=2) == "mcts"
     assert method("Hex9", inner_nodes=2) == method("Hex9", method="alphabeta") == "alphabeta"

@@ -320,5 +320,5 @@ def test_on_one_machine_ranks_listen_on_loopback_alone(monkeypatch):
 def test_slow_rules_are_surveyed_once_and_within_the_time(cli, monkeypatch):
     limits, survey = [], _core.Game.survey
     monkeypatch.setattr(_core.Game, "survey", lambda g, s: limits.append(s) or survey(g, s))
-    cli(*TRAIN, "--game", user_game("cant_stop"), "--max_time=1")
+    cli(*TRAIN, "--game", user_game("cant_stop"), "--max_time=0.1")
     assert limits == [0.5] and "with no step of training" in cli.err

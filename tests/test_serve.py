@@ -260,15 +260,33 @@ def opened_at(visit, game, line, **options):
 
 def test_a_drag_to_a_cell_out_of_reach_drops_nothing(visit):
     page = opened_at(visit, "Minishogi", "1e1b 1a1b")
-    expect(page.locator("#story")).to_contain_text("White plays 1a1b (takes 1). For P*")
+    expect(page.locator("#story")).to_contain_text("White plays 1a1b. To drop a piece")
     drag(page, "5e", "3c")
     expect(page.locator("#story")).to_have_text("5e cannot go on to 3c.")
     expect(page.locator(".playable.rim")).to_have_count(5)
+    click(page, "5c")
+    expect(page.locator("#story")).to_have_text("No move begins at 5c.")
     click(page, "3c")
     expect(page.locator("#story")).to_have_text("Choose the move below the board.")
     press(page, "#choices button")
     settle(page, 3)
     assert moves(page)[2] == "P*3c"
+
+
+def test_a_capture_and_a_check_are_told(visit):
+    page = visit("Minishogi", opponent="You")
+    click(page, "1e", "1b")
+    expect(page.locator("#story")).to_have_text("Black plays 1e1b (takes 1). Check!")
+
+
+def test_a_gain_in_the_score_is_told(browser):
+    flags = [f"--game={ROOT / 'examples/kalah.py'}", "--port=0", "--json"]
+    with process("serve", *flags) as child:
+        wait_until(lambda: "url" in child.output(), child)
+        page = open_page(browser, re.search(r"http://[^\"]+", child.output())[0], [], **SMALL_PHONE)
+        click(page, "c2")
+        expect(page.locator("#story")).to_have_text("You play c2 (scores 1). You move again.")
+    page.close()
 
 
 def test_a_forced_pass_is_said_and_in_reach_on_a_small_phone(visit):

@@ -113,6 +113,7 @@ int Negamax::score_chance(Player player, int ply, int depth) {
   frame.moves.generate(frame.position.state());
   const Actions& outcomes = frame.moves.actions();
   double mean = 0;
+  if (depth <= 0) depth = -kMostQuiescence;  // with no window, that would have no bounds
   for (size_t place = 0; place < outcomes.size() && ply < kMostPlies; ++place) {
     make_move(ply, {0, static_cast<uint16_t>(place), frame.arrival});
     mean += frame.position.state().probability(outcomes[place], outcomes) *

@@ -127,6 +127,7 @@ Candidate Search::candidate_of(const RootMove& own, bool with_line) const {
 
 SearchResult Search::result(bool with_lines) const {
   std::vector<const RootMove*> in_order;
+  in_order.reserve(moves_.size());
   for (const RootMove& own : moves_) in_order.push_back(&own);
   std::ranges::sort(in_order, {}, [](const RootMove* own) { return own->move.place; });
   const bool has_score = score() != kBeyond;

@@ -35,6 +35,7 @@ class AlphaBetaSearcher final : public Searcher {
 
   void begin(Budget budget) override {
     budget_ = budget;
+    is_due_ = true;
     if (std::exchange(has_table_, true)) return table_.grow_older();
     // A few entries for each position that a search will store, which is one in about four.
     constexpr double kBytesPerNode = 16, kNodesPerSecond = 4e6, kMostBytes = 64 << 20;
@@ -46,10 +47,10 @@ class AlphaBetaSearcher final : public Searcher {
 
   // It searches in one go, and then lets its caller look up before the move is made.
   bool advance(Batcher& batcher) override {
-    if (!budget_) return false;
-    search_.run({.budget = *std::exchange(budget_, std::nullopt),
-                 .noise = noise_ ? &*noise_ : nullptr,
-                 .is_abandoned = [&] { return batcher.is_abandoned(); }});
+    if (!std::exchange(is_due_, false)) return false;
+    search_.run({.budget = budget_, .noise = noise_ ? &*noise_ : nullptr, .is_abandoned = [&] {
+                   return batcher.is_abandoned();
+                 }});
     queries_ += search_.nodes();
     return true;
   }
@@ -57,8 +58,8 @@ class AlphaBetaSearcher final : public Searcher {
   const SearchResult& result() override { return result_ = search_.result(false); }
   SearchResult analysis() override { return search_.result(true); }
   SearchDriver::Counts take_counts() override { return {std::exchange(queries_, 0)}; }
-  void report_to(std::function<void(const alphabeta::InnerNode&)> visit) override {
-    search_.report_to(std::move(visit));
+  void report_to(const std::function<void(const alphabeta::InnerNode&)>& visit) override {
+    search_.report_to(visit);
   }
 
  private:
@@ -68,7 +69,8 @@ class AlphaBetaSearcher final : public Searcher {
   bool has_table_ = false;
   alphabeta::Search search_;
   std::optional<Rng> noise_;
-  std::optional<Budget> budget_;
+  Budget budget_;
+  bool is_due_ = false;
   SearchResult result_;
   uint64_t queries_ = 0;
 };

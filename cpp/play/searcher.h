@@ -27,7 +27,7 @@ class Searcher {
   virtual SearchDriver::Counts take_counts() = 0;
 
   // Asks for those within each search, if it has any that are worth learning from.
-  virtual void report_to(std::function<void(const alphabeta::InnerNode&)> /*visit*/) {}
+  virtual void report_to(const std::function<void(const alphabeta::InnerNode&)>& /*visit*/) {}
 };
 
 }  // namespace polygames

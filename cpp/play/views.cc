@@ -81,6 +81,7 @@ Json board_json(const Board& board) {
   return object({{"shape", text(board.shape_name())},
                  {"notes", list(board.notes, text)},
                  {"score", text(board.score)},
+                 {"points", list(board.points, real)},
                  {"checkered", flag(board.checkered)},
                  {"cells", list(board.cells, cell_json)},
                  {"lines", list(board.lines, line_json)},

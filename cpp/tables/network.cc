@@ -5,8 +5,8 @@ namespace {
 
 static_assert(network::kOpenGate == kMostGate * kLaneUnit);
 // The kernel's sum of products, in scores.
-constexpr auto kProductsInAScore = static_cast<int>(
-    kLaneUnit * kLaneUnit / kScoreUnit / kOutputScale / (1 << network::kRowProductShift));
+constexpr auto kProductsInAScore = static_cast<int>(kLaneUnit / kOutputScale * kLaneUnit /
+                                                    kScoreUnit / (1 << network::kRowProductShift));
 
 int16_t rounded(float value, int unit) {
   constexpr float kMost = INT16_MAX;

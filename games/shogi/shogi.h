@@ -58,7 +58,7 @@ class Shogi final : public CopyableState<Shogi> {
 
   Board board() const override {
     Board board = board_of(diagram_);
-    if (!over_) return board;
+    if (diagram_.in_check()) board.notes.emplace_back("check");
     board.ending = repeats_ > 0          ? "by repetition"
                    : diagram_.in_check() ? "by checkmate"
                                          : "as no move is left";

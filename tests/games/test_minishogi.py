@@ -36,6 +36,7 @@ def test_a_captured_piece_goes_to_the_hand_unpromoted():
         Xk  .   .   .   .
         first player's hand: S P P
         second player's hand: B
+        check
     """)
 
 

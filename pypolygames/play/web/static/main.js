@@ -8,7 +8,7 @@ import { drawChart, drawChoices, drawEarlier, drawHistory, drawLines, drawSeats,
 import { buttons, dropIn, openings, pick, pickable } from "./picking.js";
 import { listenToPointer, pressed } from "./pointer.js";
 import { StoredGame, isAllSaved, storeSettings, storedGames, storedSettings } from "./storage.js";
-import { storyOf } from "./story.js";
+import { dropHint, storyOf } from "./story.js";
 import { LEVELS, Table } from "./table.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -63,7 +63,7 @@ function render() {
   drawStatus(table);
   const story = refused || (picked.length > 0 && buttons(legal, picked).length > 0 ? "Choose the move below the board." : storyOf(table));
   const drop = picked.length === 0 && !refused && dropIn(legal);
-  byId("story").textContent = story + (drop ? ` For ${drop.name} and the like, press the cell.` : "");
+  byId("story").textContent = story + (drop ? dropHint(position, drop) : "");
   byId("story").classList.toggle("long", byId("story").textContent.length > LONG_STORY);
   byId("hints").hidden = !hints;
   if (hints) drawChart(table);
@@ -196,7 +196,7 @@ function choose(...names) {
     asked.add(name);
     const isIdle = outcome.picked.length === 0 && !picked.includes(name) && !cell.covered;
     refused = isIdle ? (picked.length > 0 ? `${picked.join("-")} cannot go on to ${name}.` : `No move begins at ${name}.`) : "";
-    if (cell.covered && outcome.picked.length === 0) refused = `${name} is certain to be a mine, so it is marked F and stays shut.`;
+    if (cell.covered && cell.piece) refused = `${name} is certain to be a mine, so it is marked F and stays shut.`;
     picked = outcome.picked;
   }
   render();

@@ -48,7 +48,7 @@ export function pick(game, position, picked, cell) {
     const inOrder = moves.filter(({ cells }) => begins(cells, attempt));
     const meant = inOrder.length === 1 ? inOrder : moves;
     const complete = moves.every(({ cells }) => cells.length === attempt.length);
-    if (complete && attempt.length === 1 && picked.length === 0 && dropIn(position.legal)) return { picked: attempt };
+    if (complete && moves.length > 0 && attempt.length === 1 && picked.length === 0 && dropIn(position.legal)) return { picked: attempt };
     // A cell that the picked piece cannot reach only lets go of it, though it be a move by itself.
     if (complete && meant.length === 1) return attempt.length > picked.length ? { move: meant[0].name } : { picked: [] };
     if (moves.length > 0) return { picked: attempt };

@@ -15,11 +15,17 @@ export function storyOf(table) {
     if (`${parts}` === "pass") return `${says(seat, "pass")}.`;
     return `${says(seat, "play")} ${lastOf(parts, MOST_IN_A_TURN).join(", ")}.`;
   });
-  if (position.returns) return [...sentences.slice(-1), verdict(game, position, alone)].join(" ");
+  if (position.returns) return [...sentences, verdict(game, position, alone)].join(" ");
   if (seats.length > 1 && position.mover !== null && position.mover === path.findLast(({ seat }) => seat !== null)?.seat) {
     sentences.push(`${says(position.mover, "move")} again.`);
   }
+  if (position.board.notes.includes("check")) sentences.push("Check!");
   return sentences.join(" ");
+}
+
+export function dropHint({ board }, { name, cells }) {
+  const isEmpty = board.cells.some((cell) => cell.name === cells[0] && cell.owner < 0);
+  return isEmpty ? " To drop a piece, press an empty cell." : ` For ${name}, press its cell.`;
 }
 
 // A move that is a word, such as "roll", asks for the outcomes that follow it. Any others are for whoever moves next.
@@ -43,7 +49,8 @@ function takings({ seat, position, parent }) {
   if (seat === null || !position || !parent.position) return "";
   const others = ({ board }) => board.cells.filter(({ owner }) => owner >= 0 && owner !== seat).length;
   const count = others(parent.position) - others(position);
-  return count > 0 ? ` (takes ${count})` : "";
+  const gain = position.board.points[seat] - parent.position.board.points[seat];
+  return gain > 0 ? ` (scores\u00a0${gain})` : count > 0 ? ` (takes\u00a0${count})` : "";
 }
 
 // Where the board gives no reason for it, the rules do.

@@ -149,6 +149,7 @@ def test_the_stages_are_the_same_with_opponents_and_on_any_evaluator(cli, flags)
     assert sizes == ([1] * 8 if "other" in flags else list(range(1, 9)))
 
 
+@pytest.mark.deep
 def test_ranks_and_a_worker_go_through_the_stages_together():
     address, boards = f"tcp://127.0.0.1:{free_port()}", ["Hex5", "Hex7", "Hex9"]
     command = ["train", f"--connect={address}", "--devices=cpu", "--num_threads=1"]

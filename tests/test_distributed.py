@@ -86,6 +86,7 @@ def test_ranks_grow_their_network_together():
     assert grown.spec.model.channels > 8 and grown.counters.num_sample == 2 * 20 * 16
 
 
+@pytest.mark.deep
 def test_a_killed_rank_is_restarted_and_a_signal_to_one_rank_stops_all():
     def ranks():
         children = psutil.Process(agent.pid).children()

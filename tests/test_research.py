@@ -41,6 +41,7 @@ def random_game(game, rng):
     return state
 
 
+@pytest.mark.deep
 def test_the_notebook_runs():
     notebook = nbformat.read(ROOT / "examples/research.ipynb", 4)
     nbclient.NotebookClient(notebook, timeout=600).execute()

@@ -80,8 +80,10 @@ def losing_move(state):
     "name",
     [
         "Hex9",
-        "domineering.cc",
-        *(pytest.param(own, marks=pytest.mark.deep) for own in ("Connect4", "Chess", "Einstein")),
+        *(
+            pytest.param(own, marks=pytest.mark.deep)
+            for own in ("domineering.cc", "Connect4", "Chess", "Einstein")
+        ),
     ],
 )
 def test_a_whole_game_in_a_page_from_disk_with_no_network(cli, browser, name):
@@ -134,7 +136,8 @@ def hindmost(rules, moves):
 
 
 @pytest.mark.parametrize(
-    ("name", "strategy"), [("quoridor", shortest_way), ("backgammon", hindmost)]
+    ("name", "strategy"),
+    [("quoridor", shortest_way), pytest.param("backgammon", hindmost, marks=pytest.mark.deep)],
 )
 def test_a_whole_game_in_a_page_that_was_exported_from_python(cli, browser, name, strategy):
     file = ROOT / f"examples/{name}.py"

@@ -97,6 +97,7 @@ def test_training_goes_on_through_junk_a_killed_worker_a_late_one_and_a_restart(
     assert latest("refusals") == 0
 
 
+@pytest.mark.deep
 def test_a_worker_follows_a_network_that_grows():
     port = free_port()
     flags = [f"--listen=tcp://127.0.0.1:{port}", "--grow_after=1", "--tournament_mode"]
@@ -112,6 +113,7 @@ def test_a_worker_follows_a_network_that_grows():
         assert other.wait(60) == 0
 
 
+@pytest.mark.deep
 def test_workers_are_spread_over_the_ranks_with_tls(cli):
     cli("credentials", "keys")
     shutil.copytree("keys", "copy", ignore=shutil.ignore_patterns("*.key"))

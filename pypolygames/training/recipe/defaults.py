@@ -43,8 +43,7 @@ def automatic_settings(
     )
     replay_bytes = min(REPLAY_BYTES, int(REPLAY_MEMORY_SHARE * (memory - used_memory())))
     capacity = min(replay_bytes // position_bytes(game, encoder), MOST_REPLAY_POSITIONS)
-    capacity = max(capacity, LEAST_REPLAY_POSITIONS)
-    capacity = given.get("replay_capacity") or max(capacity, given.get("replay_warmup", 0))
+    capacity = _capacity(max(capacity, LEAST_REPLAY_POSITIONS), given)
     sized = given.keys() & {*SIZES, "init_checkpoint"}
     on_cpu = {device.type, *given.get("devices", ())} == {"cpu"}
     from_results = given.get("value_lambda") == 1 or given.get("num_rollouts") == 0
@@ -71,8 +70,7 @@ def automatic_settings(
 def _for_alpha_beta(usual: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """Positions come by the ten thousand a second, and each step reads the whole of the tables."""
     batchsize = given.get("batchsize") or TABLE_BATCH
-    capacity = min(usual["replay_capacity"], TABLE_REPLAY_POSITIONS)
-    capacity = given.get("replay_capacity") or max(capacity, given.get("replay_warmup", 0))
+    capacity = _capacity(min(usual["replay_capacity"], TABLE_REPLAY_POSITIONS), given)
     is_adam = given.get("optimizer", LearnerSettings.optimizer).lower() in ("muon", "adamw", "adam")
     return {
         "batchsize": batchsize,
@@ -92,8 +90,7 @@ def _for_mirror_descent(
 ) -> dict[str, Any]:
     """Positions are cheap, noisy, and of use only while the policy that played them is recent."""
     batchsize = given.get("batchsize") or (4 if device.type == "cuda" else 1) * ON_POLICY_BATCH
-    capacity = min(usual["replay_capacity"], ON_POLICY_BATCHES * batchsize)
-    capacity = given.get("replay_capacity") or max(capacity, given.get("replay_warmup", 0))
+    capacity = _capacity(min(usual["replay_capacity"], ON_POLICY_BATCHES * batchsize), given)
     return {
         "grow_after": 0.0,
         "batchsize": batchsize,
@@ -105,6 +102,11 @@ def _for_mirror_descent(
         "max_weights_age": ON_POLICY_WEIGHTS_AGE,
         "amp": False,  # it would blur a mixed strategy
     }
+
+
+def _capacity(usual: int, given: dict[str, Any]) -> int:
+    """The one given, or else room for the warm-up that was."""
+    return int(given.get("replay_capacity") or max(usual, given.get("replay_warmup", 0)))
 
 
 def position_bytes(game: _core.Game, encoder: _core.Encoder) -> int:

@@ -67,7 +67,10 @@ def test_a_run_that_is_stopped_just_after_growing_leaves_its_best(cli, monkeypat
             return run.signals.received
 
         def step(batch, lr, annealing):
-            return plain(batch, 0.0 if run.state.spec == run.state.start.spec else 0.5, annealing)
+            if run.state.step == 20:  # a high learning rate might diverge, and so be undone
+                for head in run.learner.module.policy, run.learner.module.value:
+                    head.weight.data.neg_()
+            return plain(batch, 0.0, annealing)
 
         plain, run.learner.step, run.controller._stop_if = run.learner.step, step, [has_grown]
         go_on(run)

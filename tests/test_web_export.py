@@ -163,7 +163,7 @@ def test_a_whole_game_in_a_page_that_was_exported_from_python(cli, browser, name
         ]
         play_by_clicks(page, state, move)
     assert state.player == _core.NOBODY or "resigns" in page.text_content("#status")
-    assert len(state.moves()) > 14 and not problems
+    assert len(state.moves()) >= 13 and not problems  # in Quoridor: six steps and a jump
     page.close()
 
 

@@ -14,9 +14,9 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.devices import describe_device, find_devices
 from pypolygames.inference.runners import make_runner
 from pypolygames.machine import usable_cores
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.choice import default_size
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import ActorSettings
 from pypolygames.training import speed
 from pypolygames.training.recipe.resources import Resources, share_machine

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pypolygames.checkpoint.folder import RunFolder
+
 ROOT = Path(__file__).parent.parent.resolve()
 ROUNDS = 9
 
@@ -44,8 +46,6 @@ def read_metrics(folder: Path) -> list[dict[str, float]]:
 
 def checkpoint_at(path: Path, share: float) -> tuple[Path, float]:
     """The checkpoint nearest to that share of a run's time, and its own share."""
-    from pypolygames.checkpoint.folder import RunFolder  # it imports torch, which few need here
-
     folder, metrics = RunFolder(path), read_metrics(path)
     shares = {int(line["epoch"]): line["seconds"] / metrics[-1]["seconds"] for line in metrics}
     epoch = min(folder.epochs(), key=lambda epoch: abs(shares.get(epoch, 0) - share))

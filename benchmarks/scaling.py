@@ -19,9 +19,9 @@ from pathlib import Path
 from benchmarks.common import print_header, print_row, read_metrics
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.choice import default_size
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
 from pypolygames.training.workers import protocol
 from pypolygames.training.workers.credentials import Credentials, make_credentials

@@ -17,8 +17,8 @@ from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.backend import CACHE_BYTES
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
 
 SECONDS = 0.4  # for each side, in each round

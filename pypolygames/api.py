@@ -1,17 +1,17 @@
 """The commands, as functions. Their keywords are the flags of the same names."""
 
-import contextlib
 import dataclasses
 import itertools
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pypolygames.errors import UserError
 from pypolygames.games import Game, GameName, State, load_game, loading
 from pypolygames.logs import log_to_stderr
-from pypolygames.own_code import load_own_code, model_name_of
+from pypolygames.machine import leaving_torch_as_it_was
+from pypolygames.own_code import NAMING_PLAYERS, load_own_code, model_name_of
 from pypolygames.params.common import GameSettings
 from pypolygames.params.config import with_config
 from pypolygames.params.match import EvalCommandSettings, TournamentSettings
@@ -27,24 +27,7 @@ if TYPE_CHECKING:
 Player: TypeAlias = "str | os.PathLike[str] | Agent | Callable[[State], str]"
 
 
-@contextlib.contextmanager
-def _leaving_torch_as_it_was() -> Iterator[None]:
-    import torch
-
-    threads, cudnn = torch.get_num_threads(), torch.backends.cudnn
-    choices = cudnn.benchmark, cudnn.deterministic
-    device = torch.cuda.current_device() if torch.cuda.is_initialized() else 0
-    try:
-        with torch.random.fork_rng([]):
-            yield
-    finally:
-        torch.set_num_threads(threads)
-        cudnn.benchmark, cudnn.deterministic = choices
-        if torch.cuda.is_initialized():
-            torch.cuda.set_device(device)
-
-
-@_leaving_torch_as_it_was()
+@leaving_torch_as_it_was(trains=True)
 def train(
     game: Game | GameName | None = None,
     *,
@@ -68,7 +51,7 @@ def train(
     return ended.config.folder.path
 
 
-@_leaving_torch_as_it_was()
+@leaving_torch_as_it_was()
 def evaluate(
     player: Player,
     opponent: Player = "mcts",
@@ -85,12 +68,13 @@ def evaluate(
     if values.get("exploitability"):
         from pypolygames.training.exploitability import measure_exploitability
 
-        return measure_exploitability(values, given)
+        with leaving_torch_as_it_was(trains=True):
+            return measure_exploitability(values, given)
     (summary,) = run_eval(EvalCommandSettings(**values), given)
     return dict(summary)
 
 
-@_leaving_torch_as_it_was()
+@leaving_torch_as_it_was()
 def tournament(
     players: Sequence[Player], *, game: Game | GameName | None = None, **settings: Any
 ) -> dict[str, Any]:
@@ -105,7 +89,7 @@ def tournament(
     return run_tournament(TournamentSettings(**check_values(TournamentSettings, values)), given)
 
 
-@_leaving_torch_as_it_was()
+@leaving_torch_as_it_was(trains=True)
 def playtest(game: Game | GameName | None = None, **settings: Any) -> dict[str, Any]:
     """Finds out what a game is like, writes the report, and returns what `playtest --json` prints.
 
@@ -122,7 +106,7 @@ def playtest(game: Game | GameName | None = None, **settings: Any) -> dict[str, 
     return run_playtest(PlaytestSettings(**values), "pypolygames.playtest()", None)[0]
 
 
-@_leaving_torch_as_it_was()
+@leaving_torch_as_it_was()
 def load_replay(
     run: str | os.PathLike[str],
     *,
@@ -181,8 +165,8 @@ def _values(
     if twice := values.keys() & arguments.keys():
         raise UserError(f"{twice.pop()} is not a keyword here: the players are the first arguments")
     values |= arguments
-    models = values.keys() & {"model_name", "other_models"}
-    load_own_code(check_values(group, {name: values[name] for name in models}))
+    with_code = values.keys() & {"model_name", "other_models", "trust_code", *NAMING_PLAYERS}
+    load_own_code(check_values(group, {name: values[name] for name in with_code}))
     options = values.pop("game_options", None) or {}
     if not isinstance(options, Mapping):
         raise UserError('game_options is a mapping, such as {"komi": 6.5}')

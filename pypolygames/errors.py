@@ -10,13 +10,17 @@ from pathlib import Path
 
 from pypolygames._core import UserError
 
-__all__ = ["UserError", "explaining_storage", "require_extra"]
+__all__ = ["CodeNotLoadedError", "UserError", "explaining_storage", "require_extra"]
 
 _STORAGE_FAULTS = {
     *(errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.ESTALE),
     *(errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOENT, errno.EISDIR, errno.ENOTDIR),
     *(errno.ENAMETOOLONG, errno.ELOOP),
 }
+
+
+class CodeNotLoadedError(UserError):
+    """What is stored names rules or a network of a user's own, and only the user can run those."""
 
 
 def require_extra(extra: str, module: str) -> None:

@@ -87,3 +87,24 @@ def importing_quickly() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextlib.contextmanager
+def leaving_torch_as_it_was(*, trains: bool = False) -> Iterator[None]:
+    """For a program that calls us. Unless it `trains`, this does not import torch."""
+    if not (trains or sys.modules.get("torch")):
+        yield
+        return
+    import torch
+
+    threads, cudnn = torch.get_num_threads(), torch.backends.cudnn
+    choices = cudnn.benchmark, cudnn.deterministic
+    device = torch.cuda.current_device() if torch.cuda.is_initialized() else 0
+    try:
+        with torch.random.fork_rng([]):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        cudnn.benchmark, cudnn.deterministic = choices
+        if torch.cuda.is_initialized():
+            torch.cuda.set_device(device)

@@ -29,3 +29,9 @@ def reserving_stdout() -> Iterator[None]:
         stack.callback(_reserved.pop)
         with contextlib.redirect_stdout(sys.stderr):
             yield
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"

@@ -15,9 +15,9 @@ from pypolygames.checkpoint.format import Checkpoint, write_checkpoint
 from pypolygames.cli import main
 from pypolygames.games.pieces import pieces_of
 from pypolygames.models import torchscript
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.choice import choose_spec
 from pypolygames.models.tables import NativeTables
-from pypolygames.models.weights import weights_blob
 from pypolygames.training.learner.loss import losses
 from pypolygames.training.recipe.method import choose_method
 from tests.helpers import (
@@ -126,9 +126,11 @@ def test_the_native_step_has_the_losses_and_gradients_of_torch(name):
         torch.testing.assert_close(found, wanted, atol=2e-5, rtol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["tuple_places", "move_rays", "code_keys"])
+@pytest.mark.parametrize(
+    "name", ["tuple_places", "move_rays", "code_keys", "anchors", "surroundings"]
+)
 def test_a_layout_that_points_astray_is_refused(name):
-    checkpoint = arbitrary("TicTacToe")
+    checkpoint = arbitrary("Minishogi")
     checkpoint.weights[f"layout.{name}"].view(-1)[0] = 2**24
     with pytest.raises(ValueError, match=f"see layout.{name}"):
         model_of(checkpoint)

@@ -27,6 +27,8 @@ from pypolygames.training.selfplay import sampler
 from tests.helpers import ROOT, TINY, converse, latest, newest, prepare, stirred
 
 CPU = torch.device("cpu")
+MATCH = ["eval", "--checkpoint=pretrained:Connect4@1", "--opponent=random", "--num_game_eval=2"]
+MATCH += ["--evaluator=channel"]  # which looks for a GPU
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
 
 
@@ -46,7 +48,7 @@ def test_a_card_that_has_kernels_is_chosen(monkeypatch, capability):
 @pytest.mark.parametrize("capability", [(6, 1), (7, 0)])
 def test_an_older_card_is_passed_over_unless_it_is_named(monkeypatch, cli, capability):
     pretend_gpus(monkeypatch, 1, capability)
-    cli("eval", "--checkpoint=pretrained:Connect4@1", "--opponent=random", "--num_game_eval=2")
+    cli(*MATCH)
     assert "no kernels for the card (sm_{}{}), so the CPU is used".format(*capability) in cli.err
     with pytest.raises(UserError, match="no kernels"):
         devices.find_devices(["cuda"])
@@ -62,10 +64,9 @@ def test_a_driver_that_is_too_old_is_named(monkeypatch, cli):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     for name in "init", "get_device_capability", "get_device_name":
         monkeypatch.setattr(torch.cuda, name, start)
-    match = ["eval", "--checkpoint=pretrained:Connect4@1", "--opponent=random", "--num_game_eval=2"]
-    cli(*match)
+    cli(*MATCH)
     assert "too old (found version 12020)), so the CPU is used" in cli.err
-    assert "too old" in cli.refusal(*match, "--devices=cuda")
+    assert "too old" in cli.refusal(*MATCH, "--devices=cuda")
     assert "too old" in cli.refusal(*TRAIN, "--devices=cuda")
 
 

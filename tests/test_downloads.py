@@ -111,4 +111,4 @@ def test_a_shipped_network_is_small_and_has_learnt_its_game(cli, game):
 
 
 def test_a_game_with_no_shipped_network_is_refused(cli):
-    assert "Connect4, " in cli.refusal("analyze", "--checkpoint=pretrained:Chess")
+    assert "Connect4, " in cli.refusal("analyze", "--checkpoint=pretrained:Amazons")

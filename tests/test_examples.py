@@ -61,6 +61,7 @@ def brief_flags(command):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, cli, monkeypatch, readers_files):
     monkeypatch.setattr(levels, "_MOST_SECONDS", 0.1)
+    monkeypatch.setattr("pypolygames.export.player._MOST_SECONDS", 0.1)
     monkeypatch.setattr("pypolygames.training.exploitability.MOST_NODES", 100)
     for name, flags in ("train", "train"), ("evaluate", "eval"), ("tournament", "tournament"):
         brief = dict(flag[2:].split("=") for flag in brief_flags(flags))
@@ -68,7 +69,9 @@ def test_the_examples_run(page, cli, monkeypatch, readers_files):
             pypolygames, name, functools.partial(getattr(pypolygames, name), **brief)
         )
     names = {"pypolygames": pypolygames, "torch": torch}
-    if "load_replay" in (text := page.read_text()):
+    if "pypolygames report runs" in (text := page.read_text()):
+        cli("train", "--checkpoint_dir=runs/connect4", *brief_flags("train"))
+    if "load_replay" in text or "pypolygames report runs" in text:
         cli("train", "--checkpoint_dir=runs/hex7", *brief_flags("train"))
     for before, language, block in re.findall(r"(?s)(.*?)```(\w*)\n(.*?)```", text):
         if language == "python" and (file := re.search(r"Put this in `(.+?)`", before)):

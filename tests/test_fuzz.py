@@ -23,7 +23,7 @@ from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.inference.backend import load_backend
-from pypolygames.models.weights import weights_blob
+from pypolygames.models.arrays import weights_blob
 from pypolygames.notation.files import GameFile
 from pypolygames.params.common import InferenceSettings
 from pypolygames.params.config import with_config

@@ -14,7 +14,7 @@ from pypolygames.errors import UserError
 from pypolygames.inference import runners
 from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.inference.graphs import POOLED_STREAMS, GraphSet
-from pypolygames.models.weights import weights_blob
+from pypolygames.models.arrays import weights_blob
 from pypolygames.training import speed
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner

@@ -13,8 +13,8 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.inference.backend import EvaluatorBackend
 from pypolygames.models import torchscript
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.equivariance import Equivariance
-from pypolygames.models.weights import weights_blob
 from pypolygames.training.parts import open_run
 from pypolygames.training.recipe.stages import next_size
 from pypolygames.training.run import go_through_stages

@@ -10,8 +10,8 @@ from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference import backend, runners
 from pypolygames.inference.backend import EvaluatorBackend
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
 from tests.helpers import TINY, newest, random_states, raw_results
 
@@ -192,7 +192,7 @@ def test_a_runner_with_two_slots_gives_each_query_its_own_answer(trained, monkey
     checkpoint = newest(trained)
     states = random_states(checkpoint.spec.game, 100)
     expected = scripted_answers(checkpoint, states)
-    monkeypatch.setattr(backend, "make_runner", make_runner)
+    monkeypatch.setattr("pypolygames.inference.runners.make_runner", make_runner)
     np.testing.assert_allclose(scripted_answers(checkpoint, states), expected, atol=1e-5)
     assert max(most_pending) == 2
 

@@ -18,7 +18,7 @@ from pypolygames import _core
 from pypolygames.checkpoint import container
 from pypolygames.legacy import flags, layout
 from pypolygames.legacy.checkpoint import rename
-from pypolygames.models.choice import settled
+from pypolygames.models.names import settled
 from tests.helpers import TINY, analyses, largest_gap, newest, random_states, read_lines
 from tests.reference import reference_path
 

@@ -9,9 +9,9 @@ import torch
 
 from pypolygames import _core
 from pypolygames.errors import UserError
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk
-from pypolygames.models.weights import weights_blob
 from pypolygames.training import speed
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner import muon

@@ -11,7 +11,7 @@ from torch.optim.swa_utils import update_bn
 
 import pypolygames
 from pypolygames import _core
-from pypolygames.models.weights import weights_blob
+from pypolygames.models.arrays import weights_blob
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.learner import Learner
 from tests.helpers import TINY, learning_rate_share, newest, prepare, process, read_lines, stirred

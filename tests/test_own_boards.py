@@ -12,8 +12,8 @@ import pypolygames
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games.checking import check_game
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.notation.record import replay
 from pypolygames.play.diagram import diagram_of
 from pypolygames.rules.digest import rules_digest

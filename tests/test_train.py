@@ -43,7 +43,7 @@ def test_a_run_says_what_it_does_and_leaves_the_promised_files(cli):
     assert "epoch 2  step 10" in cli.err
     folder = Path("runs/connect4")
     names = {"model.pt", "train.log", "stat.tb", "metrics.jsonl", "replay.bin", "best.pt.gz"}
-    names.add("config.toml")
+    names |= {"config.toml", "matches.jsonl", "report.html"}
     assert {p.name for p in folder.iterdir()} == names | {f"checkpoint_{n}.pt.gz" for n in range(3)}
 
     first, last = read_lines(folder / "metrics.jsonl")

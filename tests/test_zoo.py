@@ -10,8 +10,8 @@ import torch
 import pypolygames
 from pypolygames import _core
 from pypolygames.models import own_model, torchscript
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.models.zoo import DESIGNS
 from tests.helpers import (
     ROOT,

@@ -86,7 +86,7 @@ ROWS = [
     Row("Hex9", 600, (against_shipped("Hex9"),)),
     Row("Breakthrough", 600, (against_shipped("Breakthrough"),)),
     Row("Minishogi", 600, (against(400, "Fairy-Stockfish at 100,000 nodes", FAIRY, 100),)),
-    Row("Chess", 600, (against("0.03s", "Stockfish at 2,000 nodes", STOCKFISH, 100),)),
+    Row("Chess", 600, (against("0.03s", "Stockfish at 2,000 nodes", STOCKFISH, 200),)),
     Row("Othello8", 1200, (against(400, "GRhino at depth 8", RHINO, 100),)),
     Row("Go9", 3600, (_KATAGO, against_shipped("Go9")), limited=False),
 ]

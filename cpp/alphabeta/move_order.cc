@@ -15,7 +15,7 @@ void MoveList::rank(const State& state, const Encoder& encoder, const TableRunne
       merit += runner.logit(term);
       hash = hash * 65599 + term;
     }
-    moves_[place] = {merit, static_cast<uint16_t>(place), History::id_of(2 * hash + mover)};
+    moves_[place] = {merit, static_cast<uint16_t>(place), id_of(2 * hash + mover)};
   }
 }
 

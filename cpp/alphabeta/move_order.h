@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cpp/alphabeta/history.h"
 #include "cpp/evaluator/tables.h"
 
 namespace polygames::alphabeta {
@@ -11,33 +12,6 @@ struct Move {
   int merit;       // in the unit of logits
   uint16_t place;  // among the legal ones
   uint16_t id;     // the same for the same move of one player in any position
-};
-
-// How each move has done lately: by itself, and in answer to the move before.
-class History {
- public:
-  static uint16_t id_of(uint32_t hash) { return (hash * 0x9e3779b1u) >> (32 - kIdBits); }
-
-  int merit(uint16_t move, uint16_t before) const {
-    return (alone_[move] + answers_[answer(move, before)]) * 3 / 16;  // up to six nats
-  }
-  static int reward_at(int depth) { return std::min(160 * depth, kMost / 4); }
-  // Towards the most, for a positive `amount`, or the least.
-  void reward(uint16_t move, uint16_t before, int amount) {
-    for (int16_t* own : {&alone_[move], &answers_[answer(move, before)]}) {
-      *own = static_cast<int16_t>(*own + amount - *own * std::abs(amount) / kMost);
-    }
-  }
-
- private:
-  static constexpr int kMost = 4096;
-  static constexpr int kIdBits = 13, kAnswerBits = 15;
-  static size_t answer(uint16_t move, uint16_t before) {
-    return (move + 40503u * before) % (1 << kAnswerBits);
-  }
-
-  std::vector<int16_t> alone_ = std::vector<int16_t>(1 << kIdBits);
-  std::vector<int16_t> answers_ = std::vector<int16_t>(1 << kAnswerBits);
 };
 
 // One position's legal moves, which it gives out best first.

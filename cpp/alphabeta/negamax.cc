@@ -8,11 +8,16 @@ namespace {
 constexpr int kNodesPerPoll = 32;
 // Against repeating. Without it, a network that knows nothing yet may never play a game out.
 constexpr int kContempt = 16;
-constexpr int kFirstMerit = 1 << 20, kKillerMerit = 200, kThreatMerit = 400;
+constexpr int kFirstMerit = 1 << 20, kThreatMerit = 700;
 
 // Between the root's count of a proof's plies and a position's own.
 int moved_by(int score, int plies) {
   return is_proven(score) ? score + (score > 0 ? plies : -plies) : score;
+}
+
+// Whether the true score is known to lie on the same side of `mark` as this one.
+bool reaches(Bound bound, int score, int mark) {
+  return bound != (score >= mark ? Bound::kAtMost : Bound::kAtLeast);
 }
 
 int final_score(float result, int ply) {
@@ -56,7 +61,7 @@ int Negamax::begin(std::function<bool()> is_over) {
 
 int Negamax::try_root_move(Move move, int tried, int depth, int alpha, int beta) {
   root_depth_ = depth;
-  const int less = prunes_ && tried > 1 ? reduction(depth, tried, 2 * kLogitUnit, true) : 0;
+  const int less = prunes_ && tried > 1 ? reduction(depth, tried, 2 * kLogitUnit, true, true) : 0;
   return try_move(0, move, depth - 1, less, tried == 0, {alpha, beta});
 }
 
@@ -70,7 +75,7 @@ void Negamax::make_move(int ply, Move move) {
   next.position.apply(frame.moves.actions()[move.place]);
   next.mover = next.position.state().player();
   next.repeated = frame.repeated;
-  next.arrival = move.id;
+  next.arrivals = {move.id, frame.arrivals[0]};
   next.choices = 0;
   if (++nodes_ % kNodesPerPoll == 0) stopped_ = stopped_ || is_over_();
 }
@@ -115,7 +120,7 @@ int Negamax::score_chance(Player player, int ply, int depth) {
   double mean = 0;
   if (depth <= 0) depth = -kMostQuiescence;  // with no window, that would have no bounds
   for (size_t place = 0; place < outcomes.size() && ply < kMostPlies; ++place) {
-    make_move(ply, {0, static_cast<uint16_t>(place), frame.arrival});
+    make_move(ply, {0, static_cast<uint16_t>(place), frame.arrivals[0]});
     mean += frame.position.state().probability(outcomes[place], outcomes) *
             value_of(score_for(player, ply + 1, depth, {-kBeyond, kBeyond}));
   }
@@ -123,7 +128,10 @@ int Negamax::score_chance(Player player, int ply, int depth) {
 }
 
 int Negamax::evaluate(Frame& frame) {
-  return frame.guess = std::clamp(runner_.score(frame.position), -kMostGuess, kMostGuess);
+  const bool is_root = &frame == frames_.front().get();
+  const int correction = prunes_ && !is_root ? corrections_.after(frame.arrivals) : 0;
+  return frame.guess =
+             std::clamp(runner_.score(frame.position) + correction, -kMostGuess, kMostGuess);
 }
 
 // Whether the mover's hand is forced, as by a check: it has far fewer moves than at its last turn.
@@ -150,19 +158,23 @@ int Negamax::search(int ply, int depth, Window window) {
   if (window.alpha >= kWin - ply - 1) return window.alpha;  // no win here would be quicker
 
   const uint64_t key = key_of(frame);
+  table_.prefetch(key);
+  evaluate(frame);
   const std::optional<TranspositionTable::Entry> known = table_.find(key);
   if (known && !window.is_open() && (prunes_ ? known->depth >= depth : known->depth == depth)) {
     const int score = moved_by(known->score, -ply);
-    if (known->bound != (score >= window.beta ? Bound::kAtMost : Bound::kAtLeast)) return score;
+    if (reaches(known->bound, score, window.beta)) return score;
   }
   const uint64_t repetitions = repetitions_;
-  evaluate(frame);
   const bool is_forced = generate_moves(ply);
   int first = known && known->move < frame.choices ? known->move : -1;
+  const bool knows_better = known && known->depth >= 0 && !is_proven(known->score) &&
+                            reaches(known->bound, known->score, frame.guess);
+  const int hope = knows_better ? known->score : frame.guess;
   // So good a position needs no search.
   if (prunes_ && !is_forced && !window.is_open() && !is_proven(window.beta) &&
-      frame.guess - kStandMargin * depth >= window.beta) {
-    return (frame.guess + window.beta) / 2;
+      hope - kStandMargin * depth >= window.beta) {
+    return (hope + window.beta) / 2;
   }
   const int asked = depth;
   if (prunes_ && first < 0 && depth >= kLeastDepthWithNoMove) --depth;
@@ -174,6 +186,9 @@ int Negamax::search(int ply, int depth, Window window) {
                       : best.score <= window.alpha ? Bound::kAtMost
                                                    : Bound::kExact;
   const bool holds = repetitions_ == repetitions;
+  if (!is_forced && reaches(bound, best.score, frame.guess)) {
+    corrections_.learn(frame.arrivals, best.score - frame.guess, depth);
+  }
   if (bound != Bound::kAtMost) first = best.place;
   table_.store(key, {static_cast<int16_t>(moved_by(best.score, ply)), static_cast<uint16_t>(first),
                      static_cast<int8_t>(holds ? asked : -asked), bound});
@@ -188,10 +203,7 @@ void Negamax::order_moves(int ply) {
   Frame& frame = *frames_[ply];
   const State& state = frame.position.state();
   frame.moves.rank(state, encoder_, runner_);
-  for (Move& move : frame.moves.moves()) {
-    move.merit +=
-        history_.merit(move.id, frame.arrival) + (move.id == frame.killer ? kKillerMerit : 0);
-  }
+  for (Move& move : frame.moves.moves()) move.merit += history_.merit(move.id, frame.arrivals);
   threats_.clear();
   state.add_threats(threats_);
   for (const Action threat : threats_) {
@@ -207,6 +219,7 @@ Negamax::Best Negamax::search_moves(int ply, int depth, Window window, int first
   if (first >= 0) frame.moves.moves()[first].merit = kFirstMerit;
   const uint64_t repetitions = repetitions_;
   const bool is_open = window.is_open();
+  const bool improves = ply < 2 || frame.guess > frames_[ply - 2]->guess;
   Best best;
   for (int tried = 0; tried < frame.choices; ++tried) {
     const Move move = frame.moves.pick(tried);
@@ -217,7 +230,7 @@ Negamax::Best Negamax::search_moves(int ply, int depth, Window window, int first
       best.score = std::max(best.score, std::min(frame.guess, window.alpha));
       break;
     }
-    const int less = may_skimp ? reduction(depth, tried, surprise, is_open) : 0;
+    const int less = may_skimp ? reduction(depth, tried, surprise, is_open, improves) : 0;
     const uint64_t before = repetitions_;
     const int score = try_move(ply, move, depth - 1, less, tried == 0, window);
     if (stopped_) break;
@@ -243,9 +256,8 @@ void Negamax::reward(int ply, int depth, int tried) {
   const std::span<const Move> moves = frame.moves.moves();
   const int amount = History::reward_at(depth);
   for (int i = 0; i <= tried; ++i) {
-    history_.reward(moves[i].id, frame.arrival, i == tried ? amount : -amount);
+    history_.reward(moves[i].id, frame.arrivals, i == tried ? amount : -amount);
   }
-  frame.killer = moves[tried].id;
 }
 
 // The mover may stand on the network's score, or try the moves that the policy expects, and then

@@ -54,10 +54,9 @@ class Negamax {
     Position position;
     Player mover = 0;
     uint64_t repeated = 0;  // a hash of the positions that have come up twice on the way here
-    uint16_t arrival = 0;   // the id of the move that led here
-    uint16_t killer = 0;    // of the last that refuted a position at this ply
-    int guess = 0;          // the network's score
-    int choices = 0;        // the legal moves
+    Arrivals arrivals{};
+    int guess = 0;    // the network's score, corrected
+    int choices = 0;  // the legal moves
     MoveList moves;
     Actions line;
   };
@@ -90,6 +89,7 @@ class Negamax {
   bool prunes_;
   std::vector<std::unique_ptr<Frame>> frames_;
   History history_;
+  Corrections corrections_;
   Actions threats_;
 
   std::function<bool()> is_over_;

@@ -27,6 +27,8 @@ class TranspositionTable {
   // Between searches. Earlier ones' entries then give way.
   void grow_older() { ++age_; }
 
+  void prefetch(uint64_t key) const { __builtin_prefetch(&slots_[key & (slots_.size() - 1)]); }
+
   std::optional<Entry> find(uint64_t key) const {
     const Slot& slot = slots_[key & (slots_.size() - 1)];
     const uint64_t entry = slot.entry.load(std::memory_order_relaxed);

@@ -74,6 +74,7 @@ void bind_native(py::module_& module) {
            "game"_a.none(false), "encoder"_a.none(false), "kernels"_a = "")
       .def_property_readonly("kernels",
                              [](const TableModel& model) { return model.kernels().name; });
+  module.attr("DRIFT_TOLERANCE") = kDriftTolerance;
   module.attr("LANE_UNIT") = tables::kLaneUnit;
   module.attr("LOGIT_UNIT") = tables::kLogitUnit;
 }
@@ -121,6 +122,7 @@ void bind_models(py::module_& module) {
   py::classh<CachedModel, Model>(module, "CachedModel")
       .def(py::init<std::shared_ptr<Model>, size_t, uint32_t>(), "inner"_a.none(false), "bytes"_a,
            "max_age"_a = 0);
+  module.def("step_seconds", &step_seconds, "game"_a, "encoder"_a, "seconds"_a, WithoutGil());
   py::class_<EvaluationLoop>(module, "EvaluationLoop")
       .def(py::init<std::shared_ptr<Model>>(), "model"_a.none(false))
       .def("run_once", &EvaluationLoop::run_once, WithoutGil());

@@ -7,6 +7,9 @@
 
 namespace polygames {
 
+// The mean gap between int8 and float32, in probability or in value, past which int8 is not used.
+inline constexpr float kDriftTolerance = 0.05f;
+
 // How far the integer network's answers are from the float one's, on average.
 struct Drift {
   float policy = 0;  // the share of the probability that lies on other moves

@@ -6,6 +6,10 @@
 
 namespace polygames {
 
+// What the rules take, in this thread's processor time, to make a move in a copy of a position and
+// encode the result. It plays at random for about `seconds`.
+double step_seconds(const Game& game, const Encoder& encoder, double seconds);
+
 // For benchmarks: puts the same varied positions to a model again and again, in the calling thread.
 class EvaluationLoop {
  public:

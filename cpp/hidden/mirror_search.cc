@@ -8,7 +8,7 @@ namespace polygames {
 namespace {
 
 constexpr size_t kMostTrials = 6;
-constexpr float kLeastPrior = 0.01f;     // of a move that is tried
+constexpr float kLeastShare = 0.01f;     // of a move that is tried
 constexpr int kMostRolloutChoices = 80;  // after which the network's value stands for the result
 constexpr float kValueShare = 0.35f;  // of a rollout's remaining weight, at each of its own moves
 constexpr float kLeastLeft = 0.3f;    // of that weight, below which the rollout ends
@@ -42,7 +42,7 @@ bool MirrorSearch::prepare(Batcher& batcher) {
     trials_.push_back({place++, prior});
   }
   std::ranges::stable_sort(trials_, std::greater{}, &Trial::share);
-  const float least = kLeastPrior * static_cast<float>(trials_.front().share);
+  const float least = kLeastShare * static_cast<float>(trials_.front().share);
   std::erase_if(trials_, [&](const Trial& trial) { return trial.share < least; });
   trials_.resize(std::min(trials_.size(), kMostTrials));
   double total = 0;

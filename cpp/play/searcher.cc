@@ -35,6 +35,8 @@ class AlphaBetaSearcher final : public Searcher {
 
   void begin(Budget budget) override {
     budget_ = budget;
+    // Self-play records their values, and here there is no tree in which to find those.
+    budget_.values_forced_moves |= noise_.has_value();
     is_due_ = true;
     if (std::exchange(has_table_, true)) return table_.grow_older();
     // A few entries for each position that a search will store, which is one in about four.

@@ -26,8 +26,7 @@ class Actor::ExploringBot final : public SearchBot {
       : SearchBot(model, actor.params_.search, {}, start, rng.next()),
         actor_(actor),
         rng_(rng),
-        report_(std::move(report)),
-        values_forced_moves_(dynamic_cast<const TableModel*>(&model) != nullptr) {}
+        report_(std::move(report)) {}
 
  private:
   Budget next_budget() override {
@@ -35,8 +34,7 @@ class Actor::ExploringBot final : public SearchBot {
     const int usual = actor_.controls_.simulations.load(std::memory_order_relaxed);
     const int reach = actor_.params_.varies_budget ? usual - (usual + 3) / 4 : 0;
     searched_ = usual > 0;
-    return {.simulations = reach == 0 ? usual : usual - reach + rng_.below(2 * reach + 1),
-            .values_forced_moves = values_forced_moves_};
+    return {reach == 0 ? usual : usual - reach + rng_.below(2 * reach + 1)};
   }
 
   int choose(const SearchResult& result) override {
@@ -58,8 +56,7 @@ class Actor::ExploringBot final : public SearchBot {
   Actor& actor_;
   Rng& rng_;
   Report report_;
-  bool values_forced_moves_;  // alpha-beta has no tree in which to find their values
-  bool searched_ = true;      // the present move
+  bool searched_ = true;  // the present move
   bool hurries_ = false;
 };
 

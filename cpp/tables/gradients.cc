@@ -73,16 +73,16 @@ float Gradients::add_policy(const Sample& sample, float weight,
   const size_t moves = sample.logits.size() / terms_;
   const auto terms_of = [&](size_t move) { return sample.logits.subspan(move * terms_, terms_); };
   logits_.resize(moves);
-  rows_.resize(sample.logits.size() * kMoveRows);
+  const size_t each = layout_.move_rows();
+  rows_.resize(sample.logits.size() * each);
   uint32_t* row = rows_.data();
   float loss = 0;
   for (size_t move = 0; move < moves; ++move) {
     float sum = 0;
     for (const int32_t logit : terms_of(move)) {
       sum += parameters.move_biases[logit];
-      for (const uint32_t own : layout_.move_rows_of(logit, hashes_.data())) {
-        sum += parameters.move_rows[*row++ = own];
-      }
+      hashes_.for_each_move_row(logit,
+                                [&](uint32_t own) { sum += parameters.move_rows[*row++ = own]; });
     }
     logits_[move] = sum;
     loss -= sample.shares[move * terms_] * sum;
@@ -95,7 +95,7 @@ float Gradients::add_policy(const Sample& sample, float weight,
     const float slope = weight * (logits_[move] / total - sample.shares[move * terms_]);
     for (const int32_t logit : terms_of(move)) {
       sums.move_biases[logit] += slope;
-      for (int i = 0; i < kMoveRows; ++i) sums.move_rows[*row++] += slope;
+      for (size_t i = 0; i < each; ++i) sums.move_rows[*row++] += slope;
     }
   }
   return loss + highest + std::log(total);

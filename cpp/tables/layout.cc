@@ -44,16 +44,25 @@ Layout::Layout(const network::Weights& weights, const EncoderInfo& encoder)
       scales(tensor_of(weights, "layout.scales", {planes.channels()}).values),
       code_keys(whole_numbers(weights, "layout.code_keys", {planes.channels()})),
       piece_keys(whole_numbers(weights, "layout.piece_keys", {planes.channels()})),
-      first_hashes(first_tuple()),
       ray_length(tensor_of(weights, "layout.move_rays", {encoder.logits(), -1}).shape[1]),
-      move_rays(whole_numbers(weights, "layout.move_rays", {-1, -1}, planes.cells())),
-      move_salts(whole_numbers(weights, "layout.move_salts", {encoder.logits(), kMoveRows})) {
+      move_rays(whole_numbers(weights, "layout.move_rays", {-1, -1}, planes.cells())) {
   if (ray_length < 2) refuse("layout.move_rays");
   if (std::ranges::any_of(scales, [](float scale) { return scale <= 0; })) refuse("layout.scales");
   for (int plane = 0; plane < planes.bit_planes; ++plane) {
     const Rise keys{code_keys[plane], piece_keys[plane]};
     signed_keys.insert(signed_keys.end(), {keys, -keys});
   }
+  if (weights.contains("layout.anchors")) {
+    anchors = whole_numbers(weights, "layout.anchors", {-1}, planes.bit_planes);
+    const int count = static_cast<int>(anchors.size());
+    surroundings = whole_numbers(weights, "layout.surroundings", {count, planes.cells(), -1},
+                                 first_anchored());
+    anchor_keys = whole_numbers(weights, "layout.anchor_keys", {count, planes.cells()});
+    anchored = surroundings.size() / planes.cells();
+  }
+  move_salts = whole_numbers(weights, "layout.move_salts",
+                             {encoder.logits(), static_cast<int>(move_rows())});
+  first_hashes.resize(first_tuple());
   const std::vector<Hash> salts = whole_numbers(weights, "layout.tuple_salts", {-1});
   first_hashes.insert(first_hashes.end(), salts.begin(), salts.end());
 

@@ -27,13 +27,17 @@ inline constexpr int kMoveRows = 4;
 inline constexpr int kGates = kRowLanes / 2;
 inline constexpr float kGateBias = 1, kMostGate = 2, kOutputScale = 0.25f;
 
+// Of a table whose index has so many bits.
+constexpr uint32_t row_in(Hash hash, int bits) { return hash << (32 - kHashBits) >> (32 - bits); }
+
 // Throws std::invalid_argument unless it is there. A length of -1 may be any.
 const network::Tensor& tensor_of(const network::Weights& weights, const std::string& name,
                                  std::initializer_list<int> shape);
 
 // An input is a plane's whole number, or level, at a cell. A position's hashes are sums over them:
-// each cell's code, from all planes; each cell's piece, from some; each number plane; and then the
-// tuples, which are sums over those.
+// each cell's code, from all planes; each cell's piece, from some; and each number plane. Then come
+// copies of those that lie around an anchor, such as a king, and last the tuples, which are sums
+// over any of these.
 struct Layout {
   Layout(const network::Weights& weights, const EncoderInfo& encoder);
 
@@ -43,22 +47,27 @@ struct Layout {
     const int board = board_planes() * planes.cells();
     return input < board ? input / planes.cells() : board_planes() + input - board;
   }
-  int first_tuple() const { return 2 * planes.cells() + planes.number_planes; }
-  uint32_t row_of(Hash hash) const { return hash << (32 - kHashBits) >> (32 - row_bits); }
+  int first_anchored() const { return 2 * planes.cells() + planes.number_planes; }
+  int first_tuple() const { return first_anchored() + static_cast<int>(anchored); }
+  uint32_t row_of(Hash hash) const { return row_in(hash, row_bits); }
 
-  // Those that a logit is the sum of, beside its bias. They are chosen by the code of its cell, and
-  // by the first piece on its ray, which as a rule is the one that moves.
-  std::array<uint32_t, kMoveRows> move_rows_of(Logit logit, const Hash* hashes) const {
+  size_t move_rows() const { return kMoveRows + anchors.size(); }
+
+  // Those that a logit is the sum of, beside its bias. They are chosen by the code of its cell; by
+  // the first piece on its ray, which as a rule is the one that moves; and by where each anchor is.
+  template <class Visit>
+  void for_each_move_row(Logit logit, const Hash* hashes, std::span<const Hash> stands,
+                         Visit visit) const {
     const uint32_t* ray = &move_rays[logit * ray_length];
     const Hash* const pieces = hashes + planes.cells();
     const Hash target = hashes[ray[0]];
     const uint32_t* origin = ray + 1;
     while (pieces[*origin] << (32 - kHashBits) == 0 && origin + 1 < ray + ray_length) ++origin;
-    std::array rows{target + pieces[*origin], target, hashes[*origin], pieces[*origin]};
-    for (const Hash* salt = &move_salts[logit * kMoveRows]; uint32_t& row : rows) {
-      row = (row + *salt++) << (32 - kHashBits) >> (32 - move_bits);
-    }
-    return rows;
+    const Hash mover = pieces[*origin];
+    const Hash* salt = &move_salts[logit * (kMoveRows + stands.size())];
+    const auto select = [&](Hash hash) { visit(row_in(hash + *salt++, move_bits)); };
+    for (const Hash hash : {target + mover, target, hashes[*origin], mover}) select(hash);
+    for (const Hash stand : stands) select(mover + stand);
   }
 
   struct Term {
@@ -70,7 +79,12 @@ struct Layout {
   int row_bits, move_bits;
   std::vector<float> scales;  // by plane: the levels in a unit
   std::vector<Hash> code_keys, piece_keys;
-  std::vector<Rise> signed_keys;   // for each bit plane: as a bit is set, and as it is cleared
+  std::vector<Rise> signed_keys;  // for each bit plane: as a bit is set, and as it is cleared
+  std::vector<uint32_t> anchors;  // bit planes, of one piece each
+  // For each anchor, and each cell that it may stand on, the hashes that are copied.
+  std::vector<uint32_t> surroundings;
+  std::vector<Hash> anchor_keys;   // likewise, what it adds to the hash of its row of each move
+  size_t anchored = 0;             // the copies, of all anchors together
   std::vector<Hash> first_hashes;  // of clear planes
   // The tuples that read each of the other hashes, with its factor in them.
   std::vector<Term> readers;
@@ -89,7 +103,10 @@ class Hashes {
         levels_(layout.planes.floats()),
         hashes_(layout.first_hashes) {}
 
-  const Hash* data() const { return hashes_.data(); }
+  template <class Visit>
+  void for_each_move_row(Logit logit, Visit visit) const {
+    layout_.for_each_move_row(logit, hashes_.data(), stands_, visit);
+  }
   std::span<const Hash> tuples() const { return std::span(hashes_).subspan(layout_.first_tuple()); }
 
   void clear() {
@@ -122,9 +139,28 @@ class Hashes {
       if (code != 0) add(cell, code, changes);
       if (piece != 0) add(cells + cell, piece, changes);
     }
+    if (!layout_.anchors.empty()) copy_anchored(planes, changes);
   }
 
  private:
+  template <class Changes>
+  void copy_anchored(const Planes& planes, Changes& changes) {
+    const size_t cells = layout_.planes.cells(), each = layout_.anchored / layout_.anchors.size();
+    uint32_t place = layout_.first_anchored();
+    Layout::Term* last = copies_.data();
+    for (size_t anchor = 0; anchor < layout_.anchors.size(); ++anchor) {
+      const size_t at =
+          anchor * cells + planes.first_cell(static_cast<int>(layout_.anchors[anchor]));
+      stands_[anchor] = layout_.anchor_keys[at];
+      for (const uint32_t source : std::span(layout_.surroundings).subspan(at * each, each)) {
+        *last = {place, hashes_[source] - hashes_[place]};
+        last += last->key != 0;
+        ++place;
+      }
+    }
+    for (const auto [changed, rise] : std::span(copies_.data(), last)) add(changed, rise, changes);
+  }
+
   // In passes with few branches, as no processor can foresee which bits have flipped.
   template <class Changes>
   void show_bits(const Planes& planes, int word, Changes& changes) {
@@ -188,6 +224,7 @@ class Hashes {
   std::vector<uint64_t> words_;
   std::vector<int> levels_;
   std::vector<Hash> hashes_;
+  std::vector<Hash> stands_ = std::vector<Hash>(layout_.anchors.size());
   // For one word of each plane.
   struct Flips {
     uint64_t bits;
@@ -197,6 +234,7 @@ class Hashes {
   std::vector<Flips> flips_ = std::vector<Flips>(layout_.planes.bit_planes + 1);
   std::vector<uint32_t> bits_ = std::vector<uint32_t>(64 * flips_.size());
   Rise rises_[64]{};
+  std::vector<Layout::Term> copies_ = std::vector<Layout::Term>(layout_.anchored + 1);
 };
 
 }  // namespace polygames::tables

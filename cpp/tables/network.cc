@@ -15,7 +15,7 @@ int16_t rounded(float value, int unit) {
 }
 
 template <class Integers>
-void append_rounded(const network::Tensor& tensor, int unit, Integers& integers) {
+void round_into(const network::Tensor& tensor, int unit, Integers& integers) {
   integers.resize(tensor.values.size());
   std::ranges::transform(tensor.values, integers.begin(),
                          [unit](float value) { return rounded(value, unit); });
@@ -26,10 +26,10 @@ void append_rounded(const network::Tensor& tensor, int unit, Integers& integers)
 Network::Network(const network::Weights& weights, const EncoderInfo& encoder,
                  const network::Kernels& kernels)
     : layout(weights, encoder), kernels(kernels) {
-  append_rounded(tensor_of(weights, "moves.rows", {-1}), kLogitUnit, move_rows);
-  append_rounded(tensor_of(weights, "moves.biases", {encoder.logits()}), kLogitUnit, move_biases);
+  round_into(tensor_of(weights, "moves.rows", {-1}), kLogitUnit, move_rows);
+  round_into(tensor_of(weights, "moves.biases", {encoder.logits()}), kLogitUnit, move_biases);
   rows.reserve(((size_t{1} << layout.row_bits) + 2 * layout.inputs()) * kRowLanes);
-  append_rounded(tensor_of(weights, "value.rows", {-1, kRowLanes}), kLaneUnit, rows);
+  round_into(tensor_of(weights, "value.rows", {-1, kRowLanes}), kLaneUnit, rows);
   const auto& shared =
       tensor_of(weights, "value.planes", {layout.planes.channels(), kRowLanes}).values;
   const auto& gains =
@@ -54,13 +54,13 @@ struct Accumulator::Changes {
     for (int i = 0; i < kRowLanes; ++i) sums[i] = static_cast<int16_t>(sums[i] + rise * row[i]);
   }
   void tuple(Hash before, Hash after) {
-    *removed++ = before << (32 - kHashBits) >> shift;
-    *added++ = after << (32 - kHashBits) >> shift;
+    *removed++ = row_in(before, row_bits);
+    *added++ = row_in(after, row_bits);
   }
 
   const Network& network;
   const size_t first_input = size_t{1} << network.layout.row_bits;
-  const size_t shift = 32 - network.layout.row_bits;
+  const int row_bits = network.layout.row_bits;
   uint32_t *added, *removed;
   int16_t* sums;
 };

@@ -34,9 +34,7 @@ class Accumulator {
   // In the position that it last scored.
   int logit(Logit logit) const {
     int sum = network_->move_biases[logit];
-    for (const uint32_t row : network_->layout.move_rows_of(logit, hashes_.data())) {
-      sum += network_->move_rows[row];
-    }
+    hashes_.for_each_move_row(logit, [&](uint32_t row) { sum += network_->move_rows[row]; });
     return sum;
   }
 

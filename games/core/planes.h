@@ -70,6 +70,16 @@ class Planes {
   // Cells x field planes.
   std::span<const float> fields() const { return floats().subspan(shape_.number_planes); }
 
+  // The lowest that is set in a plane, or else 0.
+  int first_cell(int plane) const {
+    for (int i = 0; i < words_per_plane_; ++i) {
+      if (const uint64_t word = words_[plane * words_per_plane_ + i]) {
+        return 64 * i + std::countr_zero(word);
+      }
+    }
+    return 0;
+  }
+
   // Calls `visit(cell)` for each bit that is set in a plane.
   template <class Visit>
   void for_each(int plane, Visit visit) const {

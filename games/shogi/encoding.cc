@@ -62,10 +62,7 @@ void encode(const Diagram& diagram, int repeats, Player viewer, Planes& planes) 
   const PieceSet& set = diagram.set();
   int plane = 0;
   int number = 0;
-  const auto add_cells = [&](Cells cells) {
-    cells.for_each([&](int cell) { planes.set(plane, seen_by(viewer, cell)); });
-    ++plane;
-  };
+  const auto add_cells = [&](Cells cells) { planes.set(plane++, seen_by(viewer, cells)); };
   const auto add_number = [&](float value) { planes.set_number(number++, value); };
 
   for (const Player player : {viewer, 1 - viewer}) {

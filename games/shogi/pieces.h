@@ -23,6 +23,13 @@ inline constexpr Cells kAllCells = Cells::where(kCells, [](int) { return true; }
 
 // The cell as a player sees it from their own side of the board. It is its own inverse.
 constexpr int seen_by(Player player, int cell) { return player == 0 ? cell : kCells - 1 - cell; }
+constexpr Cells seen_by(Player player, Cells cells) {
+  uint32_t bits = __builtin_bswap32(static_cast<uint32_t>(cells.words[0]));
+  bits = (bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f);
+  bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
+  bits = (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
+  return player == 0 ? cells : Cells{{bits >> (32 - kCells)}};
+}
 
 constexpr Cells far_row(Player player) { return {{player == 0 ? 0x1f00000u : 0x1fu}}; }
 constexpr Cells column_cells(int column) { return {{0x108421u << column}}; }

@@ -10,10 +10,8 @@ import zlib
 from pathlib import Path
 from typing import IO
 
-import torch
-
+from pypolygames.checkpoint import unpickling
 from pypolygames.errors import UserError
-from pypolygames.legacy.checkpoint import STAND_INS
 
 MOST_UNPACKED_BYTES = 2 << 30
 _GZIP, _ZIP, _PICKLE = b"\x1f\x8b", b"PK", b"\x80\x02"
@@ -25,6 +23,7 @@ class DamagedCheckpointError(UserError):
 
 
 def load(path: Path) -> object:
+    """Its tensors may come as arrays."""
     try:
         with path.open("rb") as file:
             unpacked = _unpack(file, path)
@@ -35,14 +34,28 @@ def load(path: Path) -> object:
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
     try:
-        with _allowlist_lock, torch.serialization.safe_globals(STAND_INS):
-            return torch.load(unpacked, map_location="cpu", weights_only=True)
-    except Exception as error:  # torch reports foreign bytes with many kinds of exception
+        if _peek(unpacked) == _ZIP:
+            with contextlib.suppress(unpickling.NeedsTorchError):
+                return unpickling.load(zipfile.ZipFile(unpacked))
+        return _load_with_torch(unpacked)
+    except ImportError:
+        raise
+    except Exception as error:  # foreign bytes give many kinds of exception
         named = re.search(r"GLOBAL ([\w.]{1,100})", str(error))
         raise DamagedCheckpointError(
             f"{path} is not a checkpoint: it holds something other than weights and settings"
             + (f" (it names {named[1]}, which was not run)" if named else "")
         ) from None
+
+
+def _load_with_torch(file: IO[bytes]) -> object:
+    import torch
+
+    from pypolygames.legacy.checkpoint import STAND_INS
+
+    file.seek(0)
+    with _allowlist_lock, torch.serialization.safe_globals(STAND_INS):
+        return torch.load(file, map_location="cpu", weights_only=True)
 
 
 def _unpack(file: IO[bytes], path: Path) -> io.BytesIO:

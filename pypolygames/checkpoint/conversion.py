@@ -7,8 +7,9 @@ from typing import Any
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.legacy.checkpoint import rename
-from pypolygames.models.choice import choose_spec, new_module, settled
+from pypolygames.models.choice import choose_spec, new_module
 from pypolygames.models.layers import MOVES, PLANES
+from pypolygames.models.names import settled
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.tables import rounded
 from pypolygames.models.transfer import TensorChange, names_of, renamed, transfer

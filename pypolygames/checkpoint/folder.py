@@ -8,6 +8,7 @@ import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from pypolygames.checkpoint.container import DamagedCheckpointError
 from pypolygames.checkpoint.files import atomic_write, versioned
@@ -19,7 +20,7 @@ from pypolygames.user_input import user_path
 
 log = logging.getLogger(__name__)
 
-METRICS_FORMAT_VERSION = 1
+METRICS_FORMAT_VERSION = MATCHES_FORMAT_VERSION = 1
 OUTRANKS = "outranks"  # in the best network's strength: the digest of a later one's weights
 _SUFFIXES = (".pt.gz", ".pt", ".zip")
 
@@ -36,6 +37,8 @@ class RunFolder:
         self.config = self.path / "config.toml"
         self.log = self.path / "train.log"
         self.metrics = self.path / "metrics.jsonl"
+        self.matches = self.path / "matches.jsonl"
+        self.report = self.path / "report.html"
         self.job = self.path / "job.json"
         self.tensorboard = self.path / "stat.tb"
 
@@ -95,23 +98,31 @@ class RunFolder:
                 return best
         return newest
 
+    def rows(self, path: Path) -> list[dict[str, Any]]:
+        """The whole lines of `metrics` or `matches`. Raises UserError for a newer release's."""
+        return [row for line in _lines(path) if (row := self._row(line, path))]
+
     def check_metrics(self) -> None:
-        """Raises UserError if a newer release has written any."""
-        for line in self._metrics_lines():
-            self._epoch_of(line)
+        for path in self.metrics, self.matches:
+            self.rows(path)
 
     def rewind(self, epoch: int) -> None:
-        """Makes `epoch` the newest. Checkpoints and metrics of later ones are set aside."""
-        later = [self.checkpoint(e) for e in self.epochs() if e > epoch]
-        lines = self._metrics_lines()
-        kept = [line for line in lines if self._epoch_of(line) <= epoch]
-        if not later and kept == lines:
+        """Makes `epoch` the newest. All that is kept of later ones is set aside."""
+        later, kept = (
+            [self.checkpoint(e) for e in self.epochs() if e > epoch],
+            dict[Path, list[bytes]](),
+        )
+        for path in self.metrics, self.matches:
+            lines = _lines(path)
+            own = [t for t in lines if (row := self._row(t, path)) and row["epoch"] <= epoch]
+            kept |= {path: own} if own != lines else {}
+        if not (later or kept):
             return
         aside = self.set_aside(later)
-        if kept != lines:
-            shutil.copy(self.metrics, aside)
-            with atomic_write(self.metrics) as file:
-                file.writelines(kept)
+        for path, lines in kept.items():
+            shutil.copy(path, aside)
+            with atomic_write(path) as file:
+                file.writelines(lines)
         log.info("What came after epoch %d is set aside in %s", epoch, aside)
 
     def set_aside(self, paths: Iterable[Path]) -> Path:
@@ -123,13 +134,15 @@ class RunFolder:
             path.rename(aside / path.name)
         return aside
 
-    def _metrics_lines(self) -> list[bytes]:
-        return self.metrics.read_bytes().splitlines(True) if self.metrics.exists() else []
+    def _row(self, line: bytes, path: Path) -> dict[str, Any] | None:
+        """None if a kill cut the line short."""
+        newest = METRICS_FORMAT_VERSION if path == self.metrics else MATCHES_FORMAT_VERSION
+        row = versioned(line, path, newest) or {}
+        return row if isinstance(row.get("epoch"), int | float) and line.endswith(b"\n") else None
 
-    def _epoch_of(self, line: bytes) -> float:
-        """Of a line of metrics; infinite if a kill cut the line short."""
-        epoch = (versioned(line, self.metrics, METRICS_FORMAT_VERSION) or {}).get("epoch")
-        return epoch if isinstance(epoch, int | float) and line.endswith(b"\n") else float("inf")
+
+def _lines(path: Path) -> list[bytes]:
+    return path.read_bytes().splitlines(True) if path.exists() else []
 
 
 def load_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:

@@ -6,29 +6,36 @@ import hashlib
 import io
 import operator
 import typing
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from pypolygames import _core
 from pypolygames.checkpoint import container
 from pypolygames.checkpoint.container import DamagedCheckpointError
 from pypolygames.checkpoint.files import atomic_write
-from pypolygames.errors import UserError
+from pypolygames.errors import CodeNotLoadedError, UserError
 from pypolygames.games import loading
-from pypolygames.legacy import checkpoint as original
 from pypolygames.legacy import layout
 from pypolygames.logs import warn_once
 from pypolygames.models import own_model
-from pypolygames.models.choice import new_module, settled
+from pypolygames.models.arrays import LazyTensors, arrays_of, weights_blob
+from pypolygames.models.names import settled
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.untrained_moves import with_untrained_moves_likely
-from pypolygames.models.weights import weights_blob
+from pypolygames.params.common import MOST_SIMULATIONS
+from pypolygames.params.play import LEVELS
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 FORMAT = "pypolygames checkpoint"
 FORMAT_VERSION = 1
+# A player is a checkpoint with no run behind it, and with `card`, `levels` and `code`.
+PLAYER_FORMAT = "pypolygames player"
+PLAYER_FORMAT_VERSION = 1
 
 
 @dataclasses.dataclass
@@ -46,8 +53,8 @@ class Counters:
 @dataclasses.dataclass(kw_only=True)
 class Checkpoint:
     spec: ModelSpec
-    weights: dict[str, Tensor]
-    optimizer: dict[str, Any] = dataclasses.field(default_factory=dict)
+    weights: Mapping[str, "Tensor"]
+    optimizer: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     counters: Counters = dataclasses.field(default_factory=Counters)
     progress: float = 0.0  # along the schedules, from 0 to 1
     steps_warmed: int = 0  # of the learning rate's warm-up
@@ -59,9 +66,14 @@ class Checkpoint:
     league: dict[int, float] = dataclasses.field(default_factory=dict)  # Elo, by epoch
     written: list[int] = dataclasses.field(default_factory=list)  # epochs that the run may delete
     stages: list[dict[str, str]] = dataclasses.field(default_factory=list)  # from the present one
+    # Those of a player's file.
+    levels: list[dict[str, float]] = dataclasses.field(default_factory=list)
+    card: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @staticmethod
     def untrained(spec: ModelSpec, seed: int, init_method: str | None = None) -> "Checkpoint":
+        from pypolygames.models.choice import new_module
+
         return Checkpoint(spec=spec, weights=dict(new_module(spec, seed, init_method).state_dict()))
 
     def for_game(self, game: _core.Game, name: str) -> "Checkpoint":
@@ -95,58 +107,98 @@ class Checkpoint:
 
 # Those that are stored as they are.
 _PLAIN_FIELDS = [
-    field.name for field in dataclasses.fields(Checkpoint) if field.name not in ("spec", "counters")
+    field.name
+    for field in dataclasses.fields(Checkpoint)
+    if field.name not in ("spec", "counters", "weights", "optimizer", "levels", "card")
 ]
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     """Gzipped, unless the name ends in .pt."""
-    content = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        **describe_spec(checkpoint.spec),
-        "counters": dataclasses.asdict(checkpoint.counters),
+    data = serialized(
+        checkpoint,
+        format=FORMAT,
+        format_version=FORMAT_VERSION,
+        optimizer=dict(checkpoint.optimizer),
         **{name: getattr(checkpoint, name) for name in _PLAIN_FIELDS},
-    }
-    buffer = io.BytesIO()
-    torch.save(content, buffer)
+    )
     with atomic_write(path) as file:
-        data = buffer.getbuffer()
         file.write(data if path.suffix == ".pt" else gzip.compress(data, compresslevel=1, mtime=0))
+
+
+def serialized(checkpoint: Checkpoint, **others: object) -> memoryview:
+    """Its network and counters, with the other fields given."""
+    import torch
+
+    own = {"counters": dataclasses.asdict(checkpoint.counters), "weights": dict(checkpoint.weights)}
+    torch.save(others | describe_spec(checkpoint.spec) | own, buffer := io.BytesIO())
+    return buffer.getbuffer()
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
     """Raises UserError, naming the file and the cause, for anything that cannot be used."""
-    content = container.load(path)
-    if not isinstance(content, dict) or not (
-        content.get("format") == FORMAT or original.is_original(content)
-    ):
-        raise DamagedCheckpointError(f"{path} is not a pypolygames checkpoint")
+    content = read_content(path)
     try:
-        checkpoint = (
-            _from_original(content) if original.is_original(content) else _from_ours(content)
-        )
+        checkpoint = _from_ours(content) if "format" in content else _from_original(content)
         fits = checkpoint.spec.fits(checkpoint.weights)
         if not fits and content.get("game", {}).get("digest", "") != checkpoint.spec.game.digest:
             raise UserError("the game's planes or moves are no longer those that it was trained on")
         if not fits and checkpoint.spec.family.is_own:
             raise UserError(f"{checkpoint.spec} no longer has the weights that it was trained with")
     except UserError as error:
-        raise UserError(f"cannot use {path}: {error}") from None
+        carried = isinstance(error, CodeNotLoadedError) and content.get("code")
+        way = (
+            ". Or, if you trust whoever made it, give --trust_code (in Python, trust_code=True) "
+            "to run the code that it carries"
+        )
+        raise UserError(f"cannot use {path}: {error}{way if carried else ''}") from None
     except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
         raise DamagedCheckpointError(f"{path} is damaged: bad or missing field ({error})") from None
-    if not fits or not all(tensor.isfinite().all() for tensor in checkpoint.weights.values()):
+    if not (fits and _is_whole(checkpoint)):
         raise DamagedCheckpointError(f"{path} is damaged: its weights are not a whole network's")
     return checkpoint
 
 
+def read_content(path: Path) -> dict[str, Any]:
+    """Of a checkpoint of ours or of Polygames', or of a player. It needs none of a user's code."""
+    content = container.load(path)
+    newest = {FORMAT: FORMAT_VERSION, PLAYER_FORMAT: PLAYER_FORMAT_VERSION}
+    if isinstance(content, dict) and (known := newest.get(str(content.get("format")))):
+        if not isinstance(version := content.get("format_version"), int):
+            raise DamagedCheckpointError(
+                f"{path} is damaged: bad or missing field (format_version)"
+            )
+        if version > known:
+            raise UserError(f"cannot use {path}: it has format {version}, from a newer release")
+        return content
+    if isinstance(content, dict) and content.keys() >= {"model_state_dict", "game_params"}:
+        return {name: own for name, own in content.items() if name != "format"}
+    raise DamagedCheckpointError(f"{path} is not a pypolygames checkpoint")
+
+
+def _is_whole(checkpoint: Checkpoint) -> bool:
+    if not all(np.isfinite(own).all() for own in arrays_of(checkpoint.weights).values()):
+        return False
+    if checkpoint.spec.family.has_tables:  # whose layout has no fixed shape
+        model = _core.TableModel(checkpoint.spec.game, checkpoint.spec.encoder)
+        try:
+            model.update(weights_blob(checkpoint.weights))
+        except ValueError:
+            return False
+    return True
+
+
 def _from_ours(content: dict[str, Any]) -> Checkpoint:
-    if operator.index(content["format_version"]) > FORMAT_VERSION:
-        raise UserError(f"it has format {content['format_version']}, from a newer release")
+    if content["format"] == PLAYER_FORMAT:
+        others = {"levels": _checked_levels(content["levels"]), "card": content["card"]}
+    else:
+        others = {n: content[n] for n in _PLAIN_FIELDS if n in content or n != "stages"}
+        others["optimizer"] = LazyTensors({**content["optimizer"]})
     checkpoint = Checkpoint(
         spec=read_spec(content),
+        weights=LazyTensors({**content["weights"]}),
         counters=Counters(**content["counters"]),
-        **{name: content[name] for name in _PLAIN_FIELDS if name in content or name != "stages"},
+        **others,
     )
     for part in checkpoint, checkpoint.counters:
         for field in dataclasses.fields(part):
@@ -159,7 +211,24 @@ def _from_ours(content: dict[str, Any]) -> Checkpoint:
     return checkpoint
 
 
+def _checked_levels(stored: Any) -> list[dict[str, float]]:
+    levels = [
+        {
+            "simulations": operator.index(own["simulations"]),
+            "temperature": float(own["temperature"]),
+        }
+        for own in stored
+    ]
+    if len(levels) != LEVELS or not all(
+        0 <= number <= MOST_SIMULATIONS for own in levels for number in own.values()
+    ):
+        raise ValueError("levels")
+    return levels
+
+
 def _from_original(content: dict[str, Any]) -> Checkpoint:
+    from pypolygames.legacy import checkpoint as original
+
     spec, commands = original.read_spec(content), original.read_commands(content)
     return Checkpoint(
         spec=spec,

@@ -26,6 +26,7 @@ from pypolygames.user_input import without_escapes
 COMMANDS = (
     "new",
     "train",
+    "report",
     "playtest",
     "eval",
     "tournament",

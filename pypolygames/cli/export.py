@@ -1,4 +1,4 @@
-"""Write a player as a web page or an ES module, or its network for other programs to run."""
+"""Write a player as a file to pass on, a page, an ES module or C++; or its network alone."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ from pypolygames.params.common import GameSettings, OwnModelSettings
 from pypolygames.setting import REQUIRED, setting
 
 _FORMATS = {".pt": "torchscript", ".onnx": "onnx", ".pt2": "torch_export"}
-_FORMATS |= {".html": "page", ".mjs": "module"}
+_FORMATS |= {".html": "page", ".mjs": "module", ".cc": "source", ".player": "player"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class Settings(OwnModelSettings, GameSettings):
     out: str = setting(REQUIRED, "the file to write", metavar="FILE")
     format: str | None = setting(
         None,
-        "by default as --out ends: .html, .mjs, .pt, .onnx or .pt2",
+        "by default as --out ends: .player, .html, .mjs, .cc, .pt, .onnx or .pt2",
         choices=tuple(_FORMATS.values()),
     )
 
@@ -28,19 +28,29 @@ class Settings(OwnModelSettings, GameSettings):
 def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.files import atomic_write, output_file
     from pypolygames.checkpoint.folder import load_for_game
-    from pypolygames.export import web
-    from pypolygames.export.bundle import export
+    from pypolygames.checkpoint.player_file import own_files
     from pypolygames.players import NetworkPlayer
 
     settings = Settings(**invocation.values)
     if not (kind := settings.format or _FORMATS.get(Path(settings.out).suffix.lower())):
         raise UserError(f"give --format, or an --out that ends in one of {', '.join(_FORMATS)}")
     checkpoint, free = load_for_game(settings.checkpoint, settings), False
-    if kind in ("page", "module"):
-        player = NetworkPlayer(settings.checkpoint, checkpoint=checkpoint)
-        data = (web.export_page if kind == "page" else web.export_module)(player)
+    player = NetworkPlayer(settings.checkpoint, checkpoint=checkpoint)
+    if kind == "player":
+        from pypolygames.export.player import export_player
+
+        data, card = export_player(player)
+        card["code"] = ", ".join(n.partition("/")[2] for n in own_files(checkpoint.spec)) or "none"
+        remark = f", of {len(data) / 1e3:,.0f} kB." + "".join(f"\n  {n:10} {card[n]}" for n in card)
+    elif kind in ("page", "module", "source"):
+        from pypolygames.export import source_file, web
+
+        write = {"page": web.export_page, "module": web.export_module}
+        data = write.get(kind, source_file.export_source)(player)
         remark = f", a {kind} of {len(data) / 1e6:.1f} MB that needs no other file."
     else:
+        from pypolygames.export.bundle import export
+
         data, description = export(checkpoint, kind)
         free = description["planes"]["any_board_size"]
         remark = (

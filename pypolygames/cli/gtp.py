@@ -23,7 +23,7 @@ def run(invocation: Invocation) -> None:
 
     invocation.refuse_json()
     settings = Settings(**invocation.values)
-    with open_engine(settings) as engine:
+    with open_engine(settings, calibrates=False) as engine:
         engine.require_open_game()
         GtpSession(
             engine, settings, swap_pieces=settings.swap_pieces, resign_below=settings.resign_below

@@ -111,6 +111,8 @@ def levels_of(player: NetworkPlayer, poll: Poll = lambda: None) -> list[Budget]:
 
 
 def known_levels(player: NetworkPlayer) -> list[Budget] | None:
+    if carried := player.checkpoint.levels:
+        return [Budget(int(own["simulations"]), temperature=own["temperature"]) for own in carried]
     for folder in PRETRAINED_FOLDER, cache_folder():
         if levels := _read(folder / file_name(player)).get("levels"):
             return [Budget(**level) for level in levels]

@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pypolygames.evaluation.tally import ELO_PER_LOGIT, Z_95, Estimate, ScoreTally, to_elo
 
@@ -91,12 +92,18 @@ def fit_ratings(tallies: Mapping[tuple[str, str], ScoreTally], anchor: str) -> d
     others = sorted({name for pair in tallies for name in pair} - {anchor})
     # One row for each pairing, whose product with the ratings is the first player's lead.
     signs = np.array([[(name == a) - (name == b) for name in others] for a, b in tallies], float)
-    # Each player's imagined drawn game is shared among its pairings.
-    prior = min(1.0, (len(others) + 1) / (2 * len(tallies)))
-    games = np.array([tally.weight * tally.at_stake + prior for tally in tallies.values()])
-    points = np.array([tally.weight * tally.points + prior / 2 for tally in tallies.values()])
+    fitted = dict(zip(others, fit_leads(signs, list(tallies.values())), strict=True))
+    return fitted | {anchor: Estimate(0.0, 0.0, 0.0)}
 
-    ratings = np.zeros(len(others))
+
+def fit_leads(signs: NDArray[np.float64], tallies: Sequence[ScoreTally]) -> list[Estimate]:
+    """The Elo of each column, where a row's product with those is the lead in its match."""
+    # Each player's imagined drawn game is shared among its pairings.
+    prior = min(1.0, (signs.shape[1] + 1) / (2 * len(tallies)))
+    games = np.array([tally.weight * tally.at_stake + prior for tally in tallies])
+    points = np.array([tally.weight * tally.points + prior / 2 for tally in tallies])
+
+    ratings = np.zeros(signs.shape[1])
     for _ in range(200):
         expected = 1 / (1 + np.exp(-signs @ ratings))
         weights = games * expected * (1 - expected)
@@ -107,8 +114,7 @@ def fit_ratings(tallies: Mapping[tuple[str, str], ScoreTally], anchor: str) -> d
             break
         ratings += step / max(1.0, longest)  # Newton's full step can overshoot
 
-    variances = weights * [tally.variance_ratio for tally in tallies.values()]
+    variances = weights * [tally.variance_ratio for tally in tallies]
     reach = Z_95 * np.sqrt(np.diag(inverse @ (signs.T * variances @ signs) @ inverse))
     bounds = ELO_PER_LOGIT * np.stack([ratings, ratings - reach, ratings + reach], axis=1)
-    fitted = {name: Estimate(*row) for name, row in zip(others, bounds.tolist(), strict=True)}
-    return fitted | {anchor: Estimate(0.0, 0.0, 0.0)}
+    return [Estimate(*row) for row in bounds.tolist()]

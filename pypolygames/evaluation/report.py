@@ -28,7 +28,17 @@ th, td { padding: .3rem .7rem; border-bottom: 1px solid #8884; text-align: right
   white-space: nowrap; }
 th:first-child { text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 12rem; }
 tbody th { font-weight: normal; }
-svg { width: 100%; min-width: 36rem; font-size: 13px; fill: currentColor; }
+h1, h2 { overflow-wrap: anywhere; }
+svg { width: 100%; max-width: 36rem; fill: currentColor; }
+.figures { display: grid; gap: 0 2rem;
+  grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr)); }
+@media (max-width: 40rem) {
+  table, thead, tbody { display: block; }
+  tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #8884; }
+  th, td { flex: 1 1 0; min-width: 0; padding: .1rem; border: 0;
+    font-size: .85rem; white-space: normal; }
+  th:first-child { flex-basis: 100%; min-width: 0; font-size: 1rem; }
+}
 """
 
 Row = Mapping[str, Any]

@@ -9,8 +9,8 @@ import collections
 import dataclasses
 import math
 import statistics
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -61,6 +61,19 @@ class ScoreTally:
         stakes = sum(at_stake) if at_stake else len(points)
         self._counts[_Opening(sum(points), stakes, len(points))] += 1
         self.openings += not is_repeat
+
+    def stored(self) -> dict[str, Any]:
+        counts = [[*opening, count] for opening, count in self._counts.items()]
+        return {"openings": self.openings, "counts": counts}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """Raises ValueError, TypeError or LookupError for what is damaged."""
+        counts = {_Opening(float(a), float(b), int(c)): int(n) for a, b, c, n in stored["counts"]}
+        is_sound = all(0 <= own.points <= own.at_stake <= own.games for own in counts)
+        if not (is_sound and 0 < stored["openings"] <= sum(counts.values()) < 2**31):
+            raise ValueError
+        return cls(int(stored["openings"]), +collections.Counter(counts))
 
     def __add__(self, other: "ScoreTally") -> "ScoreTally":
         return ScoreTally(self.openings + other.openings, self._counts + other._counts)

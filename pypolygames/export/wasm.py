@@ -1,7 +1,6 @@
 """Compiles one game's player to WebAssembly, from the sources that the package carries."""
 
 import logging
-import re
 import subprocess
 import tempfile
 import time
@@ -10,29 +9,15 @@ from pathlib import Path
 
 from pypolygames import _core
 from pypolygames.errors import UserError, require_extra
-from pypolygames.games import loading
+from pypolygames.export.sources import COMPILED_RULES, KERNELS, PLAYER, files_of, rules_sources
 from pypolygames.machine import usable_cores
 from pypolygames.rules.toolchain import INCLUDE, ZIG
 
 log = logging.getLogger(__name__)
 
-# Each is compiled as one unit, since most of a file's time goes to the headers that all share.
-_PLAYER = [
-    "cpp/search/*.cc cpp/evaluator/{cache,evaluator}.cc",
-    "cpp/alphabeta/*.cc cpp/tables/{layout,network}.cc cpp/evaluator/tables.cc",
-    "cpp/play/{agent,analysis,bot,move_cells,results,temperature,views}.cc "
-    "cpp/play/{search_driver,searcher}.cc cpp/bindings/wasm/{host,player}.cc",
-    "cpp/network/{layers,network,packing,stem,weights}.cc",
-    "cpp/network/simd/inference.cc",
-    "cpp/hidden/{beliefs,information_set_mcts,mirror_search,onlooker,seat_*,world}.cc",
-    "games/core/{encoder,extra_planes,game,grid,memory,planes,playthrough,registry}.cc "
-    "games/core/{sealed_move,setup,state,text,view_encoders}.cc",
-]
+_PLAYER = [*PLAYER, KERNELS, "cpp/play/{move_cells,views}.cc cpp/bindings/wasm/{host,player}.cc"]
 _JAVASCRIPT_RULES = ["cpp/bindings/hosted_game.cc cpp/bindings/wasm/javascript_game.cc"]
-_COMPILED_RULES = [
-    "games/compiled/*.cc",
-    "cpp/bindings/{hosted_game,compiled_host}.cc cpp/bindings/wasm/compiled_game.cc",
-]
+_COMPILED_RULES = [COMPILED_RULES[0], f"{COMPILED_RULES[1]} cpp/bindings/wasm/compiled_game.cc"]
 _FLAGS = ["-target", "wasm32-wasi", "-msimd128", "-s"]
 _CXX_FLAGS = ["-O2", "-std=c++20", "-DNDEBUG", "-DKERNELS=baseline", "-fno-math-errno", "-w"]
 _LINK_FLAGS = ["-Oz", "-mexec-model=reactor"]  # that level is the C++ library's, which is not hot
@@ -43,7 +28,7 @@ def compile_player(game: _core.Game, rules: str | None) -> bytes:
     """`rules` is the C++ of rules in Python. The compiler keeps a cache of its own."""
     require_extra("wasm", "ziglang")
     hosts = _COMPILED_RULES if rules else _JAVASCRIPT_RULES * game.in_python
-    units = [_files_of(own) for own in _PLAYER + hosts]
+    units = [files_of(own) for own in _PLAYER + hosts]
     with tempfile.TemporaryDirectory() as scratch:
 
         def zig(arguments: list[str]) -> None:
@@ -77,24 +62,3 @@ def _show_progress(jobs: list[futures.Future[None]]) -> None:
         log.info("  %d of %d parts after %.0f s", done, len(jobs), seconds)
     for job in jobs:
         job.result()
-
-
-def _files_of(patterns: str) -> list[Path]:
-    """Each may have a * in it, or several names in braces."""
-    files = []
-    for pattern in patterns.split():
-        folder, _, names = pattern.removesuffix(".cc").rpartition("/")
-        for name in names.strip("{}").split(","):
-            files += sorted((INCLUDE / folder).glob(f"{name}.cc"))
-    return files
-
-
-def rules_sources(game: _core.Game) -> list[Path]:
-    """A built-in game's are the file that registers it, and the others of its folder."""
-    if game.in_python:
-        return []
-    if game.digest:
-        return [Path(str(loading.name_elsewhere(game)))]
-    games, registers = INCLUDE / "games", re.compile(rf'Registration[^;]*\.name = "{game.family}"')
-    (file,) = (path for path in games.rglob("*.cc") if registers.search(path.read_text("utf-8")))
-    return [file] if file.parent == games else sorted(file.parent.glob("*.cc"))

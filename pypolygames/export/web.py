@@ -10,17 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from pypolygames import _core
-from pypolygames.errors import UserError
 from pypolygames.evaluation.levels import levels_of
 from pypolygames.export.javascript_rules import describe_rules
+from pypolygames.export.sources import check_exportable, network_inputs, translated_rules
 from pypolygames.export.wasm import compile_player
 from pypolygames.games import layout, loading
 from pypolygames.games.drawing import svg_url
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.notation import record
 from pypolygames.players import NetworkPlayer
-from pypolygames.rules.compiler.building import NotCompiledError, standalone_source
 from pypolygames.rules.compiler.translation import Translation
 
 FORMAT_VERSION = 1
@@ -72,30 +71,20 @@ def export_page(player: NetworkPlayer) -> bytes:
 
 
 def _spec_of(player: NetworkPlayer) -> ModelSpec:
-    spec = player.checkpoint.spec
-    if not spec.family.runs_natively or spec.base_encoder not in spec.game.encoders:
-        raise UserError(
-            f"only the default network and tables run in a browser, not {spec}; ONNX can hold it"
-        )
-    if spec.game.in_python and not spec.game.digest:
-        raise UserError("OpenSpiel's games cannot run in a browser; ONNX can hold the network")
-    return spec
+    check_exportable(player.checkpoint.spec, "in a browser")
+    return player.checkpoint.spec
 
 
 def _compiled_rules(game: _core.Game, *, may_have_twin: bool) -> Translation | None:
     """Of rules in Python, unless JavaScript is to stand in for them."""
-    if not (adapter := loading.adapter_of(game)):
-        return None
-    has_twin = adapter.lists_moves and not (adapter.has_store or game.hides_information)
+    adapter = loading.adapter_of(game)
+    has_twin = bool(
+        adapter and adapter.lists_moves and not (adapter.has_store or game.hides_information)
+    )
     if has_twin and may_have_twin:
         return None
-    try:
-        return standalone_source(adapter, game)
-    except NotCompiledError as error:
-        way = ". A module, --out FILE.mjs, can be given them in JavaScript" * has_twin
-        raise UserError(
-            f"the rules of {game.name} cannot be compiled for a browser, since {error}{way}"
-        ) from None
+    way_on = ". A module, --out FILE.mjs, can be given them in JavaScript" * has_twin
+    return translated_rules(game, "a browser", way_on)
 
 
 def _player_script(player: NetworkPlayer, spec: ModelSpec, *, may_have_twin: bool) -> str:
@@ -118,15 +107,12 @@ def _player_script(player: NetworkPlayer, spec: ModelSpec, *, may_have_twin: boo
 
 
 def _describe(player: NetworkPlayer, spec: ModelSpec, *, has_twin: bool) -> dict[str, Any]:
-    game, model, adapter = spec.game, spec.model, loading.adapter_of(spec.game)
-    extra_planes = [model.history, model.random_features, model.geometric_features]
-    extra_planes += [model.one_feature, model.turn_features, model.turn_features_mc]
+    game, adapter = spec.game, loading.adapter_of(spec.game)
     return {
         "record": record.describe(game, [], [], None),
         "view": layout.describe_game(game),
         "rules": describe_rules(adapter) if adapter and has_twin else None,
-        # As cpp/bindings/wasm/player.cc takes them.
-        "network": [game.encoders.index(spec.base_encoder), *extra_planes, model.out_features],
+        "network": network_inputs(spec),
         "levels": list(map(dataclasses.asdict, levels_of(player))),
     }
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from pypolygames import _core
-from pypolygames.errors import UserError
+from pypolygames.errors import CodeNotLoadedError, UserError
 from pypolygames.logs import warn_once
 from pypolygames.rules.base import Rules
 from pypolygames.rules.hosted import FULL_GAME
@@ -140,7 +140,9 @@ def from_stored(stored: Mapping[str, Any]) -> _core.Game:
             warn_once(change)
     else:
         file = harmless(stored["file"], 100) or "FILE"
-        raise UserError(f"it plays {name[:100]!r}, a game with its own code: give --game {file}")
+        raise CodeNotLoadedError(
+            f"it plays {name[:100]!r}, a game with its own code: give --game {file}"
+        )
     if game.version != stored["version"]:
         raise UserError(f"it plays version {stored['version']} of {game.name}, not {game.version}")
     return game

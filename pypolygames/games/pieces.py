@@ -22,6 +22,7 @@ class Pieces:
     scales: NDArray[np.float32]  # for each plane: what makes its numbers whole
     sizes: NDArray[np.float32]  # and the root mean square of its total, or of its one number
     planes: list[int]  # those that say what stands on a cell
+    anchors: list[int]  # those of them that always have one piece, such as a king
     kinds: int  # of what may, with each side's counted apart, and nothing as one
     cells: frozenset[int]  # on which that changes
     # The share of positions with fewer pieces than the first, less that of those with more.
@@ -50,6 +51,7 @@ def pieces_of(game: _core.Game, encoder: _core.Encoder, *, at_a_glance: bool = F
         scales,
         np.sqrt(np.square(totals).mean(0)),
         chosen,
+        anchors=[p for p in chosen if p < encoder.bit_planes and (totals[:, p] == 1).all()],
         kinds=len(np.unique(np.einsum("npc,p->nc", levels[:, chosen], keys))),
         cells=frozenset(np.flatnonzero(moved.any(0)).tolist()),
         attrition=_mean(np.sign(counts[0] - counts)),

@@ -4,28 +4,27 @@ import functools
 import logging
 import weakref
 from collections.abc import Mapping, Sequence
-from typing import Self
-
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING, Self
 
 from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint
-from pypolygames.inference.devices import find_devices
-from pypolygames.inference.runners import make_runner
-from pypolygames.inference.server import InferenceServer
 from pypolygames.machine import usable_cores
+from pypolygames.models.arrays import LazyTensors, weights_blob
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.params.common import InferenceSettings
+
+if TYPE_CHECKING:  # only the channel needs torch
+    import torch
+    from torch import Tensor
+
+    from pypolygames.inference.server import InferenceServer
 
 log = logging.getLogger(__name__)
 
 CACHE_BYTES = 8 << 20
 # The weight pushes that a cached answer outlives in self-play, where each changes the net little.
 SELF_PLAY_CACHE_AGE = 4
-# The mean gap between int8 and float32, in probability or in value, past which int8 is not used.
-DRIFT_TOLERANCE = 0.05
+DRIFT_TOLERANCE = _core.DRIFT_TOLERANCE
 # The games fill each of a runner's slots, and so many more batches, which actors work on meanwhile.
 SPARE_BATCHES = 2
 
@@ -41,7 +40,7 @@ class EvaluatorBackend:
     def __init__(
         self,
         spec: ModelSpec,
-        devices: Sequence[torch.device],
+        devices: "Sequence[torch.device]",
         *,
         evaluator: str | None = None,
         fast: bool = True,
@@ -54,7 +53,7 @@ class EvaluatorBackend:
 
         A cached answer outlives `cache_age` updates.
         """
-        self._servers: list[InferenceServer] = []
+        servers = []
         self._shared: list[Mapping[str, Tensor]] = [{}]
         if spec.game.hides_information:  # a mixed strategy is to be followed as it was learnt
             fast, cache_bytes = False, 0
@@ -68,25 +67,28 @@ class EvaluatorBackend:
             for name in _core.rejected_kernels():
                 log.warning("the %s kernels give wrong results here, and are not used", name)
         else:
+            from pypolygames.inference.runners import make_runner
+            from pypolygames.inference.server import InferenceServer
+
             self.uncached = channel = _core.Channel(spec.game, spec.encoder)
             runners = [make_runner(spec, d, fast=fast, batch_size=batch_size) for d in devices]
             shapes = [runner.inputs.shape for runner in runners]
             self.parallel_games = sum((slots + SPARE_BATCHES) * rows for slots, rows, _ in shapes)
             self.batch_size = shapes[0][1]
             weights = functools.partial(_latest_weights, channel, self._shared)
-            self._servers = [
+            servers = [
                 InferenceServer(channel, runner, index, threads, weights)
                 for index, runner in enumerate(runners)
             ]
-            for server in self._servers:
+            for server in servers:
                 server.start()
         self.model = self.uncached
         if cache_bytes:
             self.model = _core.CachedModel(self.uncached, cache_bytes, cache_age)
         # Also at exit: a thread that is inside C++ when Python shuts down aborts the process.
-        self.close = weakref.finalize(self, _stop, self.uncached, self._servers)
+        self.close = weakref.finalize(self, _stop, self.uncached, servers)
 
-    def share_weights(self, weights: Mapping[str, Tensor]) -> None:
+    def share_weights(self, weights: "Mapping[str, Tensor]") -> None:
         """An update for the channel that stays on the device. The tensors must not change."""
         self._shared[0] = weights
         self.model.update(_core.pack_weights({}))
@@ -130,7 +132,7 @@ class EvaluatorBackend:
 def load_backend(checkpoint: Checkpoint, settings: InferenceSettings) -> EvaluatorBackend:
     backend = EvaluatorBackend(
         checkpoint.spec,
-        find_devices(settings.devices),
+        _devices_to_play_on(checkpoint.spec, settings),
         evaluator=settings.evaluator,
         fast=settings.precision != "float32",
         threads=settings.num_threads or usable_cores(),
@@ -140,7 +142,18 @@ def load_backend(checkpoint: Checkpoint, settings: InferenceSettings) -> Evaluat
     return backend
 
 
-def choose_evaluator(wanted: str | None, devices: Sequence[torch.device], spec: ModelSpec) -> str:
+def _devices_to_play_on(spec: ModelSpec, settings: InferenceSettings) -> "Sequence[torch.device]":
+    """None, for the CPU with no torch. Even to look for a GPU takes seconds."""
+    if {*settings.devices} <= {"cpu"} and choose_evaluator(
+        settings.evaluator, (), spec
+    ) == "native":
+        return ()
+    from pypolygames.inference.devices import find_devices
+
+    return find_devices(settings.devices)
+
+
+def choose_evaluator(wanted: str | None, devices: "Sequence[torch.device]", spec: ModelSpec) -> str:
     if spec.family.has_tables:
         return "native"
     if not spec.family.runs_natively:
@@ -149,12 +162,12 @@ def choose_evaluator(wanted: str | None, devices: Sequence[torch.device], spec: 
 
 
 def _latest_weights(
-    channel: _core.Channel, shared: Sequence[Mapping[str, Tensor]]
-) -> Mapping[str, Tensor]:
-    return {name: torch.from_numpy(own) for name, own in channel.weights().items()} or shared[0]
+    channel: _core.Channel, shared: "Sequence[Mapping[str, Tensor]]"
+) -> "Mapping[str, Tensor]":
+    return LazyTensors(channel.weights()) or shared[0]
 
 
-def _stop(model: _core.Model, servers: list[InferenceServer]) -> None:
+def _stop(model: _core.Model, servers: "list[InferenceServer]") -> None:
     if isinstance(model, _core.Channel):
         model.close("the evaluator was closed")
     for server in servers:

@@ -11,7 +11,8 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.legacy import layout
 from pypolygames.models import zoo
-from pypolygames.models.choice import settled, standard_name
+from pypolygames.models.arrays import LazyTensors
+from pypolygames.models.names import settled, standard_name
 from pypolygames.models.spec import ModelSpec, extend
 from pypolygames.params.model import ModelSettings, PlaneSettings, ZooSettings
 from pypolygames.params.train import TrainSettings
@@ -47,14 +48,10 @@ _CARRIED = {
 _KEY = re.compile(r"(conv_nets\.\d+|(?:res|u)nets\.\d+\.\d+|\w+)((?:\.\d+)*)\.(\w+)")
 
 
-def is_original(content: Mapping[str, Any]) -> bool:
-    return "model_state_dict" in content and "game_params" in content
-
-
 def read_weights(content: Mapping[str, Any], spec: ModelSpec) -> dict[str, Tensor]:
     weights = {
         rename(key, spec.model): tensor
-        for key, tensor in content["model_state_dict"].items()
+        for key, tensor in LazyTensors(content["model_state_dict"]).items()
         if "training" not in key and not key.startswith("predict_pi_logit")
     }
     if spec.model.model_name == "Connect4BenchModel":  # it reads only the first two planes

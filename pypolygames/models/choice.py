@@ -12,8 +12,10 @@ from pypolygames import _core
 from pypolygames.errors import UserError
 from pypolygames.machine import usable_memory, used_memory
 from pypolygames.models import own_model, zoo
+from pypolygames.models.building import check_own
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.family import family_of
+from pypolygames.models.names import settled, standard_name, unread_settings
 from pypolygames.models.spec import ModelSpec, extend
 from pypolygames.models.tables import TableNet
 from pypolygames.params.common import CHANNELS
@@ -21,12 +23,11 @@ from pypolygames.params.model import (
     DEFAULT_MODEL,
     SIZES,
     TABLE_MODEL,
-    UNSIZED,
     ModelSettings,
     PlaneSettings,
     ZooSettings,
 )
-from pypolygames.setting import settings_of, values_for
+from pypolygames.setting import values_for
 
 log = logging.getLogger(__name__)
 
@@ -79,27 +80,6 @@ def choose_spec(
         if asked.get("channels", values["channels"]) != values["channels"]:
             raise UserError("give either --nnsize or --channels")
     return ModelSpec(game, encoder, settled(size | values | {"model_name": name}))
-
-
-def settled(values: Mapping[str, Any]) -> ModelSettings:
-    """Checked, and with the settings that its kind does not read put back to what they were."""
-    declared, name = settings_of(ModelSettings), standard_name(values["model_name"])
-    checked = {
-        key: declared[key].check(values[key]) for key in values.keys() - unread_settings(name)
-    }
-    return dataclasses.replace(ModelSettings(**UNSIZED | checked), model_name=name)
-
-
-def standard_name(name: str) -> str:
-    if family_of(name).is_own:
-        return own_model.stored_name(name)
-    known = {model.lower(): model for model in [DEFAULT_MODEL, TABLE_MODEL, *zoo.DESIGNS]}
-    if name.lower() not in known:
-        raise UserError(
-            f"there is no model {name[:60]!r}; give FILE.py:Class, or one of "
-            + ", ".join(known.values())
-        )
-    return known[name.lower()]
 
 
 def default_size(game: _core.Game, device: str) -> dict[str, int]:
@@ -155,7 +135,7 @@ def new_module(spec: ModelSpec, seed: int, init_method: str | None = None) -> nn
         )
     with torch.random.fork_rng([]):
         if spec.family.is_own:
-            own_model.check(spec.build(), spec.game, spec.encoder, str(spec))
+            check_own(spec.build(), spec.game, spec.encoder, str(spec))
         torch.default_generator.manual_seed(seed)  # and not the GPUs' too
         module = spec.build()
         for layer in module.modules() if init_method else ():
@@ -173,11 +153,3 @@ def _kind_for(asked: Mapping[str, Any]) -> str:
     if all(asked.get(flag, usual) == usual for flag, usual in _DEFAULT_AS_ZOO.items()):
         return DEFAULT_MODEL
     return "GenericModel" if "fcsize" in asked else "ResConvConvLogitPoolModelV2"
-
-
-def unread_settings(name: str) -> set[str]:
-    if name == TABLE_MODEL:
-        return settings_of(ModelSettings).keys() - {"model_name"}
-    reads = zoo.DESIGNS[name].reads if name in zoo.DESIGNS else SIZES
-    heads = {"predict_end_state", "predict_n_states"} if family_of(name).is_own else set()
-    return (SIZES | settings_of(ZooSettings).keys()) - reads | heads

@@ -3,8 +3,6 @@
 cpp/network/network.cc runs the same network, and finds its layers by the names given here.
 """
 
-from collections.abc import Mapping
-
 import torch
 from torch import Tensor, nn
 
@@ -19,16 +17,12 @@ from pypolygames.models.layers import (
     pool,
     with_axes,
 )
+from pypolygames.models.shapes import POOLING_PERIOD, policy_features
 from pypolygames.models.targets import AuxiliaryHeads, targets_for
 from pypolygames.params.model import ModelSettings
 
-# The second block, and every third after it, sees the whole board through pooling.
-POOLING_PERIOD = 3
 # A new block changes the trunk only a little, so that a deep network starts as a shallow one does.
 FIRST_BRANCH_GAIN = 0.3
-# A dense policy reads up to this many features of each cell, within this many weights.
-DENSE_FEATURES = 16
-DENSE_WEIGHTS = 1 << 20
 
 
 class Block(nn.Module):
@@ -79,10 +73,7 @@ class ResNet(nn.Module):
             )
         )
         extras, dense = encoder.extra_logits, encoder.policy_planes == 0
-        features = encoder.policy_planes
-        if dense:
-            affordable = max(1, DENSE_WEIGHTS // (cells * extras))
-            features = min(DENSE_FEATURES, affordable) if cells > 1 else channels
+        features = policy_features(encoder, channels)
         self.policy = with_axes(
             nn.Linear(channels, features), LayerAxes(None, None if dense else [(MOVES,)])
         )
@@ -112,9 +103,3 @@ class ResNet(nn.Module):
         if self.extra_logits is not None:
             policy = torch.cat([policy, self.extra_logits(pooled)], 1)
         return {"policy": policy, "value": self.value(torch.relu(self.value_hidden(pooled)))}
-
-
-def size_of(weights: Mapping[str, Tensor]) -> tuple[int, int]:
-    """The blocks and the channels of a `ResNet` with these weights."""
-    blocks = sum(name.endswith(".first.conv.weight") for name in weights)
-    return blocks, len(weights["stem.conv.weight"])

@@ -2,20 +2,20 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
-from typing import Any, Self
-
-import torch
-from torch import Tensor, nn
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
 
 from pypolygames import _core
-from pypolygames.models import own_model, zoo
+from pypolygames.models import shapes
+from pypolygames.models.arrays import LAYOUT, arrays_of
 from pypolygames.models.family import ModelFamily, family_of
-from pypolygames.models.own_losses import has_extra_losses
-from pypolygames.models.resnet import ResNet, size_of
-from pypolygames.models.tables import TableNet, without_layout
-from pypolygames.models.targets import Target, targets_for
 from pypolygames.params.model import DEFAULT_MODEL, ModelSettings, PlaneSettings
+
+if TYPE_CHECKING:  # torch is imported only once a module is built
+    import torch
+    from torch import Tensor, nn
+
+    from pypolygames.models.targets import Target
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,11 +36,15 @@ class ModelSpec:
         return extend(self.game, self.base_encoder, self.model)
 
     @property
-    def targets(self) -> list[Target]:
+    def targets(self) -> "list[Target]":
+        from pypolygames.models.targets import targets_for
+
         return targets_for(self.game, self.encoder, self.model)
 
     def labels(self) -> dict[str, int]:
         """How many of each a batch must have. A network's own losses get the last position."""
+        from pypolygames.models.own_losses import has_extra_losses
+
         own = self.family.is_own and has_extra_losses(self.skeleton())
         return {
             **({"end_state": 1} if own else {}),
@@ -54,27 +58,28 @@ class ModelSpec:
 
     def build(
         self,
-        weights: Mapping[str, Tensor] | None = None,
-        layout: torch.memory_format = torch.channels_last,
-    ) -> nn.Module:
-        """On the CPU, with new weights unless some are given."""
-        known: Callable[..., nn.Module] = (
-            zoo.ZooModel if self.model.model_name in zoo.DESIGNS else ResNet
-        )
-        make = own_model.build if self.family.is_own else known
-        make = TableNet if self.family.has_tables else make
-        module = make(self.game, self.encoder, self.model)
-        if weights is not None:
-            module.load_state_dict(weights)
-        for weight in module.parameters():
-            if weight.dim() == 4:
-                weight.data = weight.data.contiguous(memory_format=layout)
-        return module
+        weights: "Mapping[str, Tensor] | None" = None,
+        layout: "torch.memory_format | None" = None,
+    ) -> "nn.Module":
+        """On the CPU, with new weights unless some are given; by default with channels last."""
+        from pypolygames.models.building import build
 
-    def skeleton(self) -> nn.Module:
+        return build(self.game, self.encoder, self.model, weights, layout)
+
+    def skeleton(self) -> "nn.Module":
         """With shapes, but no memory."""
+        import torch
+
         with torch.device("meta"):
             return self.build()
+
+    def shapes(self) -> shapes.Shapes:
+        """Of its weights."""
+        if self.family.grows:
+            return shapes.resnet_shapes(self.game, self.encoder, self.model)
+        if self.family.has_tables:
+            return shapes.table_shapes(self.encoder)
+        return {name: tuple(own.shape) for name, own in self.skeleton().state_dict().items()}
 
     @functools.cached_property
     def parameter_count(self) -> int:
@@ -90,17 +95,21 @@ class ModelSpec:
         encoder = next((own for own in game.encoders if own.version == version), game.encoders[0])
         return dataclasses.replace(self, game=game, base_encoder=encoder)
 
-    def sized_for(self, weights: Mapping[str, Tensor]) -> Self:
+    def sized_for(self, weights: "Mapping[str, Tensor]") -> Self:
         """A run's network may have grown since these weights, or before them."""
-        return self.resized(*size_of(weights)) if self.family.grows else self
+        if not self.family.grows:
+            return self
+        blocks = sum(name.endswith(".first.conv.weight") for name in weights)
+        return self.resized(blocks, len(weights["stem.conv.weight"]))
 
-    def fits(self, weights: Mapping[str, Tensor]) -> bool:
-        fixed = without_layout if self.family.has_tables else dict
-        return _shapes(fixed(self.skeleton().state_dict())) == _shapes(fixed(weights))
+    def fits(self, weights: "Mapping[str, Tensor]") -> bool:
+        arrays, has_layout = arrays_of(weights), self.family.has_tables
+        fixed = (name for name in arrays if not (has_layout and name.startswith(LAYOUT)))
+        return self.shapes() == {name: arrays[name].shape for name in fixed}
 
     def fits_game(self, game: _core.Game) -> bool:
         """Whether its weights have the same shapes there."""
-        return self.for_game(game).fits(self.skeleton().state_dict())
+        return self.for_game(game).shapes() == self.shapes()
 
     def plane_names(self) -> list[str]:
         """A name for each input plane, which it keeps when others are added."""
@@ -139,7 +148,3 @@ def extend(game: _core.Game, encoder: _core.Encoder, planes: PlaneSettings) -> _
         border=planes.out_features,
     )
     return _core.with_extra_planes(encoder, extra, game.players)
-
-
-def _shapes(weights: Mapping[str, Tensor]) -> dict[str, torch.Size]:
-    return {name: tensor.shape for name, tensor in weights.items()}

@@ -1,7 +1,8 @@
 """Designs what a new table network looks up. The design is stored with its weights.
 
 A position has a hash of each cell's code, from all its planes; of each cell's piece; and of each
-number. A tuple of those selects a row. Tuples that have the same keys share their rows.
+number; and copies of the codes around each anchor. A tuple of those selects a row.
+Tuples that have the same keys share their rows.
 """
 
 import itertools
@@ -19,6 +20,8 @@ HASH_BITS = 24
 MOST_SHARED = 20_000
 MOST_PLACED = 30_000
 LEAST_LINE, MOST_LINE, MOST_RAY = 4, 8, 9
+MOST_ANCHORS = 4  # each costs a look-up for every move
+_AROUND = [own for own in itertools.product((-1, 0, 1), repeat=2) if any(own)]
 _PATCHES = [(4, 4), (3, 4), (3, 3), (2, 3), (2, 2)]
 
 Cells = tuple[int, ...]
@@ -44,11 +47,24 @@ def design_layout(game: _core.Game, encoder: _core.Encoder) -> dict[str, Tensor]
     tuples += [(f"number {place}", [(place, 1)]) for place in numbers]
     for name, members in _patterns(encoder, pieces):
         tuples.append((name, [(cells + cell, keys[name, i]) for i, cell in enumerate(members)]))
+    anchors = pieces.anchors * (len(pieces.anchors) <= MOST_ANCHORS)
+    for place, (plane, (down, right)) in enumerate(itertools.product(anchors, _AROUND)):
+        tuples.append((f"around {plane} {down} {abs(right)}", [(numbers.stop + place, 1)]))
     length = max(len(members) for _, members in tuples)
     members_of = _whole([own + [(0, 0)] * (length - len(own)) for _, own in tuples])
     logits = range(encoder.logits)
     rays = [_ray_of(logit, encoder, pieces) for logit in logits]
     reach = max(2, *map(len, rays))
+    # The difference of two cells' keys depends only on the way from one to the other.
+    spots = [
+        c // encoder.width * keys["down"] + c % encoder.width * keys["right"] for c in range(cells)
+    ]
+
+    def move_salts(logit: int) -> list[int]:
+        names = _move_names(logit, encoder, pieces)
+        near = [keys["near", plane, names[0]] + spots[logit % cells] for plane in anchors]
+        return [*map(keys.__getitem__, names), *(own % 2**HASH_BITS for own in near)]
+
     return {
         "scales": torch.from_numpy(pieces.scales),
         "code_keys": _whole([keys["plane", plane] for plane in planes]),
@@ -59,12 +75,28 @@ def design_layout(game: _core.Game, encoder: _core.Encoder) -> dict[str, Tensor]
         "tuple_keys": members_of[..., 1].contiguous(),
         "tuple_salts": _whole([keys[name] for name, _ in tuples]),
         "move_rays": _whole([own + own[-1:] * (reach - len(own)) for own in rays]),
-        "move_salts": _whole([[keys[n] for n in _move_names(i, encoder, pieces)] for i in logits]),
+        "move_salts": _whole(list(map(move_salts, logits))),
+        "anchors": _whole(anchors),
+        "anchor_keys": _whole([-own % 2**HASH_BITS for own in spots]).repeat(len(anchors), 1),
+        "surroundings": _whole([_around(c, encoder) for c in range(cells)]).repeat(
+            len(anchors), 1, 1
+        ),
     }
 
 
 def _whole(numbers: Sequence[object]) -> Tensor:
     return torch.tensor(numbers, dtype=torch.int32)
+
+
+def _around(cell: int, encoder: _core.Encoder) -> list[int]:
+    """The cell itself stands for those that are off the board."""
+    (row, column), width = divmod(cell, encoder.width), encoder.width
+    return [
+        cell + down * width + right
+        if 0 <= row + down < encoder.height and 0 <= column + right < width
+        else cell
+        for down, right in _AROUND
+    ]
 
 
 def _ray_of(logit: int, encoder: _core.Encoder, pieces: Pieces) -> list[int]:

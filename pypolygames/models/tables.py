@@ -9,16 +9,16 @@ from torch.autograd.function import once_differentiable
 
 from pypolygames import _core
 from pypolygames.games.pieces import pieces_of
+from pypolygames.models.arrays import weights_blob
+from pypolygames.models.shapes import MOVE_BITS, ROW_BITS, TABLE_LANES, table_inputs
 from pypolygames.models.table_layout import HASH_BITS, design_layout
-from pypolygames.models.weights import LAYOUT, weights_blob
 
-LANES, ROW_BITS, MOVE_BITS = 32, 15, 17
 FIRST_GATE_SPREAD = 0.05
 # How much sooner a plane's shared row learns than one cell's, over the plane's usual total.
 # The gates' must be slow, or all but one of them close for good.
 PLANE_GAINS = 3, 40
 # Of the learning rate. A value is the sum of hundreds of rows, which all take their steps at once.
-LR_SCALE = 0.01
+LR_SCALE = 0.013
 
 
 class Layout(nn.Module):
@@ -35,11 +35,16 @@ class Layout(nn.Module):
         self.code_keys, self.piece_keys = whole(encoder.channels), whole(encoder.channels)
         self.tuple_places, self.tuple_keys, self.tuple_salts = whole(1, 1), whole(1, 1), whole(1)
         self.move_rays, self.move_salts = whole(encoder.logits, 2), whole(encoder.logits, 4)
+        cells = encoder.width * encoder.height
+        self.anchors, self.anchor_keys = whole(0), whole(0, cells)
+        self.surroundings = whole(0, cells, 0)
 
     def _load_from_state_dict(
-        self, state_dict: Mapping[str, Tensor], prefix: str, *others: Any
+        self, state_dict: dict[str, Tensor], prefix: str, *others: Any
     ) -> None:
         for name, own in self.named_buffers():
+            if not own.numel():  # a layout may have none of these
+                state_dict.setdefault(prefix + name, own)
             own.resize_(state_dict.get(prefix + name, own).shape)
         super()._load_from_state_dict(state_dict, prefix, *others)
 
@@ -49,6 +54,10 @@ class Layout(nn.Module):
         codes = (board * self.code_keys[:count, None]).sum(1)
         pieces = (board * self.piece_keys[:count, None]).sum(1) % self.modulus
         hashes = torch.cat([codes, pieces, numbers * self.code_keys[count:]], 1) % self.modulus
+        anchors = torch.arange(self.anchors.numel(), device=board.device)
+        stands = board[:, self.anchors.long()].argmax(2)
+        around = self.surroundings[anchors, stands].flatten(1).long()
+        hashes = torch.cat([hashes, hashes.gather(1, around)], 1)
         tuples = (hashes[:, self.tuple_places.long()] * self.tuple_keys).sum(2) + self.tuple_salts
         rays = self.move_rays.long()
         target, origins = codes[:, rays[:, 0]], rays[:, -1].expand(codes.shape[0], -1)
@@ -57,7 +66,8 @@ class Layout(nn.Module):
             origins = torch.where(pieces[:, cells] != 0, cells, origins)
         mover = pieces.gather(1, origins)
         moves = torch.stack([target + mover, target, codes.gather(1, origins), mover], 2)
-        moves = moves + self.move_salts
+        near = mover[:, :, None] + self.anchor_keys[anchors, stands][:, None]
+        moves = torch.cat([moves, near], 2) + self.move_salts
         return tuples % self.modulus, moves % self.modulus
 
 
@@ -80,13 +90,12 @@ class ValueTables(nn.Module):
         self.board_planes = encoder.bit_planes + encoder.field_planes
         self.cells = encoder.width * encoder.height
         self.hashes_in_a_row = 1 << (HASH_BITS - ROW_BITS)
-        inputs = self.board_planes * self.cells + encoder.number_planes
-        self.rows = nn.Parameter(torch.zeros(1 << ROW_BITS, LANES))
+        self.rows = nn.Parameter(torch.zeros(1 << ROW_BITS, TABLE_LANES))
         # A plane's row is shared by its cells, and so is learnt long before their own.
-        self.planes = nn.Parameter(torch.zeros(encoder.channels, LANES))
-        self.placed = nn.Parameter(torch.zeros(inputs, LANES))
-        self.gains = nn.Buffer(torch.ones(encoder.channels, LANES))  # of those shared rows
-        nn.init.uniform_(self.placed[:, : LANES // 2], -FIRST_GATE_SPREAD, FIRST_GATE_SPREAD)
+        self.planes = nn.Parameter(torch.zeros(encoder.channels, TABLE_LANES))
+        self.placed = nn.Parameter(torch.zeros(table_inputs(encoder), TABLE_LANES))
+        self.gains = nn.Buffer(torch.ones(encoder.channels, TABLE_LANES))  # of those shared rows
+        nn.init.uniform_(self.placed[:, : TABLE_LANES // 2], -FIRST_GATE_SPREAD, FIRST_GATE_SPREAD)
         vars(self)["lr_scale"] = LR_SCALE
 
     def input_rows(self) -> Tensor:
@@ -112,7 +121,7 @@ class TableNet(nn.Module):
         """For a new network, from what random games show."""
         self.layout.load_state_dict(design_layout(game, encoder))
         sizes = torch.from_numpy(pieces_of(game, encoder).sizes)
-        by_lane = torch.tensor(PLANE_GAINS).repeat_interleave(LANES // 2)
+        by_lane = torch.tensor(PLANE_GAINS).repeat_interleave(TABLE_LANES // 2)
         self.value.gains.copy_(by_lane / sizes.clamp(min=1)[:, None])
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
@@ -166,9 +175,3 @@ def rounded(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """To the integers that it plays with, which packs into far less."""
     units = {"value.rows": _core.LANE_UNIT, "moves.rows": _core.LOGIT_UNIT}
     return {**weights, **{n: (weights[n] * unit).round() / unit + 0.0 for n, unit in units.items()}}
-
-
-def without_layout(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Those whose shapes the game and the settings fix."""
-    free = (f"{LAYOUT}tuple_", f"{LAYOUT}move_rays")
-    return {name: own for name, own in weights.items() if not name.startswith(free)}

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pypolygames import _core
+from pypolygames.models.shapes import predicted_planes
 from pypolygames.params.model import ModelSettings
 
 
@@ -113,12 +114,8 @@ class PlanesHead(nn.Linear):
     """Gives logits of the bit and field planes of some positions: [N, positions, H, W, planes]."""
 
     def __init__(self, encoder: _core.Encoder, channels: int, count: int, *, flat: bool) -> None:
-        """A `flat` trunk has one set of features for the whole board.
-
-        Input features are left out, as they would crowd out what they follow from.
-        """
-        planes = encoder.bit_planes - encoder.feature_planes + encoder.field_planes
-        planes = planes or encoder.channels  # with no board, its numbers
+        """A `flat` trunk has one set of features for the whole board."""
+        planes = predicted_planes(encoder)
         rows, columns = (encoder.height, encoder.width) if flat else (1, 1)
         super().__init__(channels, count * planes * rows * columns)
         self.planes, self.rows, self.columns = planes, rows, columns

@@ -1,41 +1,61 @@
 """Moves that a network's own game never allowed, such as a swap, and the game it now plays does."""
 
+import math
+import statistics
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from pypolygames import _core
+from pypolygames.models.arrays import LazyTensors, arrays_of, weights_blob
 from pypolygames.models.spec import ModelSpec
 
 _GAMES = 16
+_ROUNDS = 6  # as a prior is never so small as to show a lead of over 46
 
 
-@torch.no_grad()
 def with_untrained_moves_likely(
-    weights: Mapping[str, Tensor], trained: ModelSpec, playing: ModelSpec
-) -> dict[str, Tensor]:
+    weights: Mapping[str, Any], trained: ModelSpec, playing: ModelSpec
+) -> Mapping[str, Any]:
     """Each such board-free move becomes as likely as the best other, so that a search tries it."""
-    weights = dict(weights)
     layers = [name.removesuffix(".bias") for name in weights if name.endswith("extra_logits.bias")]
     if playing.encoder.move_terms or len(layers) != 1:
         return weights
     if not (allowed := _positions_by_extra_logit(playing)):
         return weights
+    arrays = {name: own.copy() for name, own in arrays_of(weights).items()}
+    rows, biases = arrays[f"{layers[0]}.weight"], arrays[f"{layers[0]}.bias"]
     first = playing.encoder.logits - playing.encoder.extra_logits
     for extra in allowed.keys() - _positions_by_extra_logit(trained).keys():
-        states = allowed[extra][:_GAMES]
-        planes = np.stack([state.planes(playing.encoder) for state in states])
-        policies = playing.build(weights).eval()(torch.tensor(planes).permute(0, 3, 1, 2))["policy"]
-        others = [[i for i in own.logits(playing.encoder) if i != first + extra] for own in states]
-        best = [
-            float(policy[own].max()) for policy, own in zip(policies, others, strict=True) if own
-        ]
-        for part, value in ("weight", 0.0), ("bias", sum(best) / max(len(best), 1)):
-            name = f"{layers[0]}.{part}"
-            weights[name] = weights[name].index_fill(0, torch.tensor(extra), value)
-    return weights
+        rows[extra] = biases[extra] = 0
+        for _ in range(_ROUNDS):
+            leads = []
+            for state, logits in _legal_logits(playing, arrays, allowed[extra]):
+                own = logits.pop(state.logits(playing.encoder).index(first + extra))
+                leads += [max(logits) - own] if logits else []
+            biases[extra] += statistics.fmean(leads or [0])
+    return LazyTensors(arrays)
+
+
+def _legal_logits(
+    spec: ModelSpec, weights: Mapping[str, Any], states: list[_core.State]
+) -> Iterator[tuple[_core.State, list[float]]]:
+    """Of each state, up to a constant."""
+    if spec.family.runs_natively:
+        model = _core.NativeModel(spec.game, spec.encoder, _core.Precision.float32, 0)
+        model.update(weights_blob(weights))
+        agent = _core.SearchAgent(model, _core.Algorithm.puct, 0)
+        for state, found in zip(states, _core.analyze(agent, states, 0, lambda: None), strict=True):
+            priors = {own.move: own.prior for own in found.candidates}
+            yield state, [math.log(priors[move]) for move in state.legal_moves()]
+        return
+    import torch
+
+    planes = torch.tensor(np.stack([state.planes(spec.encoder) for state in states]))
+    policies = spec.build(LazyTensors(weights)).eval()(planes.permute(0, 3, 1, 2))["policy"]
+    for state, policy in zip(states, policies, strict=True):
+        yield state, policy[state.logits(spec.encoder)].tolist()
 
 
 def _positions_by_extra_logit(spec: ModelSpec) -> dict[int, list[_core.State]]:

@@ -9,29 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval, fuse_conv_bn_weights
 
-from pypolygames import _core
+from pypolygames.models.arrays import LAYOUT, weights_blob
 from pypolygames.models.layers import ConvNorm
 from pypolygames.models.trunks import Conv
-
-LAYOUT = "layout."  # begins the names of a table network's whole numbers
-
-
-def weights_blob(weights: Mapping[str, Tensor]) -> bytes:
-    """The versioned bytes that every kind of evaluator takes."""
-    tensors = _for_evaluators(weights)
-    if not all(tensor.is_cpu for tensor in tensors.values()):
-        # One transfer, where one for each tensor would wait on the device each time.
-        joined = torch.cat([tensor.flatten().float() for tensor in tensors.values()]).cpu()
-        parts = joined.split([tensor.numel() for tensor in tensors.values()])
-        tensors = {
-            name: part.view(tensor.shape)
-            for (name, tensor), part in zip(tensors.items(), parts, strict=True)
-        }
-    return _core.pack_weights({name: tensor.numpy() for name, tensor in tensors.items()})
-
-
-def _for_evaluators(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {n: t for n, t in weights.items() if t.is_floating_point() or n.startswith(LAYOUT)}
 
 
 class WeightSnapshot:
@@ -40,13 +20,21 @@ class WeightSnapshot:
     def __init__(self, weights: Mapping[str, Tensor], step: int) -> None:
         self.tensors = {
             name: tensor.cpu() if tensor.is_mps else tensor.clone()  # other threads read them
-            for name, tensor in _for_evaluators(weights).items()
+            for name, tensor in weights.items()
+            if tensor.is_floating_point() or name.startswith(LAYOUT)
         }
         self.step = step
 
     @functools.cached_property
     def blob(self) -> bytes:
-        return weights_blob(self.tensors)
+        tensors = self.tensors
+        if all(tensor.is_cpu for tensor in tensors.values()):
+            return weights_blob(tensors)
+        # One transfer, where one for each tensor would wait on the device each time.
+        joined = torch.cat([tensor.flatten().float() for tensor in tensors.values()]).cpu()
+        parts = joined.split([tensor.numel() for tensor in tensors.values()])
+        pairs = zip(tensors.items(), parts, strict=True)
+        return weights_blob({name: part.view(tensor.shape) for (name, tensor), part in pairs})
 
 
 def folded(module: nn.Module) -> nn.Module:

@@ -31,6 +31,9 @@ class GameSettings:
     interpret: bool = setting(
         False, "run rules in Python as they are, and do not compile them: for debugging", kept=False
     )
+    trust_code: bool = setting(
+        False, "run the code in a .player file, which can then do all that you can", kept=False
+    )
 
     def load_game(self, known: _core.Game | None = None) -> _core.Game:
         """The game named. `known` is a checkpoint's, which supplies whatever is left out."""
@@ -61,8 +64,8 @@ class InferenceSettings(OwnModelSettings):
 
     devices: tuple[str, ...] = setting(
         (),
-        "cpu, cuda, cuda:N or mps; by default CUDA where there is one. In training the first "
-        "learns, and any others serve self-play",
+        "cpu, cuda, cuda:N or mps. By default CUDA trains where there is one, and the default "
+        "network plays on the CPU. In training the first learns, and any others serve self-play",
         aliases=("device",),
         metavar="DEVICE",
         kept=False,

@@ -11,8 +11,8 @@ SPRT_GAMES = 20_000
 MOST_GAMES = 1_000_000
 SECONDS_A_MOVE = (0.001, 86_400)
 PLAYER_FORMS = (
-    "a checkpoint, a run's folder, pretrained:GAME, mcts:N, random, py:FILE:NAME, gtp:COMMAND or "
-    "uci:COMMAND"
+    "a checkpoint, a run's folder, a .player, pretrained:GAME, mcts:N, random, py:FILE:NAME, "
+    "gtp:COMMAND or uci:COMMAND"
 )
 
 

@@ -24,6 +24,7 @@ FLAGS_OF_METHOD = {
     ALPHABETA: {"inner_nodes"},
 }
 USUAL_VALUE_LAMBDA = 0.8
+USUAL_LRS = {"muon": 0.008, "adamw": 0.003, "adam": 0.002, "sgd": 0.05, "rmsprop": 0.001}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -69,7 +69,7 @@ class Engine:
             self._levels[level] = budget_at(level, self._given, self.game, poll)
         return budget.weakened_to(self._levels[level])
 
-    def calibrate(self, level: int, seconds: float) -> None:
+    def calibrate(self, level: int, seconds: float = math.inf) -> None:
         """Before any clock runs. What is not measured in time is guessed, until the next start."""
         deadline = time.monotonic() + seconds
 
@@ -159,14 +159,16 @@ def make_engine(game: _core.Game, player: SearchPlayer, settings: ThinkingSettin
     return (SeatEngine if game.hides_information else Engine)(game, player, settings)
 
 
-def open_engine(settings: EngineSettings, calibration_seconds: float = math.inf) -> closing[Engine]:
+def open_engine(settings: EngineSettings, *, calibrates: bool = True) -> closing[Engine]:
+    """A protocol calibrates its level later, once it has answered a GUI's greeting."""
     if settings.pure_mcts and settings.checkpoint is not None:
         raise UserError("give either --checkpoint or --pure_mcts")
     if settings.pure_mcts:
         return closing(make_engine(settings.load_game(), PURE_MCTS, settings))
     player = NetworkPlayer.read(settings.checkpoint or _shipped_for(settings), settings)
     engine = make_engine(settings.load_game(known_game([player])), player, settings)
-    engine.calibrate(settings.level, calibration_seconds)
+    if calibrates:
+        engine.calibrate(settings.level)
     return closing(engine)
 
 

@@ -38,6 +38,7 @@ _COMMANDS = """
     genmove reg_genmove undo time_settings time_left final_score showboard loadsgf
     kgs-time_settings lz-analyze lz-genmove_analyze
 """.split()  # noqa: SIM905
+_GREETINGS = ("protocol_version", "name", "version", "known_command", "list_commands", "quit")
 _GO_COMMANDS = ["fixed_handicap", "place_free_handicap", "set_free_handicap"]
 _GO_COMMANDS += ["final_status_list", "kgs-genmove_cleanup"]
 
@@ -96,6 +97,8 @@ class GtpSession:
         except TypeError:
             return f"?{number} {_SYNTAX_ERROR}"
         try:
+            if name not in _GREETINGS:
+                self._engine.calibrate(self._settings.level)
             # An empty line would end the response.
             return f"={number} " + re.sub(r"\n\s*\n", "\n", command(*arguments) or "").rstrip()
         except GtpError as error:

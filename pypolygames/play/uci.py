@@ -186,6 +186,7 @@ class UciSession:
         send("option name UCI_ShowWDL type check default false")
         send("option name SyzygyPath type string default <empty>")  # lichess-bot insists on it
         send("uciok")
+        self._calibrate()  # for which `isready` waits
 
     def _set_option(self, words: list[str]) -> None:
         match [word.lower() for word in words]:
@@ -200,7 +201,7 @@ class UciSession:
             case ["name", "skill", "level", "value", value]:
                 level = _within("Skill Level", value, (1, LEVELS))
                 self._settings = dataclasses.replace(self._settings, level=level)
-                self._engine.calibrate(level, CALIBRATION_SECONDS)
+                self._calibrate()
             case ["name", "ponder", "value", "true" | "false"]:
                 pass  # it is the GUI that starts the pondering
             case ["name", "uci_showwdl", "value", "true" | "false" as value]:
@@ -213,6 +214,9 @@ class UciSession:
     def _new_game(self, _: list[str]) -> None:
         self._configure()
         self._state = _core.State(self._engine.game)
+
+    def _calibrate(self) -> None:
+        self._engine.calibrate(self._settings.level, CALIBRATION_SECONDS)
 
     def _configure(self, **changes: Any) -> None:
         self._finish_search()
@@ -233,6 +237,7 @@ class UciSession:
 
     def _go(self, words: list[str]) -> None:
         self._finish_search()
+        self._calibrate()  # for a GUI that sends no greeting
         self._search = UciSearch(
             self._engine, self._state, self._read_go(words), self._lines, shows_wdl=self._shows_wdl
         )

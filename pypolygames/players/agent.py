@@ -5,18 +5,17 @@ import functools
 import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import nn
 
 from pypolygames import _core
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.games import Game, GameName, State, load_game
+from pypolygames.machine import leaving_torch_as_it_was
 from pypolygames.notation.record import replay
 from pypolygames.own_code import load_own_code, model_name_of
 from pypolygames.params.common import InferenceSettings, SearchSettings
@@ -24,6 +23,9 @@ from pypolygames.players.budget import Budget
 from pypolygames.players.executor import Executor
 from pypolygames.players.searching import NetworkPlayer
 from pypolygames.setting import check_values
+
+if TYPE_CHECKING:
+    from torch import nn
 
 # Every game's tree is held until its batch is done, so large searches go a few at a time.
 _SIMULATIONS_PER_BATCH = 1 << 17
@@ -56,10 +58,17 @@ class Agent:
         return self._game
 
     @functools.cached_property
-    def model(self) -> nn.Module:
+    def model(self) -> "nn.Module":
         """The network, on the CPU and in evaluation mode. Changing it does not change the agent."""
+        import torch
+
         with torch.random.fork_rng([]):
             return self._checkpoint.spec.build(self._checkpoint.weights).eval()
+
+    @property
+    def card(self) -> dict[str, str]:
+        """How it was trained and how strong it is, if it came from a .player file."""
+        return dict(self._checkpoint.card)
 
     def planes(self, state: State) -> NDArray[np.float32]:
         """The input of `model`: the state's own planes, with any that the network adds."""
@@ -156,17 +165,20 @@ def load_agent(
     *,
     game: Game | GameName | None = None,
     device: str = "cpu",
-    model: str | type[nn.Module] | None = None,
+    model: "str | type[nn.Module] | None" = None,
+    trust_code: bool = False,
 ) -> Agent:
-    """From a checkpoint, or a run's folder. Raises ValueError if it cannot be read.
+    """From a checkpoint, a run's folder or a .player. Raises ValueError if it cannot be read.
 
     `game` is needed for a game of your own, and to play at another size than it was trained at.
     `model`, a class or FILE.py:Class, is needed for a network of your own.
+    A .player carries both, but runs their code only with `trust_code`.
     """
-    load_own_code({"model_name": model_name_of(model)})
+    named = {"checkpoint": os.fspath(checkpoint), "trust_code": trust_code}
+    load_own_code(named | {"model_name": model_name_of(model)})
     given = game if isinstance(game, Game) or game is None else load_game(game)
     loaded = load_checkpoint(checkpoint)
-    with torch.random.fork_rng([]):  # building a network draws from the caller's generator
+    with leaving_torch_as_it_was():  # building a network draws from the caller's generator
         if given is not None and (given is game or given.name != loaded.spec.game.name):
             loaded = loaded.for_game(given._core, os.fspath(checkpoint))
         return Agent(loaded, InferenceSettings(devices=(device,)), os.fspath(checkpoint))

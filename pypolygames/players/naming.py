@@ -2,7 +2,7 @@
 
 random              any legal move
 mcts:N              pure MCTS, with N simulations of one playout
-PATH                a checkpoint, or a run's folder
+PATH                a checkpoint, a run's folder, or a .player
 pretrained:GAME     one that the package ships
 URL#sha256=DIGEST   one to download
 gtp:COMMAND         an outside engine
@@ -76,6 +76,14 @@ def load_player(
     network = NetworkPlayer.read(path, settings)
     searching |= {"search": "puct"} if level else {}  # as its levels were measured
     return dataclasses.replace(network, name=name, budget=budget, level=level, run=run, **searching)
+
+
+def file_of(name: str) -> Path | None:
+    """That of the checkpoint or the .player that a name stands for, if it does."""
+    body = split_budget(name)[0]
+    if body.partition(":")[0].lower() in ("py", "mcts", "random", *ENGINES):
+        return None
+    return path if os.path.isfile(path := locate(body)) else None  # noqa: PTH113
 
 
 def split_budget(name: str) -> tuple[str, str]:

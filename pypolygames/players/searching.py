@@ -12,7 +12,7 @@ from pypolygames import _core
 from pypolygames.params.common import InferenceSettings
 from pypolygames.players.player import Player
 
-if TYPE_CHECKING:  # they bring torch, which only networks need
+if TYPE_CHECKING:  # they bring NumPy, which only networks need
     from pypolygames.checkpoint.format import Checkpoint
     from pypolygames.inference.backend import EvaluatorBackend
 

@@ -17,6 +17,7 @@ from pypolygames.errors import UserError
 from pypolygames.games import loading
 from pypolygames.games.checking import check_quickly
 from pypolygames.games.survey import survey_of
+from pypolygames.output import clock
 from pypolygames.params.common import (
     InferenceSettings,
     describe_game,
@@ -32,7 +33,6 @@ from pypolygames.playtesting.playtest import Playtest, run_games
 from pypolygames.playtesting.searcher import Searcher
 from pypolygames.setting import values_for
 from pypolygames.tables import table_lines
-from pypolygames.training.metrics.terminal import clock
 from pypolygames.training.run import train
 
 log = logging.getLogger(__name__)

@@ -46,6 +46,26 @@ def dependencies(*paths: Path) -> set[Path]:
     return found - {*paths, *map(Path.resolve, paths)}
 
 
+def neighbours_used(path: Path) -> list[Path]:
+    """The files in or beneath a script's folder that it imports, or whose names are strings in it.
+
+    They are to be passed on, so a comment that mentions a file does not count, nor a hidden file.
+    """
+    folder, found = path.parent, [path]
+    for script in (own for own in found if own.suffix == ".py"):  # the list grows meanwhile
+        source = script.read_bytes()
+        nodes = ast.walk(ast.parse(source))
+        texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+        named = [script.parent / own for own in texts if os.path.isfile(script.parent / own)]  # noqa: PTH113
+        for name in _imports(source) - {*sys.stdlib_module_names, "pypolygames"}:
+            named += _files_of_module(name, folder)
+        for own in sorted({*named} - {*found}):
+            parts = own.relative_to(folder).parts if own.is_relative_to(folder) else [".."]
+            if not any(part.startswith(".") or part == "site-packages" for part in parts):
+                found.append(own)
+    return found[1:]
+
+
 def files_named(words: Iterable[str], folder: Path = Path()) -> list[Path]:
     """A word may also be KEY=FILE."""
     names = {part for word in words for part in (word, word.partition("=")[2])}

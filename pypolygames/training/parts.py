@@ -118,6 +118,7 @@ class Run:
         self.workers.raise_failure()
         self.rater.poll()
         self.metrics.refresh()
+        self.checkpoints.refresh_report()
         self._contention.poll()
         if self._core_division:
             self._core_division.poll()

@@ -15,8 +15,8 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.backend import CACHE_BYTES, DRIFT_TOLERANCE, SELF_PLAY_CACHE_AGE
 from pypolygames.machine import keep_freed_memory, usable_memory
 from pypolygames.models import torchscript
+from pypolygames.models.arrays import weights_blob
 from pypolygames.models.spec import ModelSpec
-from pypolygames.models.weights import weights_blob
 from pypolygames.params.train import TrainSettings
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.critic import CRITIC_LABELS

@@ -1,14 +1,10 @@
 // The exported player: one game, one network, and the search. Answers are JSON.
 
+#include "cpp/bindings/exported/player.h"
+
 #include "cpp/bindings/wasm/host.h"
-#include "cpp/evaluator/cache.h"
 #include "cpp/evaluator/runner.h"
-#include "cpp/evaluator/tables.h"
-#include "cpp/play/analysis.h"
-#include "cpp/play/temperature.h"
 #include "cpp/play/views.h"
-#include "games/core/extra_planes.h"
-#include "games/core/registry.h"
 
 namespace polygames::network::kernels {
 extern const Kernels baseline;
@@ -16,9 +12,6 @@ extern const Kernels baseline;
 
 namespace polygames::wasm {
 namespace {
-
-constexpr size_t kCacheBytes = size_t{8} << 20;
-constexpr size_t kMostNodes = size_t{1} << 22;  // 128 MB, which a phone can spare
 
 // WebAssembly has no product of bytes, and here no threads, so none of NativeModel's choices.
 class FloatModel final : public Model {
@@ -52,8 +45,7 @@ class FloatModel final : public Model {
   std::unique_ptr<network::Network> network_;
 };
 
-std::shared_ptr<Model> uncached_model;
-std::shared_ptr<Model> cached_model;
+std::unique_ptr<const exported::Player> player;
 
 const char* answer(std::string json) {
   static std::string kept;
@@ -73,29 +65,21 @@ Playthrough take_playthrough() {
 // Its texts are the game's name, and each option's key and value.
 EXPORTED(load_compiled_game) void load_compiled_game(bool is_own) {
   const std::vector<std::string> texts = take_texts();
-  Origin origin;
-  for (size_t i = 1; i + 1 < texts.size(); i += 2) origin.options[texts[i]] = texts[i + 1];
-  current_game() =
-      is_own ? make_own_game(families().at(0), origin) : load_game(texts.at(0), origin.options);
+  GameOptions options;
+  for (size_t i = 1; i + 1 < texts.size(); i += 2) options[texts[i]] = texts[i + 1];
+  current_game() = exported::registered_game(is_own ? "" : texts.at(0), options);
 }
 
 // Its text is the weights blob.
 EXPORTED(load_network)
 void load_network(size_t encoder_index, int history, int random, bool geometric, bool ones,
                   bool turn, bool turns, bool border) {
-  const auto& game = current_game();
-  const ExtraPlanes extra{history, random, geometric, ones, turn, turns, border};
-  const auto encoder =
-      with_extra_planes(game->encoders().at(encoder_index), extra, game->info().players);
-  network::Weights weights = network::parse_weights(take_texts().at(0));
-  if (weights.contains("layout.code_keys")) {
-    cached_model = uncached_model =
-        std::make_shared<TableModel>(game, encoder, network::kernels::baseline);
-  } else {
-    uncached_model = std::make_shared<FloatModel>(game, encoder);
-    cached_model = std::make_shared<CachedModel>(uncached_model, kCacheBytes);
-  }
-  cached_model->update(std::move(weights), {});
+  player = std::make_unique<exported::Player>(
+      current_game(), encoder_index,
+      ExtraPlanes{history, random, geometric, ones, turn, turns, border}, take_texts().at(0),
+      network::kernels::baseline, [](auto encoder, bool /*is_exact*/) {
+        return std::make_shared<FloatModel>(current_game(), std::move(encoder));
+      });
 }
 
 EXPORTED(position) const char* position(uint32_t seed) {
@@ -115,14 +99,8 @@ EXPORTED(moves) const char* moves(uint32_t seed) {
 EXPORTED(think)
 const char* think(int simulations, double seconds, float temperature, uint32_t seed) {
   const Playthrough line = take_playthrough();
-  // The cache applies symmetries to positions, which the raw network must not see.
-  const bool has_drawn = line.game().info().hides_information;  // its move, from a mixed strategy
-  const SearchAgent agent(simulations > 0 && !has_drawn ? cached_model : uncached_model,
-                          {Algorithm::kPuct}, {simulations, seconds, kMostNodes}, temperature);
-  SearchResult result = analyze(agent, {&line, 1}, has_drawn ? seed : 0, [] {}).front();
-  Rng rng(seed);
-  if (!has_drawn) result.choice = sample_candidate(result, line.state(), temperature, rng);
-  return answer(search_json(line.game(), result));
+  return answer(
+      search_json(line.game(), player->think(line, simulations, seconds, temperature, seed)));
 }
 
 }  // namespace polygames::wasm

@@ -110,6 +110,11 @@ class Progress:
         return 1.0 if used >= 1 else self._first + (1 - self._first) * used
 
     @property
+    def share_done(self) -> float | None:
+        """Of this invocation's limit."""
+        return min(self._share_used(), 1.0) if self.has_limit else None
+
+    @property
     def seconds_left(self) -> float | None:
         used = self._share_used()
         return max(0.0, (self.seconds + self._paused) * (1 / used - 1)) if used > 0 else None

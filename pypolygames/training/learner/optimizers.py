@@ -20,21 +20,21 @@ from pypolygames.errors import UserError
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.layers import lr_scale_of
 from pypolygames.params.common import split_options
-from pypolygames.params.train import LearnerSettings
+from pypolygames.params.train import USUAL_LRS, LearnerSettings
 from pypolygames.training.learner.flat import FlatCopy, copy_all
 from pypolygames.training.learner.muon import Muon
 
 _LR_SCALE = "rate_share"  # a parameter group's, by the key that checkpoints hold it under
 _SYNCHRONOUS_DEVICES = ("cpu",)
 CLIPPING_EPSILON = 1e-6  # as in clip_grad_norm_
-_ADAMW = {"lr": 0.008, "betas": (0.9, 0.99), "weight_decay": 0.02, "fused": True}
+_ADAMW = {"betas": (0.9, 0.99), "weight_decay": 0.02, "fused": True}
 # Each with its usual options. `muon` is AdamW for all that is not a convolution of the blocks.
 _BUILT_IN: dict[str, tuple[type[Optimizer], dict[str, Any]]] = {
     "muon": (torch.optim.AdamW, _ADAMW),
-    "adamw": (torch.optim.AdamW, _ADAMW | {"lr": 0.003}),
-    "adam": (torch.optim.Adam, {"lr": 0.002, "fused": True}),
-    "sgd": (torch.optim.SGD, {"lr": 0.05, "momentum": 0.9, "weight_decay": 1e-4}),
-    "rmsprop": (torch.optim.RMSprop, {"lr": 0.001}),
+    "adamw": (torch.optim.AdamW, _ADAMW),
+    "adam": (torch.optim.Adam, {"fused": True}),
+    "sgd": (torch.optim.SGD, {"momentum": 0.9, "weight_decay": 1e-4}),
+    "rmsprop": (torch.optim.RMSprop, {}),
 }
 
 
@@ -180,8 +180,8 @@ def _chosen_options(settings: LearnerSettings) -> dict[str, Any]:
 
 
 def usual_learning_rate(name: str) -> float:
-    kind, usual = _find(standard_name(name))
-    lr = usual.get("lr") or getattr(inspect.signature(kind).parameters.get("lr"), "default", None)
+    own = inspect.signature(_find(name := standard_name(name))[0]).parameters.get("lr")
+    lr = USUAL_LRS.get(name) or getattr(own, "default", None)
     return float(lr) if isinstance(lr, float | int) else 0.001
 
 

@@ -53,8 +53,11 @@ def machine_totals() -> Metrics:
     return {"cpu_seconds": times.user + times.system, "memory_mb": used_memory() / 1e6}
 
 
-def ratios(before: Metrics, after: Metrics, players: int) -> Metrics:
-    """What happened between two sets of totals. A ratio with nothing to divide by is left out."""
+def ratios(before: Metrics, after: Metrics, players: int, step_seconds: float = 0) -> Metrics:
+    """What happened between two sets of totals. A ratio with nothing to divide by is left out.
+
+    `step_seconds` is what a move of the rules costs, if that is known.
+    """
     gain = {name: after[name] - before.get(name, 0) for name in after}
     fractions = {
         "positions_per_s": (gain["num_add"], gain["seconds"]),
@@ -68,6 +71,8 @@ def ratios(before: Metrics, after: Metrics, players: int) -> Metrics:
         "false_resignation_rate": (gain["resignation_wrong"], gain["resignation_checked"]),
         "cpu_percent": (100 * gain["cpu_seconds"], gain["seconds"] * after["cores"]),
     }
+    if step_seconds:
+        fractions["rules_share"] = step_seconds * gain["queries"], gain["seconds"] * after["cores"]
     for seat in range(players):
         fractions[f"win_rate_seat_{seat}"] = gain[f"wins_{seat}"], gain["games"]
         fractions[f"return_seat_{seat}"] = gain[f"returns_{seat}"], gain["games"]

@@ -2,14 +2,18 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.live import Live
+from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from pypolygames.output import clock
 from pypolygames.training.metrics.counters import Metrics
+from pypolygames.user_input import without_escapes
 
 log = logging.getLogger(__name__)
 
@@ -34,15 +38,32 @@ _FIELDS: dict[str, tuple[str, Callable[[float], str]]] = {
     "elo": ("Elo", "{:+.0f}".format),
     "workers": ("workers", "{:.0f}".format),
     "stale_games": ("stale games", "{:,.0f}".format),
-    "seconds_left": ("left", lambda seconds: clock(seconds)),
+    "seconds_left": ("left", clock),
 }
+_ABOVE_THE_TABLE = ("warmup_positions", "seconds_left", "elo")
+_HEIGHTS, _ASCII_HEIGHTS, _CURVE_WIDTH = "▁▂▃▄▅▆▇█", "_.-~'^", 30
+
+
+class Outlook(NamedTuple):
+    stage: str
+    share_done: float | None  # of the limit, if there is one
+    warmup: int  # the positions that learning waits for
 
 
 class TerminalDisplay:
-    def __init__(self, read: Callable[[], Metrics], workers: Callable[[], Metrics]) -> None:
-        """They give the figures of the epoch so far, and each worker's positions a second."""
-        self._read = read
-        self._workers = workers
+    def __init__(
+        self,
+        read: Callable[[], Metrics],
+        workers: Callable[[], Metrics],
+        outlook: Callable[[], Outlook],
+        ratings: Sequence[float],
+    ) -> None:
+        """The first two give the figures of the epoch so far, and each worker's positions a second.
+
+        `ratings` are those of earlier starts.
+        """
+        self._read, self._workers, self._outlook = read, workers, outlook
+        self._ratings = list(ratings)
         console = Console(stderr=True)
         interactive = console.is_terminal and log.isEnabledFor(logging.INFO)
         self._live = Live(console=console, auto_refresh=False) if interactive else None
@@ -59,7 +80,7 @@ class TerminalDisplay:
             return
         self._shown = time.monotonic()
         if self._live:
-            self._live.update(_table(self._read(), self._workers()), refresh=True)
+            self._draw(self._live, self._read())
         else:
             log.info("%s", _line(self._read(), self._workers()))
 
@@ -71,7 +92,7 @@ class TerminalDisplay:
         log.log(logging.INFO if shown else logging.DEBUG, "%s", line)
         self._unshown = "" if shown else line
         if self._live:
-            self._live.update(_table(metrics, self._workers()), refresh=True)
+            self._draw(self._live, metrics)
         if shown or self._live:
             self._shown, self._first_line = time.monotonic(), False
 
@@ -83,11 +104,38 @@ class TerminalDisplay:
             log.info("%s", self._unshown)
         self._unshown = ""
 
+    def _draw(self, live: Live, metrics: Metrics) -> None:
+        outlook, bars = self._outlook(), Table.grid(padding=(0, 2))
+        bars.add_column(style="dim", min_width=13)
+        bars.add_column(max_width=_CURVE_WIDTH)
+        bars.add_column(style="bold")
+        left = f"{clock(metrics['seconds_left'])} left" if "seconds_left" in metrics else ""
+        if outlook.share_done is None:
+            bars.add_row("training", ProgressBar(None), "until Ctrl-C")
+        else:
+            bars.add_row(
+                "training", ProgressBar(1, outlook.share_done), f"{outlook.share_done:.0%}  {left}"
+            )
+        if (held := metrics.get("warmup_positions")) is not None:
+            count = f"{held:,.0f} of {outlook.warmup:,} positions"
+            bars.add_row("warm-up", ProgressBar(outlook.warmup, held), count)
+        if "elo" in metrics:
+            self._ratings += [metrics["elo"]] * (self._ratings[-1:] != [metrics["elo"]])
+            heights = _ASCII_HEIGHTS if live.console.options.ascii_only else _HEIGHTS
+            bars.add_row("rating", _curve(self._ratings, heights), f"{metrics['elo']:+.0f} Elo")
+        stage = Text.assemble(("stage".ljust(15), "dim"), without_escapes(outlook.stage))
+        others = {name: own for name, own in metrics.items() if name not in _ABOVE_THE_TABLE}
+        live.update(Group(stage, bars, _table(others, self._workers())), refresh=True)
 
-def clock(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+def _curve(ratings: Sequence[float], heights: str) -> Text:
+    """From the baseline's 0, or lower, to the highest."""
+    count = min(len(ratings), _CURVE_WIDTH)
+    shown = [ratings[(i + 1) * len(ratings) // count - 1] for i in range(count)]
+    low, high = min(0, *shown), max(1, *shown)
+    return Text(
+        "".join(heights[round((len(heights) - 1) * (own - low) / (high - low))] for own in shown)
+    )
 
 
 def _cells(metrics: Metrics) -> Iterator[tuple[str, str]]:

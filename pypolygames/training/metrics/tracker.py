@@ -8,16 +8,17 @@ from collections.abc import Callable, Mapping, Sequence
 from torch import Tensor
 
 from pypolygames.checkpoint.format import Counters
+from pypolygames.reports.findings import MOST_CUT_OFF
+from pypolygames.reports.history import History
 from pypolygames.training.control.state import RunState
 from pypolygames.training.metrics.counters import Metrics, RunningMeans, machine_totals, ratios
-from pypolygames.training.metrics.terminal import TerminalDisplay
+from pypolygames.training.metrics.terminal import Outlook, TerminalDisplay
 from pypolygames.training.metrics.writers import MetricsWriter
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
 
 log = logging.getLogger(__name__)
 
-MOST_CUT_OFF = 0.2  # of an epoch's games, without a warning
 FRESH_POSITIONS = 128  # whose loss is measured in each epoch, before they are trained on
 # Totals that are shown as they are, and not as ratios.
 _LEVELS = ("buffer_size", "memory_mb", "workers", "worker_positions", "stale_games", "refusals")
@@ -45,7 +46,7 @@ class MetricsTracker:
         """
         self._state, self._ranks, self._on_epoch = state, resources.ranks, on_epoch
         self._totals: list[Source] = [*totals, machine_totals, lambda: {"cores": resources.cores}]
-        self._gauges, self._worker_speeds = gauges, worker_speeds
+        self._config, self._gauges, self._worker_speeds = config, gauges, worker_speeds
         self._measure_fresh = measure_fresh
         self._other_totals: list[Metrics] = []  # of the other ranks, as last gathered
         self._other_speeds: Metrics = {}
@@ -53,7 +54,9 @@ class MetricsTracker:
         if self._ranks.is_rank_zero:
             wandb = config.as_flags(state.spec) if config.settings.wandb else None
             writer = MetricsWriter(config.folder, state.step, wandb)
-            self._outputs = writer, TerminalDisplay(self._epoch_so_far, self._all_speeds)
+            ratings = [own.elo.value for own in History.read(config.folder, "").curve]
+            display = TerminalDisplay(self._epoch_so_far, self._all_speeds, self._outlook, ratings)
+            self._outputs = writer, display
         self._gather()
         self._begin_epoch(self._all_totals())
 
@@ -113,6 +116,10 @@ class MetricsTracker:
     def _all_speeds(self) -> Metrics:
         return self._worker_speeds() | self._other_speeds
 
+    def _outlook(self) -> Outlook:
+        recipe, settings = self._config.recipe, self._config.settings
+        return Outlook(str(recipe.stage), self._state.progress.share_done, settings.replay_warmup)
+
     def _record_epoch(self, *, last: bool) -> None:
         totals = self._all_totals()
         measured = self._epoch_so_far(totals) | {"epoch": self._state.epoch + 1}
@@ -147,7 +154,7 @@ class MetricsTracker:
             **self._losses.read(),
             "skipped_steps": state.steps_in_epoch - self._losses.weight,
             **{f"fresh_{name}": value for name, value in self._fresh_losses.read().items()},
-            **ratios(self._epoch_began, totals, state.spec.game.players),
+            **ratios(self._epoch_began, totals, state.spec.game.players, self._config.step_seconds),
             **{name: totals[name] for name in _LEVELS if name in totals},
             **{name: value for source in self._gauges for name, value in source().items()},
             **({} if left is None else {"seconds_left": left}),

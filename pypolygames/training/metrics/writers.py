@@ -57,7 +57,7 @@ def _start_wandb(folder: RunFolder, settings: Mapping[str, Any]) -> Any:
 def _section(name: str) -> str:
     sections = {
         "learner": ("loss", "grad_norm", "lr", "skipped"),
-        "time": ("time_", "cpu_", "memory_"),
+        "time": ("time_", "cpu_", "memory_", "rules_"),
         "results": ("seat", "draw_rate", "game_length"),
         "strength": ("elo", "score"),
     }

@@ -12,6 +12,7 @@ from pypolygames.params.model import SIZES
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.optimizers import usual_learning_rate
 from pypolygames.training.recipe.traits import (
+    MOST_ALPHABETA_RANDOM_PLIES,
     MOST_SMALL_BOARD_CELLS,
     branches_widely,
     random_plies,
@@ -23,10 +24,10 @@ POSITIONS_PER_PARAMETER = 4.0
 FALSE_RESIGNATIONS = 0.05
 ON_POLICY_BATCH, ON_POLICY_BATCHES, ON_POLICY_SYNC_PERIOD = 512, 64, 10
 ON_POLICY_LR_SHARE, ON_POLICY_WEIGHTS_AGE = 0.25, 500
-TABLE_BATCH, TABLE_REPLAY_POSITIONS, INNER_NODES = 1024, 400_000, 4.0
+TABLE_BATCH, TABLE_REPLAY_POSITIONS, INNER_NODES = 1024, 400_000, 2.0
 # About one sample's gradient, so that Adam does not take long steps for rows that are seldom read.
 TABLE_EPSILON = 6e-5
-TABLE_VALUE_LAMBDA = 0.9
+TABLE_VALUE_LAMBDA = 0.85
 REPLAY_BYTES = 1 << 30
 REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
 LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
@@ -63,11 +64,13 @@ def automatic_settings(
         "inner_nodes": 0.0,
     }
     if spec.family.has_tables:
-        return usual | _for_alpha_beta(usual, given)
+        return usual | _for_alpha_beta(usual, game, given)
     return usual | _for_mirror_descent(usual, device, given) if game.hides_information else usual
 
 
-def _for_alpha_beta(usual: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+def _for_alpha_beta(
+    usual: dict[str, Any], game: _core.Game, given: dict[str, Any]
+) -> dict[str, Any]:
     """Positions come by the ten thousand a second, and each step reads the whole of the tables."""
     batchsize = given.get("batchsize") or TABLE_BATCH
     capacity = _capacity(min(usual["replay_capacity"], TABLE_REPLAY_POSITIONS), given)
@@ -80,6 +83,7 @@ def _for_alpha_beta(usual: dict[str, Any], given: dict[str, Any]) -> dict[str, A
         "replay_warmup": min(4 * batchsize, capacity),
         "false_resignations": 0.0,  # it must learn to finish a game
         "inner_nodes": INNER_NODES,
+        "random_plies": random_plies(game, MOST_ALPHABETA_RANDOM_PLIES),
         "eps": TABLE_EPSILON if is_adam else None,
         "amp": False,
     }

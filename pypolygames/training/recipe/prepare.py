@@ -5,8 +5,10 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from pypolygames import _core
 from pypolygames.errors import UserError, explaining_storage
 from pypolygames.games.checking import check_quickly
+from pypolygames.games.loading import is_built_in
 from pypolygames.inference.devices import use_device
 from pypolygames.machine import usable_memory
 from pypolygames.params.common import GameSettings
@@ -21,6 +23,8 @@ from pypolygames.training.recipe.memory import check_memory
 from pypolygames.training.recipe.resources import Resources, share_machine
 from pypolygames.training.recipe.settings import RunConfig, make_config
 from pypolygames.training.recipe.start import begin, find_folder, resume
+
+_TIMING_SECONDS = 0.03
 
 PreparedRun = tuple[RunConfig, Resources, RunState]
 
@@ -45,13 +49,18 @@ def prepare_run(
         folder = find_folder(game, given)
         given = job.flags_to_go_on(given, folder, command) if restarted else given
         epochs = folder.epochs()
-        start = resume(folder, game, given) or begin(game, given, devices[0])
+        resumed = resume(folder, game, given)
+        start = resumed or begin(game, given, devices[0])
         folder.check_metrics()
         if restarted and started is not None:  # a program may make one call again and again
             given |= job.limits_left(given, folder, command, start.counters)
-        check_quickly(start.spec.game, given.get("max_time"), resumed=bool(epochs))
+        if resumed:
+            check_quickly(start.spec.game, given.get("max_time"), resumed=True)
 
         config = make_config(given, command, folder, start, devices[0], memory)
+        if not is_built_in(start.spec.game):  # now, while nothing runs beside it
+            cost = _core.step_seconds(start.spec.game, start.spec.encoder, _TIMING_SECONDS)
+            config = dataclasses.replace(config, step_seconds=cost)
         settings, trial = config.settings, start.spec.build()
         resources = share_machine(
             devices, start.spec, settings, ranks, deterministic=settings.deterministic

@@ -17,7 +17,7 @@ from pypolygames.errors import UserError, require_extra
 from pypolygames.games import loading
 from pypolygames.games.teams import has_opponents
 from pypolygames.models import own_model
-from pypolygames.models.choice import unread_settings
+from pypolygames.models.names import unread_settings
 from pypolygames.models.spec import ModelSpec
 from pypolygames.params.model import SIZES
 from pypolygames.params.train import (
@@ -47,6 +47,7 @@ class RunConfig:
     method: str  # and why, in words
     recorded: RecordedGames | None = None  # of --init_games, if they are still to be learnt
     was_restarted: bool = False  # by Slurm or torchrun
+    step_seconds: float = 0.0  # what a move costs, with its planes, in rules that are not built in
 
     def as_flags(self, spec: ModelSpec) -> dict[str, Any]:
         """The settings in force, as a user would give them to train in the same way again."""
@@ -57,7 +58,7 @@ class RunConfig:
             values["input_features"] = spec.base_encoder.feature_planes > 0
         if spec.family.is_own:
             values["model_name"] = own_model.name_elsewhere(values["model_name"])
-        left_out = {"init_epoch", "reset_optimizer_state", "nnsize"}
+        left_out = {"init_epoch", "reset_optimizer_state", "nnsize", "trust_code"}
         left_out |= UNREAD_WITHOUT_SEARCH if spec.game.hides_information else {"magnet_weight"}
         left_out |= unread_settings(values["model_name"])
         left_out |= {"method"}.union(
@@ -81,7 +82,7 @@ def make_config(
     declared, spec = settings_of(TrainSettings), start.spec
     kept = {name: value for name, value in start.given.items() if name in declared}
     _check_search(given, kept)
-    _check_method(given, spec)
+    _warn_of_unread_flags(given, spec)
     given = _keeping_optimizer(check_values(TrainSettings, kept), given) | dict(given)
     if start.settings and "grow_after" not in start.settings:  # it began before networks grew
         given.setdefault("grow_after", 0.0)
@@ -139,7 +140,7 @@ def _check_search(given: Mapping[str, Any], kept: Mapping[str, Any]) -> None:
             raise UserError(f"--{name} is for --search {other}: give that too, or leave it out")
 
 
-def _check_method(given: Mapping[str, Any], spec: ModelSpec) -> None:
+def _warn_of_unread_flags(given: Mapping[str, Any], spec: ModelSpec) -> None:
     """It only warns, as a run keeps its command, and its rules may come to hide something."""
     unread = UNREAD_WITHOUT_SEARCH if spec.game.hides_information else {"magnet_weight"}
     if names := sorted(unread & given.keys()):

@@ -10,6 +10,7 @@ import torch
 from pypolygames.checkpoint.folder import RunFolder, load_checkpoint, load_for_game
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.errors import UserError
+from pypolygames.games.checking import check_quickly
 from pypolygames.models import own_model
 from pypolygames.models.choice import choose_spec
 from pypolygames.models.spec import ModelSpec
@@ -62,8 +63,10 @@ def begin(asked: GameSettings, given: Mapping[str, Any], device: torch.device) -
         advice = "leave that flag out, or see `pypolygames convert`"
         _check_method(source.spec, given, path, "leave that out")
         _check_network(source.spec, given, path, advice)
+        check_quickly(source.spec.game, given.get("max_time"))
         return Checkpoint(spec=source.spec, weights=source.weights)
     game = asked.load_game()
+    check_quickly(game, given.get("max_time"))  # before random games are trusted to end in time
     given = with_its_network(choose_method(game, given, on_cpu=device.type == "cpu"), given)
     spec = choose_spec(game, game.encoders[0], given, device=device.type)
     seed = given.get("seed", TrainSettings.seed)

@@ -5,8 +5,8 @@ from pypolygames.games.survey import survey_of
 from pypolygames.params.train import USUAL_VALUE_LAMBDA
 
 FIRST_SIMULATIONS = 32
-ALPHABETA_SIMULATIONS = 7  # the first, and the least
-MOST_RANDOM_PLIES = 12
+ALPHABETA_SIMULATIONS = 5  # the first, and the least
+MOST_RANDOM_PLIES, MOST_ALPHABETA_RANDOM_PLIES = 12, 16
 MOST_SMALL_BOARD_CELLS = 121
 # In random play: the branching factor, and the length, at which deeper searches pay.
 LEAST_BRANCHING = 25
@@ -38,6 +38,6 @@ def value_lambda(game: _core.Game) -> float:
     return max(USUAL_VALUE_LAMBDA, round(1 - 1 / max(reach, 1), 2))
 
 
-def random_plies(game: _core.Game) -> int:
+def random_plies(game: _core.Game, most: int = MOST_RANDOM_PLIES) -> int:
     """Enough to vary the openings, and few enough that most games outlast them."""
-    return min(round(0.6 * survey_of(game).decisions), MOST_RANDOM_PLIES)
+    return min(round(0.6 * survey_of(game).decisions), most)

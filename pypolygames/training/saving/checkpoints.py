@@ -11,15 +11,17 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.checkpoint.saver import Saver
 from pypolygames.models import own_model
 from pypolygames.models.spec import ModelSpec
+from pypolygames.output import clock
 from pypolygames.params.config import to_toml
+from pypolygames.reports.findings import findings_of
 from pypolygames.training.control.ranks import Ranks
 from pypolygames.training.control.state import RunState
 from pypolygames.training.learner.learner import Learner
-from pypolygames.training.metrics.terminal import clock
 from pypolygames.training.metrics.tracker import MetricsTracker
 from pypolygames.training.recipe.settings import RunConfig
 from pypolygames.training.recipe.stages import Source
 from pypolygames.training.saving.folder_watch import FolderWatch
+from pypolygames.training.saving.live_report import LiveReport
 from pypolygames.training.saving.rating import CheckpointRater
 from pypolygames.training.selfplay.self_play import SelfPlay
 
@@ -45,13 +47,17 @@ class Checkpoints:
         self._learner, self._self_play = learner, self_play
         self._metrics, self._rater, self._watch = metrics, rater, watch
         self._saver = Saver(config.folder, config.settings, ranks.rank, ranks.size)
-        self._saved = state.start
+        self._saved, self._report = state.start, LiveReport(config.folder)
         self._written = sorted(set(state.start.written) & set(config.folder.epochs()))
         if ranks.is_rank_zero:
             with atomic_write(config.folder.config) as file:
                 file.write(to_toml(config.as_flags(state.spec)).encode())
         if not state.resumed:
             self._write(with_model=False)  # scripting it would delay the first step
+
+    def refresh_report(self) -> None:
+        if self._ranks.is_rank_zero:
+            self._report.poll()
 
     def is_due(self) -> bool:
         """At the end of an epoch. All ranks call it together, as they do `save`."""
@@ -90,6 +96,8 @@ class Checkpoints:
             self._rater.finish(self._saved, in_haste=self._state.progress.is_out_of_time)
         if (best := self._rater.best_epoch) not in (None, last.epoch):
             log.info("The best network rated is that of epoch %s: %s", best, folder.best)
+        if self._ranks.is_rank_zero and (run := self._report.write()).epochs:
+            log.info("%s", "\n".join([*findings_of(run).sentences(), f"Curves: {folder.report}"]))
         log.info(
             "Saved %s, %s.%s",
             folder.checkpoint(last.epoch),

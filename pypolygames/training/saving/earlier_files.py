@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pypolygames.checkpoint import replay
 from pypolygames.params.config import to_toml
+from pypolygames.reports.run_page import is_run_page
 from pypolygames.training.control.state import RunState
 from pypolygames.training.recipe.settings import RunConfig
 
@@ -19,6 +20,7 @@ def set_aside_earlier_files(config: RunConfig, state: RunState, restored: int) -
     is_ours = state.resumed and start.counters.epoch in start.written
     paths = [folder.model] * (not is_ours)
     paths += [folder.config] * (not (is_ours and _is_as_written(folder.config)))
+    paths += [folder.report] * (folder.report.is_file() and not is_run_page(folder.report))
     replays = folder.replay_files()
     saves_games = not (config.settings.do_not_save_replay_buffer or config.settings.no_self_play)
     if saves_games and _positions_in(replays) != restored:

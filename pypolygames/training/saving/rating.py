@@ -1,6 +1,7 @@
 """Rates saved networks while the run goes on, within a share of the machine, and keeps the best.
 
-Each plays the best network so far, and a baseline of pure MCTS that grows as it is outclassed.
+Each plays the best network so far, and a baseline of pure MCTS that grows as it is outclassed. Once
+the strongest is, all the time goes to the best network.
 """
 
 import contextlib
@@ -10,7 +11,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any, Self
 
@@ -19,8 +20,16 @@ from pypolygames.checkpoint.format import Checkpoint, read_checkpoint, write_che
 from pypolygames.errors import UserError
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.openings import usual_plies
+from pypolygames.evaluation.progress import (
+    SIMULATIONS,
+    Baseline,
+    Match,
+    Network,
+    append_match,
+    read_matches,
+)
 from pypolygames.evaluation.ratings import rating_from
-from pypolygames.evaluation.tally import ScoreTally
+from pypolygames.evaluation.tally import ScoreTally, to_score
 from pypolygames.games.survey import survey_of
 from pypolygames.games.teams import seatings
 from pypolygames.params.common import describe_game
@@ -32,15 +41,16 @@ from pypolygames.training.recipe.resources import Resources
 
 log = logging.getLogger(__name__)
 
-SIMULATIONS = 32  # the networks', and the first baseline's, which is rated 0
 BASELINE_FACTOR = 4
 STRONGEST_BASELINE = 2048
 OUTCLASSED = 0.8  # the score past which a baseline tells little
 OPENINGS = (12, 400)  # in a match: it takes more than the least if there is time to spare
+SWEEP_OPENINGS = 4  # if all are won, more against that baseline would only take time
 LEAST_OPENINGS_IN_PYTHON = 4  # where a playout costs as much as dozens of evaluations
 # The last match has many quick games. It plays the least, even with no share of the time left.
 LAST_SIMULATIONS, LAST_OPENINGS, LAST_MATCH_SECONDS = 8, 24, 2.0
 MOST_LAST_SECONDS = (3.0, 10.0)  # if the run's time is up, and if not
+FIRST_RATING_SECONDS = 1.5  # at the end of a run that has had none
 STALE_RATINGS = 5  # with no new best, before the run says so
 _STORED_KEYS = ("elo", "rung", "rung_elo", "stale")  # of a Rating, in a checkpoint
 
@@ -57,6 +67,11 @@ class Rating:
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         return cls(*(stored[key] for key in _STORED_KEYS if key in stored))
+
+    @property
+    def outclasses_mcts(self) -> bool:
+        lead = (self.elo or 0) - self.baseline_elo
+        return self.baseline >= STRONGEST_BASELINE and to_score(lead) > OUTCLASSED
 
     def stored(self) -> dict[str, Any]:
         return dict(zip(_STORED_KEYS, dataclasses.astuple(self), strict=True))
@@ -134,6 +149,10 @@ class CheckpointRater:
             share = number / len(newer)
             self._deadline = began + share * MOST_LAST_SECONDS[not in_haste]
             self._challenge(checkpoint, until=began + share * min(LAST_MATCH_SECONDS, spare))
+        opponents = [own.opponent for own in read_matches(self._folder)]
+        if newer and not any(isinstance(own, Baseline) for own in opponents):
+            self._deadline = min(self._deadline, time.monotonic() + FIRST_RATING_SECONDS)
+            self._rate_at_a_glance(last)
 
     def close(self) -> None:
         self._deadline = 0.0
@@ -143,19 +162,31 @@ class CheckpointRater:
     def _is_newer(self, checkpoint: Checkpoint) -> bool:
         return self.best_epoch is None or checkpoint.counters.epoch > self.best_epoch
 
+    def _rate_at_a_glance(self, checkpoint: Checkpoint) -> None:
+        with (
+            contextlib.suppress(CancelledError),
+            self._loaded(checkpoint, SIMULATIONS) as network,
+        ):
+            self._play(network, _mcts(SIMULATIONS), lambda tally: tally.openings < OPENINGS[0])
+
     def _challenge(self, checkpoint: Checkpoint, until: float) -> None:
         """Newer networks tend to be better, so level is enough, if there is time to show that."""
         if (best := self._best) is None:
             self._promote(checkpoint, self.rating.elo)
             return
         tally = ScoreTally()
+
+        def goes_on(so_far: ScoreTally) -> bool:
+            nonlocal tally
+            tally = so_far
+            return tally.openings < (OPENINGS[1] if time.monotonic() < until else LAST_OPENINGS)
+
         with (
             contextlib.suppress(CancelledError),
             self._loaded(checkpoint, LAST_SIMULATIONS) as a,
             self._loaded(best, LAST_SIMULATIONS) as b,
         ):
-            while tally.openings < (OPENINGS[1] if time.monotonic() < until else LAST_OPENINGS):
-                tally += self._play_openings(a, b)
+            self._play(a, b, goes_on)
         if (tally.openings >= OPENINGS[0] and tally.score >= 0.5) or tally.elo(z=1).low > 0:
             is_rated = best.strength.get("is_rated", True)
             self._promote(
@@ -173,10 +204,15 @@ class CheckpointRater:
 
     def _rate(self, checkpoint: Checkpoint) -> None:
         before, best = self.rating, self._best
-        allowance = self._spare_credit() / 4  # there may be four matches
+        has_baseline = not (before.outclasses_mcts and best and best.strength.get("is_rated", True))
+        allowance = self._spare_credit() / (
+            4 if has_baseline else 2
+        )  # the most matches there may be
         with self._loaded(checkpoint, SIMULATIONS) as network:
-            against_baseline = self._match(network, _mcts(before.baseline), allowance)
-            matches, improved = [(before.baseline_elo, against_baseline)], True
+            matches, improved, against_baseline = [], True, ScoreTally()
+            if has_baseline:
+                against_baseline = self._match(network, _mcts(before.baseline), allowance)
+                matches.append((before.baseline_elo, against_baseline))
             if best is not None:
                 with self._loaded(best, SIMULATIONS) as holder:
                     tally = self._match(network, holder, allowance)
@@ -213,14 +249,41 @@ class CheckpointRater:
                 self.best_epoch,
             )
 
-    def _match(self, network: SearchPlayer, opponent: SearchPlayer, allowance: float) -> ScoreTally:
+    def _match(
+        self, network: NetworkPlayer, opponent: SearchPlayer, allowance: float
+    ) -> ScoreTally:
         """Rests between openings for as long as the share requires."""
-        tally, limit = ScoreTally(), self._spent + allowance
+        limit = self._spent + allowance
         least = LEAST_OPENINGS_IN_PYTHON if self._game.in_python else OPENINGS[0]
-        while tally.openings < (OPENINGS[1] if self._spent < limit else least):
+
+        def goes_on(tally: ScoreTally) -> bool:
+            if tally.openings >= (OPENINGS[1] if self._spent < limit else least):
+                return False
+            is_sweep = tally.openings >= SWEEP_OPENINGS and tally.points == tally.at_stake
+            if is_sweep and not isinstance(opponent, NetworkPlayer):
+                return False
             while (debt := -self._spare_credit()) > 0 and not self._woken.is_set():
                 self._woken.wait(max(debt / self._own_cores, 0.01))
-            tally += self._play_openings(network, opponent)
+            return True
+
+        return self._play(network, opponent, goes_on)
+
+    def _play(
+        self, network: NetworkPlayer, opponent: SearchPlayer, goes_on: Callable[[ScoreTally], bool]
+    ) -> ScoreTally:
+        """The run's folder has its games, even if it is cut short."""
+        tally = ScoreTally()
+        try:
+            while goes_on(tally):
+                tally += self._play_openings(network, opponent)
+        finally:
+            if tally.openings:
+                other = (
+                    _network(opponent)
+                    if isinstance(opponent, NetworkPlayer)
+                    else Baseline(opponent.budget.simulations)
+                )
+                append_match(self._folder, Match(_network(network), other, tally))
         return tally
 
     def _play_openings(self, network: SearchPlayer, opponent: SearchPlayer) -> ScoreTally:
@@ -236,7 +299,7 @@ class CheckpointRater:
             return [*runner.contest(network, opponent)][-1]
 
     @contextlib.contextmanager
-    def _loaded(self, checkpoint: Checkpoint, simulations: int) -> Iterator[SearchPlayer]:
+    def _loaded(self, checkpoint: Checkpoint, simulations: int) -> Iterator[NetworkPlayer]:
         player = NetworkPlayer(
             "",
             Budget(0 if self._game.hides_information else simulations),
@@ -296,6 +359,10 @@ class CheckpointRater:
         else:
             return best
         return None
+
+
+def _network(player: NetworkPlayer) -> Network:
+    return Network(player.checkpoint.counters.epoch, round(player.checkpoint.counters.seconds, 3))
 
 
 def _mcts(simulations: int) -> SearchPlayer:

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 # The replay window is the newest third of all positions, and at least this many batches.
 LEAST_WINDOW_BATCHES = 64
 # Most of a table network's targets are its own searches' values, and old ones would hold it back.
-TABLE_WINDOW = 12, 1 / 24
+TABLE_WINDOW = 12, 1 / 12
 FIXED_BATCH_SIZE = 256  # the channel's, where it is not to be found by timing
 # Workers hear of the throttle, and deliver, only now and then.
 WORKERS_SLACK_FACTOR = 10

@@ -7,7 +7,7 @@ from pypolygames import _core
 from pypolygames.checkpoint.format import Checkpoint, read_checkpoint
 from pypolygames.errors import UserError
 from pypolygames.inference.backend import EvaluatorBackend
-from pypolygames.models.weights import weights_blob
+from pypolygames.models.arrays import weights_blob
 from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
 from pypolygames.training.recipe.stages import Source

@@ -142,6 +142,7 @@ class SelfPlay:
         }
         if backend.spec.game.hides_information:
             own = {"exploration": self.exploration, "board_width": own["board_width"]}
+        own["stage"] = self.actors.number
         if not assembler.is_warm():
             in_play = assembler.stats().positions - (assembler.buffer_num_add() - self._restored)
             own["warmup_positions"] = assembler.buffer_size() + max(0, in_play)

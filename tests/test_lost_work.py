@@ -1,5 +1,6 @@
 """No resume, and no flag, costs a run its best network or any of its data."""
 
+import collections
 import errno
 import fcntl
 import hashlib
@@ -23,11 +24,12 @@ from pypolygames.checkpoint.locking import claim_folder
 from pypolygames.notation.files import GameFile, as_game
 from pypolygames.training import run as training
 from pypolygames.training import speed
+from pypolygames.training.learner.learner import Learner
 from pypolygames.training.saving import rating
 from tests.helpers import ROOT, TINY, latest, process, torchrun, user_game, wait_until
 
 TRAIN = ["train", "--checkpoint_dir=run", *TINY, "--eval_share=0", "--deterministic"]
-RUIN = ["--num_epoch=1", "--epoch_len=20", "--lr=0.5", "--warmup_steps=0", "--num_rollouts=1"]
+RUIN = ["--num_epoch=1", "--epoch_len=20", "--num_rollouts=1"]
 
 
 @pytest.fixture
@@ -35,12 +37,28 @@ def unhurried(monkeypatch):
     monkeypatch.setattr(rating, "MOST_LAST_SECONDS", (600, 600))
 
 
+@pytest.fixture
+def ruinous(monkeypatch):
+    """The 20th step turns the heads round. A high learning rate might diverge, and be undone."""
+    plain, steps = Learner.step, collections.Counter()
+
+    def step(learner, batch, _, annealing):
+        steps[learner] += 1
+        for head in (learner.module.policy, learner.module.value) * (steps[learner] == 20):
+            head.weight.data.neg_()
+        return plain(learner, batch, 0.0, annealing)
+
+    monkeypatch.setattr(Learner, "step", step)
+
+
 def digest(source):
     return load_checkpoint(source).weights_digest()
 
 
 @pytest.mark.parametrize("pauses", [False, True])
-def test_a_ruined_network_replaces_neither_the_best_nor_the_folders_player(cli, unhurried, pauses):
+def test_a_ruined_network_replaces_neither_the_best_nor_the_folders_player(
+    cli, unhurried, ruinous, pauses
+):
     start = ["train", "--checkpoint_dir=run", "--init_checkpoint=pretrained:Hex9", "--devices=cpu"]
     if pauses:
         cli(*start, "--num_epoch=0")
@@ -53,26 +71,22 @@ def test_a_ruined_network_replaces_neither_the_best_nor_the_folders_player(cli, 
     assert "resuming from epoch 1" in cli.err and digest("run") == digest("run/checkpoint_2.pt.gz")
 
 
-def test_a_last_match_with_no_game_promotes_nothing(cli, monkeypatch, trained):
+def test_a_last_match_with_no_game_promotes_nothing(cli, monkeypatch, ruinous, trained):
     monkeypatch.setattr(rating, "MOST_LAST_SECONDS", (0, 0))
     shutil.copytree(trained, "run")
     cli("train", "--checkpoint_dir=run", "--eval_share=0.0001", *RUIN)
     assert digest("run/best.pt.gz") == digest(trained)
 
 
-def test_a_run_that_is_stopped_just_after_growing_leaves_its_best(cli, monkeypatch, unhurried):
+def test_a_run_that_is_stopped_just_after_growing_leaves_its_best(
+    cli, monkeypatch, unhurried, ruinous
+):
     def stop_after_growth(run):
         def has_grown():
             run.signals.received = signal.SIGINT if run.state.step >= 30 else None
             return run.signals.received
 
-        def step(batch, lr, annealing):
-            if run.state.step == 20:  # a high learning rate might diverge, and so be undone
-                for head in run.learner.module.policy, run.learner.module.value:
-                    head.weight.data.neg_()
-            return plain(batch, 0.0, annealing)
-
-        plain, run.learner.step, run.controller._stop_if = run.learner.step, step, [has_grown]
+        run.controller._stop_if = [has_grown]
         go_on(run)
 
     go_on = training.go_through_stages

@@ -73,6 +73,7 @@ def test_the_intervals_hold_the_truth_even_where_mcts_is_outclassed(gain):
         ({}, "climbing", "self_play"),
         ({"time_waiting": 0.1}, "climbing", "learner"),
         ({"elo_at": lambda _: 200}, "level", "capacity"),
+        ({"elo_at": lambda _: 200, "exploration": 0.1}, "unknown", "self_play"),
         ({"elo_at": lambda t: -climbing(t)}, "falling", "self_play"),
         ({"settings": {"lr": 0.00001}}, "climbing", "learning_rate"),
         ({"rules_share": 0.8}, "climbing", "rules"),

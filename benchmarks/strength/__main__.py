@@ -10,6 +10,7 @@ delete its folder; to score it again, its scores.json.
 import argparse
 import contextlib
 import dataclasses
+import gzip
 import json
 import re
 import shutil
@@ -117,7 +118,11 @@ def print_progress(row: Row, path: Path) -> None:
 def ship(row: Row, folder: Path) -> None:
     """`convert` leaves out the optimiser's state."""
     run("convert", "--checkpoint", folder, "--out", name := f"{row.game}.pt.gz")
-    shutil.move(name, PRETRAINED_FOLDER / name)
+    packed = gzip.compress(
+        gzip.decompress(Path(name).read_bytes()), mtime=0
+    )  # as tightly as it can
+    (PRETRAINED_FOLDER / name).write_bytes(packed)
+    Path(name).unlink()
 
 
 if __name__ == "__main__":

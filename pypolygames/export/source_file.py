@@ -135,7 +135,7 @@ def export_source(player: NetworkPlayer) -> bytes:
     )
     code = code.replace('[[gnu::visibility("default")]] ', "")  # of the rules' own entry
     # C reads a digit separator as a quote, even where it skips.
-    code = re.sub(r"\b[0-9]\w*(?:'\w+)+", lambda found: found[0].replace("'", ""), code)
+    code = re.sub(r"(?<=[0-9])'(?=[0-9]{3})", "", code)
     content = _content(player, rules)
     guard = f"BOT_{hashlib.sha256(content.encode()).hexdigest()[:12]}"
     game = re.sub(r"[^\w =().,-]", "", describe_game(spec.game), flags=re.ASCII)

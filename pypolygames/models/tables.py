@@ -174,4 +174,5 @@ class _Losses(torch.autograd.Function):
 def rounded(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """To the integers that it plays with, which packs into far less."""
     units = {"value.rows": _core.LANE_UNIT, "moves.rows": _core.LOGIT_UNIT}
-    return {**weights, **{n: (weights[n] * unit).round() / unit + 0.0 for n, unit in units.items()}}
+    whole = {name: (weights[name] * unit).round() / unit + 0.0 for name, unit in units.items()}
+    return {**weights, **{n: t.half() if (t.half() == t).all() else t for n, t in whole.items()}}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pypolygames.evaluation.tally import to_score
 from pypolygames.output import clock
+from pypolygames.params.model import TABLE_MODEL
 from pypolygames.params.train import USUAL_LRS
 from pypolygames.reports.history import History
 
@@ -58,8 +59,9 @@ def _strength(run: History) -> str:
     baseline, lead = run.lead
     score, low, high = map(to_score, dataclasses.astuple(lead))
     words = next(words for least, words in _WORDS if score >= least)
+    search = "a short" if run.recent("exploration") is None else "no"
     return (
-        f"After {clock(run.curve[-1].seconds)}, and with a short search, it is {words} pure MCTS "
+        f"After {clock(run.curve[-1].seconds)}, and with {search} search, it is {words} pure MCTS "
         f"with {baseline.simulations:,} simulations: it scores {score:.0%} (95% interval {low:.0%} "
         f"to {high:.0%}), a lead of {lead.value:+.0f} Elo."
     )
@@ -87,6 +89,9 @@ def _trend(run: History) -> Finding:
         return Finding("climbing", f"It is still improving, so more time would help: {figure}.")
     if gain.high < -WORTHWHILE_GAIN:
         return Finding("falling", f"It is getting weaker: {figure}. Try a lower --lr.")
+    if gain.high < MOST_HIDDEN_GAIN and run.recent("exploration") is not None:
+        advice = "But sound mixed strategies score about evenly: `eval --exploitability` says more"
+        return Finding("unknown", f"Its matches show no more gain: {figure}. {advice}.")
     if gain.high < MOST_HIDDEN_GAIN:
         return Finding(
             "level", f"It has levelled off, so more time alone will do little: {figure}."
@@ -126,10 +131,12 @@ def _limits(run: History, trend: str) -> Iterator[Finding]:
             "that it trains on. Try a lower --sample_ratio, or a larger --replay_capacity.",
         )
     if trend == "level":
+        has_tables = run.settings.get("model_name") == TABLE_MODEL
         yield Finding(
             "capacity",
             "Either it plays about as well as this game allows, or its network is full: a new run "
-            "with more --blocks and --channels would show which.",
+            f"with {'--method mcts' if has_tables else 'more --blocks and --channels'} "
+            "would show which.",
         )
     if (waits := run.recent("time_waiting") or 0) < LEAST_WAIT:
         yield Finding(

@@ -13,6 +13,10 @@ from pypolygames.reports.findings import findings_of
 from pypolygames.reports.history import History
 
 _MARK = "<!-- pypolygames report -->"
+_LEGEND = """<h2>Curves</h2><p>Elo is above pure MCTS with 32 simulations, and its bars are 95%
+intervals of the difference from the last point. Each dotted line begins a stage. Runs are rated at
+equal simulations, not equal time: <code>pypolygames tournament</code> compares them directly.</p>
+"""
 _STYLE = """
 ul { margin: .25rem 0; padding-left: 1.2rem; }
 h3 { margin: 1rem 0 0; font-size: 1rem; }
@@ -27,10 +31,7 @@ def write_page(path: Path, runs: Sequence[History]) -> None:
         title,
         _MARK,
         *(_account(run, is_named=len(runs) > 1) for run in runs),
-        "<h2>Curves</h2><p>Elo is above pure MCTS with 32 simulations, and its bars are 95% "
-        "intervals of the difference from the last point. Each dotted line begins a stage. Runs "
-        "are rated at equal simulations, not equal time: <code>pypolygames tournament</code> compares them "
-        "directly.</p>" * bool(figures),
+        _LEGEND * bool(figures),
         f'<div class="figures">{figures}</div>',
         style=_STYLE,
     )

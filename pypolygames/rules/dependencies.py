@@ -53,8 +53,10 @@ def neighbours_used(path: Path) -> list[Path]:
     """
     folder, found = path.parent, [path]
     for script in (own for own in found if own.suffix == ".py"):  # the list grows meanwhile
-        source = script.read_bytes()
-        nodes = ast.walk(ast.parse(source))
+        try:
+            nodes = ast.walk(ast.parse(source := script.read_bytes()))
+        except (SyntaxError, ValueError):  # it was only named, and never ran
+            continue
         texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
         named = [script.parent / own for own in texts if os.path.isfile(script.parent / own)]  # noqa: PTH113
         for name in _imports(source) - {*sys.stdlib_module_names, "pypolygames"}:

@@ -20,6 +20,12 @@ bool reaches(Bound bound, int score, int mark) {
   return bound != (score >= mark ? Bound::kAtMost : Bound::kAtLeast);
 }
 
+// By what an earlier search has found.
+int refined(int guess, const std::optional<TranspositionTable::Entry>& known) {
+  const bool holds = known && known->depth >= 0 && !is_proven(known->score);
+  return holds && reaches(known->bound, known->score, guess) ? known->score : guess;
+}
+
 int final_score(float result, int ply) {
   if (result == 0) return 0;
   return std::abs(result) < 1 ? score_of(result) : (result > 0 ? 1 : -1) * (kWin - ply);
@@ -168,9 +174,7 @@ int Negamax::search(int ply, int depth, Window window) {
   const uint64_t repetitions = repetitions_;
   const bool is_forced = generate_moves(ply);
   int first = known && known->move < frame.choices ? known->move : -1;
-  const bool knows_better = known && known->depth >= 0 && !is_proven(known->score) &&
-                            reaches(known->bound, known->score, frame.guess);
-  const int hope = knows_better ? known->score : frame.guess;
+  const int hope = refined(frame.guess, known);
   // So good a position needs no search.
   if (prunes_ && !is_forced && !window.is_open() && !is_proven(window.beta) &&
       hope - kStandMargin * depth >= window.beta) {

@@ -205,9 +205,8 @@ class CheckpointRater:
     def _rate(self, checkpoint: Checkpoint) -> None:
         before, best = self.rating, self._best
         has_baseline = not (before.outclasses_mcts and best and best.strength.get("is_rated", True))
-        allowance = self._spare_credit() / (
-            4 if has_baseline else 2
-        )  # the most matches there may be
+        most_matches = 4 if has_baseline else 2
+        allowance = self._spare_credit() / most_matches
         with self._loaded(checkpoint, SIMULATIONS) as network:
             matches, improved, against_baseline = [], True, ScoreTally()
             if has_baseline:

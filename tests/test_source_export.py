@@ -107,6 +107,7 @@ def test_no_name_clashes_with_one_of_any_family(cli):
         cli("train", "--game", game, *TINY, "--num_epoch=0", f"--checkpoint_dir={number}")
         cli("export", f"--checkpoint={number}", "--out=bot.cc")
         subprocess.run(["c++", "-std=c++20", *STRICT, "-fsyntax-only", "bot.cc"], check=True)
+        subprocess.run(["cc", *STRICT, "-fsyntax-only", "-x", "c", "bot.cc"], check=True)
 
 
 def test_what_cannot_run_there_is_refused(cli):

@@ -55,6 +55,7 @@ _PRELUDE = """
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wrestrict"  // GCC 12 sees overlaps in std::string
 #pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // compiled rules pass on empty arrays
 #endif
 #pragma GCC diagnostic ignored "-Wunused-function"  // the player needs only some
 #pragma GCC diagnostic ignored "-Wunused-const-variable"
@@ -135,7 +136,7 @@ def export_source(player: NetworkPlayer) -> bytes:
     )
     code = code.replace('[[gnu::visibility("default")]] ', "")  # of the rules' own entry
     # C reads a digit separator as a quote, even where it skips.
-    code = re.sub(r"(?<=[0-9])'(?=[0-9]{3})", "", code)
+    code = re.sub(r"(?<=[0-9])'(?=[0-9]{2})", "", code)
     content = _content(player, rules)
     guard = f"BOT_{hashlib.sha256(content.encode()).hexdigest()[:12]}"
     game = re.sub(r"[^\w =().,-]", "", describe_game(spec.game), flags=re.ASCII)

@@ -87,7 +87,9 @@ def test_runs_are_told_apart(cli, run, trend, limit):
     assert all(own[:20] in Path("run/report.html").read_text() for own in found["sentences"])
 
 
-def test_a_short_run_ends_with_its_strength_and_a_page(cli):
+def test_a_short_run_ends_with_its_strength_and_a_page(cli, monkeypatch):
+    monkeypatch.setattr(rating, "MOST_LAST_SECONDS", (600, 600))
+    monkeypatch.setattr(rating, "FIRST_RATING_SECONDS", 600)
     Path("run").mkdir()
     Path("run/report.html").write_text("mine")
     cli("train", "--game", user_game("nim"), *TINY, "--num_epoch=2", "--checkpoint_dir=run")

@@ -89,7 +89,8 @@ def test_the_server_plays(blocked):
 @pytest.mark.parametrize(
     ("command", "greeting", "answer"), [("gtp", "name", "= pypolygames"), ("uci", "uci", "id name")]
 )
-def test_an_engine_greets_before_it_calibrates(command, greeting, answer):
+def test_an_engine_greets_before_it_calibrates(monkeypatch, tmp_path, command, greeting, answer):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))  # with no levels in it
     stirred("Chess" if command == "uci" else "Hex7", "net.pt.gz", blocks=1, channels=8)
     line = command_line(command, "--checkpoint=net.pt.gz", "--level=3")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}

@@ -134,7 +134,7 @@ def test_a_terminal_has_bars_and_a_curve(cli, capsys, monkeypatch):
         monkeypatch.setenv(name, value)
     cli("train", "--game=TicTacToe", *TINY, "--num_epoch=2", "--eval_share=0")
     assert re.search(r"stage +TicTacToe.*\ntraining +\S+ +50% +\d:\d\d left", plain(cli.err))
-    display = TerminalDisplay(dict, dict, lambda: Outlook("", None, 4000), [0, 400])
+    display = TerminalDisplay(dict, dict, lambda: Outlook("", None, 4000), lambda: [0, 400])
     display.end_epoch({"warmup_positions": 1000, "elo": 700}, last=False)
     display.close()
     screen = plain(capsys.readouterr().err)

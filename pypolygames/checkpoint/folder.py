@@ -108,14 +108,13 @@ class RunFolder:
 
     def rewind(self, epoch: int) -> None:
         """Makes `epoch` the newest. All that is kept of later ones is set aside."""
-        later, kept = (
-            [self.checkpoint(e) for e in self.epochs() if e > epoch],
-            dict[Path, list[bytes]](),
-        )
+        later = [self.checkpoint(e) for e in self.epochs() if e > epoch]
+        kept = {}
         for path in self.metrics, self.matches:
             lines = _lines(path)
             own = [t for t in lines if (row := self._row(t, path)) and row["epoch"] <= epoch]
-            kept |= {path: own} if own != lines else {}
+            if own != lines:
+                kept[path] = own
         if not (later or kept):
             return
         aside = self.set_aside(later)

@@ -6,7 +6,7 @@ import io
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -41,10 +41,13 @@ def own_files(spec: ModelSpec) -> dict[str, Path]:
 
 
 def player_bytes(
-    checkpoint: Checkpoint, levels: Sequence[Mapping[str, float]], card: Mapping[str, str]
+    checkpoint: Checkpoint,
+    levels: Sequence[Mapping[str, float]],
+    card: Mapping[str, str],
+    files: Mapping[str, Path],
 ) -> bytes:
     # As text, which a pickle holds without naming a function.
-    code = {n: read_source(own).decode("latin-1") for n, own in own_files(checkpoint.spec).items()}
+    code = {n: read_source(own).decode("latin-1") for n, own in files.items()}
     content = serialized(
         checkpoint,
         format=PLAYER_FORMAT,
@@ -67,8 +70,15 @@ def read_card(path: Path) -> dict[str, str]:
         card = {str(name): str(text) for name, text in content["card"].items()}
     except (LookupError, AttributeError):
         raise DamagedCheckpointError(f"{path} is damaged: bad or missing field (card)") from None
-    files = ", ".join(name.partition("/")[2] for name in _code_in(content, path))
-    return card | {"code": files or "none"}
+    return with_code(card, _code_in(content, path))
+
+
+def with_code(card: dict[str, str], files: Iterable[str]) -> dict[str, str]:
+    return card | {"code": ", ".join(name.partition("/")[2] for name in files) or "none"}
+
+
+def card_lines(card: Mapping[str, str]) -> list[str]:
+    return [f"{name:10} {text}" for name, text in card.items()]
 
 
 def carried_code(path: Path) -> dict[str, str]:

@@ -28,7 +28,7 @@ class Settings(OwnModelSettings, GameSettings):
 def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.files import atomic_write, output_file
     from pypolygames.checkpoint.folder import load_for_game
-    from pypolygames.checkpoint.player_file import own_files
+    from pypolygames.checkpoint.player_file import card_lines
     from pypolygames.players import NetworkPlayer
 
     settings = Settings(**invocation.values)
@@ -40,8 +40,7 @@ def run(invocation: Invocation) -> None:
         from pypolygames.export.player import export_player
 
         data, card = export_player(player)
-        card["code"] = ", ".join(n.partition("/")[2] for n in own_files(checkpoint.spec)) or "none"
-        remark = f", of {len(data) / 1e3:,.0f} kB." + "".join(f"\n  {n:10} {card[n]}" for n in card)
+        remark = "\n  ".join([f", of {len(data) / 1e3:,.0f} kB.", *card_lines(card)])
     elif kind in ("page", "module", "source"):
         from pypolygames.export import source_file, web
 

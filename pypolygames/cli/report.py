@@ -28,7 +28,7 @@ class Settings:
 def run(invocation: Invocation) -> None:
     from pypolygames.checkpoint.files import output_file
     from pypolygames.checkpoint.folder import RunFolder
-    from pypolygames.checkpoint.player_file import read_card
+    from pypolygames.checkpoint.player_file import card_lines, read_card
     from pypolygames.checkpoint.sources import locate
     from pypolygames.reports import run_page
     from pypolygames.reports.findings import summary_of
@@ -39,7 +39,7 @@ def run(invocation: Invocation) -> None:
     first = folders[settings.runs[0]]
     if len(folders) == 1 and first.path.is_file():
         card = read_card(first.path)
-        invocation.report(card, "\n".join(f"{name:10} {text}" for name, text in card.items()))
+        invocation.report(card, "\n".join(card_lines(card)))
         return
     for name, folder in folders.items():
         if not folder.metrics.is_file():

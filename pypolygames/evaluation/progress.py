@@ -128,10 +128,8 @@ def _fit(
 ) -> dict[Hashable, Estimate]:
     """A player's Elo is the sum of its terms, each a factor of an unknown; 0 if it has none."""
     unknowns = list({name for own in terms.values() for name in own})
-    columns, signs = (
-        {name: i for i, name in enumerate(unknowns)},
-        np.zeros((len(matches), len(unknowns))),
-    )
+    columns = {name: i for i, name in enumerate(unknowns)}
+    signs = np.zeros((len(matches), len(unknowns)))
     for row, match in zip(signs, matches, strict=True):
         for player, sign in (match.network, 1), (match.opponent, -1):
             for name, factor in terms.get(player, {}).items():

@@ -6,7 +6,7 @@ import importlib.metadata
 import logging
 import time
 
-from pypolygames.checkpoint.player_file import own_files, player_bytes
+from pypolygames.checkpoint.player_file import own_files, player_bytes, with_code
 from pypolygames.evaluation.levels import levels_of
 from pypolygames.evaluation.match import MatchRunner
 from pypolygames.evaluation.tally import ScoreTally
@@ -28,7 +28,7 @@ _MOST_SECONDS = 20
 def export_player(player: NetworkPlayer) -> tuple[bytes, dict[str, str]]:
     """The file, and its card."""
     checkpoint = player.checkpoint
-    own_files(spec := checkpoint.spec)  # for its refusals, before any match
+    files = own_files(spec := checkpoint.spec)  # it may refuse, so it comes before any match
     levels = [
         {"simulations": own.simulations, "temperature": float(own.temperature)}
         for own in levels_of(player)
@@ -41,7 +41,7 @@ def export_player(player: NetworkPlayer) -> tuple[bytes, dict[str, str]]:
     card["exported"] = f"by pypolygames {importlib.metadata.version('pypolygames')}"
     if spec.family.has_tables:
         checkpoint = dataclasses.replace(checkpoint, weights=rounded(checkpoint.weights))
-    return player_bytes(checkpoint, levels, card), card
+    return player_bytes(checkpoint, levels, card, files), with_code(card, files)
 
 
 def _training(player: NetworkPlayer) -> str:

@@ -56,17 +56,17 @@ class TerminalDisplay:
         read: Callable[[], Metrics],
         workers: Callable[[], Metrics],
         outlook: Callable[[], Outlook],
-        ratings: Sequence[float],
+        ratings: Callable[[], Sequence[float]],
     ) -> None:
         """The first two give the figures of the epoch so far, and each worker's positions a second.
 
-        `ratings` are those of earlier starts.
+        `ratings` gives those of earlier starts, which only a terminal shows.
         """
         self._read, self._workers, self._outlook = read, workers, outlook
-        self._ratings = list(ratings)
         console = Console(stderr=True)
         interactive = console.is_terminal and log.isEnabledFor(logging.INFO)
         self._live = Live(console=console, auto_refresh=False) if interactive else None
+        self._ratings = list(ratings()) if interactive else []
         self._shown = time.monotonic()
         self._first_line = True
         self._unshown = ""  # the latest epoch's line, if the screen has not had it

@@ -54,8 +54,9 @@ class MetricsTracker:
         if self._ranks.is_rank_zero:
             wandb = config.as_flags(state.spec) if config.settings.wandb else None
             writer = MetricsWriter(config.folder, state.step, wandb)
-            ratings = [own.elo.value for own in History.read(config.folder, "").curve]
-            display = TerminalDisplay(self._epoch_so_far, self._all_speeds, self._outlook, ratings)
+            display = TerminalDisplay(
+                self._epoch_so_far, self._all_speeds, self._outlook, self._earlier_ratings
+            )
             self._outputs = writer, display
         self._gather()
         self._begin_epoch(self._all_totals())
@@ -115,6 +116,9 @@ class MetricsTracker:
 
     def _all_speeds(self) -> Metrics:
         return self._worker_speeds() | self._other_speeds
+
+    def _earlier_ratings(self) -> list[float]:
+        return [own.elo.value for own in History.read(self._config.folder, "").curve]
 
     def _outlook(self) -> Outlook:
         recipe, settings = self._config.recipe, self._config.settings

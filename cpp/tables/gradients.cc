@@ -17,7 +17,7 @@ void Gradients::add(const Sample& sample, float weight, const Parameters<const f
   inputs_.bits.clear();
   inputs_.levels.clear();
   hashes_.clear();
-  hashes_.show(planes_, inputs_);
+  inputs_ = hashes_.show(planes_, std::move(inputs_));
   losses.value += weight * add_value(sample, weight, parameters, sums);
   if (sample.logits.size() > terms_) {
     losses.policy += weight * add_policy(sample, weight, parameters, sums);

@@ -20,6 +20,13 @@ std::vector<uint32_t> whole_numbers(const network::Weights& weights, const std::
   return numbers;
 }
 
+std::vector<Hash> hashes(const network::Weights& weights, const std::string& name,
+                         std::initializer_list<int> shape) {
+  std::vector<Hash> numbers = whole_numbers(weights, name, shape);
+  for (Hash& number : numbers) number <<= 32 - kHashBits;
+  return numbers;
+}
+
 int index_bits(const network::Weights& weights, const std::string& name,
                std::initializer_list<int> shape) {
   const auto rows = static_cast<uint32_t>(tensor_of(weights, name, shape).shape[0]);
@@ -42,8 +49,8 @@ Layout::Layout(const network::Weights& weights, const EncoderInfo& encoder)
       row_bits(index_bits(weights, "value.rows", {-1, kRowLanes})),
       move_bits(index_bits(weights, "moves.rows", {-1})),
       scales(tensor_of(weights, "layout.scales", {planes.channels()}).values),
-      code_keys(whole_numbers(weights, "layout.code_keys", {planes.channels()})),
-      piece_keys(whole_numbers(weights, "layout.piece_keys", {planes.channels()})),
+      code_keys(hashes(weights, "layout.code_keys", {planes.channels()})),
+      piece_keys(hashes(weights, "layout.piece_keys", {planes.channels()})),
       ray_length(tensor_of(weights, "layout.move_rays", {encoder.logits(), -1}).shape[1]),
       move_rays(whole_numbers(weights, "layout.move_rays", {-1, -1}, planes.cells())) {
   if (ray_length < 2) refuse("layout.move_rays");
@@ -55,15 +62,19 @@ Layout::Layout(const network::Weights& weights, const EncoderInfo& encoder)
   if (weights.contains("layout.anchors")) {
     anchors = whole_numbers(weights, "layout.anchors", {-1}, planes.bit_planes);
     const int count = static_cast<int>(anchors.size());
-    surroundings = whole_numbers(weights, "layout.surroundings", {count, planes.cells(), -1},
-                                 first_anchored());
-    anchor_keys = whole_numbers(weights, "layout.anchor_keys", {count, planes.cells()});
-    anchored = surroundings.size() / planes.cells();
+    anchor_keys = hashes(weights, "layout.anchor_keys", {count, planes.cells()});
+    const int each =
+        tensor_of(weights, "layout.surroundings", {count, planes.cells(), -1}).shape[2];
+    const auto places = whole_numbers(weights, "layout.surroundings", {-1, -1, -1}, first_tuple());
+    const auto keys = hashes(weights, "layout.way_keys", {count, planes.cells(), each});
+    for (size_t i = 0; i < places.size(); ++i) surroundings.push_back({places[i], keys[i]});
+    reach = each;
   }
-  move_salts = whole_numbers(weights, "layout.move_salts",
-                             {encoder.logits(), static_cast<int>(move_rows())});
-  first_hashes.resize(first_tuple());
-  const std::vector<Hash> salts = whole_numbers(weights, "layout.tuple_salts", {-1});
+  move_salts =
+      hashes(weights, "layout.move_salts", {encoder.logits(), static_cast<int>(move_rows())});
+  const size_t first_sum = first_tuple() + anchors.size() * reach;
+  first_hashes.resize(first_sum);
+  const std::vector<Hash> salts = hashes(weights, "layout.tuple_salts", {-1});
   first_hashes.insert(first_hashes.end(), salts.begin(), salts.end());
 
   const int tuples = static_cast<int>(salts.size());
@@ -73,7 +84,7 @@ Layout::Layout(const network::Weights& weights, const EncoderInfo& encoder)
   std::vector<std::vector<Term>> by_place(first_tuple());
   for (size_t i = 0; i < places.size(); ++i) {
     if (factors[i] == 0) continue;
-    by_place[places[i]].push_back({static_cast<uint32_t>(first_tuple() + i / members), factors[i]});
+    by_place[places[i]].push_back({static_cast<uint32_t>(first_sum + i / members), factors[i]});
   }
   first_readers = {0};
   for (const std::vector<Term>& own : by_place) {

@@ -18,7 +18,7 @@
 namespace polygames::tables {
 
 using network::kRowLanes;
-using Hash = uint32_t;  // of which the low kHashBits count, since weights travel as floats
+using Hash = uint32_t;  // of which the high kHashBits count, since weights travel as floats
 using Rise = Hash __attribute__((vector_size(8)));  // of a cell's code, and of its piece
 inline constexpr int kHashBits = 24;
 inline constexpr int kMostLevel = 64;
@@ -28,7 +28,7 @@ inline constexpr int kGates = kRowLanes / 2;
 inline constexpr float kGateBias = 1, kMostGate = 2, kOutputScale = 0.25f;
 
 // Of a table whose index has so many bits.
-constexpr uint32_t row_in(Hash hash, int bits) { return hash << (32 - kHashBits) >> (32 - bits); }
+constexpr uint32_t row_in(Hash hash, int bits) { return hash >> (32 - bits); }
 
 // Throws std::invalid_argument unless it is there. A length of -1 may be any.
 const network::Tensor& tensor_of(const network::Weights& weights, const std::string& name,
@@ -36,8 +36,8 @@ const network::Tensor& tensor_of(const network::Weights& weights, const std::str
 
 // An input is a plane's whole number, or level, at a cell. A position's hashes are sums over them:
 // each cell's code, from all planes; each cell's piece, from some; and each number plane. Then come
-// copies of those that lie around an anchor, such as a king, and last the tuples, which are sums
-// over any of these.
+// the tuples, which select rows. The first of those are each one hash, with the way to it from an
+// anchor, such as a king. The others are sums over several.
 struct Layout {
   Layout(const network::Weights& weights, const EncoderInfo& encoder);
 
@@ -47,8 +47,7 @@ struct Layout {
     const int board = board_planes() * planes.cells();
     return input < board ? input / planes.cells() : board_planes() + input - board;
   }
-  int first_anchored() const { return 2 * planes.cells() + planes.number_planes; }
-  int first_tuple() const { return first_anchored() + static_cast<int>(anchored); }
+  int first_tuple() const { return 2 * planes.cells() + planes.number_planes; }
   uint32_t row_of(Hash hash) const { return row_in(hash, row_bits); }
 
   size_t move_rows() const { return kMoveRows + anchors.size(); }
@@ -62,7 +61,7 @@ struct Layout {
     const Hash* const pieces = hashes + planes.cells();
     const Hash target = hashes[ray[0]];
     const uint32_t* origin = ray + 1;
-    while (pieces[*origin] << (32 - kHashBits) == 0 && origin + 1 < ray + ray_length) ++origin;
+    while (pieces[*origin] == 0 && origin + 1 < ray + ray_length) ++origin;
     const Hash mover = pieces[*origin];
     const Hash* salt = &move_salts[logit * (kMoveRows + stands.size())];
     const auto select = [&](Hash hash) { visit(row_in(hash + *salt++, move_bits)); };
@@ -81,14 +80,14 @@ struct Layout {
   std::vector<Hash> code_keys, piece_keys;
   std::vector<Rise> signed_keys;  // for each bit plane: as a bit is set, and as it is cleared
   std::vector<uint32_t> anchors;  // bit planes, of one piece each
-  // For each anchor, and each cell that it may stand on, the hashes that are copied.
-  std::vector<uint32_t> surroundings;
+  // For each anchor, and each cell that it may stand on: so many hashes, and what each is given.
+  size_t reach = 0;
+  std::vector<Term> surroundings;
   std::vector<Hash> anchor_keys;   // likewise, what it adds to the hash of its row of each move
-  size_t anchored = 0;             // the copies, of all anchors together
   std::vector<Hash> first_hashes;  // of clear planes
   // The tuples that read each of the other hashes, with its factor in them.
   std::vector<Term> readers;
-  std::vector<size_t> first_readers;  // of each hash, and then their end
+  std::vector<uint32_t> first_readers;  // of each hash, and then their end
   size_t ray_length;
   std::vector<uint32_t> move_rays;  // for each logit: its cell, and those that it may come from
   std::vector<Hash> move_salts;
@@ -100,7 +99,7 @@ class Hashes {
   explicit Hashes(const Layout& layout)
       : layout_(layout),
         words_(Planes(layout.planes).words().size()),
-        levels_(layout.planes.floats()),
+        floats_(layout.planes.floats()),
         hashes_(layout.first_hashes) {}
 
   template <class Visit>
@@ -111,19 +110,20 @@ class Hashes {
 
   void clear() {
     std::ranges::fill(words_, 0);
-    std::ranges::fill(levels_, 0);
+    std::ranges::fill(floats_, 0.0f);
     hashes_ = layout_.first_hashes;
   }
 
   // It tells `changes` of each: bit(input, is_cleared), level(input, rise) and tuple(old, new).
+  // That is passed and returned by value, so that it may stay in registers.
   template <class Changes>
-  void show(const Planes& planes, Changes& changes) {
+  Changes show(const Planes& planes, Changes changes) {
     for (int word = 0; 64 * word < layout_.planes.cells(); ++word) show_bits(planes, word, changes);
     const int cells = layout_.planes.cells(), numbers = layout_.planes.number_planes;
     const float* value = planes.floats().data();
-    int* level = levels_.data();
+    float* last = floats_.data();
     for (int i = 0, plane = layout_.board_planes(); i < numbers; ++i) {
-      if (const int rise = rise_to(*value++, plane + i, *level++)) {
+      if (const int rise = rise_to(*value++, plane + i, *last++)) {
         changes.level(plane * cells + i, rise);
         add(2 * cells + i, rise * layout_.code_keys[plane + i], changes);
       }
@@ -131,7 +131,7 @@ class Hashes {
     for (int cell = 0; cell < cells && layout_.planes.field_planes > 0; ++cell) {
       Hash code = 0, piece = 0;
       for (int plane = layout_.planes.bit_planes; plane < layout_.board_planes(); ++plane) {
-        const int rise = rise_to(*value++, plane, *level++);
+        const int rise = rise_to(*value++, plane, *last++);
         if (rise != 0) changes.level(plane * cells + cell, rise);
         code += rise * layout_.code_keys[plane];
         piece += rise * layout_.piece_keys[plane];
@@ -139,26 +139,25 @@ class Hashes {
       if (code != 0) add(cell, code, changes);
       if (piece != 0) add(cells + cell, piece, changes);
     }
-    if (!layout_.anchors.empty()) copy_anchored(planes, changes);
+    show_surroundings(planes, changes);
+    return changes;
   }
 
  private:
   template <class Changes>
-  void copy_anchored(const Planes& planes, Changes& changes) {
-    const size_t cells = layout_.planes.cells(), each = layout_.anchored / layout_.anchors.size();
-    uint32_t place = layout_.first_anchored();
-    Layout::Term* last = copies_.data();
+  void show_surroundings(const Planes& planes, Changes& changes) {
+    const size_t cells = layout_.planes.cells(), reach = layout_.reach;
+    Hash* const hashes = hashes_.data();
+    Hash* tuple = hashes + layout_.first_tuple();
     for (size_t anchor = 0; anchor < layout_.anchors.size(); ++anchor) {
       const size_t at =
           anchor * cells + planes.first_cell(static_cast<int>(layout_.anchors[anchor]));
       stands_[anchor] = layout_.anchor_keys[at];
-      for (const uint32_t source : std::span(layout_.surroundings).subspan(at * each, each)) {
-        *last = {place, hashes_[source] - hashes_[place]};
-        last += last->key != 0;
-        ++place;
+      for (const auto [place, key] : std::span(layout_.surroundings).subspan(at * reach, reach)) {
+        const Hash hash = hashes[place] + key;
+        changes.tuple(std::exchange(*tuple++, hash), hash);
       }
     }
-    for (const auto [changed, rise] : std::span(copies_.data(), last)) add(changed, rise, changes);
   }
 
   // In passes with few branches, as no processor can foresee which bits have flipped.
@@ -203,11 +202,12 @@ class Hashes {
     }
   }
 
-  int rise_to(float value, int plane, int& level) const {
-    const float limit = kMostLevel;
-    const auto now =
-        static_cast<int>(std::lrint(std::clamp(value * layout_.scales[plane], -limit, limit)));
-    return now - std::exchange(level, now);
+  int rise_to(float value, int plane, float& last) const {
+    const auto level_of = [&](float own) {
+      const float limit = kMostLevel;
+      return static_cast<int>(std::lrint(std::clamp(own * layout_.scales[plane], -limit, limit)));
+    };
+    return value == last ? 0 : level_of(value) - level_of(std::exchange(last, value));
   }
 
   template <class Changes>
@@ -222,7 +222,7 @@ class Hashes {
 
   const Layout& layout_;
   std::vector<uint64_t> words_;
-  std::vector<int> levels_;
+  std::vector<float> floats_;
   std::vector<Hash> hashes_;
   std::vector<Hash> stands_ = std::vector<Hash>(layout_.anchors.size());
   // For one word of each plane.
@@ -234,7 +234,6 @@ class Hashes {
   std::vector<Flips> flips_ = std::vector<Flips>(layout_.planes.bit_planes + 1);
   std::vector<uint32_t> bits_ = std::vector<uint32_t>(64 * flips_.size());
   Rise rises_[64]{};
-  std::vector<Layout::Term> copies_ = std::vector<Layout::Term>(layout_.anchored + 1);
 };
 
 }  // namespace polygames::tables

@@ -54,8 +54,10 @@ struct Accumulator::Changes {
     for (int i = 0; i < kRowLanes; ++i) sums[i] = static_cast<int16_t>(sums[i] + rise * row[i]);
   }
   void tuple(Hash before, Hash after) {
-    *removed++ = row_in(before, row_bits);
-    *added++ = row_in(after, row_bits);
+    *removed = row_in(before, row_bits);
+    *added = row_in(after, row_bits);
+    removed += before != after;  // with no branch, as none could be foreseen
+    added += before != after;
   }
 
   const Network& network;
@@ -73,14 +75,15 @@ Accumulator::Accumulator(std::shared_ptr<const Network> network)
   network_->kernels.shift_sums(network_->rows.data(), added_.data(), std::ssize(added_), nullptr, 0,
                                sums_);
   // A cell's hashes change once for its bits, and once for its fields.
-  removed_.resize(2 * layout.readers.size());
+  removed_.resize(2 * layout.readers.size() + layout.anchors.size() * layout.reach);
   added_.resize(removed_.size() + layout.inputs());
 }
 
 int Accumulator::score(const Planes& planes) {
-  Changes changes{
-      .network = *network_, .added = added_.data(), .removed = removed_.data(), .sums = sums_};
-  hashes_.show(planes, changes);
+  const Changes changes = hashes_.show(
+      planes,
+      Changes{
+          .network = *network_, .added = added_.data(), .removed = removed_.data(), .sums = sums_});
   return network_->kernels.shift_sums(network_->rows.data(), added_.data(),
                                       changes.added - added_.data(), removed_.data(),
                                       changes.removed - removed_.data(), sums_) /

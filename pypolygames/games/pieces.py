@@ -25,6 +25,7 @@ class Pieces:
     anchors: list[int]  # those of them that always have one piece, such as a king
     kinds: int  # of what may, with each side's counted apart, and nothing as one
     cells: frozenset[int]  # on which that changes
+    codes: int  # the kinds of cell, by all planes together
     # The share of positions with fewer pieces than the first, less that of those with more.
     attrition: float
     # For the policy planes of moves that come from some way: a step from a move's cell that way.
@@ -45,15 +46,16 @@ def pieces_of(game: _core.Game, encoder: _core.Encoder, *, at_a_glance: bool = F
     chosen = _piece_planes(levels != 0, changes, has_move)
     moved = changes[:, chosen].any(1)
     counts = levels[:, chosen].any(1).sum(1)
-    keys = np.random.default_rng(0).integers(2**40, size=len(chosen))
+    keys = np.random.default_rng(0).integers(2**40, size=board)
     totals = np.concatenate([planes[:, :board].sum(2), planes[:, board:, 0]], 1)
     return Pieces(
         scales,
         np.sqrt(np.square(totals).mean(0)),
         chosen,
         anchors=[p for p in chosen if p < encoder.bit_planes and (totals[:, p] == 1).all()],
-        kinds=len(np.unique(np.einsum("npc,p->nc", levels[:, chosen], keys))),
+        kinds=len(np.unique(np.einsum("npc,p->nc", levels[:, chosen], keys[chosen]))),
         cells=frozenset(np.flatnonzero(moved.any(0)).tolist()),
+        codes=len(np.unique(np.einsum("npc,p->nc", levels, keys))),
         attrition=_mean(np.sign(counts[0] - counts)),
         origins=_origins(
             encoder, [played[turn] for turn in turns[:, 0]], moved & before[:, chosen].any(1)

@@ -1,11 +1,12 @@
 """Designs what a new table network looks up. The design is stored with its weights.
 
 A position has a hash of each cell's code, from all its planes; of each cell's piece; and of each
-number; and copies of the codes around each anchor. A tuple of those selects a row.
+number. A tuple of those selects a row, and so does each that is near an anchor.
 Tuples that have the same keys share their rows.
 """
 
 import itertools
+import math
 import random
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
@@ -21,7 +22,7 @@ MOST_SHARED = 20_000
 MOST_PLACED = 30_000
 LEAST_LINE, MOST_LINE, MOST_RAY = 4, 8, 9
 MOST_ANCHORS = 4  # each costs a look-up for every move
-_AROUND = [own for own in itertools.product((-1, 0, 1), repeat=2) if any(own)]
+ANCHORS_REACH = 20  # cells
 _PATCHES = [(4, 4), (3, 4), (3, 3), (2, 3), (2, 2)]
 
 Cells = tuple[int, ...]
@@ -48,8 +49,10 @@ def design_layout(game: _core.Game, encoder: _core.Encoder) -> dict[str, Tensor]
     for name, members in _patterns(encoder, pieces):
         tuples.append((name, [(cells + cell, keys[name, i]) for i, cell in enumerate(members)]))
     anchors = pieces.anchors * (len(pieces.anchors) <= MOST_ANCHORS)
-    for place, (plane, (down, right)) in enumerate(itertools.product(anchors, _AROUND)):
-        tuples.append((f"around {plane} {down} {abs(right)}", [(numbers.stop + place, 1)]))
+    near = [_surroundings(cell, encoder) for cell in range(cells)]
+    first = 0 if pieces.codes * ANCHORS_REACH <= MOST_SHARED else cells  # of the codes, or pieces
+    around = [[[(first + c, keys[p, way]) for c, way in own] for own in near] for p in anchors]
+    around_of = _whole(around).view(len(anchors), cells, len(near[0]), 2)
     length = max(len(members) for _, members in tuples)
     members_of = _whole([own + [(0, 0)] * (length - len(own)) for _, own in tuples])
     logits = range(encoder.logits)
@@ -78,9 +81,8 @@ def design_layout(game: _core.Game, encoder: _core.Encoder) -> dict[str, Tensor]
         "move_salts": _whole(list(map(move_salts, logits))),
         "anchors": _whole(anchors),
         "anchor_keys": _whole([-own % 2**HASH_BITS for own in spots]).repeat(len(anchors), 1),
-        "surroundings": _whole([_around(c, encoder) for c in range(cells)]).repeat(
-            len(anchors), 1, 1
-        ),
+        "surroundings": around_of[..., 0].contiguous(),
+        "way_keys": around_of[..., 1].contiguous(),
     }
 
 
@@ -88,15 +90,11 @@ def _whole(numbers: Sequence[object]) -> Tensor:
     return torch.tensor(numbers, dtype=torch.int32)
 
 
-def _around(cell: int, encoder: _core.Encoder) -> list[int]:
-    """The cell itself stands for those that are off the board."""
-    (row, column), width = divmod(cell, encoder.width), encoder.width
-    return [
-        cell + down * width + right
-        if 0 <= row + down < encoder.height and 0 <= column + right < width
-        else cell
-        for down, right in _AROUND
-    ]
+def _surroundings(anchor: int, encoder: _core.Encoder) -> list[tuple[int, tuple[int, int]]]:
+    """The nearest cells, each with the way to it, in which left is as right."""
+    (row, column), width = divmod(anchor, encoder.width), encoder.width
+    ways = [(c // width - row, abs(c % width - column)) for c in range(width * encoder.height)]
+    return sorted(enumerate(ways), key=lambda own: math.hypot(*own[1]))[1 : 1 + ANCHORS_REACH]
 
 
 def _ray_of(logit: int, encoder: _core.Encoder, pieces: Pieces) -> list[int]:

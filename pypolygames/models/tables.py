@@ -16,9 +16,9 @@ from pypolygames.models.table_layout import HASH_BITS, design_layout
 FIRST_GATE_SPREAD = 0.05
 # How much sooner a plane's shared row learns than one cell's, over the plane's usual total.
 # The gates' must be slow, or all but one of them close for good.
-PLANE_GAINS = 3, 40
+PLANE_GAINS = 1, 8
 # Of the learning rate. A value is the sum of hundreds of rows, which all take their steps at once.
-LR_SCALE = 0.013
+LR_SCALE = 0.12
 
 
 class Layout(nn.Module):
@@ -37,7 +37,7 @@ class Layout(nn.Module):
         self.move_rays, self.move_salts = whole(encoder.logits, 2), whole(encoder.logits, 4)
         cells = encoder.width * encoder.height
         self.anchors, self.anchor_keys = whole(0), whole(0, cells)
-        self.surroundings = whole(0, cells, 0)
+        self.surroundings, self.way_keys = whole(0, cells, 0), whole(0, cells, 0)
 
     def _load_from_state_dict(
         self, state_dict: dict[str, Tensor], prefix: str, *others: Any
@@ -56,9 +56,9 @@ class Layout(nn.Module):
         hashes = torch.cat([codes, pieces, numbers * self.code_keys[count:]], 1) % self.modulus
         anchors = torch.arange(self.anchors.numel(), device=board.device)
         stands = board[:, self.anchors.long()].argmax(2)
-        around = self.surroundings[anchors, stands].flatten(1).long()
-        hashes = torch.cat([hashes, hashes.gather(1, around)], 1)
-        tuples = (hashes[:, self.tuple_places.long()] * self.tuple_keys).sum(2) + self.tuple_salts
+        around = hashes.gather(1, self.surroundings[anchors, stands].flatten(1).long())
+        sums = (hashes[:, self.tuple_places.long()] * self.tuple_keys).sum(2) + self.tuple_salts
+        tuples = torch.cat([around + self.way_keys[anchors, stands].flatten(1), sums], 1)
         rays = self.move_rays.long()
         target, origins = codes[:, rays[:, 0]], rays[:, -1].expand(codes.shape[0], -1)
         for back in range(2, rays.shape[1]):  # to the first piece on each ray
@@ -88,7 +88,7 @@ class ValueTables(nn.Module):
     def __init__(self, encoder: _core.Encoder) -> None:
         super().__init__()
         self.board_planes = encoder.bit_planes + encoder.field_planes
-        self.cells = encoder.width * encoder.height
+        self.height, self.width = encoder.height, encoder.width
         self.hashes_in_a_row = 1 << (HASH_BITS - ROW_BITS)
         self.rows = nn.Parameter(torch.zeros(1 << ROW_BITS, TABLE_LANES))
         # A plane's row is shared by its cells, and so is learnt long before their own.
@@ -100,13 +100,31 @@ class ValueTables(nn.Module):
 
     def input_rows(self) -> Tensor:
         planes = self.planes * self.gains
-        board = planes[: self.board_planes, None].expand(-1, self.cells, -1).flatten(0, 1)
-        return self.placed + torch.cat([board, planes[self.board_planes :]])
+        count, inputs = self.board_planes, self.board_planes * self.height * self.width
+        board = self.placed[:inputs].unflatten(0, (count, self.height, self.width))
+        if self.training:
+            # Only the gradient is blurred. Results are few and noisy, and near cells are alike.
+            blurred = _blurred(board)
+            board = board.detach() + (blurred - blurred.detach())
+        board = board + planes[:count, None, None]
+        return torch.cat([board.flatten(0, 2), self.placed[inputs:] + planes[count:]])
 
     def forward(self, inputs: Tensor, hashes: Tensor) -> Tensor:
         sums = inputs @ self.input_rows() + self.rows[hashes // self.hashes_in_a_row].sum(1)
         gates, passed = sums.chunk(2, 1)
         return ((gates + 1).clamp(0, 2) * passed).sum(1, keepdim=True) / 4
+
+
+def _blurred(board: Tensor, next_share: float = 0.33, mirrored_share: float = 0.7) -> Tensor:
+    """Of [planes, rows, columns, lanes]: each cell takes a share of the next, and of its image."""
+    places = torch.arange(max(board.shape[1], board.shape[2]), device=board.device)
+    shares = next_share ** (places[:, None] - places).abs()
+    down, across = (
+        shares[: board.shape[1], : board.shape[1]],
+        shares[: board.shape[2], : board.shape[2]],
+    )
+    across = across + mirrored_share * across.flip(1)
+    return (down @ (across @ board).flatten(2)).view_as(board) / (1 + mirrored_share)
 
 
 class TableNet(nn.Module):

@@ -130,9 +130,10 @@ class LearnerSettings:
     weight_decay: float | None = setting(None, "by default the optimiser's", within=(0, 10))
     eps: float | None = setting(None, "by default the optimiser's", within=(0, 1))
     scheduler: str = setting(
-        "trapezoid",
-        "how the learning rate falls towards the run's limit",
-        choices=("trapezoid", "constant", "linear", "cosine", "exponential"),
+        AUTO,
+        "how the learning rate falls towards the run's limit; by default `trapezoid`, and in "
+        "alpha-beta `root`, which also falls as the root of the steps",
+        choices=("trapezoid", "root", "constant", "linear", "cosine", "exponential"),
     )
     warmup_steps: int = setting(20, "over which the learning rate first rises", within=(0, 10**9))
     reset_optimizer_state: bool = setting(False, "resume with a new optimiser", kept=False)

@@ -24,10 +24,9 @@ POSITIONS_PER_PARAMETER = 4.0
 FALSE_RESIGNATIONS = 0.05
 ON_POLICY_BATCH, ON_POLICY_BATCHES, ON_POLICY_SYNC_PERIOD = 512, 64, 10
 ON_POLICY_LR_SHARE, ON_POLICY_WEIGHTS_AGE = 0.25, 500
-TABLE_BATCH, TABLE_REPLAY_POSITIONS, INNER_NODES = 1024, 400_000, 2.0
+TABLE_BATCH, TABLE_REPLAY_POSITIONS, INNER_NODES = 2048, 400_000, 2.0
 # About one sample's gradient, so that Adam does not take long steps for rows that are seldom read.
-TABLE_EPSILON = 6e-5
-TABLE_VALUE_LAMBDA = 0.85
+TABLE_EPSILON = 2e-5
 REPLAY_BYTES = 1 << 30
 REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
 LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
@@ -55,6 +54,7 @@ def automatic_settings(
         "saving_period": DETERMINISTIC_SAVING_PERIOD if given.get("deterministic") else None,
         "batchsize": batchsize,
         "lr": usual_learning_rate(given.get("optimizer", LearnerSettings.optimizer)),
+        "scheduler": "trapezoid",
         "sample_ratio": 3.0 if branches_widely(game) else 2.0,
         "value_lambda": value_lambda(game),
         "replay_capacity": capacity,
@@ -77,10 +77,10 @@ def _for_alpha_beta(
     is_adam = given.get("optimizer", LearnerSettings.optimizer).lower() in ("muon", "adamw", "adam")
     return {
         "batchsize": batchsize,
-        "sample_ratio": 1.5,
-        "value_lambda": TABLE_VALUE_LAMBDA,
+        "scheduler": "root",  # results are few and noisy, so ever more must be averaged
+        "sample_ratio": 2.5,
         "replay_capacity": capacity,
-        "replay_warmup": min(4 * batchsize, capacity),
+        "replay_warmup": min(2 * batchsize, capacity),
         "false_resignations": 0.0,  # it must learn to finish a game
         "inner_nodes": INNER_NODES,
         "random_plies": random_plies(game, MOST_ALPHABETA_RANDOM_PLIES),

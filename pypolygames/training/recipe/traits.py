@@ -5,7 +5,7 @@ from pypolygames.games.survey import survey_of
 from pypolygames.params.train import USUAL_VALUE_LAMBDA
 
 FIRST_SIMULATIONS = 32
-ALPHABETA_SIMULATIONS = 5  # the first, and the least
+ALPHABETA_SIMULATIONS = 3  # the first, and the least
 MOST_RANDOM_PLIES, MOST_ALPHABETA_RANDOM_PLIES = 12, 16
 MOST_SMALL_BOARD_CELLS = 121
 # In random play: the branching factor, and the length, at which deeper searches pay.

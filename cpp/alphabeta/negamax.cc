@@ -8,7 +8,7 @@ namespace {
 constexpr int kNodesPerPoll = 32;
 // Against repeating. Without it, a network that knows nothing yet may never play a game out.
 constexpr int kContempt = 16;
-constexpr int kFirstMerit = 1 << 20, kThreatMerit = 700;
+constexpr int kFirstMerit = 1 << 20;
 
 // Between the root's count of a proof's plies and a position's own.
 int moved_by(int score, int plies) {
@@ -203,22 +203,10 @@ int Negamax::search(int ply, int depth, Window window) {
   return best.score;
 }
 
-void Negamax::order_moves(int ply) {
-  Frame& frame = *frames_[ply];
-  const State& state = frame.position.state();
-  frame.moves.rank(state, encoder_, runner_);
-  for (Move& move : frame.moves.moves()) move.merit += history_.merit(move.id, frame.arrivals);
-  threats_.clear();
-  state.add_threats(threats_);
-  for (const Action threat : threats_) {
-    const Actions& actions = frame.moves.actions();
-    frame.moves.moves()[std::ranges::find(actions, threat) - actions.begin()].merit += kThreatMerit;
-  }
-}
-
 Negamax::Best Negamax::search_moves(int ply, int depth, Window window, int first, bool is_forced) {
   Frame& frame = *frames_[ply];
-  order_moves(ply);
+  frame.moves.rank(frame.position.state(), encoder_, runner_);
+  for (Move& move : frame.moves.moves()) move.merit += history_.merit(move.id, frame.arrivals);
   const int total = frame.moves.log_total();
   if (first >= 0) frame.moves.moves()[first].merit = kFirstMerit;
   const uint64_t repetitions = repetitions_;

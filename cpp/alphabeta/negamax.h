@@ -75,7 +75,6 @@ class Negamax {
   int try_move(int ply, Move move, int depth, int reduction, bool is_first, Window window);
   int search(int ply, int depth, Window window);
   Best search_moves(int ply, int depth, Window window, int first, bool is_forced);
-  void order_moves(int ply);
   void reward(int ply, int depth, int tried);
   int quiesce(int ply, int depth, Window window);
   int evaluate(Frame& frame);
@@ -90,7 +89,6 @@ class Negamax {
   std::vector<std::unique_ptr<Frame>> frames_;
   History history_;
   Corrections corrections_;
-  Actions threats_;
 
   std::function<bool()> is_over_;
   bool stopped_ = false;

@@ -13,7 +13,7 @@ namespace polygames::alphabeta {
 using tables::kLogitUnit;
 
 inline constexpr int kStandMargin = 170;  // above the window, for each ply of depth
-inline constexpr int kForcedShare = 3;
+inline constexpr int kForcedShare = 4;
 // From here on, a position for which the table has no move is searched a ply less deeply.
 inline constexpr int kLeastDepthWithNoMove = 3;
 

@@ -24,10 +24,12 @@ Player::Player(const std::shared_ptr<const Game>& game, size_t encoder_index,
   const bool has_tables = parsed.contains("layout.code_keys");
   quick_ = exact_ =
       has_tables ? std::make_shared<TableModel>(game, encoder, kernels) : make_model(encoder, true);
-  exact_->update(parsed, {});
   // A mixed strategy is to be followed as it was learnt.
-  if (has_tables || game->info().hides_information) return;
-  quick_ = std::make_shared<CachedModel>(make_model(encoder, false), kCacheBytes);
+  if (!has_tables && !game->info().hides_information) {
+    const std::shared_ptr<Model> quicker = make_model(encoder, false);
+    if (quicker) exact_->update(parsed, {});
+    quick_ = std::make_shared<CachedModel>(quicker ? quicker : exact_, kCacheBytes);
+  }
   quick_->update(parsed, {});
 }
 

@@ -20,7 +20,7 @@ std::shared_ptr<const Game> compiled_game(std::string_view constants);
 
 class Player {
  public:
-  // Of the default network: in floats if `is_exact`, and otherwise as is quickest.
+  // Of the default network: in floats if `is_exact`, and otherwise a quicker one, or null.
   using MakeModel =
       std::function<std::shared_ptr<Model>(std::shared_ptr<const Encoder>, bool is_exact)>;
 

@@ -77,8 +77,9 @@ void load_network(size_t encoder_index, int history, int random, bool geometric,
   player = std::make_unique<exported::Player>(
       current_game(), encoder_index,
       ExtraPlanes{history, random, geometric, ones, turn, turns, border}, take_texts().at(0),
-      network::kernels::baseline, [](auto encoder, bool /*is_exact*/) {
-        return std::make_shared<FloatModel>(current_game(), std::move(encoder));
+      network::kernels::baseline, [](auto encoder, bool is_exact) {
+        return is_exact ? std::make_shared<FloatModel>(current_game(), std::move(encoder))
+                        : nullptr;
       });
 }
 

@@ -17,6 +17,7 @@ from pypolygames.games.pieces import pieces_of
 from pypolygames.models import torchscript
 from pypolygames.models.arrays import weights_blob
 from pypolygames.models.choice import choose_spec
+from pypolygames.models.table_layout import design_layout
 from pypolygames.models.tables import NativeTables
 from pypolygames.training.learner.loss import losses
 from pypolygames.training.recipe.method import choose_method
@@ -76,7 +77,7 @@ def assembler_of(checkpoint):
 @pytest.fixture(scope="module")
 def kyoto(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kyoto")
-    flags = [*BRIEF, "--epoch_len=60", "--batchsize=256", "--deterministic"]
+    flags = [*BRIEF, "--epoch_len=60", "--batchsize=256", "--sample_ratio=1.5", "--deterministic"]
     assert main(["train", "--game=KyotoShogi", *flags, f"--checkpoint_dir={folder}"]) == 0
     return folder
 
@@ -127,13 +128,37 @@ def test_the_native_step_has_the_losses_and_gradients_of_torch(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["tuple_places", "move_rays", "code_keys", "anchors", "surroundings"]
+    "name", ["tuple_places", "move_rays", "code_keys", "anchors", "surroundings", "way_keys"]
 )
 def test_a_layout_that_points_astray_is_refused(name):
     checkpoint = arbitrary("Minishogi")
     checkpoint.weights[f"layout.{name}"].view(-1)[0] = 2**24
     with pytest.raises(ValueError, match=f"see layout.{name}"):
         model_of(checkpoint)
+
+
+def test_a_cells_gradient_is_shared_with_near_and_mirrored_cells_of_its_plane():
+    checkpoint = arbitrary("Chess")
+    value = checkpoint.spec.build(checkpoint.weights).value
+    rows = value.train().input_rows()
+    assert rows.equal(value.eval().input_rows())
+    (gradient,) = torch.autograd.grad(rows[64 + 8 * 3 + 1, 5], value.placed)
+    shares = gradient[64:128, 5].view(8, 8)
+    assert gradient.count_nonzero() == shares.count_nonzero()
+    assert shares[3, 1] > shares[3, 6] > shares[4, 1] > shares[4, 6] > shares[7, 4] > 0
+
+
+@pytest.mark.parametrize(("name", "codes"), [("Minishogi", 20), ("Chess", 8)])
+def test_an_anchor_reads_the_nearest_codes_or_where_those_are_many_the_pieces(name, codes):
+    game = core_game(name)
+    layout, side = design_layout(game, game.encoders[-1]), game.encoders[-1].width
+    centre = 2 * side + 2
+    square = {row * side + column for row in range(5) for column in range(5)}
+    wanted = square - {centre, 0, 4, 4 * side, 4 * side + 4}
+    places = layout["surroundings"][0, centre]
+    assert set((places % side**2).tolist()) == wanted
+    assert (places < side**2).tolist() == [True] * codes + [False] * (20 - codes)
+    assert len(layout["way_keys"][:, centre].unique()) == 2 * 12  # left is as right
 
 
 def test_a_network_keeps_the_layout_that_it_was_made_with(cli, monkeypatch):
@@ -211,6 +236,13 @@ def test_self_play_varies_its_moves_where_the_network_knows_nothing():
     assert assembler.wait_for_batch(1, 60.0)
     positions = assembler.sample_fresh(400)["planes"][..., :2]
     assert len(np.unique(positions, axis=0)) > 300
+
+
+def test_the_searches_deepen_as_a_run_goes_on(cli, monkeypatch):
+    monkeypatch.setattr("pypolygames.training.recipe.traits.ALPHABETA_SHALLOW_STEPS", 0.8)
+    flags = [own for own in BRIEF if "num_rollouts" not in own]
+    cli("train", "--game=Connect4", "--method=alphabeta", *flags, "--epoch_len=20")
+    assert read_lines("run/metrics.jsonl")[-1]["num_rollouts"] >= 15
 
 
 def test_a_seed_gives_the_same_tables_twice(cli):

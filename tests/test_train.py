@@ -201,6 +201,13 @@ def test_the_learning_rate_decays_to_the_limit_and_an_interrupted_run_goes_on():
     assert [share(1, steps) for steps in (0, 400)] == pytest.approx([0.05, 1])
 
 
+def test_alpha_betas_learning_rate_also_falls_as_the_root_of_the_steps():
+    flags = {"game": "Hex3", "method": "alphabeta", "num_epoch": 10, "epoch_len": 1000}
+    settings = prepare(flags)[0].settings
+    shares = [learning_rate_share(settings, 0, 0, steps) for steps in (500, 2000, 8000)]
+    assert shares == pytest.approx([1, 0.5, 0.25 * 0.4])
+
+
 @pytest.mark.parametrize(
     ("scheduler", "shares"), [("trapezoid", [1, 0.5, 0.1, 0.02]), ("constant", [1, 1, 1, 1])]
 )

@@ -12,17 +12,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import baselines
-from benchmarks.common import Measure, compare, print_header, run
-from pypolygames import _core
+from benchmarks.common import ROOT, Measure, compare, print_header, run
+from pypolygames import _core, load_game
 from pypolygames.checkpoint.folder import load_checkpoint
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.inference.backend import CACHE_BYTES
 from pypolygames.models.arrays import weights_blob
+from pypolygames.models.choice import default_size
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import speed
 
 SECONDS = 0.4  # for each side, in each round
 MCTS_SIMULATIONS = 1000
+FLAT_GAMES = "examples/pig.py", "examples/liars_dice.py"  # the second hides its dice
 
 
 def timed(work: speed.Work, seconds: float = SECONDS) -> Measure:
@@ -73,6 +75,16 @@ def bare_threads(checkpoint: Checkpoint, threads: int) -> float:
         return sum(pool.map(count, works)) / (time.monotonic() - start)
 
 
+def size_of(network: Checkpoint) -> str:
+    spec = network.spec
+    return f"{spec.game.name} {spec.model.blocks}x{spec.model.channels}"
+
+
+def compare_learners(network: Checkpoint) -> None:
+    ours, theirs = (timed(speed.training(network, kind), 1) for kind in ("native", "torch"))
+    compare(f"training samples, {size_of(network)}", ours, "the torch learner", theirs)
+
+
 def print_table(connect4: Checkpoint) -> None:
     hex9 = _core.load_game("Hex9")
     networks = [connect4, Checkpoint.untrained(ModelSpec.default(hex9, 6, 64), seed=0)]
@@ -81,13 +93,15 @@ def print_table(connect4: Checkpoint) -> None:
     print_header(["measure", "per second", "against", "per second", "ratio"])
     scripted = [best_of("TorchScript", speed.torchscript_evaluations(n)) for n in networks]
     for network, native, torchscript in zip(networks, natives, scripted, strict=True):
-        spec, ours = network.spec, timed(speed.evaluations(native))
-        size = f"{spec.game.name} {spec.model.blocks}x{spec.model.channels}"
-        title = f"evaluations, {size}"
+        title, ours = f"evaluations, {size_of(network)}", timed(speed.evaluations(native))
         compare(title, ours, *torchscript)
         compare(title, ours, *best_of("ONNX Runtime", baselines.onnx_evaluations(network)))
-        learners = [timed(speed.training(network, kind), 1) for kind in ("native", "torch")]
-        compare(f"training samples, {size}", learners[0], "the torch learner", learners[1])
+        compare_learners(network)
+    for name in FLAT_GAMES:
+        game = load_game(ROOT / name)._core
+        compare_learners(
+            Checkpoint.untrained(ModelSpec.default(game, **default_size(game, "cpu")), 0)
+        )
 
     for title, pushes in ("weights fixed", False), ("new weights as in training", True):
         model = speed.native_model(connect4, _core.Precision.int8)

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -253,7 +253,24 @@ def pack_weights(arrays: Mapping[str, NDArray[Any]]) -> bytes: ...
 def supported_kernels() -> list[str]: ...
 def rejected_kernels() -> list[str]: ...
 
-class Trunk:
+@type_check_only
+class _Passes:
+    @property
+    def output_shapes(self) -> list[list[int]]: ...
+    @property
+    def parameter_shapes(self) -> list[list[int]]: ...
+    def forward(
+        self,
+        planes: NDArray[np.float32],
+        parameters: Sequence[NDArray[np.float32]],
+        norms: Sequence[tuple[NDArray[np.float32], NDArray[np.float32], float, float, bool]],
+        outputs: Sequence[NDArray[np.float32]],
+    ) -> None: ...
+    def backward(
+        self, outputs: Sequence[NDArray[np.float32]], parameters: Sequence[NDArray[np.float32]]
+    ) -> None: ...
+
+class Trunk(_Passes):
     def __init__(
         self,
         batch: int,
@@ -266,19 +283,17 @@ class Trunk:
         threads: int = 1,
         kernels: str = "",
     ) -> None: ...
-    @property
-    def output_shapes(self) -> list[list[int]]: ...
-    @property
-    def parameter_shapes(self) -> list[list[int]]: ...
-    def forward(
+
+class DenseNetwork(_Passes):
+    def __init__(
         self,
-        planes: NDArray[np.float32],
-        parameters: Sequence[NDArray[np.float32]],
-        norms: Sequence[tuple[NDArray[np.float32], NDArray[np.float32], float, float]],
-        outputs: Sequence[NDArray[np.float32]],
-    ) -> None: ...
-    def backward(
-        self, outputs: Sequence[NDArray[np.float32]], parameters: Sequence[NDArray[np.float32]]
+        batch: int,
+        planes: int,
+        channels: int,
+        blocks: int,
+        heads: Sequence[int],
+        threads: int = 1,
+        kernels: str = "",
     ) -> None: ...
 
 class Muon:

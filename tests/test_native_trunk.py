@@ -11,6 +11,7 @@ from torch import nn
 
 from pypolygames import _core
 from pypolygames.models import torchscript
+from pypolygames.models.flat_view import FlatView
 from pypolygames.models.native_trunk import NativeTrunk, NativeView, supports
 from pypolygames.models.resnet import ResNet
 from pypolygames.params.model import ModelSettings
@@ -44,6 +45,10 @@ CASES = [
     (13, 8, 2, 4, 3, 3, 1),
     (8, 9, 32, 32, 1, 3, 1),
     (17, 15, 2, 5, 1, 2, 2),
+    # With no board.
+    (1, 1, 30, 32, 2, 16, 1),
+    (1, 1, 9000, 17, 3, 7, 3),
+    (1, 1, 1, 5, 0, 3, 4),
 ]
 
 
@@ -52,7 +57,8 @@ def network(height=6, width=7, planes=3, channels=8, blocks=2, seed=0):
     torch.manual_seed(seed)
     game = types.SimpleNamespace(value_outputs=3)
     sizes = {"height": height, "width": width, "channels": planes, "bit_planes": planes}
-    moves = {"policy_planes": 2 * (channels != 17), "extra_logits": 3}  # with 17, a dense policy
+    is_dense = channels == 17 or height * width == 1  # its policy
+    moves = {"policy_planes": 2 * (not is_dense), "extra_logits": 3}
     encoder = types.SimpleNamespace(**sizes, **moves, field_planes=0, feature_planes=0)
     heads = {"predict_end_state": blocks > 0, "predict_n_states": blocks // 2}
     settings = ModelSettings(blocks=blocks, channels=channels, **heads)
@@ -112,7 +118,7 @@ class Margin(torch.overrides.TorchFunctionMode):
     def __torch_function__(self, function, kinds, arguments=(), keywords=None):
         if function in (torch.relu, torch.relu_):
             self.least = min(self.least, arguments[0].detach().abs().min())
-        elif "max_pool" in function.__name__:
+        elif "max_pool" in function.__name__ and arguments[0][0, 0].numel() > 1:
             first, second = arguments[0].detach().flatten(2).topk(2).values.unbind(2)
             self.least = min(self.least, (first - second).where(first > 0, 1).min())
         return function(*arguments, **keywords or {})
@@ -137,6 +143,14 @@ def test_outputs_gradients_and_statistics_equal_torchs(case):
         twin = copy.deepcopy(module)
         view = native_view(twin, threads=threads, kernels=kernels)
         assert_same_step(step(twin, planes, view), expected)
+
+
+def test_kept_statistics_give_the_step_of_the_flat_view_and_do_not_change():
+    module, planes = network(1, 1, channels=20), boards(9, 1, 1)
+    before = copy.deepcopy(dict(module.named_buffers()))
+    found = step(module, planes, native_view(module, keeps_statistics=True))
+    assert_near(found[2], before, 0)
+    assert_same_step(found, step(module, planes, FlatView(module)))
 
 
 def test_one_view_takes_any_batch_board_layout_of_planes_and_number_of_threads():
@@ -188,7 +202,7 @@ def test_other_networks_are_left_to_torch():
     assert supports(network())
     channels_first = network().to(memory_format=torch.contiguous_format)
     moved = network().double(), network().to("meta"), channels_first
-    for other in network(1, 1), nn.Linear(2, 2), *moved:
+    for other in nn.Linear(2, 2), *moved:
         assert not supports(other)
         with pytest.raises(ValueError, match="only the default network"):
             native_view(other)
@@ -231,6 +245,25 @@ def test_bad_sizes_are_refused(change):
         _core.Trunk(**sizes | change, pooling=[])
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"batch": 1},
+        {"planes": 0},
+        {"planes": 2**30},
+        {"heads": [3]},
+        {"heads": [3, 0]},
+        {"blocks": -1},
+    ],
+    ids=str,
+)
+def test_bad_sizes_of_a_dense_network_are_refused(change):
+    sizes = {"batch": 2, "planes": 5, "channels": 6, "blocks": 1, "heads": [7, 3]}
+    _core.DenseNetwork(**sizes)
+    with pytest.raises(ValueError):
+        _core.DenseNetwork(**sizes | change)
+
+
 def test_bad_arrays_are_refused():
     def zeros(*shape):
         return np.zeros(shape, np.float32)
@@ -251,7 +284,7 @@ def test_bad_arrays_are_refused():
     trunk, muon = _core.Trunk(2, 3, 4, 5, 6, [], [7]), _core.Muon(2, 5, (1, 2, 3), 1)
     parameters = [zeros(6, 3, 3, 5), zeros(6), zeros(6), zeros(7, 6), zeros(7)]
     shared = {"outputs": [zeros(2, 12), zeros(2, 3, 4, 7)], "parameters": parameters}
-    forward = {"planes": zeros(2, 3, 4, 5), "norms": [(zeros(6), zeros(6), 0.1, 1e-5)]}
+    forward = {"planes": zeros(2, 3, 4, 5), "norms": [(zeros(6), zeros(6), 0.1, 1e-5, False)]}
     matrices = {name: [zeros(2, 5)] for name in ("weights", "gradients", "momenta")}
     with pytest.raises(RuntimeError, match="needs a forward pass"):
         trunk.backward(**shared)

@@ -2,6 +2,7 @@
 
 #include "cpp/bindings/bindings.h"
 #include "cpp/network/dispatch.h"
+#include "cpp/network/training/dense.h"
 #include "cpp/network/training/dispatch.h"
 #include "cpp/network/training/muon.h"
 #include "cpp/network/training/orbits.h"
@@ -46,10 +47,10 @@ auto each(Access access, std::vector<Array>& arrays, const std::vector<std::vect
   return pointers;
 }
 
-// A batch norm's running mean and variance, its momentum and its epsilon.
-using Norm = std::tuple<Array, Array, double, double>;
+using Norm = std::tuple<Array, Array, double, double, bool>;  // as RunningStatistics
 
-void forward(Trunk& trunk, const Array& planes, std::vector<Array> parameters,
+template <class Network>
+void forward(Network& trunk, const Array& planes, std::vector<Array> parameters,
              std::vector<Norm> norms, std::vector<Array> outputs) {
   const auto [batch, height, width, inputs, channels] = trunk.shape();
   const float* boards = input(planes, {batch, height, width, inputs});
@@ -57,24 +58,34 @@ void forward(Trunk& trunk, const Array& planes, std::vector<Array> parameters,
   const auto results = each(output, outputs, trunk.output_shapes());
   std::vector<RunningStatistics> statistics;
   statistics.reserve(norms.size());
-  for (auto& [mean, variance, momentum, epsilon] : norms) {
+  for (auto& [mean, variance, momentum, epsilon, are_used] : norms) {
     statistics.push_back(
-        {output(mean, {channels}), output(variance, {channels}), momentum, epsilon});
+        {output(mean, {channels}), output(variance, {channels}), momentum, epsilon, are_used});
   }
   const py::gil_scoped_release released;
   trunk.forward(boards, values, statistics, results);
 }
 
-void backward(Trunk& trunk, std::vector<Array> outputs, std::vector<Array> parameters) {
+template <class Network>
+void backward(Network& trunk, std::vector<Array> outputs, std::vector<Array> parameters) {
   const auto results = each(input, outputs, trunk.output_shapes());
   const auto gradients = each(output, parameters, trunk.parameter_shapes());
   const py::gil_scoped_release released;
   trunk.backward(results, gradients);
 }
 
+template <class Network>
+py::class_<Network> with_passes(py::class_<Network> bound) {
+  return bound.def_property_readonly("output_shapes", &Network::output_shapes)
+      .def_property_readonly("parameter_shapes", &Network::parameter_shapes)
+      .def("forward", &forward<Network>, "planes"_a.noconvert(), "parameters"_a.noconvert(),
+           "norms"_a.noconvert(), "outputs"_a.noconvert())
+      .def("backward", &backward<Network>, "outputs"_a.noconvert(), "parameters"_a.noconvert());
+}
+
 void muon_step(Muon& muon, std::vector<Array> weights, std::vector<Array> gradients,
                std::vector<Array> momenta, float momentum, float shrink, float size) {
-  const Trunk::Shapes shapes(weights.size(), {muon.rows(), muon.columns()});
+  const Shapes shapes(weights.size(), {muon.rows(), muon.columns()});
   const auto matrices = each(output, weights, shapes), averages = each(output, momenta, shapes);
   const auto slopes = each(input, gradients, shapes);
   const py::gil_scoped_release released;
@@ -105,10 +116,10 @@ class TableStep {
                                 const Integers& logits, const Array& policy, const Integers& ends,
                                 const Array& value, const Array& bound,
                                 std::vector<Array> parameters, std::vector<Array> gradients) {
-    const Trunk::Shapes shapes{{1 << layout_.row_bits, tables::kRowLanes},
-                               {layout_.inputs(), tables::kRowLanes},
-                               {1 << layout_.move_bits},
-                               {logits_}};
+    const Shapes shapes{{1 << layout_.row_bits, tables::kRowLanes},
+                        {layout_.inputs(), tables::kRowLanes},
+                        {1 << layout_.move_bits},
+                        {logits_}};
     const auto from = each(input, parameters, shapes);
     const auto to = each(output, gradients, shapes);
     const auto count = static_cast<int>(ends.size());
@@ -144,7 +155,7 @@ class TableStep {
 }  // namespace
 
 void bind_training(py::module_& module) {
-  py::class_<Trunk>(module, "Trunk")
+  with_passes(py::class_<Trunk>(module, "Trunk"))
       .def(py::init([](int batch, int height, int width, int planes, int channels,
                        const std::vector<bool>& pooling, const std::vector<int>& heads, int threads,
                        const std::string& kernels) {
@@ -152,12 +163,16 @@ void bind_training(py::module_& module) {
                                             heads, find_kernels(kernels), threads);
            }),
            "batch"_a, "height"_a, "width"_a, "planes"_a, "channels"_a, "pooling"_a, "heads"_a,
-           "threads"_a = 1, "kernels"_a = "")
-      .def_property_readonly("output_shapes", &Trunk::output_shapes)
-      .def_property_readonly("parameter_shapes", &Trunk::parameter_shapes)
-      .def("forward", &forward, "planes"_a.noconvert(), "parameters"_a.noconvert(),
-           "norms"_a.noconvert(), "outputs"_a.noconvert())
-      .def("backward", &backward, "outputs"_a.noconvert(), "parameters"_a.noconvert());
+           "threads"_a = 1, "kernels"_a = "");
+
+  with_passes(py::class_<DenseNetwork>(module, "DenseNetwork"))
+      .def(py::init([](int batch, int planes, int channels, int blocks,
+                       const std::vector<int>& heads, int threads, const std::string& kernels) {
+             return std::make_unique<DenseNetwork>(Shape{batch, 1, 1, planes, channels}, blocks,
+                                                   heads, find_kernels(kernels), threads);
+           }),
+           "batch"_a, "planes"_a, "channels"_a, "blocks"_a, "heads"_a, "threads"_a = 1,
+           "kernels"_a = "");
 
   py::class_<Muon>(module, "Muon")
       .def(py::init([](int rows, int columns, const std::array<float, 3>& coefficients, int rounds,

@@ -1,7 +1,8 @@
 """Trains the default network's trunk in our own kernels, as a torch operator with a gradient.
 
 The operator also takes the heads' first steps, which read every cell: the pooling, and the dense
-layers that answer for each cell. The rest stays in torch. cpp/network/training has the other side.
+layers that answer for each cell. The rest stays in torch, unless there is no board: then the
+operator is the whole network. cpp/network/training has the other side.
 """
 
 from collections.abc import Sequence
@@ -14,19 +15,20 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from pypolygames import _core
+from pypolygames.models import flat_view
 from pypolygames.models.resnet import ResNet
 
 Array = NDArray[np.float32]
 
 
 def supports(module: nn.Module) -> bool:
-    """Whether it is the default network, for a board of several cells, as `ModelSpec` builds it.
+    """Whether it is the default network, as `ModelSpec` builds it.
 
     That is on the CPU, in float32, and channels-last.
     """
     return (
         type(module) is ResNet
-        and module.stem.conv.kernel_size == (3, 3)
+        and (module.stem.conv.kernel_size == (3, 3) or flat_view.supports(module))
         and all(weight.is_cpu and weight.dtype == torch.float32 for weight in module.parameters())
         and all(_channels_last(weight).flags.c_contiguous for weight in module.parameters())
     )
@@ -45,6 +47,7 @@ class NativeView(ResNet):
         module = trunk.module
         self.dense_policy, self.extra_logits = module.dense_policy, module.extra_logits
         self.value_hidden, self.value = module.value_hidden, module.value
+        self.is_whole = trunk.is_whole
         self.foresight: Any = module.foresight
         self.trunk_parameters = nn.ParameterList(trunk.weights)  # for DDP to find
         self.trunk_weights = trunk.weights
@@ -56,7 +59,10 @@ class NativeView(ResNet):
         if not self.training:
             raise RuntimeError("the native view is for training: evaluate the network itself")
         answers = torch.ops.pypolygames.trunk(self.handle, planes, self.trunk_weights)
-        outputs = self.policy_and_value(answers[1], answers[0])
+        if self.is_whole:
+            outputs = {"policy": answers[0].flatten(1), "value": answers[1].flatten(1)}
+        else:
+            outputs = self.policy_and_value(answers[1], answers[0])
         for index, (name, head) in enumerate(self.foresight.heads.items()):
             outputs[name] = head.arrange(answers[2 + index])
         return outputs
@@ -66,21 +72,36 @@ class NativeTrunk:
     """Makes a C++ trunk to fit each batch. It works in the network's memory, which must not move.
 
     Its outputs are the pooled features [N, 2C], and then those of the policy's first layer and of
-    each auxiliary head, [N, H, W, outputs]. `kernels` is one of `_core.supported_kernels()`, and by
-    default the fastest. `threads` may be changed between steps.
+    each auxiliary head, [N, H, W, outputs]. With no board, the first two are the policy and the
+    value. `kernels` is one of `_core.supported_kernels()`, and by default the fastest. `threads`
+    may be changed between steps. If it `keeps_statistics`, batch norm uses those, as in evaluation.
     """
 
-    def __init__(self, module: nn.Module, *, threads: int = 1, kernels: str = "") -> None:
+    def __init__(
+        self,
+        module: nn.Module,
+        *,
+        threads: int = 1,
+        kernels: str = "",
+        keeps_statistics: bool = False,
+    ) -> None:
         if not (isinstance(module, ResNet) and supports(module)):
-            raise ValueError("only the default network, on a CPU and with a board, trains natively")
+            raise ValueError("only the default network, on a CPU, trains natively")
         self.module, self.threads, self._kernels = module, threads, kernels
-        self._heads: list[Any] = [module.policy, *module.foresight.heads.values()]
-        layers = nn.ModuleList([module.stem, module.blocks, *self._heads])
+        self.is_whole = flat_view.supports(module)
+        heads: list[Any] = [module.policy]
+        heads += [module.dense_policy, module.value_hidden, module.value] * self.is_whole
+        heads += module.foresight.heads.values()
+        layers = nn.ModuleList([module.stem, module.blocks, *heads])
+        hidden = (module.policy, module.value_hidden) if self.is_whole else ()
+        self._heads = [head.out_features for head in heads if head not in hidden]
         self.weights: list[Tensor] = list(layers.parameters())
         self._addresses = [weight.data_ptr() for weight in self.weights]
         self._arrays = [_channels_last(weight) for weight in self.weights]
-        self._norms = [_Norm(m) for m in layers.modules() if isinstance(m, nn.BatchNorm2d)]
-        self._made: dict[tuple[int, ...], _core.Trunk] = {}
+        self._norms = [
+            _Norm(m, keeps_statistics) for m in layers.modules() if isinstance(m, nn.BatchNorm2d)
+        ]
+        self._made: dict[tuple[int, ...], _core.Trunk | _core.DenseNetwork] = {}
         self.passes = 0
 
     def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
@@ -100,22 +121,18 @@ class NativeTrunk:
         trunk.backward([np.ascontiguousarray(output.numpy()) for output in outputs], gradients)
         return [torch.from_numpy(g.transpose(0, 3, 1, 2) if g.ndim == 4 else g) for g in gradients]
 
-    def _fitting(self, planes: Tensor) -> _core.Trunk:
+    def _fitting(self, planes: Tensor) -> _core.Trunk | _core.DenseNetwork:
         batch, _, height, width = planes.shape
         key = batch, height, width, self.threads
         if key not in self._made:
             self._made.clear()  # first, so that there are never two in memory
-            stem = self.module.stem.conv
-            self._made[key] = _core.Trunk(
-                batch,
-                height,
-                width,
-                stem.in_channels,
-                stem.out_channels,
-                pooling=[block.pool is not None for block in self.module.blocks],
-                heads=[head.out_features for head in self._heads],
-                threads=self.threads,
-                kernels=self._kernels,
+            stem, rest = self.module.stem.conv, (self._heads, self.threads, self._kernels)
+            sizes = stem.in_channels, stem.out_channels
+            pooling = [block.pool is not None for block in self.module.blocks]
+            self._made[key] = (
+                _core.DenseNetwork(batch, *sizes, len(pooling), *rest)
+                if self.is_whole
+                else _core.Trunk(batch, height, width, *sizes, pooling, *rest)
             )
         return self._made[key]
 
@@ -123,15 +140,18 @@ class NativeTrunk:
 class _Norm:
     """A batch norm's running statistics, for C++ to update as BatchNorm2d would."""
 
-    def __init__(self, layer: Any) -> None:
+    def __init__(self, layer: Any, is_kept: bool) -> None:
+        self._is_kept = is_kept
         self._layer, self._batches = layer, layer.num_batches_tracked.numpy()
         self._mean, self._variance = layer.running_mean.numpy(), layer.running_var.numpy()
 
-    def next_batch(self) -> tuple[Array, Array, float, float]:
+    def next_batch(self) -> tuple[Array, Array, float, float, bool]:
+        if self._is_kept:
+            return self._mean, self._variance, 0, self._layer.eps, True
         self._batches += 1
         momentum = self._layer.momentum
         share = 1 / int(self._batches) if momentum is None else momentum
-        return self._mean, self._variance, share, self._layer.eps
+        return self._mean, self._variance, share, self._layer.eps, False
 
 
 class _TrunkFunction(torch.autograd.Function):

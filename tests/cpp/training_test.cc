@@ -127,7 +127,7 @@ struct Trial {
     planes = random(cells * shape.planes);
     outputs = outputs_gradient = random(cells * heads);
     pooled = pooled_gradient = random(shape.batch * 2 * shape.channels);
-    statistics.resize(trunk.norm_count() * 2 * shape.channels);
+    statistics.resize((1 + 2 * pooling.size()) * 2 * shape.channels);
     for (size_t i = 0; i < statistics.size(); i += 2 * shape.channels) {
       norms.push_back({&statistics[i], &statistics[i + shape.channels], 1, kEpsilon});
     }

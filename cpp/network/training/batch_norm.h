@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cpp/network/training/context.h"
+#include "cpp/network/training/workspace.h"
 
 namespace polygames::network::training {
 
@@ -11,7 +11,7 @@ namespace polygames::network::training {
 // are taken afterwards, in double precision and in order, so the threads do not affect them.
 class BatchNorm {
  public:
-  BatchNorm(Context& context, int channels);
+  BatchNorm(Workspace& workspace, int samples, int cells, int channels);
 
   void measure(int sample, const float* input);
   void finish_forward();  // once every sample is measured
@@ -30,9 +30,10 @@ class BatchNorm {
 
  private:
   void add_up_samples();
+  void normalize(int channel, double variance);
 
-  const Context& context_;
-  int channels_;
+  const Kernels& kernels_;
+  int samples_, channels_;
   BoardSize board_;
   Parameter &weight_, &bias_;
   RunningStatistics& statistics_;

@@ -1,40 +1,14 @@
-// What the layers of one trunk share: sizes, memory, threads, and the list of their parameters.
+// What the layers of one convolutional trunk share besides: its tiling and its threads.
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
-#include <deque>
-#include <utility>
 #include <vector>
 
-#include "cpp/network/training/arena.h"
-#include "cpp/network/training/kernels.h"
 #include "cpp/network/training/thread_pool.h"
 #include "cpp/network/training/winograd.h"
+#include "cpp/network/training/workspace.h"
 
 namespace polygames::network::training {
-
-struct Shape {
-  int batch, height, width;
-  int planes;    // of the input
-  int channels;  // of the trunk
-
-  void check_channels(int64_t count) const;  // that a board may have so many
-};
-
-// The caller's arrays, which are contiguous and not padded.
-struct Parameter {
-  std::vector<int> shape;
-  const float* values = nullptr;  // during the forward pass
-  float* gradient = nullptr;      // during the backward pass
-};
-
-// Of one batch norm, during the forward pass. The arrays are the caller's.
-struct RunningStatistics {
-  float *mean = nullptr, *variance = nullptr;
-  double momentum = 0;  // the share that the batch's own take
-  double epsilon = 0;
-};
 
 // Consecutive samples.
 struct Slice {
@@ -56,7 +30,7 @@ struct Worker {
   Slice after(Slice slice) const { return {slice.end, std::min(slice.end + slice_size, end)}; }
 };
 
-class Context {
+class Context : public Workspace {
  public:
   // It uses no more threads than there are samples. Throws for sizes out of range.
   Context(const Shape& shape, const Kernels& kernels, int threads);
@@ -68,24 +42,13 @@ class Context {
   // A board for each sample.
   Rows boards(int channels) { return arena.rows(shape.batch, cells() * padded(channels)); }
 
-  Parameter& add_parameter(std::vector<int> sizes) {
-    parameters.push_back({.shape = std::move(sizes)});
-    return parameters.back();
-  }
-
   // Calls work(worker) on every thread. A sample always goes to the same one.
   template <class Work>
   void on_each_thread(const Work& work) {
     pool_.run([&](int thread) { work(workers_[thread]); });
   }
 
-  const Shape shape;
-  const Kernels& kernels;
   const Tiling tiling;
-  Arena arena;
-  // In the order in which the layers were made.
-  std::deque<Parameter> parameters;
-  std::deque<RunningStatistics> statistics;
 
  private:
   std::vector<Worker> workers_;

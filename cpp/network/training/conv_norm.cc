@@ -12,7 +12,7 @@ ConvNorm::ConvNorm(Context& context, int inputs, int outputs, Rows gradient)
       inputs_(inputs),
       outputs_(outputs),
       filters_(context.add_parameter({outputs, kTaps, kTaps, inputs})),
-      norm_(context, outputs),
+      norm_(context, context.shape.batch, context.cells(), outputs),
       by_input_(context.arena.allocate(inputs * kArea * padded(outputs))),
       by_output_(context.arena.allocate(outputs * kArea * padded(inputs))),
       filter_gradients_(context.arena.rows(context.threads(), inputs * kArea * padded(outputs))),

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
 
 #include "cpp/network/training/require.h"
 
@@ -40,20 +39,14 @@ Trunk::Trunk(const Shape& shape, const std::vector<bool>& pooling, const std::ve
   for (const int outputs : heads) {
     output_shapes_.push_back({shape.batch, shape.height, shape.width, outputs});
   }
-  for (const Parameter& parameter : context_.parameters)
-    parameter_shapes_.push_back(parameter.shape);
+  parameter_shapes_ = context_.parameter_shapes();
 }
 
 void Trunk::forward(const float* planes, std::span<const float* const> parameters,
                     std::span<const RunningStatistics> statistics,
                     std::span<float* const> outputs) {
   require(outputs.size() == output_shapes_.size(), "the wrong number of outputs");
-  require(parameters.size() == context_.parameters.size(), "the wrong number of parameters");
-  require(statistics.size() == context_.statistics.size(), "the wrong number of norms");
-  const std::scoped_lock lock(mutex_);
-  for (size_t i = 0; i < parameters.size(); ++i) context_.parameters[i].values = parameters[i];
-  std::ranges::copy(statistics, context_.statistics.begin());
-
+  const auto lock = context_.begin_forward(parameters, statistics);
   planes_.set(planes);
   for (const auto& stage : stages_) stage->forward();
   const Rows pooled{outputs[0], 2 * shape().channels};
@@ -66,17 +59,12 @@ void Trunk::forward(const float* planes, std::span<const float* const> parameter
       heads_.forward(worker, sample, board, outputs.subspan(1));
     }
   });
-  has_activations_ = true;
 }
 
 void Trunk::backward(std::span<const float* const> output_gradients,
                      std::span<float* const> gradients) {
   require(output_gradients.size() == output_shapes_.size(), "the wrong number of outputs");
-  require(gradients.size() == context_.parameters.size(), "the wrong number of gradients");
-  const std::scoped_lock lock(mutex_);
-  if (!has_activations_) throw std::logic_error("a backward pass needs a forward pass before it");
-  for (size_t i = 0; i < gradients.size(); ++i) context_.parameters[i].gradient = gradients[i];
-
+  const auto lock = context_.begin_backward(gradients);
   const ConstRows pooled{output_gradients[0], 2 * shape().channels};
   Stage& last = *stages_.back();
   context_.on_each_thread([&](Worker& worker) {

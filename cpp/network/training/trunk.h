@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -18,8 +17,6 @@ namespace polygames::network::training {
 // kernels and on the number of threads, and on nothing else. All arrays are contiguous.
 class Trunk {
  public:
-  using Shapes = std::vector<std::vector<int>>;
-
   // `pooling` says of each block whether it has a pooling bias, and `heads` how many outputs each
   // dense layer has. Throws std::invalid_argument for sizes out of range.
   Trunk(const Shape& shape, const std::vector<bool>& pooling, const std::vector<int>& heads,
@@ -31,7 +28,6 @@ class Trunk {
   // The first is [batch][2 * channels]: the trunk's means over the board, and then its maxima. Each
   // dense layer's follows, as [batch][height][width][outputs].
   const Shapes& output_shapes() const { return output_shapes_; }
-  int norm_count() const { return static_cast<int>(context_.statistics.size()); }
 
   // The planes are [batch][height][width][planes]. It updates each norm's running statistics.
   void forward(const float* planes, std::span<const float* const> parameters,
@@ -41,14 +37,12 @@ class Trunk {
   void backward(std::span<const float* const> output_gradients, std::span<float* const> gradients);
 
  private:
-  std::mutex mutex_;  // one pass at a time
   Context context_;
   Planes planes_;
   std::vector<std::unique_ptr<Stage>> stages_;
   CellLinear heads_;
   GlobalPool pool_;
   Shapes output_shapes_, parameter_shapes_;
-  bool has_activations_ = false;
 };
 
 }  // namespace polygames::network::training

@@ -70,11 +70,14 @@ class Learner:
         self._spec, self._targets = start.spec, start.spec.targets
         native = learns_natively(module, settings, device)
         self._is_packed = native and isinstance(module, TableNet)  # each batch
-        has_trunk = native and not self._is_packed
-        self._native = NativeTrunk(module, threads=self._threads) if has_trunk else None
-        decay = settings.weight_averaging
         hides = start.spec.game.hides_information
         is_flat = hides and flat_view.supports(module)
+        self._native = (
+            NativeTrunk(module, threads=self._threads, keeps_statistics=is_flat)
+            if native and not self._is_packed
+            else None
+        )
+        decay = settings.weight_averaging
         self._average = (
             WeightAverage(module, decay, self._native, keeps_statistics=is_flat) if decay else None
         )

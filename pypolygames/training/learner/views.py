@@ -19,7 +19,7 @@ def learns_natively(module: nn.Module, settings: LearnerSettings, device: torch.
     elif settings.compile:
         obstacle = "it does not go with --compile"
     elif not (isinstance(module, TableNet) or native_trunk.supports(module)):
-        obstacle = "it trains only the default network, on a board of several cells, and tables"
+        obstacle = "it trains only the default network, and tables"
     else:
         return settings.learner != "torch"
     if settings.learner == "native":
@@ -34,11 +34,11 @@ def takes_packed_batches(spec: ModelSpec, settings: LearnerSettings, device: tor
 def quickest_view(
     module: nn.Module, settings: LearnerSettings
 ) -> tuple[Any, native_trunk.NativeTrunk | None]:
-    """A scripted one, with its trunk if that is native."""
-    if settings.learner != "torch" and native_trunk.supports(module):
-        trunk = native_trunk.NativeTrunk(module)
-        return torchscript.script(native_trunk.NativeView(trunk)), trunk
+    """A scripted one for mirror descent, with its trunk if that is native."""
     is_flat = flat_view.supports(module)
+    if settings.learner != "torch" and native_trunk.supports(module):
+        trunk = native_trunk.NativeTrunk(module, keeps_statistics=is_flat)
+        return torchscript.script(native_trunk.NativeView(trunk)), trunk
     return torchscript.script(flat_view.FlatView(module) if is_flat else module), None
 
 

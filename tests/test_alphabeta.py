@@ -148,7 +148,7 @@ def test_a_cells_gradient_is_shared_with_near_and_mirrored_cells_of_its_plane():
     assert shares[3, 1] > shares[3, 6] > shares[4, 1] > shares[4, 6] > shares[7, 4] > 0
 
 
-@pytest.mark.parametrize(("name", "codes"), [("Minishogi", 20), ("Chess", 8)])
+@pytest.mark.parametrize(("name", "codes"), [("Minishogi", 20), ("Chess", 0)])
 def test_an_anchor_reads_the_nearest_codes_or_where_those_are_many_the_pieces(name, codes):
     game = core_game(name)
     layout, side = design_layout(game, game.encoders[-1]), game.encoders[-1].width
@@ -236,13 +236,6 @@ def test_self_play_varies_its_moves_where_the_network_knows_nothing():
     assert assembler.wait_for_batch(1, 60.0)
     positions = assembler.sample_fresh(400)["planes"][..., :2]
     assert len(np.unique(positions, axis=0)) > 300
-
-
-def test_the_searches_deepen_as_a_run_goes_on(cli, monkeypatch):
-    monkeypatch.setattr("pypolygames.training.recipe.traits.ALPHABETA_SHALLOW_STEPS", 0.8)
-    flags = [own for own in BRIEF if "num_rollouts" not in own]
-    cli("train", "--game=Connect4", "--method=alphabeta", *flags, "--epoch_len=20")
-    assert read_lines("run/metrics.jsonl")[-1]["num_rollouts"] >= 15
 
 
 def test_a_seed_gives_the_same_tables_twice(cli):

@@ -49,8 +49,9 @@ def design_layout(game: _core.Game, encoder: _core.Encoder) -> dict[str, Tensor]
     for name, members in _patterns(encoder, pieces):
         tuples.append((name, [(cells + cell, keys[name, i]) for i, cell in enumerate(members)]))
     anchors = pieces.anchors * (len(pieces.anchors) <= MOST_ANCHORS)
-    near = [_surroundings(cell, encoder, pieces) for cell in range(cells)]
-    around = [[[(place, keys[p, way]) for place, way in own] for own in near] for p in anchors]
+    near = [_surroundings(cell, encoder) for cell in range(cells)]
+    first = 0 if pieces.codes * ANCHORS_REACH <= MOST_SHARED else cells  # of the codes, or pieces
+    around = [[[(first + c, keys[p, way]) for c, way in own] for own in near] for p in anchors]
     around_of = _whole(around).view(len(anchors), cells, len(near[0]), 2)
     length = max(len(members) for _, members in tuples)
     members_of = _whole([own + [(0, 0)] * (length - len(own)) for _, own in tuples])
@@ -89,19 +90,11 @@ def _whole(numbers: Sequence[object]) -> Tensor:
     return torch.tensor(numbers, dtype=torch.int32)
 
 
-def _surroundings(
-    anchor: int, encoder: _core.Encoder, pieces: Pieces
-) -> list[tuple[int, Hashable]]:
-    """The hashes of the nearest cells, each with the way there, in which left is as right.
-
-    They are codes. If those are too many to learn, then beyond the next cells they are pieces.
-    """
-    width, cells = encoder.width, encoder.width * encoder.height
-    ways = [(c // width - anchor // width, abs(c % width - anchor % width)) for c in range(cells)]
-    distances = [math.hypot(*way) for way in ways]
-    nearest = sorted(range(cells), key=distances.__getitem__)[1 : 1 + ANCHORS_REACH]
-    are_few = pieces.codes * ANCHORS_REACH <= MOST_SHARED
-    return [(c if are_few or distances[c] < 2 else cells + c, ways[c]) for c in nearest]
+def _surroundings(anchor: int, encoder: _core.Encoder) -> list[tuple[int, tuple[int, int]]]:
+    """The nearest cells, each with the way to it, in which left is as right."""
+    (row, column), width = divmod(anchor, encoder.width), encoder.width
+    ways = [(c // width - row, abs(c % width - column)) for c in range(width * encoder.height)]
+    return sorted(enumerate(ways), key=lambda own: math.hypot(*own[1]))[1 : 1 + ANCHORS_REACH]
 
 
 def _ray_of(logit: int, encoder: _core.Encoder, pieces: Pieces) -> list[int]:

@@ -1,14 +1,11 @@
 """The defaults of self-play that follow from a game's measured traits, and need no torch."""
 
-import math
-
 from pypolygames import _core
 from pypolygames.games.survey import survey_of
 from pypolygames.params.train import USUAL_VALUE_LAMBDA
 
 FIRST_SIMULATIONS = 32
-# The first. From that step on they rise as the root of the steps, up to the last number.
-ALPHABETA_SIMULATIONS, ALPHABETA_SHALLOW_STEPS, ALPHABETA_MOST_SIMULATIONS = 3, 2000, 32
+ALPHABETA_SIMULATIONS = 3  # the first, and the least
 MOST_RANDOM_PLIES, MOST_ALPHABETA_RANDOM_PLIES = 12, 16
 MOST_SMALL_BOARD_CELLS = 121
 # In random play: the branching factor, and the length, at which deeper searches pay.
@@ -32,12 +29,6 @@ def branches_widely(game: _core.Game) -> bool:
 
 def least_simulations(game: _core.Game) -> int:
     return 56 if branches_widely(game) else 16
-
-
-def least_alphabeta_simulations(step: int) -> float:
-    """A new network lacks games most, and a good one what only a deeper search can show it."""
-    growth = math.sqrt(max(step / ALPHABETA_SHALLOW_STEPS, 1))
-    return min(ALPHABETA_SIMULATIONS * growth, ALPHABETA_MOST_SIMULATIONS)
 
 
 def value_lambda(game: _core.Game) -> float:

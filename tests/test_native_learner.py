@@ -7,11 +7,14 @@ import sys
 import pytest
 import torch
 
+import pypolygames
 from pypolygames import _core
+from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.arrays import weights_blob
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk
+from pypolygames.models.spec import ModelSpec
 from pypolygames.training import speed
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner import muon
@@ -19,7 +22,7 @@ from pypolygames.training.learner.learner import Learner
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers
 from pypolygames.training.learner.views import learns_natively
-from tests.helpers import TINY, newest, stirred
+from tests.helpers import ROOT, TINY, newest, stirred
 
 pytestmark = pytest.mark.usefixtures("one_torch_thread")
 
@@ -51,6 +54,19 @@ def test_both_learn_fixed_data_to_the_same_loss(fixed_data):
     assert not native.equal(expected)
     torch.testing.assert_close(native[:3], expected[:3], rtol=1e-3, atol=0)
     torch.testing.assert_close(native[-10:].mean(), expected[-10:].mean(), rtol=0.01, atol=0)
+
+
+@pytest.mark.parametrize("name", ["pig.py", "liars_dice.py"])
+def test_both_take_the_same_steps_with_no_board(name):
+    game = pypolygames.load_game(ROOT / "examples" / name)._core
+    start = Checkpoint.untrained(ModelSpec.default(game, 2, 40), 0)
+    batches = speed.training_batches(
+        start, speed.training_settings(start.spec, batchsize=64), count=4, positions=300
+    )
+    learners = learner_for(start, "native", threads=2), learner_for(start, "torch")
+    native, expected = ([own.step(batch, 0.002) for batch in batches] for own in learners)
+    assert native != expected
+    torch.testing.assert_close(native, expected, rtol=0.01, atol=1e-4)
 
 
 def test_the_weights_depend_only_on_the_number_of_threads_at_each_step(fixed_data):
@@ -100,7 +116,9 @@ def test_the_optimisers_tie_clip_and_step_as_torchs_do(game, channels, flags):
 
 
 @pytest.mark.parametrize("kernels", _core.supported_kernels())
-@pytest.mark.parametrize(("rows", "rank"), [(1, 1), (17, 17), (32, 32), (32, 1), (64, 5), (8, 0)])
+@pytest.mark.parametrize(
+    ("rows", "rank"), [(1, 1), (17, 17), (32, 32), (32, 1), (64, 5), (8, 0), (100, 100), (96, 3)]
+)
 def test_muon_orthogonalises_as_torch_does_in_float64(kernels, rows, rank):
     torch.manual_seed(0)
     spectrum = torch.logspace(0, -4, rank)

@@ -5,7 +5,7 @@ layers that answer for each cell. The rest stays in torch, unless there is no bo
 operator is the whole network. cpp/network/training has the other side.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -103,6 +103,11 @@ class NativeTrunk:
         ]
         self._made: dict[tuple[int, ...], _core.Trunk | _core.DenseNetwork] = {}
         self.passes = 0
+        self.gradients: list[Array] | None = None
+
+    def write_gradients_to(self, places: Mapping[Tensor, Tensor]) -> None:
+        """By weight, past autograd, which takes longer than a small layer does. DDP needs that."""
+        self.gradients = [_channels_last(places[weight]) for weight in self.weights]
 
     def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
         if self._addresses != [weight.data_ptr() for weight in self.weights]:
@@ -114,11 +119,13 @@ class NativeTrunk:
         trunk.forward(boards, self._arrays, [norm.next_batch() for norm in self._norms], outputs)
         return tuple(map(torch.from_numpy, outputs))
 
-    def backward(self, outputs: Sequence[Tensor]) -> list[Tensor]:
-        """From the gradients of the latest outputs, those of the weights."""
+    def backward(self, outputs: Sequence[Tensor]) -> Sequence[Tensor | None]:
+        """From the gradients of the latest outputs, those of the operator's weights."""
         (trunk,) = self._made.values()
-        gradients = [_empty(shape) for shape in trunk.parameter_shapes]
+        gradients = self.gradients or [_empty(shape) for shape in trunk.parameter_shapes]
         trunk.backward([np.ascontiguousarray(output.numpy()) for output in outputs], gradients)
+        if self.gradients:
+            return [None]
         return [torch.from_numpy(g.transpose(0, 3, 1, 2) if g.ndim == 4 else g) for g in gradients]
 
     def _fitting(self, planes: Tensor) -> _core.Trunk | _core.DenseNetwork:
@@ -183,7 +190,9 @@ def _channels_last(tensor: Tensor) -> Array:
 
 def _run_trunk(handle: Tensor, planes: Tensor, weights: list[Tensor]) -> list[Tensor]:
     apply: Any = _TrunkFunction.apply
-    return list(apply(vars(handle)["trunk"], planes, *weights))
+    trunk = vars(handle)["trunk"]
+    # One is enough to make autograd call back.
+    return list(apply(trunk, planes, *(weights[:1] if trunk.gradients else weights)))
 
 
 # `torch.library.custom_op` would do the same, but it imports the compiler, which takes seconds.

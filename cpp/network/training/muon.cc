@@ -65,7 +65,7 @@ float Muon::orthogonalize(Scratch& scratch) const {
   const ptrdiff_t size = rows_ * gram.step;
 
   transpose(direction, rows_, columns_, transposed);
-  multiply(direction, columns_, transposed, gram);
+  multiply_to_symmetric(direction, columns_, transposed, gram);
   float trace = 0;
   for (int row = 0; row < rows_; ++row) trace += gram[row][row];
   const float norm = std::max(std::sqrt(trace), kLeastNorm), scale = 1 / (norm * norm);
@@ -73,26 +73,43 @@ float Muon::orthogonalize(Scratch& scratch) const {
 
   for (int round = 0; round < iteration_.rounds; ++round) {
     if (round > 0) {
-      multiply(factor, rows_, gram, spare);
-      multiply(spare, rows_, factor, gram);
+      multiply_to_symmetric(factor, rows_, gram, spare);
+      multiply_to_symmetric(spare, rows_, factor, gram);
     }
-    multiply(gram, rows_, gram, factor);
+    multiply_to_symmetric(gram, rows_, gram, factor);
     for (ptrdiff_t i = 0; i < size; ++i) factor.data[i] = b * gram.data[i] + c * factor.data[i];
     for (int row = 0; row < rows_; ++row) factor[row][row] += a;
     if (round == 0) {
       std::copy_n(factor.data, size, product.data);
     } else {
-      multiply(factor, rows_, product, spare);
+      multiply(factor, product, spare);  // rounding leaves this one too far from symmetric
       std::swap(product, spare);
     }
   }
-  multiply(product, rows_, direction, update);
+  multiply(product, direction, update);
   return norm;
 }
 
-void Muon::multiply(Rows left, int depth, Rows right, Rows result) const {
+// It finds each band of rows from the diagonal on, and copies that to the band of columns.
+void Muon::multiply_to_symmetric(Rows left, int depth, Rows right, Rows result) const {
+  constexpr int kBand = 2 * kBlock;
+  for (int first = 0; first < rows_; first += kBand) {
+    const int end = std::min(first + kBand, rows_);
+    kernels_.multiply({.rows = end - first,
+                       .depth = depth,
+                       .columns = static_cast<int>(result.step) - first,
+                       .left = {left[first], left.step},
+                       .right = {right.data + first, right.step},
+                       .result = {result[first] + first, result.step}});
+    if (end == rows_) break;
+    transpose({result[first] + end, result.step}, kBand, rows_ - end,
+              {result[end] + first, result.step});
+  }
+}
+
+void Muon::multiply(Rows left, Rows right, Rows result) const {
   kernels_.multiply({.rows = rows_,
-                     .depth = depth,
+                     .depth = rows_,
                      .columns = static_cast<int>(result.step),
                      .left = left,
                      .right = right,

@@ -44,7 +44,8 @@ class Muon {
   void update(const Step& step, float* weights, const float* gradient, float* momentum,
               Scratch& scratch) const;
   float orthogonalize(Scratch& scratch) const;
-  void multiply(Rows left, int depth, Rows right, Rows result) const;
+  void multiply(Rows left, Rows right, Rows result) const;
+  void multiply_to_symmetric(Rows left, int depth, Rows right, Rows result) const;
 
   int rows_, columns_;
   NewtonSchulz iteration_;

@@ -55,7 +55,7 @@ class Critic:
         view, self.native = quickest_view(module, settings)
         self._view = ranks.share_gradients(view, device)
         self._optimizers = (
-            NativeOptimizers(module, settings, self.native)
+            NativeOptimizers(module, settings, self.native, ranks)
             if device.type == "cpu"
             else Optimizers(module, settings)
         )

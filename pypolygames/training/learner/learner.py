@@ -96,7 +96,7 @@ class Learner:
         self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp and not native)
         scales_loss = settings.amp and dtype == torch.float16
         self._optimizers = (
-            NativeOptimizers(module, settings, self._native)
+            NativeOptimizers(module, settings, self._native, ranks)
             if native or (is_flat and device.type == "cpu")
             else Optimizers(module, settings, scales_loss=scales_loss)
         )

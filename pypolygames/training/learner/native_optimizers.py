@@ -17,6 +17,7 @@ from pypolygames import _core
 from pypolygames.models.equivariance import Equivariance
 from pypolygames.models.native_trunk import NativeTrunk
 from pypolygames.params.train import LearnerSettings
+from pypolygames.training.control.ranks import SINGLE_PROCESS, Ranks
 from pypolygames.training.learner import muon
 from pypolygames.training.learner.flat import copy_all
 from pypolygames.training.learner.optimizers import CLIPPING_EPSILON, Optimizers, standard_name
@@ -28,17 +29,23 @@ class NativeOptimizers(Optimizers):
     """For the default network on a CPU, on as many threads as its native `trunk` has, or on one."""
 
     def __init__(
-        self, module: nn.Module, settings: LearnerSettings, trunk: NativeTrunk | None
+        self,
+        module: nn.Module,
+        settings: LearnerSettings,
+        trunk: NativeTrunk | None,
+        ranks: Ranks = SINGLE_PROCESS,
     ) -> None:
         super().__init__(module, settings)
+        if trunk and ranks.size == 1:
+            trunk.write_gradients_to(self._gradients.parts)
         self._trunk = trunk
         self._uses_adamw = standard_name(settings.optimizer) in _USES_ADAMW
         self._muon_groups: dict[Tensor, _MuonGroup] = {}  # by their first weights
 
     def step(self, lr: float | Tensor, equivariance: Equivariance | None = None) -> Tensor | None:
-        found: list[Any] = [weight.grad for weight in self._weights]
-        flat = self._gradients.array
-        copy_all(found, list(self._gradients.parts.values()))
+        flat, parts = self._gradients.array, self._gradients.parts
+        found = {weight: own for weight in self._weights if (own := weight.grad) is not None}
+        copy_all([*found.values()], [parts[weight] for weight in found])
         if equivariance:
             _core.average_orbits(flat.numpy(), self._orbits_of(equivariance).numpy())
         norm = flat.dot(flat).sqrt()

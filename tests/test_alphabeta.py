@@ -274,6 +274,13 @@ def test_an_analysis_ranks_every_move_and_keeps_to_its_budget(kyoto):
     assert len(state.moves) > 2
 
 
+def test_the_line_is_kept_wherever_the_budget_ends(kyoto):
+    agent = pypolygames.load_agent(kyoto)
+    for simulations in range(60, 400, 7):
+        found = agent.analyze(agent.game.new_state(), num_rollouts=simulations)
+        assert len(found.principal_variation) > 1
+
+
 def test_it_plays_in_each_way_that_a_network_does(cli, monkeypatch, kyoto):
     monkeypatch.setattr("pypolygames.evaluation.levels._MOST_SECONDS", 0.3)
     players = [f"{kyoto}@level1", f"{kyoto}@50", "random"]

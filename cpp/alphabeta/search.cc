@@ -94,7 +94,7 @@ int Search::search_root(int depth, int alpha, int beta, bool ranks) {
                 own.bonus);
     own.nodes += nodes() - before;
     if (negamax_.has_stopped()) break;
-    if (score > floor) own.line = negamax_.line();
+    if (score > floor && score < beta) own.line = negamax_.line();
     own.score = score > floor ? score : std::min(own.score, score);
     if (score > std::max(alpha, best)) {
       std::rotate(moves_.begin(), moves_.begin() + tried, moves_.begin() + tried + 1);

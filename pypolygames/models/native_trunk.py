@@ -106,7 +106,7 @@ class NativeTrunk:
         self.gradients: list[Array] | None = None
 
     def write_gradients_to(self, places: Mapping[Tensor, Tensor]) -> None:
-        """By weight, past autograd, which takes longer than a small layer does. DDP needs that."""
+        """By weight, past autograd, which takes longer than a small layer does. Not for DDP."""
         self.gradients = [_channels_last(places[weight]) for weight in self.weights]
 
     def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
@@ -134,12 +134,12 @@ class NativeTrunk:
         if key not in self._made:
             self._made.clear()  # first, so that there are never two in memory
             stem, rest = self.module.stem.conv, (self._heads, self.threads, self._kernels)
-            sizes = stem.in_channels, stem.out_channels
+            inputs, channels = stem.in_channels, stem.out_channels
             pooling = [block.pool is not None for block in self.module.blocks]
             self._made[key] = (
-                _core.DenseNetwork(batch, *sizes, len(pooling), *rest)
+                _core.DenseNetwork(batch, inputs, channels, len(pooling), *rest)
                 if self.is_whole
-                else _core.Trunk(batch, height, width, *sizes, pooling, *rest)
+                else _core.Trunk(batch, height, width, inputs, channels, pooling, *rest)
             )
         return self._made[key]
 

@@ -117,12 +117,10 @@ class ValueTables(nn.Module):
 
 def _blurred(board: Tensor, next_share: float = 0.33, mirrored_share: float = 0.7) -> Tensor:
     """Of [planes, rows, columns, lanes]: each cell takes a share of the next, and of its image."""
-    places = torch.arange(max(board.shape[1], board.shape[2]), device=board.device)
+    rows, columns = board.shape[1], board.shape[2]
+    places = torch.arange(max(rows, columns), device=board.device)
     shares = next_share ** (places[:, None] - places).abs()
-    down, across = (
-        shares[: board.shape[1], : board.shape[1]],
-        shares[: board.shape[2], : board.shape[2]],
-    )
+    down, across = shares[:rows, :rows], shares[:columns, :columns]
     across = across + mirrored_share * across.flip(1)
     return (down @ (across @ board).flatten(2)).view_as(board) / (1 + mirrored_share)
 

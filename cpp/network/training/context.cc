@@ -5,7 +5,7 @@
 namespace polygames::network::training {
 namespace {
 
-const Shape& with_few_planes(const Shape& shape) {
+Shape with_few_planes(const Shape& shape) {
   shape.check_channels(shape.planes);
   return shape;
 }

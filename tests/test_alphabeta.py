@@ -21,6 +21,7 @@ from pypolygames.models.table_layout import design_layout
 from pypolygames.models.tables import NativeTables
 from pypolygames.training.learner.loss import losses
 from pypolygames.training.recipe.method import choose_method
+from pypolygames.training.recipe.prepare import prepare
 from tests.helpers import (
     ROOT,
     analyses,
@@ -236,6 +237,11 @@ def test_self_play_varies_its_moves_where_the_network_knows_nothing():
     assert assembler.wait_for_batch(1, 60.0)
     positions = assembler.sample_fresh(400)["planes"][..., :2]
     assert len(np.unique(positions, axis=0)) > 300
+
+
+def test_the_first_steps_wait_for_many_games():
+    settings = prepare({"game": "Surakarta", "method": "alphabeta", "num_epoch": 1})[0].settings
+    assert settings.replay_warmup == 32_768
 
 
 def test_a_seed_gives_the_same_tables_twice(cli):

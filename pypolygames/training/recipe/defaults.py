@@ -80,7 +80,8 @@ def _for_alpha_beta(
         "scheduler": "root",  # results are few and noisy, so ever more must be averaged
         "sample_ratio": 2.5,
         "replay_capacity": capacity,
-        "replay_warmup": min(2 * batchsize, capacity),
+        # After a few games it may take captures to be bad, then draw every game, and never learn.
+        "replay_warmup": min(16 * batchsize, capacity),
         "false_resignations": 0.0,  # it must learn to finish a game
         "inner_nodes": INNER_NODES,
         "random_plies": random_plies(game, MOST_ALPHABETA_RANDOM_PLIES),

@@ -21,7 +21,6 @@ from pypolygames.models.table_layout import design_layout
 from pypolygames.models.tables import NativeTables
 from pypolygames.training.learner.loss import losses
 from pypolygames.training.recipe.method import choose_method
-from pypolygames.training.recipe.prepare import prepare
 from tests.helpers import (
     ROOT,
     analyses,
@@ -29,6 +28,7 @@ from tests.helpers import (
     converse,
     largest_gap,
     newest,
+    prepare,
     process,
     random_lines,
     random_states,

@@ -24,7 +24,7 @@ train: build
 
 # For work in progress: the core, without games, browsers, ranks or long runs.
 QUICK_TESTS := cli convert core_division devices equivariance features growth inference levels \
-  native_learner native_trunk notation options ratings stored
+  native_learner native_passes notation options ratings stored
 quick: build $(VENV)/tools
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal \
 	  $(QUICK_TESTS:%=tests/test_%.py)

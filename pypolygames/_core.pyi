@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, type_check_only
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -253,8 +253,23 @@ def pack_weights(arrays: Mapping[str, NDArray[Any]]) -> bytes: ...
 def supported_kernels() -> list[str]: ...
 def rejected_kernels() -> list[str]: ...
 
-@type_check_only
-class _Passes:
+class Passes:
+    def __init__(
+        self,
+        batch: int,
+        height: int,
+        width: int,
+        planes: int,
+        channels: int,
+        pooling: Sequence[bool],
+        policy_features: int,
+        extra_logits: int,
+        is_dense: bool,
+        values: int,
+        auxiliary: Sequence[int],
+        threads: int = 1,
+        kernels: str = "",
+    ) -> None: ...
     @property
     def output_shapes(self) -> list[list[int]]: ...
     @property
@@ -270,30 +285,24 @@ class _Passes:
         self, outputs: Sequence[NDArray[np.float32]], parameters: Sequence[NDArray[np.float32]]
     ) -> None: ...
 
-class Trunk(_Passes):
-    def __init__(
-        self,
-        batch: int,
-        height: int,
-        width: int,
-        planes: int,
-        channels: int,
-        pooling: Sequence[bool],
-        heads: Sequence[int],
-        threads: int = 1,
-        kernels: str = "",
-    ) -> None: ...
+def cross_entropy(
+    outputs: NDArray[np.float32],
+    shares: NDArray[np.float32],
+    weight: float,
+    legal: NDArray[np.bool_] | None = None,
+    terms: NDArray[np.int64] | None = None,
+) -> float: ...
+def squared_error(
+    outputs: NDArray[np.float32], labels: NDArray[np.float32], weight: float
+) -> float: ...
+def binary_cross_entropy(
+    outputs: NDArray[np.float32], labels: NDArray[np.float32], weight: float
+) -> float: ...
 
-class DenseNetwork(_Passes):
-    def __init__(
-        self,
-        batch: int,
-        planes: int,
-        channels: int,
-        blocks: int,
-        heads: Sequence[int],
-        threads: int = 1,
-        kernels: str = "",
+class AdamW:
+    def __init__(self, arrays: Sequence[Sequence[NDArray[np.float32]]]) -> None: ...
+    def step(
+        self, lr: float, betas: tuple[float, float], eps: float, weight_decay: float
     ) -> None: ...
 
 class Muon:

@@ -1,9 +1,11 @@
 """Whole steps of `--learner native` against those of `--learner torch`."""
 
 import copy
+import dataclasses
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 
@@ -13,7 +15,7 @@ from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.errors import UserError
 from pypolygames.models.arrays import weights_blob
 from pypolygames.models.equivariance import Equivariance
-from pypolygames.models.native_trunk import NativeTrunk
+from pypolygames.models.native_passes import NativePasses
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training import speed
 from pypolygames.training.control.stopwatch import Stopwatch
@@ -69,6 +71,36 @@ def test_both_take_the_same_steps_with_no_board(name):
     torch.testing.assert_close(native, expected, rtol=0.01, atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("name", "heads"),
+    [
+        ("Connect4", {"predict_n_states": 2}),
+        ("Go5", {}),
+        ("Minishogi", {}),
+        ("Mastermind", {}),
+        (ROOT / "examples" / "pig.py", {"predict_end_state": True}),
+        (ROOT / "examples" / "draughts.py", {}),
+    ],
+    ids=lambda own: getattr(own, "stem", str(own)),
+)
+def test_each_native_loss_and_its_gradient_equal_torchs(name, heads):
+    spec = ModelSpec.default(pypolygames.load_game(name)._core, 1, 8)
+    spec = dataclasses.replace(spec, model=dataclasses.replace(spec.model, **heads))
+    start = Checkpoint.untrained(spec, 0)
+    (batch,) = speed.training_batches(start, speed.training_settings(spec, batchsize=16), count=1)
+    module, rng = spec.build(start.weights), np.random.default_rng(0)
+    for target, output in zip(
+        spec.targets, NativePasses(module).forward(batch["planes"]), strict=True
+    ):
+        output[...] = rng.normal(0, 3, output.shape)
+        given = torch.tensor(output, requires_grad=True)
+        head = dict(module.foresight.heads).get(target.name)
+        expected = target.loss(head.arrange(given) if head else given, batch)
+        (0.7 * expected).backward()
+        assert target.native_loss(output, batch, 0.7) == pytest.approx(expected.item(), rel=1e-5)
+        torch.testing.assert_close(torch.from_numpy(output), given.grad, rtol=1e-4, atol=1e-7)
+
+
 def test_the_weights_depend_only_on_the_number_of_threads_at_each_step(fixed_data):
     def weights_after(*counts):
         learner = learner_for(start, "native")
@@ -99,9 +131,7 @@ def test_the_optimisers_tie_clip_and_step_as_torchs_do(game, channels, flags):
     for is_native in True, False:
         module, generator = copy.deepcopy(first), torch.Generator().manual_seed(0)
         optimizers = (
-            NativeOptimizers(module, settings, NativeTrunk(module))
-            if is_native
-            else Optimizers(module, settings)
+            NativeOptimizers(module, settings, None) if is_native else Optimizers(module, settings)
         )
         equivariance = Equivariance.find(module, spec.encoder)
         assert equivariance

@@ -1,12 +1,13 @@
 #include <algorithm>
+#include <cmath>
 
 #include "cpp/bindings/bindings.h"
 #include "cpp/network/dispatch.h"
-#include "cpp/network/training/dense.h"
 #include "cpp/network/training/dispatch.h"
+#include "cpp/network/training/losses.h"
 #include "cpp/network/training/muon.h"
 #include "cpp/network/training/orbits.h"
-#include "cpp/network/training/trunk.h"
+#include "cpp/network/training/passes.h"
 #include "cpp/tables/gradients.h"
 
 namespace polygames::bindings {
@@ -14,7 +15,9 @@ namespace {
 
 using namespace network::training;
 // Each is bound with noconvert(), so that any other type or layout is refused and not copied.
-using Array = py::array_t<float, py::array::c_style>;
+template <class Number>
+using ArrayOf = py::array_t<Number, py::array::c_style>;
+using Array = ArrayOf<float>;
 
 void require_aligned(const py::array& array) {
   if (reinterpret_cast<uintptr_t>(array.data()) % array.itemsize() != 0) {
@@ -22,13 +25,24 @@ void require_aligned(const py::array& array) {
   }
 }
 
-const float* input(const Array& array, const std::vector<int>& shape) {
+// Throws if it has no such axis, or nothing along it.
+int length(const py::array& array, int axis) {
+  if (array.shape(axis) == 0) throw py::value_error("an array is empty");
+  return static_cast<int>(array.shape(axis));
+}
+
+template <class Number>
+const Number* items(const ArrayOf<Number>& array, const std::vector<int>& shape) {
   if (!std::ranges::equal(std::span(array.shape(), array.ndim()), shape)) {
     throw py::value_error(py::str("an array has the shape {}, not {}")
                               .format(array.attr("shape"), py::tuple(py::cast(shape))));
   }
   require_aligned(array);
   return array.data();
+}
+
+const float* input(const Array& array, const std::vector<int>& shape) {
+  return items(array, shape);
 }
 
 float* output(Array& array, const std::vector<int>& shape) {
@@ -49,13 +63,12 @@ auto each(Access access, std::vector<Array>& arrays, const std::vector<std::vect
 
 using Norm = std::tuple<Array, Array, double, double, bool>;  // as RunningStatistics
 
-template <class Network>
-void forward(Network& trunk, const Array& planes, std::vector<Array> parameters,
+void forward(Passes& passes, const Array& planes, std::vector<Array> parameters,
              std::vector<Norm> norms, std::vector<Array> outputs) {
-  const auto [batch, height, width, inputs, channels] = trunk.shape();
+  const auto [batch, height, width, inputs, channels] = passes.shape();
   const float* boards = input(planes, {batch, height, width, inputs});
-  const auto values = each(input, parameters, trunk.parameter_shapes());
-  const auto results = each(output, outputs, trunk.output_shapes());
+  const auto values = each(input, parameters, passes.parameter_shapes());
+  const auto results = each(output, outputs, passes.output_shapes());
   std::vector<RunningStatistics> statistics;
   statistics.reserve(norms.size());
   for (auto& [mean, variance, momentum, epsilon, are_used] : norms) {
@@ -63,25 +76,79 @@ void forward(Network& trunk, const Array& planes, std::vector<Array> parameters,
         {output(mean, {channels}), output(variance, {channels}), momentum, epsilon, are_used});
   }
   const py::gil_scoped_release released;
-  trunk.forward(boards, values, statistics, results);
+  passes.forward(boards, values, statistics, results);
 }
 
-template <class Network>
-void backward(Network& trunk, std::vector<Array> outputs, std::vector<Array> parameters) {
-  const auto results = each(input, outputs, trunk.output_shapes());
-  const auto gradients = each(output, parameters, trunk.parameter_shapes());
+void backward(Passes& passes, std::vector<Array> outputs, std::vector<Array> parameters) {
+  const auto results = each(input, outputs, passes.output_shapes());
+  const auto gradients = each(output, parameters, passes.parameter_shapes());
   const py::gil_scoped_release released;
-  trunk.backward(results, gradients);
+  passes.backward(results, gradients);
 }
 
-template <class Network>
-py::class_<Network> with_passes(py::class_<Network> bound) {
-  return bound.def_property_readonly("output_shapes", &Network::output_shapes)
-      .def_property_readonly("parameter_shapes", &Network::parameter_shapes)
-      .def("forward", &forward<Network>, "planes"_a.noconvert(), "parameters"_a.noconvert(),
-           "norms"_a.noconvert(), "outputs"_a.noconvert())
-      .def("backward", &backward<Network>, "outputs"_a.noconvert(), "parameters"_a.noconvert());
+double cross_entropy_of(Array outputs, const Array& shares, float weight,
+                        const std::optional<ArrayOf<bool>>& legal,
+                        const std::optional<ArrayOf<int64_t>>& terms) {
+  const int batch = length(outputs, 0), columns = length(shares, 1);
+  const int each = terms ? length(*terms, 2) : 1;
+  return cross_entropy(std::span(output(outputs, {batch, length(outputs, 1)}), outputs.size()),
+                       {batch, columns, input(shares, {batch, columns}),
+                        legal ? items(*legal, {batch, columns}) : nullptr,
+                        terms ? items(*terms, {batch, columns, each}) : nullptr, each},
+                       weight);
 }
+
+double squared_error_of(Array outputs, const Array& labels, float weight) {
+  const std::vector shape{length(outputs, 0), length(outputs, 1)};
+  return squared_error(std::span(output(outputs, shape), outputs.size()), input(labels, shape),
+                       weight);
+}
+
+double binary_cross_entropy_of(Array outputs, const Array& labels, float weight) {
+  const int batch = length(outputs, 0), cells = length(outputs, 1), positions = length(outputs, 2);
+  const int planes = length(outputs, 3), label_planes = std::max(length(labels, 3), planes);
+  return binary_cross_entropy(output(outputs, {batch, cells, positions, planes}),
+                              {batch, cells, positions, planes, label_planes,
+                               input(labels, {batch, positions, cells, label_planes})},
+                              weight);
+}
+
+// As torch's, and in the arrays of its state.
+class AdamW {
+ public:
+  using Arrays = std::array<Array, 5>;  // weights, gradient, mean, square, and the count of steps
+
+  explicit AdamW(std::vector<Arrays> arrays) : arrays_(std::move(arrays)) {
+    for (auto& [weights, gradient, mean, square, steps] : arrays_) {
+      const int size = length(weights, 0);
+      parts_.push_back({{.size = size,
+                         .weights = output(weights, {size}),
+                         .gradient = input(gradient, {size}),
+                         .mean = output(mean, {size}),
+                         .square = output(square, {size})},
+                        output(steps, {1})});
+    }
+  }
+
+  void step(double lr, std::pair<double, double> betas, float epsilon, double decay) {
+    const py::gil_scoped_release released;
+    for (auto [own, steps] : parts_) {
+      ++*steps;
+      own.mean_share = static_cast<float>(1 - betas.first);
+      own.square_share = static_cast<float>(1 - betas.second);
+      own.shrink = static_cast<float>(1 - lr * decay);
+      own.step = static_cast<float>(lr / (1 - std::pow(betas.first, *steps)));
+      own.correction = static_cast<float>(1 / std::sqrt(1 - std::pow(betas.second, *steps)));
+      own.epsilon = epsilon;
+      kernels_.adam(own);
+    }
+  }
+
+ private:
+  std::vector<Arrays> arrays_;
+  std::vector<std::pair<AdamStep, float*>> parts_;
+  const Kernels& kernels_ = find_kernels("");
+};
 
 void muon_step(Muon& muon, std::vector<Array> weights, std::vector<Array> gradients,
                std::vector<Array> momenta, float momentum, float shrink, float size) {
@@ -92,7 +159,7 @@ void muon_step(Muon& muon, std::vector<Array> weights, std::vector<Array> gradie
   muon.step({momentum, shrink, size}, matrices, slopes, averages);
 }
 
-void tie(Array values, const py::array_t<int32_t, py::array::c_style>& orbits) {
+void tie(Array values, const ArrayOf<int32_t>& orbits) {
   if (orbits.ndim() != 2)
     throw py::value_error("the orbits must be a matrix, with one in each row");
   require_aligned(orbits);
@@ -101,7 +168,7 @@ void tie(Array values, const py::array_t<int32_t, py::array::c_style>& orbits) {
                  orbits.shape(1));
 }
 
-using Integers = py::array_t<int32_t, py::array::c_style>;
+using Integers = ArrayOf<int32_t>;
 
 class TableStep {
  public:
@@ -112,10 +179,10 @@ class TableStep {
         kernels_(network::kernels_named(kernels)) {}
 
   // From the arrays of a PackedBatch. It adds to the gradients, and returns the two losses.
-  std::pair<double, double> run(const py::array_t<uint8_t, py::array::c_style>& packed,
-                                const Integers& logits, const Array& policy, const Integers& ends,
-                                const Array& value, const Array& bound,
-                                std::vector<Array> parameters, std::vector<Array> gradients) {
+  std::pair<double, double> run(const ArrayOf<uint8_t>& packed, const Integers& logits,
+                                const Array& policy, const Integers& ends, const Array& value,
+                                const Array& bound, std::vector<Array> parameters,
+                                std::vector<Array> gradients) {
     const Shapes shapes{{1 << layout_.row_bits, tables::kRowLanes},
                         {layout_.inputs(), tables::kRowLanes},
                         {1 << layout_.move_bits},
@@ -155,24 +222,33 @@ class TableStep {
 }  // namespace
 
 void bind_training(py::module_& module) {
-  with_passes(py::class_<Trunk>(module, "Trunk"))
+  py::class_<Passes>(module, "Passes")
       .def(py::init([](int batch, int height, int width, int planes, int channels,
-                       const std::vector<bool>& pooling, const std::vector<int>& heads, int threads,
+                       const std::vector<bool>& pooling, int policy_features, int extra_logits,
+                       bool is_dense, int values, const std::vector<int>& auxiliary, int threads,
                        const std::string& kernels) {
-             return std::make_unique<Trunk>(Shape{batch, height, width, planes, channels}, pooling,
-                                            heads, find_kernels(kernels), threads);
+             const Heads heads{policy_features, extra_logits, is_dense, values, auxiliary};
+             return std::make_unique<Passes>(Shape{batch, height, width, planes, channels}, pooling,
+                                             heads, find_kernels(kernels), threads);
            }),
-           "batch"_a, "height"_a, "width"_a, "planes"_a, "channels"_a, "pooling"_a, "heads"_a,
-           "threads"_a = 1, "kernels"_a = "");
+           "batch"_a, "height"_a, "width"_a, "planes"_a, "channels"_a, "pooling"_a,
+           "policy_features"_a, "extra_logits"_a, "is_dense"_a, "values"_a, "auxiliary"_a,
+           "threads"_a = 1, "kernels"_a = "")
+      .def_property_readonly("output_shapes", &Passes::output_shapes)
+      .def_property_readonly("parameter_shapes", &Passes::parameter_shapes)
+      .def("forward", &forward, "planes"_a.noconvert(), "parameters"_a.noconvert(),
+           "norms"_a.noconvert(), "outputs"_a.noconvert())
+      .def("backward", &backward, "outputs"_a.noconvert(), "parameters"_a.noconvert());
 
-  with_passes(py::class_<DenseNetwork>(module, "DenseNetwork"))
-      .def(py::init([](int batch, int planes, int channels, int blocks,
-                       const std::vector<int>& heads, int threads, const std::string& kernels) {
-             return std::make_unique<DenseNetwork>(Shape{batch, 1, 1, planes, channels}, blocks,
-                                                   heads, find_kernels(kernels), threads);
-           }),
-           "batch"_a, "planes"_a, "channels"_a, "blocks"_a, "heads"_a, "threads"_a = 1,
-           "kernels"_a = "");
+  module.def("cross_entropy", &cross_entropy_of, "outputs"_a.noconvert(), "shares"_a, "weight"_a,
+             "legal"_a = py::none(), "terms"_a = py::none());
+  module.def("squared_error", &squared_error_of, "outputs"_a.noconvert(), "labels"_a, "weight"_a);
+  module.def("binary_cross_entropy", &binary_cross_entropy_of, "outputs"_a.noconvert(), "labels"_a,
+             "weight"_a);
+
+  py::class_<AdamW>(module, "AdamW")
+      .def(py::init<std::vector<AdamW::Arrays>>(), "arrays"_a.noconvert())
+      .def("step", &AdamW::step, "lr"_a, "betas"_a, "eps"_a, "weight_decay"_a);
 
   py::class_<Muon>(module, "Muon")
       .def(py::init([](int rows, int columns, const std::array<float, 3>& coefficients, int rounds,

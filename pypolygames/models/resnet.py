@@ -89,17 +89,13 @@ class ResNet(nn.Module):
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         trunk = self.blocks(torch.relu_(self.stem(planes)))
-        pooled = pool(trunk)
-        outputs = self.policy_and_value(self.policy(trunk.permute(0, 2, 3, 1)), pooled)
-        outputs.update(self.foresight(trunk))
-        return outputs
-
-    def policy_and_value(self, cells: Tensor, pooled: Tensor) -> dict[str, Tensor]:
-        """From the outputs of the policy's first layer, [N, H, W, outputs], and the pool's."""
+        pooled, cells = pool(trunk), self.policy(trunk.permute(0, 2, 3, 1))
         if self.dense_policy is not None:
             policy = self.dense_policy(torch.relu(cells).flatten(1))
         else:
             policy = cells.permute(0, 3, 1, 2).flatten(1)
         if self.extra_logits is not None:
             policy = torch.cat([policy, self.extra_logits(pooled)], 1)
-        return {"policy": policy, "value": self.value(torch.relu(self.value_hidden(pooled)))}
+        outputs = {"policy": policy, "value": self.value(torch.relu(self.value_hidden(pooled)))}
+        outputs.update(self.foresight(trunk))
+        return outputs

@@ -7,13 +7,17 @@ import dataclasses
 from collections.abc import Mapping
 from typing import ClassVar
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 from pypolygames import _core
 from pypolygames.models.shapes import predicted_planes
 from pypolygames.params.model import ModelSettings
+
+Array = NDArray[np.float32]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,12 +39,23 @@ class Target(abc.ABC):
     def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
         """A mean over the batch."""
 
+    @abc.abstractmethod
+    def native_loss(self, output: Array, batch: Mapping[str, Tensor], weight: float) -> float:
+        """The same, of the default network's native output, which it replaces by the gradient of
+        `weight` times that.
+        """
+
 
 class Policy(Target):
     name = "policy"
 
     def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
         return functional.cross_entropy(legal_logits(output, batch), batch[self.name])
+
+    def native_loss(self, output: Array, batch: Mapping[str, Tensor], weight: float) -> float:
+        shares, legal = batch[self.name].numpy(), batch["legal"].numpy()
+        terms = batch["moves"].numpy() if "moves" in batch else None
+        return _core.cross_entropy(output, shares, weight, legal, terms)
 
 
 def by_move(output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
@@ -70,6 +85,12 @@ class Value(Target):
             label = label[:, :1] - label[:, 2:]  # a win's chance, less a loss's
         return self.SQUARED_ERROR_SCALE * functional.mse_loss(output.tanh(), label)
 
+    def native_loss(self, output: Array, batch: Mapping[str, Tensor], weight: float) -> float:
+        label, scale = batch[self.name].numpy(), self.SQUARED_ERROR_SCALE
+        if self.game.is_two_player_zero_sum:
+            return _core.cross_entropy(output, label, weight)
+        return scale * _core.squared_error(output, label, scale * weight)
+
 
 def bounded_loss(output: Tensor, value: Tensor, bound: Tensor) -> Tensor:
     """The divergence of a win's chance, where the output is on the wrong side of its `bound`."""
@@ -94,6 +115,12 @@ class EndState(Target):
     def loss(self, output: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
         label = batch[self.name][..., : output.shape[-1]].clamp(0, 1)
         return functional.binary_cross_entropy_with_logits(output, label)
+
+    def native_loss(self, output: Array, batch: Mapping[str, Tensor], weight: float) -> float:
+        label = batch[self.name].flatten(2, 3).numpy()
+        samples, positions, cells, _ = label.shape
+        by_position = output.reshape(samples, cells, positions, -1)
+        return _core.binary_cross_entropy(by_position, label, weight)
 
 
 class NextStates(EndState):

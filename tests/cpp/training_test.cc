@@ -120,7 +120,8 @@ struct Reference {
 struct Trial {
   Trial(const Shape& shape, int heads, const std::vector<bool>& pooling, const char* kernels,
         int threads)
-      : trunk(shape, pooling, {heads}, find_kernels(kernels), threads),
+      : trunk(make_board_trunk(shape, pooling, {heads}, find_kernels(kernels), threads)),
+        workspace(trunk->workspace()),
         heads(heads),
         pooling(pooling) {
     const int cells = shape.batch * shape.height * shape.width;
@@ -131,7 +132,7 @@ struct Trial {
     for (size_t i = 0; i < statistics.size(); i += 2 * shape.channels) {
       norms.push_back({&statistics[i], &statistics[i + shape.channels], 1, kEpsilon});
     }
-    for (const std::vector<int>& sizes : trunk.parameter_shapes()) {
+    for (const std::vector<int>& sizes : workspace.parameter_shapes()) {
       const int size = std::accumulate(sizes.begin(), sizes.end(), 1, std::multiplies());
       parameter_data.push_back(parameters.emplace_back(random(size)).data());
       gradient_data.push_back(gradients.emplace_back(random(size)).data());
@@ -145,8 +146,14 @@ struct Trial {
   }
 
   void step() {
-    trunk.forward(planes.data(), parameter_data, norms, std::array{pooled.data(), outputs.data()});
-    trunk.backward(std::array{pooled_gradient.data(), outputs_gradient.data()}, gradient_data);
+    const Features pool = trunk->pooled();
+    const int runs = workspace.shape.batch * pool.runs;
+    workspace.begin_forward(parameter_data, norms).unlock();
+    trunk->forward(planes.data(), std::array{outputs.data()});
+    unpad(pool.values.data, runs, pool.width, pooled.data());
+    pad(pooled_gradient.data(), runs, pool.width, pool.gradient.data);
+    workspace.begin_backward(gradient_data).unlock();
+    trunk->backward(std::array{outputs_gradient.data()});
   }
 
   // With one parameter moved by `distance * direction`.
@@ -154,7 +161,7 @@ struct Trial {
     std::vector<Doubles> exact;
     for (const Floats& values : parameters) exact.emplace_back(values.begin(), values.end());
     for (size_t i = 0; i < direction.size(); ++i) exact[moved][i] += distance * direction[i];
-    return {trunk.shape(), heads, pooling, planes, exact};
+    return {workspace.shape, heads, pooling, planes, exact};
   }
 
   double slope(size_t moved, const Floats& direction) const {
@@ -166,7 +173,8 @@ struct Trial {
     return (loss(kStep) - loss(-kStep)) / (2 * kStep);
   }
 
-  Trunk trunk;
+  std::unique_ptr<Trunk> trunk;
+  Workspace& workspace;
   int heads;
   std::vector<bool> pooling;
   std::mt19937 generator;

@@ -21,7 +21,7 @@ BatchNorm::BatchNorm(Workspace& workspace, int samples, int cells, int channels)
 }
 
 void BatchNorm::measure(int sample, const float* input) {
-  kernels_.moments(board_, input, sums_[sample]);
+  if (!statistics_.are_used) kernels_.moments(board_, input, sums_[sample]);
 }
 
 void BatchNorm::finish_forward() {

@@ -48,14 +48,14 @@ class ResidualBlock::Entry : public Source {
 
   const float* compute(Worker& worker, int sample) override {
     const float* input = block_.previous_.compute(worker, sample);
-    if (block_.bias_) block_.bias_->pool().forward(sample, input);
+    if (block_.bias_) block_.bias_->pool.forward(sample, input);
     return input;
   }
 
   const float* recall(Worker&, int sample) override { return block_.previous_.output(sample); }
 
   void propagate(Worker&, int sample, float* gradient) override {
-    if (block_.bias_) block_.bias_->pool().backward(sample, gradient);
+    if (block_.bias_) block_.bias_->pool.backward(sample, gradient);
     block_.previous_.propagate_with_skip(sample, gradient, block_.second_.skip_gradient()[sample]);
   }
   void before_compute(Slice slice, Upcoming& upcoming) const override {
@@ -78,7 +78,7 @@ class ResidualBlock::Middle : public Source {
   explicit Middle(ResidualBlock& block) : block_(block) {}
 
   const float* compute(Worker& worker, int sample) override {
-    const float* bias = block_.bias_ ? block_.bias_->output(sample) : nullptr;
+    const float* bias = block_.bias_ ? block_.bias_->layer.output()[sample] : nullptr;
     block_.first_.activate(sample, bias, nullptr, worker.activation);
     return worker.activation;
   }
@@ -108,14 +108,14 @@ ResidualBlock::ResidualBlock(Context& context, Stage& previous, const SharedGrad
       previous_(previous),
       first_(context, context.shape.channels, context.shape.channels, gradients.branch),
       second_(context, context.shape.channels, context.shape.channels, gradients.trunk) {
-  if (pooling) bias_.emplace(context, context.shape.channels);
+  if (pooling) bias_.emplace(context);
 }
 
 void ResidualBlock::forward() {
   Entry entry(*this);
   Middle middle(*this);
   first_.forward(entry);
-  if (bias_) bias_->forward();
+  if (bias_) bias_->layer.forward();
   second_.forward(middle);
 }
 
@@ -123,7 +123,7 @@ void ResidualBlock::backward() {
   Entry entry(*this);
   Middle middle(*this);
   second_.backward(middle);
-  if (bias_) bias_->backward(first_.bias_gradient());
+  if (bias_) bias_->layer.backward(first_.bias_gradient(), Gradient::kReplaces);
   first_.backward(entry);
 }
 

@@ -89,6 +89,15 @@ class ResidualBlock : public Stage {
  private:
   class Entry;
   class Middle;
+  // For each channel of each sample.
+  struct PoolingBias {
+    explicit PoolingBias(Context& context)
+        : pool(context, context.shape.channels),
+          layer(context, pool.output(), context.shape.channels) {}
+
+    GlobalPool pool;
+    Linear layer;
+  };
 
   Stage& previous_;
   ConvNorm first_, second_;

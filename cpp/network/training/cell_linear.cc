@@ -11,9 +11,9 @@ CellLinear::CellLinear(Context& context, int inputs, const std::vector<int>& out
       outputs_(std::reduce(outputs.begin(), outputs.end())),
       by_output_(context.arena.rows(outputs_, padded(inputs))),
       by_input_(context.arena.rows(inputs, padded(outputs_))),
-      joined_(context.arena.rows(context.threads(), context.cells() * padded(outputs_))),
-      weight_gradients_(context.arena.rows(context.threads(), outputs_ * padded(inputs))),
-      bias_gradients_(context.arena.rows(context.threads(), padded(outputs_))) {
+      joined_(context.arena.rows(context.threads, context.cells() * padded(outputs_))),
+      weight_gradients_(context.arena.rows(context.threads, outputs_ * padded(inputs))),
+      bias_gradients_(context.arena.rows(context.threads, padded(outputs_))) {
   int first = 0;
   for (const int count : outputs) {
     layers_.push_back(
@@ -88,8 +88,8 @@ void CellLinear::backward(const Worker& worker, int sample, const float* input,
 }
 
 void CellLinear::finish_backward() {
-  const ConstRows weights{sum_into_first(weight_gradients_, context_.threads()), padded(inputs_)};
-  const float* biases = sum_into_first(bias_gradients_, context_.threads());
+  const ConstRows weights{sum_into_first(weight_gradients_, context_.threads), padded(inputs_)};
+  const float* biases = sum_into_first(bias_gradients_, context_.threads);
   for (const Layer& layer : layers_) {
     unpad(weights[layer.first], layer.outputs, inputs_, layer.weight.gradient);
     std::copy_n(biases + layer.first, layer.outputs, layer.bias.gradient);

@@ -13,10 +13,9 @@ Shape with_few_planes(const Shape& shape) {
 }  // namespace
 
 Context::Context(const Shape& shape, const Kernels& kernels, int threads)
-    : Workspace(with_few_planes(shape), kernels),
-      tiling(Tiling::choose(shape.height, shape.width, shape.channels, shape.batch, threads)),
-      pool_(std::min(threads, shape.batch)) {
-  const int count = std::min(threads, shape.batch), widest = std::max(shape.planes, shape.channels);
+    : Workspace(with_few_planes(shape), kernels, threads),
+      tiling(Tiling::choose(shape.height, shape.width, shape.channels, shape.batch, threads)) {
+  const int count = this->threads, widest = std::max(shape.planes, shape.channels);
   const auto start = [&](int thread) { return shape.batch * thread / count; };
   workers_.reserve(count);
   for (int thread = 0; thread < count; ++thread) {

@@ -1,10 +1,9 @@
-// What the layers of one convolutional trunk share besides: its tiling and its threads.
+// What the layers of one convolutional trunk share besides: its tiling and its workers.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include "cpp/network/training/thread_pool.h"
 #include "cpp/network/training/winograd.h"
 #include "cpp/network/training/workspace.h"
 
@@ -32,12 +31,10 @@ struct Worker {
 
 class Context : public Workspace {
  public:
-  // It uses no more threads than there are samples. Throws for sizes out of range.
   Context(const Shape& shape, const Kernels& kernels, int threads);
 
   int cells() const { return shape.height * shape.width; }
   BoardSize board(int channels) const { return {cells(), padded(channels)}; }
-  int threads() const { return static_cast<int>(workers_.size()); }
 
   // A board for each sample.
   Rows boards(int channels) { return arena.rows(shape.batch, cells() * padded(channels)); }
@@ -52,7 +49,6 @@ class Context : public Workspace {
 
  private:
   std::vector<Worker> workers_;
-  ThreadPool pool_;
 };
 
 }  // namespace polygames::network::training

@@ -15,7 +15,7 @@ ConvNorm::ConvNorm(Context& context, int inputs, int outputs, Rows gradient)
       norm_(context, context.shape.batch, context.cells(), outputs),
       by_input_(context.arena.allocate(inputs * kArea * padded(outputs))),
       by_output_(context.arena.allocate(outputs * kArea * padded(inputs))),
-      filter_gradients_(context.arena.rows(context.threads(), inputs * kArea * padded(outputs))),
+      filter_gradients_(context.arena.rows(context.threads, inputs * kArea * padded(outputs))),
       convolved_(context.boards(outputs)),
       gradient_(gradient) {}
 
@@ -92,7 +92,7 @@ void ConvNorm::pack_filters() {
 }
 
 void ConvNorm::sum_filter_gradients() {
-  const float* total = sum_into_first(filter_gradients_, context_.threads());
+  const float* total = sum_into_first(filter_gradients_, context_.threads);
   for (int tap = 0; tap < kArea; ++tap) {
     transpose({total + tap * padded(outputs_), kArea * padded(outputs_)}, inputs_, outputs_,
               {filters_.gradient + tap * inputs_, kArea * inputs_});

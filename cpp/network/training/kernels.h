@@ -95,6 +95,17 @@ struct NormGradient {
   float* result;
 };
 
+// Of one array of weights, with its gradient and the running means of that and of its square.
+struct AdamStep {
+  ptrdiff_t size;
+  float* weights;
+  const float* gradient;
+  float *mean, *square;
+  float mean_share = 0, square_share = 0;  // that this gradient takes
+  // weights = weights * shrink - step * mean / (sqrt(square) * correction + epsilon)
+  float shrink = 1, step = 0, correction = 1, epsilon = 0;
+};
+
 struct Kernels {
   const char* name;
   // Multiplies by B', G or A. The other direction multiplies by their transposes.
@@ -112,6 +123,8 @@ struct Kernels {
   void (*pool)(BoardSize, const float* input, float* pooled, int32_t* argmax);
   void (*add_pool_gradient)(BoardSize, const float* pooled_gradient, const int32_t* argmax,
                             float* gradient);
+
+  void (*adam)(const AdamStep&);
 };
 
 }  // namespace polygames::network::training

@@ -16,6 +16,7 @@ Shape checked(const Shape& shape) {
   require(std::min({shape.batch, shape.height, shape.width, shape.planes}) > 0,
           "a trunk's sizes must be positive");
   require(shape.batch <= kMostBatch, "the batch is too large");
+  require(shape.planes <= kMostWidth, "there are too many inputs");
   require(std::max({shape.batch, shape.height, shape.width}) > 1,
           "batch norm needs more than one value for each channel");
   shape.check_channels(shape.channels);
@@ -31,8 +32,22 @@ void Shape::check_channels(int64_t count) const {
           "the trunk is too large");
 }
 
-Workspace::Workspace(const Shape& shape, const Kernels& kernels)
-    : shape(checked(shape)), kernels(kernels) {}
+Workspace::Workspace(const Shape& shape, const Kernels& kernels, int threads)
+    : shape(checked(shape)),
+      kernels(kernels),
+      threads(std::min(threads, shape.batch)),
+      pool_(this->threads) {}
+
+void Workspace::multiply(const Product& product) {
+  pool_.run([&](int thread) {
+    const int first = product.rows * thread / threads;
+    Product part = product;
+    part.rows = product.rows * (thread + 1) / threads - first;
+    part.left.data += first * (product.transposed ? 1 : product.left.step);
+    part.result.data += first * product.result.step;
+    kernels.multiply(part);
+  });
+}
 
 Shapes Workspace::parameter_shapes() const {
   Shapes shapes;

@@ -1,4 +1,4 @@
-// What the layers of one network share: kernels, memory, and the caller's arrays.
+// What the layers of one network share: kernels, memory, threads, and the caller's arrays.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +10,11 @@
 
 #include "cpp/network/training/arena.h"
 #include "cpp/network/training/kernels.h"
+#include "cpp/network/training/thread_pool.h"
 
 namespace polygames::network::training {
+
+inline constexpr int kMostWidth = 1 << 24;  // of a dense layer's inputs, and of its outputs
 
 using Shapes = std::vector<std::vector<int>>;
 
@@ -40,8 +43,14 @@ struct RunningStatistics {
 
 class Workspace {
  public:
-  // Throws std::invalid_argument for sizes out of range.
-  Workspace(const Shape& shape, const Kernels& kernels);
+  // It uses no more threads than there are samples. Throws std::invalid_argument for sizes out of
+  // range.
+  Workspace(const Shape& shape, const Kernels& kernels, int threads);
+
+  // A padded row for each sample.
+  Rows rows(int width) { return arena.rows(shape.batch, padded(width)); }
+  // Each thread takes some rows of the result, which is the same however many there are.
+  void multiply(const Product& product);
 
   Parameter& add_parameter(std::vector<int> sizes) {
     parameters_.push_back({.shape = std::move(sizes)});
@@ -59,7 +68,11 @@ class Workspace {
 
   const Shape shape;
   const Kernels& kernels;
+  const int threads;
   Arena arena;
+
+ protected:
+  ThreadPool pool_;
 
  private:
   std::deque<Parameter> parameters_;

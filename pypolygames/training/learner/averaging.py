@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
-from pypolygames.models.native_trunk import NativeTrunk
+from pypolygames.models.native_passes import NativePasses
 
 STATISTICS_BATCHES = 4
 _RAMP_STEPS = 10  # early weights are soon outdone, so at first it reaches back a tenth of the run
@@ -18,13 +18,13 @@ class WeightAverage:
         self,
         source: nn.Module,
         decay: float,
-        trunk: NativeTrunk | None = None,
+        passes: NativePasses | None = None,
         *,
         keeps_statistics: bool = False,
     ) -> None:
-        """With the source's native `trunk`, statistics are measured natively too."""
+        """With the source's native `passes`, statistics are measured natively too."""
         self.module = copy.deepcopy(source).requires_grad_(False)
-        self._measured = _NativeStatistics(self.module, trunk) if trunk else self.module
+        self._measured = _NativeStatistics(self.module, passes) if passes else self.module
         self.steps = 0
         self._weights = list[Tensor](self.module.parameters()), list[Tensor](source.parameters())
         self._decay = decay
@@ -52,10 +52,10 @@ class WeightAverage:
 class _NativeStatistics(nn.Module):
     """Updates a network's batch norms and gives nothing, on as many threads as the learner has."""
 
-    def __init__(self, module: nn.Module, learners: NativeTrunk) -> None:
+    def __init__(self, module: nn.Module, learners: NativePasses) -> None:
         super().__init__()
-        self.module, self._trunk, self._learners = module, NativeTrunk(module), learners
+        self.module, self._passes, self._learners = module, NativePasses(module), learners
 
     def forward(self, planes: Tensor) -> None:
-        self._trunk.threads = self._learners.threads
-        self._trunk.forward(planes)
+        self._passes.threads = self._learners.threads
+        self._passes.forward(planes)

@@ -12,7 +12,7 @@ from pypolygames.inference.devices import is_cuda, training_layout, wait_for
 from pypolygames.inference.graphs import between_captures
 from pypolygames.models import flat_view, torchscript
 from pypolygames.models.equivariance import Equivariance
-from pypolygames.models.native_trunk import NativeTrunk, NativeView
+from pypolygames.models.native_passes import NativePasses, NativeView
 from pypolygames.models.own_losses import extra_losses
 from pypolygames.models.tables import NativeTables, TableNet
 from pypolygames.models.targets import AuxiliaryHeads
@@ -22,7 +22,7 @@ from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.averaging import WeightAverage
 from pypolygames.training.learner.flat import UndoableBuffers
 from pypolygames.training.learner.graphed_step import GraphedStep
-from pypolygames.training.learner.loss import losses, with_total
+from pypolygames.training.learner.loss import losses, native_gradients, with_total
 from pypolygames.training.learner.mirror_descent import MirrorDescent
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
@@ -73,7 +73,7 @@ class Learner:
         hides = start.spec.game.hides_information
         is_flat = hides and flat_view.supports(module)
         self._native = (
-            NativeTrunk(module, threads=self._threads, keeps_statistics=is_flat)
+            NativePasses(module, threads=self._threads, keeps_statistics=is_flat)
             if native and not self._is_packed
             else None
         )
@@ -162,6 +162,9 @@ class Learner:
         return measures | {"grad_norm": norm}
 
     def _find_gradients(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        if self._native and self._native.gradients and not self._mirror:
+            settings, stopwatch = self._settings, self._stopwatch
+            return native_gradients(self._native, batch, self._targets, settings, stopwatch)
         with self._stopwatch("forward"), torchscript.as_written():
             parts, gauges = self._losses(batch)
             measures = with_total(parts, self._settings) | gauges
@@ -191,7 +194,7 @@ class Learner:
             self._native.threads = threads
         if self._mirror:
             self._mirror.use_threads(threads)
-        # Beside the native trunk's threads, torch's would have little to do, and would spin.
+        # Beside the native passes' threads, torch's would have little to do, and would spin.
         torch.set_num_threads(1 if self._native or self._is_packed else threads)
 
     def synchronize(self, *, alone: bool = False) -> Mapping[str, Tensor]:

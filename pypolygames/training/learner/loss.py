@@ -1,12 +1,15 @@
 """The loss: a weighted sum over the targets, each of which models/targets.py declares."""
 
+import math
 from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor
 
+from pypolygames.models.native_passes import NativePasses
 from pypolygames.models.targets import Target
 from pypolygames.params.train import LearnerSettings
+from pypolygames.training.control.stopwatch import Stopwatch
 
 
 def losses(
@@ -18,6 +21,32 @@ def losses(
 
 def with_total(parts: Mapping[str, Tensor], settings: LearnerSettings) -> dict[str, Tensor]:
     """The weighted sum is `loss`. The parts stay as they are, so that runs can be compared."""
-    weights = {"policy_loss": settings.policy_weight, "value_loss": settings.value_weight}
-    terms = [weights.get(name, settings.auxiliary_weight) * part for name, part in parts.items()]
+    terms = [_weight_of(name, settings) * part for name, part in parts.items()]
     return {"loss": torch.stack(terms).sum(), **parts}
+
+
+def native_gradients(
+    passes: NativePasses,
+    batch: Mapping[str, Tensor],
+    targets: Iterable[Target],
+    settings: LearnerSettings,
+    stopwatch: Stopwatch,
+) -> dict[str, Tensor]:
+    """Writes them with no autograd, and gives the losses and their total."""
+    found = {"loss": 0.0}
+    with stopwatch("forward"):
+        outputs = passes.forward(batch["planes"])
+        for target, output in zip(targets, outputs, strict=True):
+            weight = _weight_of(name := f"{target.name}_loss", settings)
+            found[name] = target.native_loss(output, batch, weight)
+            found["loss"] += weight * found[name]
+    with stopwatch("backward"):
+        if not math.isfinite(found["loss"]):  # the gradients may be, and must not be used
+            outputs[0].fill(math.nan)
+        passes.backward(outputs)
+    return dict(zip(found, torch.tensor([*found.values()]).unbind(), strict=True))
+
+
+def _weight_of(name: str, settings: LearnerSettings) -> float:
+    weights = {"policy_loss": settings.policy_weight, "value_loss": settings.value_weight}
+    return weights.get(name, settings.auxiliary_weight)

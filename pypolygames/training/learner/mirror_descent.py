@@ -75,8 +75,8 @@ class MirrorDescent:
         return parts, {"critic_loss": verdict.loss, "entropy": entropy}
 
     def use_threads(self, threads: int) -> None:
-        for trunk in filter(None, [self._native, self._critic.native]):
-            trunk.threads = threads
+        for passes in filter(None, [self._native, self._critic.native]):
+            passes.threads = threads
 
     def state_dict(self) -> dict[str, Any]:
         return {"critic": self._critic.state_dict(), "magnet": self._magnet.state_dict()}

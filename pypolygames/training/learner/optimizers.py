@@ -67,16 +67,15 @@ class Optimizers:
         """
         for optimizer in self._by_name.values():
             self._scaler.unscale_(optimizer)
-        found = {weight: weight.grad for weight in self._weights if weight.grad is not None}
-        flat, parts = self._gradients.array.zero_(), [self._gradients.parts[w] for w in found]
-        copy_all([*found.values()], parts)
+        flat = self._gradients.array.zero_()
+        found = self._gather_gradients()
         if equivariance:
             orbits = self._orbits_of(equivariance)
             flat[orbits] = flat[orbits].mean(1, keepdim=True)
         norm = flat.dot(flat).sqrt()
         flat *= (self._grad_clip / (norm + CLIPPING_EPSILON)).clamp(max=1)
         flat.masked_fill_(~norm.isfinite(), 0)
-        copy_all(parts, [*found.values()])
+        copy_all([self._gradients.parts[weight] for weight in found], [*found.values()])
         finite = not self.waits_for_norm or bool(norm.isfinite())
         with self._learning_rate(lr):
             for optimizer in self._by_name.values():
@@ -102,6 +101,12 @@ class Optimizers:
             _lay_out_as_weights(self._by_name[name])
         if state.get("scaler"):
             self._scaler.load_state_dict(state["scaler"])
+
+    def _gather_gradients(self) -> dict[Tensor, Tensor]:
+        """Copies them to one array, and gives them by the weights that have one."""
+        found = {weight: own for weight in self._weights if (own := weight.grad) is not None}
+        copy_all([*found.values()], [self._gradients.parts[weight] for weight in found])
+        return found
 
     @contextlib.contextmanager
     def _learning_rate(self, lr: float | Tensor) -> Iterator[None]:

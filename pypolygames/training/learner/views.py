@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from pypolygames.errors import UserError
-from pypolygames.models import flat_view, native_trunk, torchscript
+from pypolygames.models import flat_view, native_passes, torchscript
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.tables import TableNet
 from pypolygames.params.train import LearnerSettings
@@ -18,7 +18,7 @@ def learns_natively(module: nn.Module, settings: LearnerSettings, device: torch.
         obstacle = f"it runs on the CPU, and the run learns on {device}"
     elif settings.compile:
         obstacle = "it does not go with --compile"
-    elif not (isinstance(module, TableNet) or native_trunk.supports(module)):
+    elif not (isinstance(module, TableNet) or native_passes.supports(module)):
         obstacle = "it trains only the default network, and tables"
     else:
         return settings.learner != "torch"
@@ -33,12 +33,12 @@ def takes_packed_batches(spec: ModelSpec, settings: LearnerSettings, device: tor
 
 def quickest_view(
     module: nn.Module, settings: LearnerSettings
-) -> tuple[Any, native_trunk.NativeTrunk | None]:
-    """A scripted one for mirror descent, with its trunk if that is native."""
+) -> tuple[Any, native_passes.NativePasses | None]:
+    """A scripted one for mirror descent, with its passes if those are native."""
     is_flat = flat_view.supports(module)
-    if settings.learner != "torch" and native_trunk.supports(module):
-        trunk = native_trunk.NativeTrunk(module, keeps_statistics=is_flat)
-        return torchscript.script(native_trunk.NativeView(trunk)), trunk
+    if settings.learner != "torch" and native_passes.supports(module):
+        passes = native_passes.NativePasses(module, keeps_statistics=is_flat)
+        return torchscript.script(native_passes.NativeView(passes)), passes
     return torchscript.script(flat_view.FlatView(module) if is_flat else module), None
 
 

@@ -1,4 +1,4 @@
-"""The native trunk against torch's own layers."""
+"""The native passes against torch's own layers."""
 
 import copy
 import gc
@@ -12,7 +12,7 @@ from torch import nn
 from pypolygames import _core
 from pypolygames.models import torchscript
 from pypolygames.models.flat_view import FlatView
-from pypolygames.models.native_trunk import NativeTrunk, NativeView, supports
+from pypolygames.models.native_passes import NativePasses, NativeView, supports
 from pypolygames.models.resnet import ResNet
 from pypolygames.params.model import ModelSettings
 
@@ -50,6 +50,14 @@ CASES = [
     (1, 1, 9000, 17, 3, 7, 3),
     (1, 1, 1, 5, 0, 3, 4),
 ]
+FLAT = {"height": 1, "width": 1}
+SIZES = {"batch": 2, "height": 3, "width": 4, "planes": 5, "channels": 6, "pooling": []} | {
+    "policy_features": 7,
+    "extra_logits": 0,
+    "is_dense": False,
+    "values": 3,
+    "auxiliary": [],
+}
 
 
 def network(height=6, width=7, planes=3, channels=8, blocks=2, seed=0):
@@ -85,7 +93,7 @@ def loss_of(outputs):
 
 
 def native_view(module, **options):
-    return NativeView(NativeTrunk(module, **options))
+    return NativeView(NativePasses(module, **options))
 
 
 def step(module, planes, view=None):
@@ -155,8 +163,8 @@ def test_kept_statistics_give_the_step_of_the_flat_view_and_do_not_change():
 
 def test_one_view_takes_any_batch_board_layout_of_planes_and_number_of_threads():
     module = network()
-    view = NativeView(trunk := NativeTrunk(module))
-    for *sizes, trunk.threads in (
+    view = NativeView(passes := NativePasses(module))
+    for *sizes, passes.threads in (
         (4, 6, 7, 1),
         (4, 6, 7, 1),
         (4, 6, 7, 3),
@@ -231,37 +239,26 @@ def test_what_it_cannot_do_is_refused():
         {"channels": -1},
         {"channels": 2**31 - 1},
         {"height": 2**30, "width": 2**30},
-        {"heads": []},
-        {"heads": [3, -1]},
-        {"heads": [8000, 8000]},
+        {"policy_features": 0},
+        {"auxiliary": [3, -1]},
+        {"auxiliary": [8000, 8000]},
+        {"extra_logits": -1},
+        {"extra_logits": 0, "is_dense": True},
+        {"values": 0},
         {"threads": 0},
         {"kernels": "abacus"},
+        FLAT | {"planes": 0},
+        FLAT | {"planes": 2**30},
+        FLAT | {"auxiliary": [0]},
+        FLAT | {"pooling": [True]},
     ],
     ids=str,
 )
 def test_bad_sizes_are_refused(change):
-    sizes = {"batch": 2, "height": 3, "width": 4, "planes": 5, "channels": 6, "heads": [7]}
+    for good in SIZES, SIZES | FLAT:
+        _core.Passes(**good)
     with pytest.raises(ValueError):
-        _core.Trunk(**sizes | change, pooling=[])
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"batch": 1},
-        {"planes": 0},
-        {"planes": 2**30},
-        {"heads": [3]},
-        {"heads": [3, 0]},
-        {"blocks": -1},
-    ],
-    ids=str,
-)
-def test_bad_sizes_of_a_dense_network_are_refused(change):
-    sizes = {"batch": 2, "planes": 5, "channels": 6, "blocks": 1, "heads": [7, 3]}
-    _core.DenseNetwork(**sizes)
-    with pytest.raises(ValueError):
-        _core.DenseNetwork(**sizes | change)
+        _core.Passes(**SIZES | change)
 
 
 def test_bad_arrays_are_refused():
@@ -281,16 +278,16 @@ def test_bad_arrays_are_refused():
         changed = ([wrong, *value[1:]] for wrong in wrongs(value[0]))
         return [value[1:], value * 2, *changed]
 
-    trunk, muon = _core.Trunk(2, 3, 4, 5, 6, [], [7]), _core.Muon(2, 5, (1, 2, 3), 1)
-    parameters = [zeros(6, 3, 3, 5), zeros(6), zeros(6), zeros(7, 6), zeros(7)]
-    shared = {"outputs": [zeros(2, 12), zeros(2, 3, 4, 7)], "parameters": parameters}
+    passes, muon = _core.Passes(**SIZES), _core.Muon(2, 5, (1, 2, 3), 1)
+    parameters = [zeros(*shape) for shape in passes.parameter_shapes]
+    shared = {"outputs": [zeros(2, 84), zeros(2, 3)], "parameters": parameters}
     forward = {"planes": zeros(2, 3, 4, 5), "norms": [(zeros(6), zeros(6), 0.1, 1e-5, False)]}
     matrices = {name: [zeros(2, 5)] for name in ("weights", "gradients", "momenta")}
     with pytest.raises(RuntimeError, match="needs a forward pass"):
-        trunk.backward(**shared)
+        passes.backward(**shared)
     for call, good in [
-        (trunk.forward, shared | forward),
-        (trunk.backward, shared),
+        (passes.forward, shared | forward),
+        (passes.backward, shared),
         (muon.step, matrices | {"momentum": 0.9, "shrink": 1, "size": 1}),
     ]:
         call(**good)
@@ -300,7 +297,17 @@ def test_bad_arrays_are_refused():
                     call(**good | {name: wrong})
     parameters[1].flags.writeable = False
     with pytest.raises(ValueError, match="writeable"):
-        trunk.backward(**shared)
+        passes.backward(**shared)
     for orbits in [[0, 4]], [[-1, 0]], [0, 1], [[]]:
         with pytest.raises(ValueError):
             _core.average_orbits(zeros(4), np.array(orbits, np.int32))
+    with pytest.raises(ValueError, match="out of range"):
+        _core.cross_entropy(zeros(1, 3), zeros(1, 1), 1, terms=np.array([[[0, 3]]]))
+    for wrong in zeros(2, 4), zeros(3, 3), zeros(0, 3):
+        for loss in _core.cross_entropy, _core.squared_error:
+            with pytest.raises(ValueError):
+                loss(zeros(2, 3), wrong, 1)
+    with pytest.raises(ValueError):
+        _core.binary_cross_entropy(zeros(2, 4, 1, 3), zeros(2, 1, 4, 2), 1)
+    with pytest.raises(ValueError):
+        _core.AdamW([[zeros(3), zeros(3), zeros(3), zeros(2), zeros(1)]])

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import torch
 
 from pypolygames.cli import main
 from pypolygames.logs import warn_once
-from tests.helpers import ROOT, TINY, find_program
+from tests.helpers import MARKUP, ROOT, TINY, find_program, process, stirred, wait_until
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -54,6 +55,26 @@ def browser():
 
     with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=find_program("chromium"), args=[OFFLINE])
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    network = tmp_path_factory.mktemp("served") / MARKUP
+    stirred("Hex5", network, blocks=1, channels=8)
+    flags = [
+        "--game",
+        ROOT / "examples/by_hand/kalah.py",
+        "--checkpoint",
+        network,
+        "--port=0",
+        "--json",
+    ]
+    with process("serve", *flags) as child:
+        wait_until(lambda: "url" in child.output(), child)
+        child.port = int(re.search(r"127.0.0.1:([0-9]+)", child.output())[1])
+        yield child
+        child.send_signal(signal.SIGINT)
+        assert child.wait(60) == 130 and "Traceback" not in child.output()
 
 
 @pytest.fixture

@@ -26,6 +26,7 @@ from pypolygames.training.recipe.prepare import prepare_run
 
 ROOT = Path(__file__).parent.parent
 LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
+MARKUP = "<img src=x onerror=alert(1)>.pt.gz"  # a network's name, which must stay text
 
 # For runs in which only the plumbing matters.
 TINY = [

@@ -58,10 +58,12 @@ def test_both_learn_fixed_data_to_the_same_loss(fixed_data):
     torch.testing.assert_close(native[-10:].mean(), expected[-10:].mean(), rtol=0.01, atol=0)
 
 
-@pytest.mark.parametrize("name", ["pig.py", "liars_dice.py"])
-def test_both_take_the_same_steps_with_no_board(name):
+@pytest.mark.parametrize(
+    ("name", "channels"), [("pig.py", 40), ("pig.py", 64), ("liars_dice.py", 40)]
+)
+def test_both_take_the_same_steps_with_no_board(name, channels):
     game = pypolygames.load_game(ROOT / "examples" / name)._core
-    start = Checkpoint.untrained(ModelSpec.default(game, 2, 40), 0)
+    start = Checkpoint.untrained(ModelSpec.default(game, 2, channels), 0)
     batches = speed.training_batches(
         start, speed.training_settings(start.spec, batchsize=64), count=4, positions=300
     )

@@ -36,14 +36,11 @@ struct Group {
   }
 };
 
-template <class Visit>
-[[gnu::flatten]] void for_each_group(BoardSize board, Visit visit) {
-  constexpr int kWidest = 4;  // three vectors are kept for each, in 16 registers
-  int c = 0;
-  for (; c + kWidest * kLanes <= board.channels; c += kWidest * kLanes) {
-    visit(Group<kWidest>{c});
-  }
-  for (; c < board.channels; c += kBlock) visit(Group<kBlock / kLanes>{c});
+// Three vectors are kept for each of a group's, in 16 registers.
+template <int kVectors = 4, class Visit>
+[[gnu::flatten]] void for_each_group(BoardSize board, Visit visit, int c = 0) {
+  for (; c + kVectors * kLanes <= board.channels; c += kVectors * kLanes) visit(Group<kVectors>{c});
+  if constexpr (kVectors * kLanes > kBlock) for_each_group<kVectors / 2>(board, visit, c);
 }
 
 inline void moments(BoardSize board, const float* input, float* output) {

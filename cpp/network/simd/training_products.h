@@ -13,6 +13,8 @@ constexpr int kMostVectors = kMostSums >= 16 ? 4 : 2;
 constexpr int kMostRows = 8;
 
 constexpr int kCacheLine = 64;
+// A narrow layer touches about one line of the batch's memory for so many.
+constexpr int kProductsPerLine = 192;
 
 // The start of the next `lines` to prefetch. If there are none it gives `idle`, which is in cache.
 inline const char* take_prefetches(Prefetches* stack, ptrdiff_t lines, const void* idle) {
@@ -52,10 +54,11 @@ struct Multiplier {
       left += depth_step;
       right += step_of(task.right);
     };
+    constexpr int kLines = 1 + (2 * kRows * kVectors * kLanes - 1) / kProductsPerLine;
     int pairs = task.depth / 2;
-    const char* upcoming = take_prefetches(task.prefetches, pairs, right);
-    for (; pairs > 0; --pairs, upcoming += kCacheLine) {
-      __builtin_prefetch(upcoming, 0, 2);
+    const char* upcoming = take_prefetches(task.prefetches, kLines * pairs, right);
+    for (; pairs > 0; --pairs, upcoming += kLines * kCacheLine) {
+      UNROLL for (int i = 0; i < kLines; ++i) __builtin_prefetch(upcoming + i * kCacheLine, 0, 2);
       add_terms();
       add_terms();
     }

@@ -6,9 +6,9 @@ namespace polygames::network::training {
 namespace {
 
 // A slice has up to a tile for every this many channels. With fewer, fetching the filters takes
-// longer than multiplying by them; with more, the slice leaves the cache. Timed on a Zen 3.
+// longer than multiplying by them; with more, the slice leaves the cache. Timed on Zens.
 constexpr int kChannelsPerTile = 2;
-constexpr int kLeastTiles = 24;
+constexpr int kLeastTiles = 16;
 
 Axis cut(int length, int tile) { return {length, tile, divide_up(length, tile), tile + kTaps - 1}; }
 

@@ -13,6 +13,8 @@ ROUNDS = 5
 # Gives the update the size of a typical AdamW one, so that both share a learning rate
 # (Liu et al., 2025).
 _ADAMW_RMS = 0.2
+# A square matrix would take longer than its layer's passes. Its bands learn as well.
+DENSE_BAND = 32
 
 
 class Muon(torch.optim.Optimizer):
@@ -36,7 +38,8 @@ class Muon(torch.optim.Optimizer):
             weights = group["params"]
             gradients = torch.stack([cells_first(weight.grad) for weight in weights])
             momentum = self.momentum_of(group).lerp_(gradients, 1 - group["momentum"])
-            matrices = gradients.lerp_(momentum, group["momentum"]).flatten(2)
+            directions = gradients.lerp_(momentum, group["momentum"])
+            matrices = directions.view(-1, *matrix_shape(weights[0]))
             updates = orthogonalize(matrices).view_as(gradients)
             torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
             updates *= -group["lr"] * update_size(matrices.shape[1:])
@@ -50,6 +53,12 @@ class Muon(torch.optim.Optimizer):
             state["momentum"] = weights[0].new_zeros(len(weights), *cells_first(weights[0]).shape)
         momentum: Tensor = state["momentum"]
         return momentum
+
+
+def matrix_shape(weight: Tensor) -> tuple[int, int]:
+    """Of each part of a convolution that is orthogonalised by itself."""
+    rows, columns = weight.flatten(1).shape
+    return DENSE_BAND if rows == columns and rows % DENSE_BAND == 0 else rows, columns
 
 
 def update_size(shape: Sequence[int]) -> float:

@@ -93,12 +93,12 @@ class NativeOptimizers(Optimizers):
 
     def _muon_step(self, group: Group, momentum: Tensor) -> Step:
         weights = group["params"]
-        shape = rows, columns = weights[0].flatten(1).shape
+        shape = rows, columns = muon.matrix_shape(weights[0])
         matrices = [
-            [_memory_of(own).reshape(shape) for own in tensors]
+            [part for own in tensors for part in _memory_of(own).reshape(-1, *shape)]
             for tensors in (weights, map(self._gradients.parts.get, weights), momentum)
         ]
-        threads = min(self._threads, len(weights))
+        threads = min(self._threads, len(matrices[0]))
         native = _core.Muon(rows, columns, muon.NEWTON_SCHULZ, muon.ROUNDS, threads)
         return lambda: native.step(
             *matrices,

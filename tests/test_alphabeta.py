@@ -244,6 +244,20 @@ def test_the_first_steps_wait_for_many_games():
     assert settings.replay_warmup == 32_768
 
 
+@pytest.mark.parametrize(("game", "plies"), [("Minishogi", 6), ("Chess", 16)])
+def test_a_small_board_opens_with_fewer_random_moves_and_decided_games_are_resigned(game, plies):
+    settings = prepare({"game": game, "num_epoch": 1, "devices": ("cpu",)})[0].settings
+    assert (settings.random_plies, settings.false_resignations) == (plies, 0.3)
+
+
+def test_the_searches_deepen_as_a_run_goes_on(cli, monkeypatch):
+    # So that the last step's are five times as deep as the first's.
+    monkeypatch.setattr("pypolygames.training.recipe.traits.SHALLOW_SAMPLES", 4 * 64 / 42**2)
+    flags = [own for own in BRIEF if "num_rollouts" not in own]
+    cli("train", "--game=Connect4", "--method=alphabeta", *flags, "--epoch_len=20")
+    assert read_lines("run/metrics.jsonl")[-1]["num_rollouts"] >= 15
+
+
 def test_a_seed_gives_the_same_tables_twice(cli):
     for folder in "first", "second":
         flags = ["--method=alphabeta", "--deterministic", f"--checkpoint_dir={folder}"]

@@ -26,6 +26,8 @@ class GameLoop {
   bool advance(Batcher& batcher);
   // Plays a move that no bot has chosen.
   void apply(Action action);
+  // Ends it where it stands, or after the move that is being decided.
+  void abandon() { concession_.emplace(); }
 
   const Playthrough& game() const { return game_; }
   Outcome outcome() const;

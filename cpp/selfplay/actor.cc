@@ -133,8 +133,7 @@ class Actor::PolicySlot final : public Slot {
   std::string opponent_;
 };
 
-// In self-play a single bot plays every seat, so all have the same weights. A game that is resigned
-// is still played out, since its last position is a training target.
+// In self-play a single bot plays every seat, so all have the same weights.
 class Actor::SearchSlot final : public Slot {
  public:
   SearchSlot(Actor& actor, uint64_t seed, bool first)
@@ -171,7 +170,9 @@ class Actor::SearchSlot final : public Slot {
     recorder_->add_step(game_->game(), position, result);
     if (!searched) recorder_->reinforce(choice);
     actor_.counts_.positions += 1 + (inner_ ? inner_->end_search(position.state().ply()) : 0);
-    return resigned_ = may_resign_ && actor_.resignation_.is_due(recorder_->record());
+    resigned_ = may_resign_ && actor_.resignation_.is_due(recorder_->record());
+    if (resigned_ && !actor_.params_.finishes_resigned) game_->abandon();
+    return resigned_;
   }
 
   GameLoop& begin_game() {

@@ -24,6 +24,7 @@ struct SelfPlayParams {
   bool varies_budget = false;  // each move gets from a quarter of the simulations to 7/4 of them
   float inner_nodes = 0;       // of each alpha-beta search, that are trained on
   double false_resignations = 0;  // see Resignation
+  bool finishes_resigned = true;  // by the policy alone, as a game's last position may be a target
   std::vector<int> teams;         // each seat's, in the league; if empty, each plays for itself
 };
 

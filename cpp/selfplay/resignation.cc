@@ -7,7 +7,7 @@ namespace polygames {
 namespace {
 
 constexpr int kPlayers = 2;
-constexpr double kPlayedOutShare = 0.2;
+constexpr double kPlayedOutShare = 0.1;
 constexpr size_t kAgreeingSteps = 3;  // so that the searches of both players have a say
 // An untrained network's values are all small, and seldom false only because they are seldom met.
 constexpr float kLeastThreshold = 0.8f;

@@ -200,8 +200,8 @@ class SelfPlaySettings:
     )
     false_resignations: float = setting(
         AUTO,
-        "the share of self-play games that may be resigned wrongly: by default 0.05, or where the "
-        "run learns from results alone 0, which plays every game out",
+        "the share of self-play games that may be resigned wrongly: by default 0.05, with "
+        "alpha-beta 0.3, or where the run learns from results alone 0, which plays every game out",
         within=(0, 0.5),
     )
     search: str = setting("gumbel", "the kind of tree search", choices=("gumbel", "puct"))

@@ -31,7 +31,7 @@ TEST(no_game_is_resigned_until_enough_have_been_played_out) {
     resignation.count_played_out(held(0.9f, 1));
     never.count_played_out(held(0.9f, 1));
   }
-  CHECK_NEAR(allowed_in_1000(resignation), 800, 40);
+  CHECK_NEAR(allowed_in_1000(resignation), 900, 30);
   CHECK(allowed_in_1000(never) == 0);
   CHECK(resignation.is_due(held(0.81f)) && resignation.is_due(held(-0.81f)));
   CHECK(!resignation.is_due(held(0.79f)) && !resignation.is_due(game_with({1, 1})));
@@ -55,14 +55,15 @@ TEST(the_threshold_follows_the_leads_that_were_not_won) {
 }
 
 // Its network is sure that the first player wins, and in Hex that player often does not.
-std::unique_ptr<ChannelAssembler> overconfident(const char* game, double false_resignations) {
+std::unique_ptr<ChannelAssembler> overconfident(const char* game, bool finishes_resigned) {
   const auto model = std::make_shared<testing::FakeModel>(load_game(game), [](Query& query) {
     const float value = query.position.state().player() == 0 ? 0.9f : -0.9f;
     query.value.returns = {value, -value};
   });
   model->update({}, {});
   AssemblerParams params{.lockstep = true, .simulations = 4, .self_play = {}, .replay = {}};
-  params.self_play.false_resignations = false_resignations;
+  params.self_play.false_resignations = 0.5;
+  params.self_play.finishes_resigned = finishes_resigned;
   params.warmup = params.replay.least_window = 6000;
   auto assembler = std::make_unique<ChannelAssembler>(model, params);
   assembler->start();
@@ -71,7 +72,7 @@ std::unique_ptr<ChannelAssembler> overconfident(const char* game, double false_r
 }
 
 TEST(a_resigned_game_keeps_its_value_and_a_true_last_position) {
-  const auto assembler = overconfident("Hex5", 0.5);
+  const auto assembler = overconfident("Hex5", true);
   uint64_t resigned = 0;
   for (const auto& game : assembler->buffer().snapshot()) {
     const GameRecord& record = game->record;
@@ -82,6 +83,19 @@ TEST(a_resigned_game_keeps_its_value_and_a_true_last_position) {
     Playthrough line(assembler->model().game());
     for (const Action move : record.moves) line.apply(move);
     CHECK(line.state().is_over());
+  }
+  CHECK(resigned > 20 && resigned == assembler->stats().resignation.resigned);
+}
+
+TEST(a_resigned_game_that_need_not_be_finished_ends_with_that_move) {
+  const auto assembler = overconfident("Hex5", false);
+  uint64_t resigned = 0;
+  for (const auto& game : assembler->buffer().snapshot()) {
+    const GameRecord& record = game->record;
+    if (record.ending != GameRecord::Ending::kResigned) continue;
+    ++resigned;
+    CHECK(record.steps.size() == 3 && record.moves.size() == 3);
+    CHECK_NEAR(record.returns[0], 0.9f, 1e-4f);
   }
   CHECK(resigned > 20 && resigned == assembler->stats().resignation.resigned);
 }

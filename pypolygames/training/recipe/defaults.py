@@ -12,8 +12,8 @@ from pypolygames.params.model import SIZES
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.optimizers import usual_learning_rate
 from pypolygames.training.recipe.traits import (
-    MOST_ALPHABETA_RANDOM_PLIES,
     MOST_SMALL_BOARD_CELLS,
+    alphabeta_random_plies,
     branches_widely,
     random_plies,
     value_lambda,
@@ -27,6 +27,7 @@ ON_POLICY_LR_SHARE, ON_POLICY_WEIGHTS_AGE = 0.25, 500
 TABLE_BATCH, TABLE_REPLAY_POSITIONS, INNER_NODES = 2048, 400_000, 2.0
 # About one sample's gradient, so that Adam does not take long steps for rows that are seldom read.
 TABLE_EPSILON = 2e-5
+TABLE_FALSE_RESIGNATIONS = 0.3  # short searches often spoil a won game, which is no lesson
 REPLAY_BYTES = 1 << 30
 REPLAY_MEMORY_SHARE = 0.25  # of what is not yet in use
 LEAST_REPLAY_POSITIONS, MOST_REPLAY_POSITIONS = 1000, 2_000_000
@@ -82,9 +83,9 @@ def _for_alpha_beta(
         "replay_capacity": capacity,
         # After a few games it may take captures to be bad, then draw every game, and never learn.
         "replay_warmup": min(16 * batchsize, capacity),
-        "false_resignations": 0.0,  # it must learn to finish a game
+        "false_resignations": usual["false_resignations"] and TABLE_FALSE_RESIGNATIONS,
         "inner_nodes": INNER_NODES,
-        "random_plies": random_plies(game, MOST_ALPHABETA_RANDOM_PLIES),
+        "random_plies": alphabeta_random_plies(game),
         "eps": TABLE_EPSILON if is_adam else None,
         "amp": False,
     }

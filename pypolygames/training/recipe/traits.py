@@ -5,8 +5,10 @@ from pypolygames.games.survey import survey_of
 from pypolygames.params.train import USUAL_VALUE_LAMBDA
 
 FIRST_SIMULATIONS = 32
-ALPHABETA_SIMULATIONS = 3  # the first, and the least
+ALPHABETA_SIMULATIONS = 3, 32  # the first, and the most that it rises to by itself
+SHALLOW_SAMPLES = 6000  # for each pair of cells: about what the first searches can teach
 MOST_RANDOM_PLIES, MOST_ALPHABETA_RANDOM_PLIES = 12, 16
+CELLS_PER_RANDOM_PLY = 4
 MOST_SMALL_BOARD_CELLS = 121
 # In random play: the branching factor, and the length, at which deeper searches pay.
 LEAST_BRANCHING = 25
@@ -31,6 +33,12 @@ def least_simulations(game: _core.Game) -> int:
     return 56 if branches_widely(game) else 16
 
 
+def least_alphabeta_simulations(game: _core.Game, samples: int) -> float:
+    """A new network lacks games most, and a good one what only a deeper search can show it."""
+    first, most = ALPHABETA_SIMULATIONS
+    return min(first * max(samples / (SHALLOW_SAMPLES * _cells(game) ** 2), 1), most)
+
+
 def value_lambda(game: _core.Game) -> float:
     """Between rolls a search sees little, so a result must itself reach back through a game."""
     survey = survey_of(game)
@@ -41,3 +49,18 @@ def value_lambda(game: _core.Game) -> float:
 def random_plies(game: _core.Game, most: int = MOST_RANDOM_PLIES) -> int:
     """Enough to vary the openings, and few enough that most games outlast them."""
     return min(round(0.6 * survey_of(game).decisions), most)
+
+
+def alphabeta_random_plies(game: _core.Game) -> int:
+    """On a small board, many would leave it like no position of a real game."""
+    return random_plies(
+        game, min(_cells(game) // CELLS_PER_RANDOM_PLY, MOST_ALPHABETA_RANDOM_PLIES)
+    )
+
+
+def _cells(game: _core.Game) -> int:
+    """With no board, its inputs."""
+    encoder = game.encoders[-1]
+    return (
+        encoder.width * encoder.height if encoder.width * encoder.height > 1 else encoder.channels
+    )

@@ -71,6 +71,7 @@ def actor_params(
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts
     params.self_play.false_resignations = settings.false_resignations
+    params.self_play.finishes_resigned = not backend.spec.family.has_tables
     params.self_play.random_plies = settings.random_plies
     params.self_play.sampled_plies = settings.sample_before_step_idx * (settings.search == "puct")
     params.actors = useful_threads(backend.spec.game, params.actors)

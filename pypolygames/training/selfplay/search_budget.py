@@ -14,9 +14,9 @@ class AdaptiveSimulations:
     Deeper searches make better targets, so no core need idle, on any game and any machine.
     """
 
-    def __init__(self, simulations: float, least: int, *, fixed: bool) -> None:
+    def __init__(self, simulations: float, least: float, *, fixed: bool) -> None:
         self.level = simulations
-        self._least = least
+        self.least = least
         self._fixed = fixed
         self._last: tuple[float, float] | None = None
 
@@ -26,12 +26,12 @@ class AdaptiveSimulations:
 
     def surplus(self) -> float:
         """The simulations, as a multiple of those that a run would begin with."""
-        return 1.0 if self._fixed else self.level / max(FIRST_SIMULATIONS, self._least)
+        return 1.0 if self._fixed else self.level / max(FIRST_SIMULATIONS, self.least)
 
     def update(self, actors_waited: float, learner_waited: float) -> None:
         """Both are totals, in seconds. The first call only notes them, as it covers the warm-up."""
         now, lead = time.monotonic(), actors_waited - learner_waited
         if self._last is not None and not self._fixed and now > self._last[0]:
             share = (lead - self._last[1]) / (now - self._last[0])
-            self.level = min(max(self.level * (1 + _GAIN * share), self._least), MOST)
+            self.level = min(max(self.level * (1 + _GAIN * share), self.least), MOST)
         self._last = now, lead

@@ -21,8 +21,8 @@ from pypolygames.training.recipe.resources import Resources
 from pypolygames.training.recipe.settings import RunConfig
 from pypolygames.training.recipe.stages import Source, Stage
 from pypolygames.training.recipe.traits import (
-    ALPHABETA_SIMULATIONS,
     FIRST_SIMULATIONS,
+    least_alphabeta_simulations,
     least_simulations,
 )
 from pypolygames.training.selfplay.assembler import make_assembler, make_backend
@@ -52,11 +52,10 @@ class SelfPlay:
     def __init__(
         self, config: RunConfig, resources: Resources, state: RunState, stopwatch: Stopwatch
     ) -> None:
-        settings, least = config.settings, least_simulations(state.spec.game)
-        first = FIRST_SIMULATIONS
-        if state.spec.family.has_tables:
-            least = first = ALPHABETA_SIMULATIONS
         self._config, self._resources, self._state = config, resources, state
+        self._least = least_simulations(state.spec.game)
+        settings, least = config.settings, self._least_at(state.step)
+        first = least if state.spec.family.has_tables else FIRST_SIMULATIONS
         self._stopwatch, self._players = stopwatch, state.spec.game.players
         asked = 0 if state.spec.game.hides_information else settings.num_rollouts
         self.budget = AdaptiveSimulations(
@@ -109,6 +108,7 @@ class SelfPlay:
     def push_weights(self, weights: Mapping[str, Tensor], step: int) -> None:
         if self.actors.source is not Source.RECORDED:
             held, waited = self.totals()["time_actors_waiting"], self._stopwatch.totals["waiting"]
+            self.budget.least = self._least_at(step)
             self.budget.update(held, waited)
         with self._stopwatch("sync"):
             newest = WeightSnapshot(weights, step)
@@ -170,6 +170,12 @@ class SelfPlay:
         return StageActors(
             before.number + 1 if before else 0, stage.source, backend, assembler, league
         )
+
+    def _least_at(self, step: int) -> float:
+        spec = self._state.spec
+        if spec.family.has_tables:
+            return least_alphabeta_simulations(spec.game, step * self._config.settings.batchsize)
+        return self._least
 
     def _update_actors(self) -> None:
         if self.actors.backend.parallel_games:

@@ -62,7 +62,7 @@ std::unique_ptr<ChannelAssembler> overconfident(const char* game, bool finishes_
   });
   model->update({}, {});
   AssemblerParams params{.lockstep = true, .simulations = 4, .self_play = {}, .replay = {}};
-  params.self_play.false_resignations = 0.5;
+  params.self_play.false_resignations = 0.9;  // so that the threshold stays under that
   params.self_play.finishes_resigned = finishes_resigned;
   params.warmup = params.replay.least_window = 6000;
   auto assembler = std::make_unique<ChannelAssembler>(model, params);

@@ -84,7 +84,8 @@ double binary_cross_entropy(float* outputs, const LaterPlanes& later, float weig
           const float odds = std::exp(-std::abs(logit));
           loss += (logit + std::abs(logit)) / 2 - logit * label;
           *outputs = scale * (0.5F + std::copysign(1 / (1 + odds) - 0.5F, logit) - label);
-          if ((product *= 1 + odds) > 1e300) loss += std::log(std::exchange(product, 1));
+          product *= 1 + odds;
+          if (product > 1e300) loss += std::log(std::exchange(product, 1));
         }
       }
     }

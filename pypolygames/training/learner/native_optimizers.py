@@ -5,7 +5,7 @@ and Muon and AdamW run, in C++.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from torch import Tensor, nn
@@ -92,16 +92,18 @@ class NativeOptimizers(Optimizers):
         return lambda: adamw.step(group["lr"], group["betas"], group["eps"], group["weight_decay"])
 
     def _muon_step(self, group: Group, momentum: Tensor) -> Step:
-        weights = group["params"]
-        shape = rows, columns = muon.matrix_shape(weights[0])
-        matrices = [
-            [part for own in tensors for part in _memory_of(own).reshape(-1, *shape)]
-            for tensors in (weights, map(self._gradients.parts.get, weights), momentum)
-        ]
-        threads = min(self._threads, len(matrices[0]))
+        def matrices_of(tensors: Iterable[Tensor]) -> list[Array]:
+            return [part for own in tensors for part in _memory_of(own).reshape(-1, *shape)]
+
+        shape = rows, columns = muon.matrix_shape(group["params"][0])
+        weights, momenta = matrices_of(group["params"]), matrices_of([momentum])
+        gradients = matrices_of(self._gradients.parts[weight] for weight in group["params"])
+        threads = min(self._threads, len(weights))
         native = _core.Muon(rows, columns, muon.NEWTON_SCHULZ, muon.ROUNDS, threads)
         return lambda: native.step(
-            *matrices,
+            weights,
+            gradients,
+            momenta,
             momentum=group["momentum"],
             shrink=1 - group["lr"] * group["weight_decay"],
             size=group["lr"] * muon.update_size(shape),

@@ -17,6 +17,7 @@ from pypolygames import machine
 from pypolygames.checkpoint import files
 from pypolygames.checkpoint.folder import RunFolder
 from pypolygames.checkpoint.format import read_checkpoint
+from pypolygames.models.targets import Value
 from pypolygames.training.control.signals import ForcedStop, StopSignals
 from pypolygames.training.learner import learner, recovery
 from tests.helpers import TINY, latest, newest, process, read_lines, torchrun, wait_until
@@ -113,9 +114,10 @@ def test_a_full_disk_is_named_in_a_tournament_too(connect4):
     assert "No space left" in on_own_disk(connect4, "cat /dev/zero >run/filler", *arguments)
 
 
+@pytest.mark.parametrize("kind", ["native", "torch"])
 @pytest.mark.parametrize("spoil", [lambda x: x * torch.nan, lambda x: x + torch.inf])
-def test_a_step_that_is_not_finite_is_skipped(cli, monkeypatch, spoil):
-    calls, plain = iter(range(1000)), learner.with_total
+def test_a_step_that_is_not_finite_is_skipped(cli, monkeypatch, spoil, kind):
+    calls, plain, plain_native = iter(range(1000)), learner.with_total, Value.native_loss
 
     def with_total(parts, settings):
         measures = plain(parts, settings)
@@ -123,8 +125,13 @@ def test_a_step_that_is_not_finite_is_skipped(cli, monkeypatch, spoil):
             measures["loss"] = spoil(measures["loss"])
         return measures
 
+    def native_loss(*arguments):
+        loss = plain_native(*arguments)
+        return spoil(loss) if next(calls) in range(5, 10) else loss
+
     monkeypatch.setattr(learner, "with_total", with_total)
-    cli(*TRAIN, "--num_epoch=3")
+    monkeypatch.setattr(Value, "native_loss", native_loss)
+    cli(*TRAIN, "--num_epoch=3", f"--learner={kind}")
     assert cli.err.count("a step is skipped") == 1 and "last good" not in cli.err
     assert [epoch["skipped_steps"] for epoch in read_lines("run/metrics.jsonl")] == [0, 5, 0]
     before, after = (newest(f"run/checkpoint_{n}.pt.gz").weights for n in (1, 2))

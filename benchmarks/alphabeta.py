@@ -33,7 +33,9 @@ def main() -> None:
     parser.add_argument("--move_time", default="0.02s", help="of both methods")
     parser.add_argument("--num_game_eval", type=int, default=200)
     parser.add_argument("--out", type=Path, default=Path("runs/alphabeta"))
+    parser.add_argument("--opening_plies", type=int, help="by default, as `eval` chooses")
     options = parser.parse_args()
+    openings = [] if options.opening_plies is None else ["--opening_plies", options.opening_plies]
     print_header(["game", "opponent", "wins, draws and losses", "score", "Elo", "forfeits"])
     for game in options.games:
         own, budget = trained(game, "alphabeta", options), options.move_time
@@ -42,7 +44,7 @@ def main() -> None:
         else:
             opponent = f"{trained(game, 'mcts', options)}@{budget}"
         players = ["--game", game, "--checkpoint", f"{own}@{budget}", "--opponent", opponent]
-        (match,) = run("eval", *players, "--num_game_eval", options.num_game_eval)
+        (match,) = run("eval", *players, *openings, "--num_game_eval", options.num_game_eval)
         results = "+{wins} ={draws} -{losses}".format(**match)
         score = (match["wins"] + match["draws"] / 2) / match["games"]
         print_row([game, opponent, results, f"{score:.1%}", elo_of(match), len(match["forfeits"])])

@@ -22,11 +22,7 @@ from typing import Any
 
 from benchmarks.common import checkpoint_at, elo_of, print_header, print_row, run
 from benchmarks.strength.rows import ROWS, Row
-from pypolygames.checkpoint.format import read_checkpoint, write_checkpoint
 from pypolygames.checkpoint.sources import PRETRAINED_FOLDER
-from pypolygames.models.tables import rounded
-
-TABLE_STEP = 4  # of their integers, which keeps shipped tables under 1 MB
 
 
 def main() -> None:
@@ -122,9 +118,6 @@ def print_progress(row: Row, path: Path) -> None:
 def ship(row: Row, folder: Path) -> None:
     """`convert` leaves out the optimiser's state."""
     run("convert", "--checkpoint", folder, "--out", name := f"{row.game}.pt.gz")
-    if (network := read_checkpoint(Path(name))).spec.family.has_tables:
-        weights = rounded(network.weights, TABLE_STEP)
-        write_checkpoint(Path(name), dataclasses.replace(network, weights=weights))
     packed = gzip.compress(
         gzip.decompress(Path(name).read_bytes()), mtime=0
     )  # as tightly as it can

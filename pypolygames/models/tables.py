@@ -187,8 +187,8 @@ class _Losses(torch.autograd.Function):
         return None, None, *(own if scale == 1 else own.mul_(scale) for own, scale in scaled)
 
 
-def rounded(weights: Mapping[str, Tensor], step: int = 1) -> dict[str, Tensor]:
-    """To the integers that it plays with, or to multiples of `step`, which packs into far less."""
-    units = {"value.rows": _core.LANE_UNIT / step, "moves.rows": _core.LOGIT_UNIT / step}
+def rounded(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """To the integers that it plays with, which packs into far less."""
+    units = {"value.rows": _core.LANE_UNIT, "moves.rows": _core.LOGIT_UNIT}
     whole = {name: (weights[name] * unit).round() / unit + 0.0 for name, unit in units.items()}
     return {**weights, **{n: t.half() if (t.half() == t).all() else t for n, t in whole.items()}}

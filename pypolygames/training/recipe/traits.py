@@ -61,6 +61,5 @@ def alphabeta_random_plies(game: _core.Game) -> int:
 def _cells(game: _core.Game) -> int:
     """With no board, its inputs."""
     encoder = game.encoders[-1]
-    return (
-        encoder.width * encoder.height if encoder.width * encoder.height > 1 else encoder.channels
-    )
+    cells = encoder.width * encoder.height
+    return cells if cells > 1 else encoder.channels

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <cmath>
 
 #include "cpp/bindings/bindings.h"
 #include "cpp/network/dispatch.h"
+#include "cpp/network/training/adamw.h"
 #include "cpp/network/training/dispatch.h"
 #include "cpp/network/training/losses.h"
 #include "cpp/network/training/muon.h"
@@ -113,42 +113,16 @@ double binary_cross_entropy_of(Array outputs, const Array& labels, float weight)
                               weight);
 }
 
-// As torch's, and in the arrays of its state.
-class AdamW {
- public:
-  using Arrays = std::array<Array, 5>;  // weights, gradient, mean, square, and the count of steps
-
-  explicit AdamW(std::vector<Arrays> arrays) : arrays_(std::move(arrays)) {
-    for (auto& [weights, gradient, mean, square, steps] : arrays_) {
-      const int size = length(weights, 0);
-      parts_.push_back({{.size = size,
-                         .weights = output(weights, {size}),
-                         .gradient = input(gradient, {size}),
-                         .mean = output(mean, {size}),
-                         .square = output(square, {size})},
-                        output(steps, {1})});
-    }
+AdamW make_adamw(std::vector<std::array<Array, 5>> arrays) {
+  std::vector<AdamW::Tensor> tensors;
+  tensors.reserve(arrays.size());
+  for (auto& [weights, gradient, mean, square, steps] : arrays) {
+    const int size = length(weights, 0);
+    tensors.push_back({size, output(weights, {size}), input(gradient, {size}), output(mean, {size}),
+                       output(square, {size}), output(steps, {1})});
   }
-
-  void step(double lr, std::pair<double, double> betas, float epsilon, double decay) {
-    const py::gil_scoped_release released;
-    for (auto [own, steps] : parts_) {
-      ++*steps;
-      own.mean_share = static_cast<float>(1 - betas.first);
-      own.square_share = static_cast<float>(1 - betas.second);
-      own.shrink = static_cast<float>(1 - lr * decay);
-      own.step = static_cast<float>(lr / (1 - std::pow(betas.first, *steps)));
-      own.correction = static_cast<float>(1 / std::sqrt(1 - std::pow(betas.second, *steps)));
-      own.epsilon = epsilon;
-      kernels_.adam(own);
-    }
-  }
-
- private:
-  std::vector<Arrays> arrays_;
-  std::vector<std::pair<AdamStep, float*>> parts_;
-  const Kernels& kernels_ = find_kernels("");
-};
+  return {std::move(tensors), find_kernels("")};
+}
 
 void muon_step(Muon& muon, std::vector<Array> weights, std::vector<Array> gradients,
                std::vector<Array> momenta, float momentum, float shrink, float size) {
@@ -247,8 +221,9 @@ void bind_training(py::module_& module) {
              "weight"_a);
 
   py::class_<AdamW>(module, "AdamW")
-      .def(py::init<std::vector<AdamW::Arrays>>(), "arrays"_a.noconvert())
-      .def("step", &AdamW::step, "lr"_a, "betas"_a, "eps"_a, "weight_decay"_a);
+      .def(py::init(&make_adamw), "arrays"_a.noconvert(), py::keep_alive<1, 2>())
+      .def("step", &AdamW::step, "lr"_a, "betas"_a, "eps"_a, "weight_decay"_a,
+           py::call_guard<py::gil_scoped_release>());
 
   py::class_<Muon>(module, "Muon")
       .def(py::init([](int rows, int columns, const std::array<float, 3>& coefficients, int rounds,

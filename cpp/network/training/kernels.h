@@ -101,9 +101,9 @@ struct AdamStep {
   float* weights;
   const float* gradient;
   float *mean, *square;
-  float mean_share = 0, square_share = 0;  // that this gradient takes
+  float mean_share, square_share;  // that this gradient takes
   // weights = weights * shrink - step * mean / (sqrt(square) * correction + epsilon)
-  float shrink = 1, step = 0, correction = 1, epsilon = 0;
+  float shrink, step, correction, epsilon;
 };
 
 struct Kernels {

@@ -44,18 +44,24 @@ struct Geometry {
   // In each of the eight directions, visits the runs of `discs` that start next to `origins`, and
   // the cells one step on.
   template <class Visit>
-  void for_each_line(const Cells& origins, const Cells& discs, Visit visit) const {
+  [[gnu::flatten]] void for_each_line(const Cells& origins, const Cells& discs, Visit visit) const {
+    const int longest = (Cells::kBits == 64 ? 8 : grid.width) - 2;  // a constant unrolls the loop
     const auto follow = [&](const Cells& through, auto advance) {
-      Cells line = advance(origins) & through;
-      for (int length = 1; length < grid.width - 2; ++length) line |= advance(line) & through;
-      visit(line, advance(line));
+      const Cells pairs = through & advance(through, 1);
+      Cells line = advance(origins, 1) & through;
+      line |= advance(line, 1) & through;
+      for (int length = 2; length < longest; length += 2) line |= advance(line, 2) & pairs;
+      visit(line, advance(line, 1));
     };
-    for (const int step : {1, grid.width - 1, grid.width, grid.width + 1}) {
-      // A run that moves sideways cannot hold a disc of the outer columns, so none wraps around.
-      const Cells through = step == grid.width ? discs : discs & inner_columns;
-      follow(through, [step](const Cells& cells) { return cells << step; });
-      follow(through, [step](const Cells& cells) { return cells >> step; });
-    }
+    // A run that moves sideways cannot hold a disc of the outer columns, so none wraps around.
+    const auto along = [&](int step, const Cells& through) {
+      follow(through, [step](const Cells& cells, int steps) { return cells << steps * step; });
+      follow(through, [step](const Cells& cells, int steps) { return cells >> steps * step; });
+    };
+    along(1, discs & inner_columns);
+    along(grid.width - 1, discs & inner_columns);
+    along(grid.width, discs);
+    along(grid.width + 1, discs & inner_columns);
   }
 
   Grid grid;

@@ -172,8 +172,8 @@ std::vector<KernelLoop> kernel_loops(const Kernels& kernels, int width, int heig
 
   const float* const ones = data->ones.data();
   loops.push_back(loop_of("table look-up", "float32", 9.0 * board.cells * channels, [=] {
-    kernels.look_up({board, 1, channels, ones, data->entries.data(), ones, data->to_floats(),
-                     data->scratch.get()});
+    kernels.look_up_floats({board, 1, channels, ones, ones, data->entries.data(), ones,
+                            data->to_floats(), data->scratch.get()});
   }));
   loops.push_back(loop_of("pooling", "float32", 2.0 * board.cells * channels,
                           [=] { kernels.pool(board.cells, channels, ones, data->floats.data()); }));

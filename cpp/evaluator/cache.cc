@@ -25,6 +25,8 @@ class CachedEvaluator final : public Evaluator {
         symmetries_(cache.encoder()->info().symmetries),
         moves_bit_planes_(std::ranges::any_of(
             symmetries_, [](const Symmetry& own) { return !own.bits.empty(); })),
+        plain_planes_(cache.encoder()->info().planes.bit_planes -
+                      cache.encoder()->info().feature_planes),
         turned_(cache.encoder()->info().planes),
         hashes_(symmetries_.size()),
         legal_bits_(cache.encoder()->info().logits() / 64 + 1),
@@ -35,20 +37,25 @@ class CachedEvaluator final : public Evaluator {
     misses_.clear();
     keys_.clear();
     for (Query* query : queries) {
-      const auto [symmetry, hash] = least_image(query->input.planes);
+      Planes& planes = query->input.planes;
+      const auto [symmetry, hash] = least_image(planes);
       uint64_t legal_hash = 0;
       for (Logit& logit : query->input.legal) {
         logit = static_cast<Logit>(symmetry->logits[logit]);
         legal_hash += mix(logit + kGoldenGamma);
       }
-      const uint64_t key = mix(combine(hash, legal_hash));
+      const uint64_t plain = mix(combine(hash, legal_hash));
+      const size_t index = ((plain >> 32) * cache_.entries_.size()) >> 32;
+      __builtin_prefetch(&cache_.entries_[index], 1);
+      __builtin_prefetch(&cache_.logits_[index * cache_.most_moves_], 1);
+      if (symmetry != symmetries_.data()) {
+        turned_.assign_permuted(planes, symmetry->cells, symmetry->fields, symmetry->bits);
+        std::swap(turned_, planes);
+      }
+      const auto features = planes.words().subspan(plain_planes_ * planes.words_per_plane());
+      const Key key{index, hash_bytes(plain, features.data(), features.size_bytes())};
       query->cached = find(key, *query);
       if (query->cached) continue;
-      if (symmetry != symmetries_.data()) {
-        turned_.assign_permuted(query->input.planes, symmetry->cells, symmetry->fields,
-                                symmetry->bits);
-        std::swap(turned_, query->input.planes);
-      }
       misses_.push_back(query);
       keys_.push_back(key);
     }
@@ -63,12 +70,18 @@ class CachedEvaluator final : public Evaluator {
   void abandon() noexcept override { inner_->abandon(); }
 
  private:
-  // Of the images of `planes`, the one with the lowest hash, and that hash.
+  struct Key {
+    size_t index;  // of its entry
+    uint64_t hash;
+  };
+
+  // Of the images of `planes`, the one with the lowest hash, and that hash. It leaves out input
+  // features, which would take long and break no tie.
   std::pair<const Symmetry*, uint64_t> least_image(const Planes& planes) {
     const size_t count = symmetries_.size();
     const std::span<const float> numbers = planes.numbers();
     std::ranges::fill(hashes_, hash_bytes(0, numbers.data(), numbers.size_bytes()));
-    for (int plane = 0; plane < planes.shape().bit_planes; ++plane) {
+    for (int plane = 0; plane < plain_planes_; ++plane) {
       size_t first = 0;
       for (; first + 8 <= count; first += 8) hash_plane<8>(planes, plane, first);
       for (; first + 2 <= count; first += 2) hash_plane<2>(planes, plane, first);
@@ -112,9 +125,10 @@ class CachedEvaluator final : public Evaluator {
     return hash_bytes(0, cell_fields_.data(), fields.size_bytes());
   }
 
-  bool find(uint64_t key, Query& query) {
+  bool find(const Key& key, Query& query) {
     return with_entry(key, query, [&](CachedModel::Entry& entry, float* logits) {
-      if (entry.key != key || version_ - entry.version > cache_.max_age(version_)) return false;
+      if (entry.key != key.hash || version_ - entry.version > cache_.max_age(version_))
+        return false;
       query.value = entry.value;
       query.logits.resize(query.input.legal.size());
       in_logit_order(query, [&](int action) { query.logits[action] = *logits++; });
@@ -122,9 +136,9 @@ class CachedEvaluator final : public Evaluator {
     });
   }
 
-  void store(uint64_t key, const Query& query) {
+  void store(const Key& key, const Query& query) {
     with_entry(key, query, [&](CachedModel::Entry& entry, float* logits) {
-      entry.key = key;
+      entry.key = key.hash;
       entry.version = version_;
       entry.value = query.value;
       in_logit_order(query, [&](int action) { *logits++ = query.logits[action]; });
@@ -133,12 +147,11 @@ class CachedEvaluator final : public Evaluator {
   }
 
   template <class Use>
-  bool with_entry(uint64_t key, const Query& query, Use use) {
+  bool with_entry(const Key& key, const Query& query, Use use) {
     if (query.input.legal.size() > cache_.most_moves_) return false;
-    const size_t index = ((key >> 32) * cache_.entries_.size()) >> 32;
-    CachedModel::Entry& entry = cache_.entries_[index];
+    CachedModel::Entry& entry = cache_.entries_[key.index];
     if (entry.busy.test_and_set(std::memory_order_acquire)) return false;
-    const bool used = use(entry, &cache_.logits_[index * cache_.most_moves_]);
+    const bool used = use(entry, &cache_.logits_[key.index * cache_.most_moves_]);
     entry.busy.clear(std::memory_order_release);
     return used;
   }
@@ -161,6 +174,7 @@ class CachedEvaluator final : public Evaluator {
   std::unique_ptr<Evaluator> inner_;
   const std::vector<Symmetry>& symmetries_;
   bool moves_bit_planes_;
+  int plain_planes_;      // the bit planes that are not input features
   uint32_t version_ = 0;  // as it was before the inner model was asked
   Planes turned_;
   std::vector<uint64_t> hashes_;
@@ -168,7 +182,7 @@ class CachedEvaluator final : public Evaluator {
   std::vector<uint64_t> legal_bits_;
   std::vector<int> action_of_logit_;
   std::vector<Query*> misses_;
-  std::vector<uint64_t> keys_;
+  std::vector<Key> keys_;
 };
 
 CachedModel::CachedModel(std::shared_ptr<Model> inner, size_t bytes, uint32_t max_age)

@@ -71,11 +71,13 @@ using Convolve = void (*)(const Convolution<Input, Weight>&);
 
 // A 3x3 convolution of bit planes. A cell's bits in a group of planes select an entry of `table`,
 // which holds all that they add to the nine cells around.
+template <class Number>
 struct LookUp {
   Board board;
   int groups;
   int outputs;
-  const float* table;  // entries of [outputs / 16][9][16]
+  const Number* table;  // entries of [9][outputs]
+  const float* steps;   // of each output, from a sum of shorts to a float
   // Where each cell's entry begins: [groups][height + 2][width + 2], bordered by an entry of zeros.
   const int* entries;
   // What each cell starts from: [first, middle or last row][likewise the column][outputs].
@@ -99,7 +101,8 @@ struct Kernels {
   Convolve<uint8_t, int8_t> direct_bytes = nullptr;
   Convolve<float, float> winograd_floats = nullptr;
   Convolve<uint8_t, int16_t> winograd_bytes = nullptr;
-  void (*look_up)(const LookUp&);
+  void (*look_up_floats)(const LookUp<float>&);
+  void (*look_up_shorts)(const LookUp<int16_t>&) = nullptr;  // goes with direct_bytes
   // Writes each channel's mean over the board, then each channel's maximum.
   void (*pool)(int cells, int channels, const float* input, float* output);
   // output = weights * input + bias, with weights [outputs / 16][inputs][16].

@@ -11,6 +11,8 @@
 
 namespace polygames::network {
 
+enum class Precision : uint8_t { kFloat32, kInt8 };
+
 // Where the weight from input `row` to output `out` lies, in a dense layer with `rows` inputs.
 constexpr int dense_index(int row, int out, int rows) {
   return (out / kBlock * rows + row) * kBlock + out % kBlock;

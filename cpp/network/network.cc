@@ -51,6 +51,7 @@ Network::Network(const Weights& weights, const Shape& shape, const Kernels& kern
 }
 
 void Network::quantize() {
+  stem_.quantize();
   Ranges ranges = ranges_;
   for (std::vector<float>& layer : ranges) {
     const float least = std::max(std::ranges::max(layer) * kLeastRangeShare, 1e-6f);
@@ -100,7 +101,8 @@ Epilogue Network::to_trunk(size_t next_block, Precision precision, Workspace& wo
 void Network::run(const Planes& input, Precision precision, Workspace& workspace,
                   Ranges* ranges) const {
   prepare(workspace);
-  stem_.apply(input, to_trunk(0, precision, workspace), workspace.scratch.get(), workspace.stem);
+  stem_.apply(input, precision, to_trunk(0, precision, workspace), workspace.scratch.get(),
+              workspace.stem);
   for (size_t i = 0; i < blocks_.size(); ++i) {
     if (ranges != nullptr) note_range(workspace.trunk, (*ranges)[2 * i]);
     run_block(i, precision, workspace);

@@ -18,8 +18,6 @@ struct Shape {
   int values;
 };
 
-enum class Precision : uint8_t { kFloat32, kInt8 };
-
 // One thread's activations. It serves any network of the same game.
 struct Workspace {
   Buffer<float> trunk, inner, pooled, hidden, bias, values, extra_logits, cell, board_features;

@@ -44,7 +44,8 @@ void convolve(const Convolution<Input, Weight>& task) {
   }
 }
 
-void look_up(const LookUp& task) {
+template <class Number>
+void look_up(const LookUp<Number>& task) {
   const Board& board = task.board;
   const auto part = [](int index, int count) { return index == 0 ? 0 : index + 1 < count ? 1 : 2; };
   for (int cell = 0; cell < board.cells; ++cell) {
@@ -52,11 +53,12 @@ void look_up(const LookUp& task) {
     const int place = 3 * part(row, board.height) + part(column, board.width);
     for (int out = 0; out < task.outputs; ++out) {
       double sum = task.initial[place * task.outputs + out];
+      const double step = std::is_integral_v<Number> ? task.steps[out] : 1;
       for (int group = 0; group < task.groups; ++group) {
         for (int tap = 0; tap < 9; ++tap) {
           const int line = group * (board.height + 2) + row + tap / 3;
           const int entry = task.entries[line * (board.width + 2) + column + tap % 3];
-          sum += task.table[entry + dense_index(tap, out, 9)];
+          sum += step * task.table[entry + tap * task.outputs + out];
         }
       }
       finish(task.epilogue, cell, out, board.cells, sum);
@@ -174,13 +176,20 @@ class Trial {
     std::vector<int> entries(kGroups * (board_.width + 2) * (board_.height + 2));
     for (int& entry : entries) entry = static_cast<int>(rng_() % kBlock) * 9 * channels_;
     const std::vector<float> initial = draw(9 * channels_, -1, 1);
-    const auto results = [&](const Kernels& of) {
-      return results_of([&](const Epilogue& epilogue) {
-        of.look_up({board_, kGroups, channels_, filters_.weights.data(), entries.data(),
-                    initial.data(), epilogue, scratch_.get()});
-      });
+    const std::vector<float> steps = draw(channels_, 2e-5f, 4e-5f);
+    const auto matches = [&](auto kernel, const auto& table) {
+      const auto results = [&](const Kernels& of) {
+        return results_of([&](const Epilogue& epilogue) {
+          (of.*kernel)({board_, kGroups, channels_, table.data(), steps.data(), entries.data(),
+                        initial.data(), epilogue, scratch_.get()});
+        });
+      };
+      return close(results(kernels), results(kReferenceKernels));
     };
-    return close(results(kernels), results(kReferenceKernels));
+    std::vector<int16_t> shorts(kBlock * 9 * channels_);
+    for (int16_t& own : shorts) own = static_cast<int16_t>(static_cast<int>(rng_() % 3601) - 1800);
+    return matches(&Kernels::look_up_floats, filters_.weights) &&
+           (kernels.direct_bytes == nullptr || matches(&Kernels::look_up_shorts, shorts));
   }
 
   bool heads_match(const Kernels& kernels) const {
@@ -267,7 +276,8 @@ const Kernels kReferenceKernels = {
     .name = "reference",
     .direct_floats = convolve,
     .direct_bytes = convolve,
-    .look_up = look_up,
+    .look_up_floats = look_up,
+    .look_up_shorts = look_up,
     .pool = pool,
     .dense = dense,
     .dot = dot,

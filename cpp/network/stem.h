@@ -20,13 +20,17 @@ class Stem {
 
   Stem(Filters filters, const PlaneShape& shape, const Kernels& kernels);
 
+  // Enables kInt8, for which the table is of shorts.
+  void quantize();
+
   // The layer supplies the epilogue's bias.
-  void apply(const Planes& planes, const Epilogue& epilogue, const Scratch& scratch,
-             Workspace& workspace) const;
+  void apply(const Planes& planes, Precision precision, const Epilogue& epilogue,
+             const Scratch& scratch, Workspace& workspace) const;
 
  private:
-  void tabulate_bits(const Filters& filters);
-  void tabulate_numbers(const Filters& filters);
+  template <class Number, class Convert>
+  Buffer<Number> tabulate_bits(Convert convert) const;
+  void tabulate_numbers();
   void select_entries(const Planes& planes, std::vector<int>& entries) const;
   void expand(const Planes& planes, Buffer<float>& floats) const;
 
@@ -36,9 +40,13 @@ class Stem {
   int outputs_;
   std::optional<ConvLayer> convolution_;  // in place of all that follows
 
-  int groups_;
-  int group_planes_;
-  Buffer<float> table_;  // an entry for each group, and each value of its bits
+  Filters filters_;
+  int groups_ = 0;
+  int group_planes_ = 0;
+  // Each has an entry for each group, and each value of its bits.
+  Buffer<float> float_table_;
+  Buffer<int16_t> short_table_;
+  Buffer<float> steps_;  // as in LookUp
   // A dense layer from the numbers to LookUp::initial.
   Buffer<float> number_weights_;
   Buffer<float> number_bias_;

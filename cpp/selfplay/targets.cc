@@ -105,6 +105,7 @@ const Planes& SampleReader::planes(const Draw& draw, size_t step) {
   const size_t bytes = encoder.planes.packed_bytes();
   stored_.unpack(step < record.steps.size() ? &record.planes[step * bytes]
                                             : &record.final_planes[draw.mover() * bytes]);
+  if (draw.symmetry == 0) return stored_;
   const Symmetry& symmetry = encoder.symmetries[draw.symmetry];
   turned_.assign_permuted(stored_, symmetry.cells, symmetry.fields, symmetry.bits);
   return turned_;

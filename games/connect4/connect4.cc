@@ -83,21 +83,12 @@ class Connect4 final : public CopyableState<Connect4<Bits>> {
       " A move is read where its stone lands.";
   static constexpr int kBitPlanes = 6;
   void encode(Player viewer, Planes& planes) const {
-    const std::array sides{stones_[viewer], stones_[1 - viewer]};
-    const std::array threats{board_.completions(sides[0]), board_.completions(sides[1])};
-    for (int column = 0; column < grid().width; ++column) {
-      for (int row = 0; row < grid().height; ++row) {
-        const int cell = grid().cell(column, row);
-        if (row < heights_[column]) {
-          planes.set(sides[0].test(board_.bit(column, row)) ? 0 : 1, cell);
-        } else {
-          if (threats[0].test(board_.bit(column, row))) planes.set(2, cell);
-          if (threats[1].test(board_.bit(column, row))) planes.set(3, cell);
-        }
-        if (row == heights_[column]) planes.set(4, cell);
-        if (row % 2 == 0) planes.set(5, cell);
-      }
-    }
+    const Bits &own = stones_[viewer], &other = stones_[1 - viewer];
+    const Bits empty = board_.all ^ own ^ other;
+    const auto sets = board_.as_planes({own, other, board_.completions(own) & empty,
+                                        board_.completions(other) & empty, empty & ~(empty << 1),
+                                        board_.odd_rows});
+    for (int plane = 0; plane < kBitPlanes; ++plane) planes.set(plane, sets[plane]);
     planes.set_number(0, static_cast<float>(viewer));
   }
   int logit(Action column) const { return grid().cell(column, heights_[column]); }

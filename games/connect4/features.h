@@ -70,10 +70,10 @@ void add_features(const Geometry<Bits>& board, const std::array<Bits, 2>& stones
   for (const Player player : {viewer, 1 - viewer}) {
     const OpenLines lines(board, stones[player], empty, player);
     for (const Bits& cells :
-         {lines.any, lines.in_own_rows, lines.make_threat, lines.make_two_threats,
-          lines.make_threat_in_own_rows, lines.make_threat_in_other_rows, lines.make_stacked_threat,
-          lines.above_threats}) {
-      features.add(cells, [&](int bit) { return board.cell_of(bit); });
+         board.as_planes({lines.any, lines.in_own_rows, lines.make_threat, lines.make_two_threats,
+                          lines.make_threat_in_own_rows, lines.make_threat_in_other_rows,
+                          lines.make_stacked_threat, lines.above_threats})) {
+      features.add(cells);
     }
     quiet &= ~(lines.threats >> 1 | lines.threats | lines.above_threats);
   }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "games/core/bitboard.h"
+#include "games/core/cell_codes.h"
 #include "games/core/grid.h"
 
 namespace polygames::connect4 {
@@ -19,7 +20,6 @@ struct Geometry {
 
   int bit(int column, int row) const { return column * (grid.height + 1) + row; }
   int column_of(int bit) const { return bit / (grid.height + 1); }
-  int cell_of(int bit) const { return grid.cell(column_of(bit), bit % (grid.height + 1)); }
   // Up a column first.
   std::array<int, 4> steps() const { return {1, grid.height, grid.height + 1, grid.height + 2}; }
 
@@ -43,6 +43,28 @@ struct Geometry {
     const Bits two_after = stones >> step & stones >> 2 * step;
     return (two_before & (stones << 3 * step | stones >> step)) |
            (two_after & (stones >> 3 * step | stones << step));
+  }
+
+  // With their bits in the order of the grid's cells.
+  std::array<Bits, kPlanesInCode> as_planes(const std::array<Bits, kPlanesInCode>& sets) const {
+    std::array<CellCodes, Bits::kBits / 64> by_bit, by_cell{};
+    for (size_t i = 0; i < by_bit.size(); ++i) {
+      PlaneWords words;
+      for (int p = 0; p < kPlanesInCode; ++p) words[p] = sets[p].words[i];
+      by_bit[i] = codes_of(words);
+    }
+    for (int row = 0; row < grid.height; ++row) {
+      for (int column = 0; column < grid.width; ++column) {
+        const unsigned from = bit(column, row), to = grid.cell(column, row);
+        by_cell[to / 64][to % 64] = by_bit[from / 64][from % 64];
+      }
+    }
+    std::array<Bits, kPlanesInCode> planes;
+    for (size_t i = 0; i < by_cell.size(); ++i) {
+      const PlaneWords words = words_of(by_cell[i]);
+      for (int p = 0; p < kPlanesInCode; ++p) planes[p].words[i] = words[p];
+    }
+    return planes;
   }
 
   Grid grid;

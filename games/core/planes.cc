@@ -11,10 +11,22 @@ static_assert(std::endian::native == std::endian::little, "stored formats are li
 void Planes::assign_permuted(const Planes& source, std::span<const int> destination,
                              std::span<const int> field_destination,
                              std::span<const int> bit_destination) {
-  std::ranges::fill(words_, 0);
-  for (int plane = 0; plane < shape_.bit_planes; ++plane) {
-    const int image = bit_destination.empty() ? plane : bit_destination[plane];
-    source.for_each(plane, [&](int cell) { set(image, destination[cell]); });
+  thread_local std::vector<CellCodes> room;
+  room.assign(words_per_plane_, {});
+  const std::span moved(room);
+  for (int first = 0; first < shape_.bit_planes; first += kPlanesInCode) {
+    const int planes = std::min(shape_.bit_planes - first, kPlanesInCode);
+    source.for_each_code(first, planes, [=](int cell, uint8_t code) {
+      const unsigned image = destination[cell];
+      moved[image / 64][image % 64] = code;
+    });
+    for (int i = 0; i < words_per_plane_; ++i) {
+      const PlaneWords words = words_of(moved[i]);
+      for (int plane = first; plane < first + planes; ++plane) {
+        const int image = bit_destination.empty() ? plane : bit_destination[plane];
+        words_[image * words_per_plane_ + i] = words[plane - first];
+      }
+    }
   }
   std::ranges::copy(source.numbers(), floats_.begin());
   const int fields = shape_.field_planes;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "games/core/bitboard.h"
+#include "games/core/cell_codes.h"
 
 namespace polygames {
 
@@ -65,6 +66,7 @@ class Planes {
 
   // Each bit plane in whole words.
   std::span<const uint64_t> words() const { return words_; }
+  int words_per_plane() const { return words_per_plane_; }
   std::span<const float> floats() const { return floats_; }
   std::span<const float> numbers() const { return floats().first(shape_.number_planes); }
   // Cells x field planes.
@@ -87,6 +89,19 @@ class Planes {
       for (uint64_t word = words_[plane * words_per_plane_ + i]; word != 0; word &= word - 1) {
         visit(64 * i + std::countr_zero(word));
       }
+    }
+  }
+
+  // Calls `visit(cell, code)` for every cell, with its bits in up to kPlanesInCode planes.
+  template <class Visit>
+  void for_each_code(int first_plane, int planes, Visit visit) const {
+    for (int i = 0, cells = shape_.cells(); i < words_per_plane_; ++i, cells -= 64) {
+      const uint64_t* word = &words_[first_plane * words_per_plane_ + i];
+      PlaneWords words;
+      for (int p = 0; p < kPlanesInCode; ++p)
+        words[p] = p < planes ? word[p * words_per_plane_] : 0;
+      const CellCodes codes = codes_of(words);
+      for (int cell = 0; cell < std::min(cells, 64); ++cell) visit(64 * i + cell, codes[cell]);
     }
   }
 

@@ -6,6 +6,8 @@
 #include "cpp/network/dispatch.h"
 #include "cpp/network/layers.h"
 #include "cpp/network/reference.h"
+#include "cpp/network/stem.h"
+#include "games/core/random.h"
 #include "tests/cpp/check.h"
 
 namespace polygames::network {
@@ -42,6 +44,50 @@ TEST(the_largest_sums_of_a_wide_layer_do_not_overflow) {
     std::vector<float> output(board.cells * kBlock);
     layer.apply(input.data(), {.floats = output.data()}, scratch.get());
     CHECK_NEAR(output[activation_index(board.width + 1, 0, board.cells)] / (9 * kInputs), 1, 0.01);
+  }
+}
+
+// Every bit is set in one trial, and the weights of two outputs have one sign, so sums reach their
+// limits. With 120 planes the tables are of smaller groups, and with 250 there are none.
+TEST(the_stem_gives_the_convolution_of_its_planes_in_either_precision) {
+  constexpr int kOutputs = 3 * kBlock;
+  Rng rng(1);
+  for (const int planes : {1, 8, 9, 22, 120, 250}) {
+    const PlaneShape shape{9, 8, planes};
+    const Board board = tiled_board(shape.width, shape.height);
+    Filters filters(planes, kOutputs);
+    for (size_t i = 0; i < filters.weights.size(); ++i) {
+      const auto weight = static_cast<float>(rng.uniform() / planes);
+      filters.weights[i] =
+          i % kOutputs == 0 || (i % kOutputs > 1 && rng.below(2)) ? weight : -weight;
+    }
+    std::ranges::fill(filters.bias, 9);  // clear of the ReLU
+    ScratchBuffers scratch;
+    scratch.resize(board, padded(planes));
+    for (const int rarity : {1, 3}) {
+      Planes input(shape);
+      Buffer<float> floats(board.cells * padded(planes));
+      for (int bit = 0; bit < planes * board.cells; ++bit) {
+        if (rng.below(rarity) > 0) continue;
+        input.set(bit % planes, bit / planes);
+        floats[activation_index(bit / planes, bit % planes, board.cells)] = 1;
+      }
+      std::vector<float> expected(board.cells * kOutputs), found(expected.size());
+      ConvLayer(filters, board, kReferenceKernels)
+          .apply(floats.data(), {.floats = expected.data()}, scratch.get());
+      for (const Kernels* kernels : supported_kernels()) {
+        Stem stem(filters, shape, *kernels);
+        stem.quantize();
+        Stem::Workspace workspace;
+        for (const Precision precision : {Precision::kFloat32, Precision::kInt8}) {
+          if (precision == Precision::kInt8 && kernels->direct_bytes == nullptr) continue;
+          stem.apply(input, precision, {.floats = found.data()}, scratch.get(), workspace);
+          for (size_t i = 0; i < found.size(); ++i) {
+            CHECK_NEAR(found[i], expected[i], precision == Precision::kInt8 ? 1e-2 : 1e-3);
+          }
+        }
+      }
+    }
   }
 }
 

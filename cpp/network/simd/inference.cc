@@ -2,54 +2,12 @@
 
 #include "cpp/network/kernels.h"
 #include "cpp/network/simd/direct.h"
+#include "cpp/network/simd/look_up.h"
 #include "cpp/network/simd/rows.h"
 #include "cpp/network/simd/winograd.h"
 
 namespace polygames::network {
 namespace {
-
-// Writes the sums of some blocks of outputs.
-template <int Blocks>
-void add_entries(const LookUp& task, int block, float* target) {
-  constexpr int kVectors = Blocks * kVectorsPerBlock;
-  const int width = task.board.width, height = task.board.height, groups = task.groups;
-  const int outputs = task.outputs, block_stride = task.board.cells * kBlock;
-  const float* const table = task.table + block * 9 * kBlock;
-  const auto part = [](int index, int count) { return index == 0 ? 0 : index + 1 < count ? 1 : 2; };
-  for (int row = 0; row < height; ++row) {
-    const float* initial = task.initial + 3 * part(row, height) * outputs + block * kBlock;
-    const int* entries = task.entries + row * (width + 2);
-    for (int column = 0; column < width; ++column, target += kBlock) {
-      Floats sums[kVectors];
-      UNROLL for (int v = 0; v < kVectors; ++v) {
-        sums[v] = load<Floats>(initial + part(column, width) * outputs + v * kLanes);
-      }
-      for (int group = 0; group < groups; ++group) {
-        const int* window = entries + group * (height + 2) * (width + 2) + column;
-        UNROLL for (int tap = 0; tap < 9; ++tap) {
-          const float* entry = table + window[tap / 3 * (width + 2) + tap % 3];
-          UNROLL for (int v = 0; v < kVectors; ++v) {
-            sums[v] += load<Floats>(entry + tap * kBlock + vector_offset(v, 9 * kBlock));
-          }
-        }
-      }
-      UNROLL for (int v = 0; v < kVectors; ++v) {
-        store(target + vector_offset(v, block_stride), sums[v]);
-      }
-    }
-  }
-}
-
-void look_up(const LookUp& task) {
-  const int cells = task.board.cells;
-  auto* const sums = static_cast<float*>(task.scratch.sums);
-  for_blocks<2>(task.outputs, [&]<int Blocks>(int block) {
-    add_entries<Blocks>(task, block, sums);
-    for (int i = 0; i < Blocks; ++i) {
-      finish<Floats>(task.epilogue, cells, block + i, sums + i * cells * kBlock);
-    }
-  });
-}
 
 void pool(int cells, int channels, const float* input, float* output) {
   for_blocks<2>(channels, [&]<int Blocks>(int block) {
@@ -145,7 +103,10 @@ extern const Kernels KERNELS = {
 #ifdef HAS_SHORT_PRODUCTS
     .winograd_bytes = Winograd<ShortWinograd>::convolve,
 #endif
-    .look_up = look_up,
+    .look_up_floats = look_up<float>,
+#ifdef HAS_BYTE_PRODUCTS
+    .look_up_shorts = look_up<int16_t>,
+#endif
     .pool = pool,
     .dense = dense,
     .dot = dot,

@@ -11,7 +11,6 @@ from pypolygames.models.spec import ModelSpec
 from pypolygames.training.parts import open_run
 from pypolygames.training.recipe import stages
 from pypolygames.training.run import go_through_stages
-from pypolygames.training.selfplay.prefill import ReplayPrefill
 from tests.helpers import (
     ROOT,
     TINY,
@@ -22,7 +21,6 @@ from tests.helpers import (
     read_lines,
     stirred,
     torchrun,
-    wait_until,
 )
 
 TRAIN = ["train", "--game=Hex9", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
@@ -181,17 +179,6 @@ def test_a_run_that_saves_no_games_resumes_in_its_stage(cli, monkeypatch):
     cli(*TRAIN, *flags)
     cli(*TRAIN, *flags)
     assert widths() == [5, 5, 7, 7, 7, 9]
-
-
-@pytest.mark.parametrize(
-    "flags", [{}, {"tournament_mode": True}, {"model_name": "NanoFCLogitModel"}]
-)
-def test_the_first_games_are_of_the_first_board_and_are_kept(flags):
-    values = {"game": "Hex9", "devices": ["cpu"], "num_threads": 2} | flags
-    prefill = ReplayPrefill(values)
-    wait_until(prefill._assembler.is_holding)
-    with open_run(*prepare(values | {"num_epoch": 0}), prefill=prefill) as run:
-        assert run.self_play.totals()["num_add"] > 4000
 
 
 def test_a_compiled_learner_has_the_same_stages():

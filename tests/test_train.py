@@ -16,7 +16,6 @@ from pypolygames.training import loop
 from pypolygames.training.learner import learner
 from pypolygames.training.parts import open_run
 from pypolygames.training.selfplay import sampler, search_budget
-from pypolygames.training.selfplay.prefill import ReplayPrefill
 from tests.helpers import (
     TINY,
     latest,
@@ -68,27 +67,6 @@ def test_the_throttle_holds_the_ratio_and_fresh_positions_are_measured(cli):
     assert {"cache_hit_rate", "game_length", "return_seat_1"} <= epoch.keys()
     parts = [epoch[f"fresh_{target}_loss"] for target in ("policy", "value", "end_state")]
     assert min(parts) > 0 and epoch["fresh_loss"] == pytest.approx(sum(parts))
-
-
-def test_games_that_were_played_before_torch_was_ready_are_the_warm_up():
-    values = {"game": "Hex4", "devices": ["cpu"], "num_threads": 2, "replay_warmup": 500}
-    prefill = ReplayPrefill(values)
-    wait_until(prefill._assembler.is_holding)
-    played = prefill._assembler.buffer_num_add()
-    assert 500 < played <= 500 + 2 * 16  # the throttle starts after one game, and stops after one
-    with open_run(*prepare(values | {"num_epoch": 1, "epoch_len": 5}), prefill=prefill) as run:
-        assert run.self_play.assembler.wait_for_batch(16, 0.0)
-        totals = run.self_play.totals()
-        assert totals["num_add"] >= played and totals["simulations"] > played
-        loop.train(run)
-    assert read_lines("runs/hex4/metrics.jsonl")[0]["loss"] < 10
-
-
-@pytest.mark.parametrize(
-    "flags", [{"history": 1}, {"deterministic": True}, {"init_checkpoint": "a"}, {"game": None}]
-)
-def test_no_games_are_played_early_that_the_run_would_not_play(flags):
-    assert ReplayPrefill({"game": "Hex4"} | flags).finish() is None
 
 
 def test_a_default_run_imports_no_compiler():

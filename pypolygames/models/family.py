@@ -1,4 +1,4 @@
-"""What each kind of network can do. It needs no torch, so that a run can plan before that loads."""
+"""What each kind of network can do."""
 
 from typing import NamedTuple
 

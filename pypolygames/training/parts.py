@@ -35,7 +35,6 @@ from pypolygames.training.saving.checkpoints import Checkpoints
 from pypolygames.training.saving.earlier_files import set_aside_earlier_files
 from pypolygames.training.saving.folder_watch import FolderWatch
 from pypolygames.training.saving.rating import CheckpointRater
-from pypolygames.training.selfplay.prefill import ReplayPrefill
 from pypolygames.training.selfplay.self_play import SelfPlay
 from pypolygames.training.workers.server import WorkerServer
 
@@ -52,7 +51,6 @@ class Run:
         resources: Resources,
         state: RunState,
         on_epoch: OnEpoch | None,
-        prefill: ReplayPrefill | None,
         stack: ExitStack,
     ) -> None:
         """`stack` closes the parts."""
@@ -80,8 +78,7 @@ class Run:
         if ranks.is_rank_zero:
             set_aside_earlier_files(config, state, restored)
         self._announce(restored)
-        first_games = prefill.finish() if prefill else None
-        self_play.start(None if state.resumed else first_games)
+        self_play.start()
         self.workers.start()
 
         device, breaking_in = resources.learner_device, self.signals.breaking_in
@@ -239,14 +236,10 @@ class Run:
 
 @contextmanager
 def open_run(
-    config: RunConfig,
-    resources: Resources,
-    state: RunState,
-    on_epoch: OnEpoch | None = None,
-    prefill: ReplayPrefill | None = None,
+    config: RunConfig, resources: Resources, state: RunState, on_epoch: OnEpoch | None = None
 ) -> Iterator[Run]:
     with explaining_storage(config.folder.path), ExitStack() as stack:
-        run, ended_well = Run(config, resources, state, on_epoch, prefill, stack), False
+        run, ended_well = Run(config, resources, state, on_epoch, stack), False
         try:
             yield run
             # Or a short run on a large board would keep nothing, however often it was repeated.

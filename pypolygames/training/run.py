@@ -1,11 +1,9 @@
-"""The one way to start a run. It imports torch only once the first games are under way."""
+"""The one way to start a run. It imports torch only when called, as `playtest` may need none."""
 
-import contextlib
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from pypolygames.machine import importing_quickly
-from pypolygames.training.selfplay.prefill import ReplayPrefill
 
 if TYPE_CHECKING:
     from pypolygames.training.parts import OnEpoch, Run
@@ -25,16 +23,15 @@ def train(
     `values` are the flags of `train`. The clock counts from `started`, or else from the end of the
     checks. `on_prepared` is called then, before anything is written, and may refuse the run.
     """
-    with contextlib.closing(ReplayPrefill(values)) as prefill:
-        with importing_quickly():
-            from pypolygames.training.control.ranks import join_ranks
-            from pypolygames.training.parts import open_run
-            from pypolygames.training.recipe.prepare import prepare_run
+    with importing_quickly():
+        from pypolygames.training.control.ranks import join_ranks
+        from pypolygames.training.parts import open_run
+        from pypolygames.training.recipe.prepare import prepare_run
 
-        with join_ranks() as ranks:
-            on_prepared(prepared := prepare_run(values, command, started, ranks))
-            with open_run(*prepared, on_epoch, prefill) as run:
-                go_through_stages(run)
+    with join_ranks() as ranks:
+        on_prepared(prepared := prepare_run(values, command, started, ranks))
+        with open_run(*prepared, on_epoch) as run:
+            go_through_stages(run)
     return run
 
 

@@ -1,4 +1,4 @@
-"""Chooses how a new run learns: by MCTS, or by alpha-beta with tables. It needs no torch."""
+"""Chooses how a new run learns: by MCTS, or by alpha-beta with tables."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,24 +1,18 @@
-"""The recipe: a run as a list of stages. All that decides which there are is in `plan`.
-
-It needs no torch, so that the first games can be played while that is imported.
-"""
+"""The recipe: a run as a list of stages. All that decides which there are is in `plan`."""
 
 import dataclasses
 import enum
 import itertools
 import math
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from pypolygames import _core
+from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games.loading import easier_games
-from pypolygames.models.family import family_of
+from pypolygames.models.spec import ModelSpec
 from pypolygames.params.common import describe_game
 from pypolygames.params.train import TrainSettings
-
-if TYPE_CHECKING:
-    from pypolygames.checkpoint.format import Checkpoint
-    from pypolygames.models.spec import ModelSpec
 
 STEPS_FOR_EACH_CELL = 40  # of an easier game's board; or for each ply, if those are fewer
 MOST_PREPARATION = 0.5  # of a run with a limit: for recorded games, or for all the easier ones
@@ -67,7 +61,7 @@ class AtStep:
 
 @dataclasses.dataclass(frozen=True)
 class WithDataFor:
-    larger: "ModelSpec"
+    larger: ModelSpec
     positions_per_parameter: float
 
     def is_reached(self, now: Standing) -> bool:
@@ -83,7 +77,7 @@ class WithDataFor:
 
 @dataclasses.dataclass(frozen=True)
 class Stage:
-    spec: "ModelSpec"  # its game, and the network's shape
+    spec: ModelSpec  # its game, and the network's shape
     source: Source
     end: AtStep | WithDataFor | None = None  # the last has the run's own
 
@@ -122,8 +116,8 @@ class Recipe:
 
 def plan(
     settings: TrainSettings,
-    spec: "ModelSpec",
-    opponent: "Checkpoint | None",
+    spec: ModelSpec,
+    opponent: Checkpoint | None,
     recorded_positions: int,
     resumed_in: str | None,
 ) -> Recipe:
@@ -135,7 +129,7 @@ def plan(
 
     source = Source.LEAGUE if settings.tournament_mode else Source.SELF_PLAY
     source = Source.OPPONENT if opponent else source
-    games, reason = curriculum(spec.game, vars(settings))
+    games, reason = _curriculum(spec, settings)
     networks = [spec, opponent.spec] if opponent else [spec]
     if not all(own.fits_game(game) for own in networks for game in games):
         games, reason = [], "the same weights do not fit them"
@@ -154,18 +148,18 @@ def plan(
     return Recipe([*imitation, *easier, *growth], remark)
 
 
-def curriculum(game: _core.Game, flags: Mapping[str, Any]) -> tuple[list[_core.Game], str]:
+def _curriculum(spec: ModelSpec, settings: TrainSettings) -> tuple[list[_core.Game], str]:
     """The easier games to play first, or else why a game that has some goes without."""
-    if not (flags.get("curriculum", True) and any(game.easier)):
+    if not (settings.curriculum and any(spec.game.easier)):
         return [], ""
-    if flags.get("init_checkpoint") or flags.get("init_games"):
+    if settings.init_checkpoint or settings.init_games:
         return [], "the run starts from what was learnt elsewhere"
-    if not family_of(flags.get("model_name")).fits_any_board:
+    if not spec.family.fits_any_board:
         return [], "this network is built for one board"
-    return easier_games(game), ""
+    return easier_games(spec.game), ""
 
 
-def next_size(spec: "ModelSpec") -> "ModelSpec":
+def next_size(spec: ModelSpec) -> ModelSpec:
     """Deeper and wider in turn: 4x32, 6x32, 6x48, 8x48, 8x64."""
     blocks, channels = spec.model.blocks, spec.model.channels
     if CHANNELS_PER_BLOCK * blocks <= channels:
@@ -173,7 +167,7 @@ def next_size(spec: "ModelSpec") -> "ModelSpec":
     return spec.resized(blocks, channels + MORE_CHANNELS)
 
 
-def _easier_stages(specs: "list[ModelSpec]", source: Source) -> Iterator[Stage]:
+def _easier_stages(specs: list[ModelSpec], source: Source) -> Iterator[Stage]:
     sizes = [min(own.encoder.width * own.encoder.height, own.game.max_plies) for own in specs]
     for spec, total in zip(specs, itertools.accumulate(sizes), strict=True):
         end = AtStep(STEPS_FOR_EACH_CELL * total, MOST_PREPARATION * total / sum(sizes))

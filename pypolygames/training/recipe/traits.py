@@ -1,4 +1,4 @@
-"""The defaults of self-play that follow from a game's measured traits, and need no torch."""
+"""The defaults of self-play that follow from a game's measured traits."""
 
 from pypolygames import _core
 from pypolygames.games.survey import survey_of

@@ -11,7 +11,6 @@ from pypolygames.checkpoint.saver import Replay
 from pypolygames.inference.backend import SELF_PLAY_CACHE_AGE, EvaluatorBackend
 from pypolygames.inference.devices import wait_for
 from pypolygames.models.weights import WeightSnapshot
-from pypolygames.params.common import describe_game
 from pypolygames.training.control.state import RunState
 from pypolygames.training.control.stopwatch import Stopwatch
 from pypolygames.training.learner.schedule import EXPLORATION, annealing
@@ -27,7 +26,6 @@ from pypolygames.training.recipe.traits import (
 )
 from pypolygames.training.selfplay.assembler import make_assembler, make_backend
 from pypolygames.training.selfplay.league import League
-from pypolygames.training.selfplay.prefill import PrefillGames
 from pypolygames.training.selfplay.sampler import Sampler
 from pypolygames.training.selfplay.search_budget import AdaptiveSimulations
 
@@ -80,11 +78,7 @@ class SelfPlay:
         """Where information is hidden."""
         return EXPLORATION * annealing(self._state.step, self._state.progress)
 
-    def start(self, prefill: PrefillGames | None = None) -> None:
-        spec = self.actors.backend.spec
-        if prefill and prefill.kind == (describe_game(spec.game), spec.encoder.version):
-            self.assembler.restore(prefill.records)
-            self._earlier.update(self_play_totals(prefill.stats, self._players))
+    def start(self) -> None:
         self._restored = self.assembler.buffer_num_add()
         self._update_actors()
         self.assembler.start()

@@ -47,6 +47,10 @@ class Tally:
     total: int = 0
     seen: list = dataclasses.field(default_factory=list)
 
+class Anything:
+    def __eq__(self, other):
+        return other is not None
+
 class Box:
     made = 7
     def __init__(self, n, *, more=1):
@@ -78,6 +82,7 @@ class Game(Rules):
     count = Number(-3, 20)
     turn = Choice(Suit)
     board = Grid(3, 4, diagonal=True)
+    men = Grid(2, 2, Piece(["man", "king"]))
     cups = Each(4, Number(0, 9))
     hands = PerPlayer(Pile([1, 2, 2, 3, 3, 3], full=True))
     towers = Track(3, Stack(4))

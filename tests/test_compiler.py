@@ -132,6 +132,15 @@ def test_builds_are_clean_under_the_sanitizers():
         subprocess.run(["./a.out", "constants", *arguments], check=True)
 
 
+def test_pieces_are_found_by_whatever_equals_them():
+    setup = "self.men[0, 0] = self.men[1, 1] = 1, 'king'\nself.men[0, 1] = 0, 'man'\n"
+    counts = {"(1, 'king')": 2, "(True, 'ki' + 'ng')": 2, "(0.0, 'man')": 1, "self.men[0, 1]": 1}
+    counts |= {"None": 1, "(1, 'man')": 0, "[1, 'king']": 0, "([], 1)": 0, "Anything()": 3}
+    bodies = [f"{setup}return self.men.count({own}), self.men.where({own})" for own in counts]
+    for (wanted, found), count in zip(programs.both_ways(bodies), counts.values(), strict=True):
+        assert found == wanted and f"(({count}, [" in wanted
+
+
 def test_what_would_hang_or_crash_is_a_fault():
     faults = {
         "x = 1\nwhile x < 2**200:\n    x *= 3": "over 127 bits",

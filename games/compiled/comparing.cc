@@ -113,8 +113,10 @@ bool objects_equal(Machine& m, Value a, Value b) {
   }
   if (!m.enter()) return false;
   for (const auto& [self, other] : {std::pair{a, b}, std::pair{b, a}}) {
+    if (!has_special(m, kEq, self)) continue;
     if (const Value own = special(m, kEq, self, other); own.exists()) return truth(m, own);
   }
+  if (a.is(kNone) || b.is(kNone)) return false;  // as when a piece is compared with an empty cell
   if (const Sequence* x = sequence_in(m, a)) {
     const Sequence* y = sequence_in(m, b);
     return are_alike(x, y) && x->size == y->size && common_length(m, *x, *y) == x->size;

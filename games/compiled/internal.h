@@ -32,6 +32,9 @@ List& new_list(Machine& m, int room);
 int place_among(Machine& m, int64_t index, int size);
 
 bool may_change(Machine& m, const Object& object);
+inline bool has_special(const Machine& m, Name name, Value self) {
+  return m.member(self.type(), name).mode == Member::Mode::kMethod;
+}
 // What a class's own method gives for an operator. It has no value if there is no such method.
 Value special(Machine& m, Name name, Value self, Value a = kNothing, Value b = kNothing);
 

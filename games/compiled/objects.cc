@@ -103,10 +103,10 @@ bool may_change(Machine& m, const Object& object) {
 }
 
 Value special(Machine& m, Name name, Value self, Value a, Value b) {
-  const Member& member = m.member(self.type(), name);
-  if (member.mode != Mode::kMethod) return kNothing;
+  if (!has_special(m, name, self)) return kNothing;
   const Value arguments[] = {self, a, b};
-  const Value result = call_with(m, member.value, arguments, 1 + a.exists() + b.exists());
+  const Value result =
+      call_with(m, m.member(self.type(), name).value, arguments, 1 + a.exists() + b.exists());
   return result.is(m.constants[0]) ? kNothing : result;  // that is NotImplemented
 }
 

@@ -69,17 +69,25 @@ void move_view(View& view, int32_t* codes) {
   view.codes = codes;
 }
 
-// Calls `take` with each place that holds the value, until that gives false.
+// Whether all that equals it has its hash, so that a field's own code for it can be looked up.
+bool is_plain(Value value) {
+  const auto is_atom = [](Value own) { return !own.is_object() || own.as<Text>(); };
+  if (is_atom(value)) return true;
+  return value.object()->kind == Kind::kTuple &&
+         std::ranges::all_of(*value.as<Sequence>(), is_atom);
+}
+
+// Calls `take(place, holds_the_value)` with each place, until that gives false.
 template <class Take>
-void for_places_of(Machine& m, Table& table, Value value, Take take) {
+void compare_places(Machine& m, Table& table, Value value, Take take) {
   const Field& part = *table.field->first;
   const int size = table.field->keys->size;
   m.fuel -= size / 8;
-  const bool is_plain = part.is_scalar() && (!value.is_object() || value.as<Text>());
-  const int code = is_plain ? code_of(m, part, value) : -1;
-  for (int i = 0; i < size; ++i) {
-    const bool has_it = is_plain ? table.codes[i] == code : equal(m, part_at(m, table, i), value);
-    if (has_it && !take(i)) return;
+  if (part.is_scalar() && is_plain(value)) {
+    const int32_t code = code_of(m, part, value), *codes = table.codes;
+    for (int i = 0; i < size && take(i, codes[i] == code);) ++i;
+  } else {
+    for (int i = 0; i < size && take(i, equal(m, part_at(m, table, i), value));) ++i;
   }
 }
 
@@ -221,22 +229,24 @@ Value native::table_values(Machine& m, Table& table) {
 }
 
 Value native::table_count(Machine& m, Table& table, Value value) {
-  if (const Field& part = *table.field->first; part.is_scalar() && !value.is_object()) {
-    const int32_t* codes = table.codes;
-    return small(std::count(codes, codes + table.field->extent, code_of(m, part, value)));
-  }
   int count = 0;
-  for_places_of(m, table, value, [&](int) { return ++count > 0; });
+  compare_places(m, table, value, [&](int, bool holds) {
+    count += holds ? 1 : 0;
+    return true;
+  });
   return small(count);
 }
 
 Value native::table_where(Machine& m, Table& table, Value value, int64_t most) {
   const Sequence& keys = *table.field->keys;
   List& list = new_list(m, std::clamp<int64_t>(most, 1, keys.size + 1));
-  for_places_of(m, table, value, [&](int place) {
-    list.items[list.size++] = keys.items[place];
-    return list.size < list.room;
+  Value *next = list.items, *const end = next + list.room;
+  compare_places(m, table, value, [&, all = keys.items](int place, bool holds) {
+    *next = all[place];
+    next += holds ? 1 : 0;  // with no branch, as none could be foreseen
+    return next != end;
   });
+  list.size = static_cast<int>(next - list.items);
   return Value::to(&list);
 }
 

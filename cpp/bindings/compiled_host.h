@@ -41,6 +41,7 @@ class CompiledHost : public Host {
   std::shared_ptr<CompiledPosition> try_step(const CompiledPosition* from, int place, Fault& fault);
   bool try_planes(const HostedPosition& of, Player viewer, std::span<float> values, Fault& fault);
 
+  bool is_quick() const override { return true; }
   std::shared_ptr<HostedPosition> start() override;
   std::shared_ptr<HostedPosition> step(const HostedPosition& position, Action action) override;
   std::shared_ptr<HostedPosition> finish_move(const HostedPosition& position,

@@ -86,6 +86,12 @@ class RecentPositions {
 
 uint64_t path_after(uint64_t path, Action action) { return mix(combine(path, action + 1)); }
 
+size_t thread_number() {
+  static std::atomic<size_t> threads = 0;
+  thread_local const size_t own = threads++;
+  return own;
+}
+
 void follow(std::span<const PlaneRule> rules, std::span<const int32_t> store, Planes& planes) {
   for (const PlaneRule& rule : rules) {
     const int code = store[rule.slot];
@@ -111,7 +117,7 @@ class HostedRules {
 
   SharedPosition after(const HostedPosition& position, Action action) {
     const uint64_t path = path_after(position.path, action);
-    RecentPositions& recent = recent_[(path >> 24) % recent_.size()];
+    RecentPositions& recent = recent_[(by_thread_ ? thread_number() : path >> 24) % recent_.size()];
     if (SharedPosition known = recent.find(path)) return known;
     const std::shared_ptr<HostedPosition> next = host->step(position, action);
     next->path = path;
@@ -126,6 +132,7 @@ class HostedRules {
 
  private:
   std::array<RecentPositions, 16> recent_;  // so that threads seldom find one busy
+  const bool by_thread_ = host->is_quick();
 };
 
 class HostedState final : public CopyableState<HostedState> {

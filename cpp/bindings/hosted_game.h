@@ -54,6 +54,8 @@ class Host {
  public:
   virtual ~Host() = default;
 
+  // Whether a step costs about as little as fetching a position from another core.
+  virtual bool is_quick() const { return false; }
   virtual std::shared_ptr<HostedPosition> start() = 0;
   virtual std::shared_ptr<HostedPosition> step(const HostedPosition& position, Action action) = 0;
   // As State::foresee, in the middle of a move.

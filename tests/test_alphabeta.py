@@ -186,21 +186,23 @@ def test_the_traits_choose_the_method():
     def method(name, *, on_cpu=True, **given):
         return choose_method(core_game(name), given, on_cpu=on_cpu).name
 
-    assert {method(name) for name in ("Chess", "Minishogi", "KyotoShogi")} == {"alphabeta"}
+    tactical = "Chess", "Minishogi", "KyotoShogi", "Surakarta", "Othello8"
+    assert {method(name) for name in tactical} == {"alphabeta"}
     others = (
-        "Othello8",
+        "Othello10",
         "Connect4",
         "Hex9",
         "Go9",
         "DiceShogi",
         "Amazons",
         "Breakthrough",
-        "Surakarta",
+        "BlockGo",
         "ChineseCheckers",
         KALAH,
     )
     assert {method(name) for name in others} == {"mcts"}
     assert method("Chess", on_cpu=False) == method("Chess", blocks=2) == "mcts"
+    assert method("Othello8", no_self_play=True) == "mcts"
     assert method("Hex9", inner_nodes=2) == method("Hex9", method="alphabeta") == "alphabeta"
 
 

@@ -79,9 +79,8 @@ def trained(row: Row, seed: int, flags: list[str]) -> Path:
     folder = Path(re.sub(r"[^\w.]+", "-", " ".join([row.name, f"seed{seed}", *flags])))
     if not (mark := folder / "finished").exists():
         shutil.rmtree(folder, ignore_errors=True)  # one that was cut short would be resumed
-        train(
-            row, ["--game", row.game, "--seed", str(seed), "--checkpoint_dir", str(folder), *flags]
-        )
+        own = ["--game", row.game, "--seed", str(seed), "--checkpoint_dir", str(folder)]
+        train(row, [*own, *row.flags, *flags])
         mark.touch()
     return folder
 

@@ -28,6 +28,7 @@ class Row:
     seconds: float
     measures: tuple[Measure, ...]
     limited: bool = True  # otherwise the run is not told how long it has, and a signal stops it
+    flags: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -77,6 +78,8 @@ _OPENINGS = Measure("first moves judged rightly, of 36", hex_openings_judged, "{
 _KATAGO = Measure(
     "score at 400 simulations against KataGo's b6c96 at 1 visit, 100 games", katago_score, "{:.0%}"
 )
+_FAIRY = against(400, "Fairy-Stockfish at 100,000 nodes", FAIRY, 100)
+_BY_MCTS = ("--method=mcts",)
 
 ROWS = [
     Row("Connect4", 20, (SEARCHED, RAW)),
@@ -85,8 +88,8 @@ ROWS = [
     Row("Hex6", 180, (_OPENINGS,)),
     Row("Hex9", 600, (against_shipped("Hex9"),)),
     Row("Breakthrough", 600, (against_shipped("Breakthrough"),)),
-    Row("Minishogi", 600, (against(400, "Fairy-Stockfish at 100,000 nodes", FAIRY, 100),)),
+    Row("Minishogi", 600, (_FAIRY,), flags=_BY_MCTS),
     Row("Chess", 600, (against("0.03s", "Stockfish at 2,000 nodes", STOCKFISH, 200),)),
-    Row("Othello8", 1200, (against(400, "GRhino at depth 8", RHINO, 100),)),
+    Row("Othello8", 1200, (against(400, "GRhino at depth 8", RHINO, 100),), flags=_BY_MCTS),
     Row("Go9", 3600, (_KATAGO, against_shipped("Go9")), limited=False),
 ]

@@ -28,6 +28,8 @@ class Pieces:
     codes: int  # the kinds of cell, by all planes together
     # The share of positions with fewer pieces than the first, less that of those with more.
     attrition: float
+    turnover: float  # the cells whose piece becomes another, from a player's turn to their next
+    go_back: bool  # whether a turn ever undoes the same player's last
     # For the policy planes of moves that come from some way: a step from a move's cell that way.
     origins: dict[int, tuple[int, int]]
 
@@ -45,6 +47,7 @@ def pieces_of(game: _core.Game, encoder: _core.Encoder, *, at_a_glance: bool = F
     changes = before != after
     chosen = _piece_planes(levels != 0, changes, has_move)
     moved = changes[:, chosen].any(1)
+    stays_taken = before[:, chosen].any(1) & after[:, chosen].any(1)
     counts = levels[:, chosen].any(1).sum(1)
     keys = np.random.default_rng(0).integers(2**40, size=board)
     totals = np.concatenate([planes[:, :board].sum(2), planes[:, board:, 0]], 1)
@@ -57,6 +60,8 @@ def pieces_of(game: _core.Game, encoder: _core.Encoder, *, at_a_glance: bool = F
         cells=frozenset(np.flatnonzero(moved.any(0)).tolist()),
         codes=len(np.unique(np.einsum("npc,p->nc", levels, keys))),
         attrition=_mean(np.sign(counts[0] - counts)),
+        turnover=_mean((moved & stays_taken).sum(1)),
+        go_back=_go_back(levels[:, chosen], turns),
         origins=_origins(
             encoder, [played[turn] for turn in turns[:, 0]], moved & before[:, chosen].any(1)
         ),
@@ -128,6 +133,13 @@ def _piece_planes(
         and not (is_set[:, plane] & ~taken).any()
         and _mean(np.extract(changes[:, plane], moved)) >= _LEAST_WITH_A_PIECE
     ]
+
+
+def _go_back(levels: NDArray[np.int8], turns: NDArray[np.int64]) -> bool:
+    """Whether a plane changes, and by the turn after that is as it was."""
+    _, earlier, later = np.intersect1d(turns[:, 1], turns[:, 0], return_indices=True)
+    first, second, third = levels[turns[earlier, 0]], *levels[turns[later].T]
+    return bool(((first != second).any(2) & (first == third).all(2)).any())
 
 
 def _origins(

@@ -11,7 +11,8 @@ from pypolygames.models.family import family_of
 from pypolygames.params.model import ALPHABETA, MCTS, TABLE_MODEL
 from pypolygames.params.train import FLAGS_OF_METHOD
 
-LEAST_ATTRITION = 0.15  # see games/pieces.py
+LEAST_ATTRITION, LEAST_TURNOVER = 0.15, 1.0  # see games/pieces.py
+MOST_FLIPPED_CELLS = 64  # tables win on a board of 64, and lose on one of 100
 PLAIN_KINDS = 3  # a stone of each side, and nothing
 
 
@@ -35,9 +36,9 @@ def choose_method(game: _core.Game, given: Mapping[str, Any], *, on_cpu: bool) -
         return Method(MCTS, "rules in the interpreter are too slow for alpha-beta")
     if obstacle := _obstacle(game):
         return Method(MCTS, obstacle)
-    if _is_fight_for_material(game):
-        return Method(ALPHABETA, "its pieces are of several kinds, and take each other")
-    return Method(MCTS, "it is no fight between pieces of several kinds")
+    if given.get("no_self_play"):
+        return Method(MCTS, "there is no self-play, from whose searches tables learn")
+    return _by_pieces(game)
 
 
 def asked_method(given: Mapping[str, Any]) -> Method | None:
@@ -62,12 +63,23 @@ def with_its_network(method: Method, given: Mapping[str, Any]) -> dict[str, Any]
     return {**given, "model_name": TABLE_MODEL} if method.name == ALPHABETA else dict(given)
 
 
-def _is_fight_for_material(game: _core.Game) -> bool:
+def _by_pieces(game: _core.Game) -> Method:
+    """Tables know material and patterns, but not races and shapes: see docs/methods.md."""
     encoder = game.encoders[-1]
-    if pieces_of(game, encoder, at_a_glance=True).attrition < -LEAST_ATTRITION:
-        return False
-    pieces = pieces_of(game, encoder)
-    return pieces.attrition >= LEAST_ATTRITION and pieces.kinds > PLAIN_KINDS
+    glance = pieces_of(game, encoder, at_a_glance=True)
+    keeps_changing = glance.turnover >= LEAST_TURNOVER
+    if keeps_changing and glance.kinds == PLAIN_KINDS:
+        if encoder.width * encoder.height > MOST_FLIPPED_CELLS:
+            return Method(MCTS, "its board is too large for tables of patterns")
+        return Method(ALPHABETA, "its stones keep changing sides, on a small board")
+    has_armies = not keeps_changing and glance.attrition > -LEAST_ATTRITION
+    if not has_armies or (pieces := pieces_of(game, encoder)).attrition < LEAST_ATTRITION:
+        return Method(MCTS, "it is no fight for material")
+    if pieces.kinds > PLAIN_KINDS:
+        return Method(ALPHABETA, "its pieces are of several kinds, and take each other")
+    if pieces.go_back:
+        return Method(ALPHABETA, "its pieces move to and fro, and take each other")
+    return Method(MCTS, "its pieces are all alike, and never go back")
 
 
 def _obstacle(game: _core.Game) -> str:

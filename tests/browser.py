@@ -71,10 +71,15 @@ def load(page, path):
     chooser.value.set_files(path)
 
 
+def box_of(control):
+    """There is none if the page draws it anew between finding it and measuring it."""
+    return next(filter(None, (control.bounding_box() for _ in range(100))))
+
+
 def drag(page, *cells):
     (x1, y1), (x2, y2) = (
         (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        for box in (page.locator(f"[data-cell='{cell}']").bounding_box() for cell in cells)
+        for box in (box_of(page.locator(f"[data-cell='{cell}']")) for cell in cells)
     )
     if not page.touch:
         page.mouse.move(x1, y1)

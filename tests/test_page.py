@@ -13,6 +13,7 @@ from pypolygames import _core
 from pypolygames.notation import record
 from tests.browser import (
     PHONE,
+    box_of,
     choose,
     click,
     drag,
@@ -271,7 +272,7 @@ def test_a_forced_pass_is_said_and_in_reach_on_a_small_phone(visit):
 @pytest.mark.parametrize(("game", "corner"), [("Hex5", (0.5, 0.04)), ("Go5", (0.96, 0.98))])
 def test_a_cell_takes_clicks_up_to_its_corners(visit, game, corner):
     page = visit(game, opponent="You")
-    box = page.locator("[data-cell=c3] .touch").bounding_box()
+    box = box_of(page.locator("[data-cell=c3] .touch"))
     page.mouse.click(box["x"] + corner[0] * box["width"], box["y"] + corner[1] * box["height"])
     settle(page, 1)
     assert moves(page) == ["c3"] and box["height"] >= 0.99 * box["width"]
@@ -286,13 +287,13 @@ def test_an_author_sees_dice_steady_buttons_and_faults_and_may_change_the_rules(
     with process("serve", *flags) as child:
         wait_until(lambda: "url" in child.output(), child)
         page = open_page(browser, re.search(r"http://[^\"]+", child.output())[0], [], **SMALL_PHONE)
-        place = (roll := page.locator("#choices").get_by_text("roll")).bounding_box()
+        place = box_of(roll := page.locator("#choices").get_by_text("roll"))
         press(page, roll)
         settle(page, 2)
         expect(page.locator("#story")).to_have_text(
             re.compile(r"You play roll → [23]. You move again.")
         )
-        assert roll.bounding_box() == place
+        assert box_of(roll) == place
     Path("pig.py").write_text(
         Path("pig.py").read_text().replace("[2, 3]", "[4, 5]").replace("goal=30", "goal=20")
         + "\n    def draw(self):\n        return str(1 // (not self.at_stake))\n"

@@ -22,6 +22,7 @@ from pypolygames.models.choice import choose_spec
 from tests.helpers import ROOT, command_line, stirred, user_game
 
 CONNECT4 = "--checkpoint=pretrained:Connect4"
+ALONE = "--num_actor=1"  # with more threads, the move depends on how they are scheduled
 
 
 @pytest.fixture
@@ -43,9 +44,9 @@ def output_of(command, typed=""):
     [
         (["analyze", CONNECT4], "", "4"),
         (["human", CONNECT4, "--num_rollouts=20"], "4\nquit\n", "4"),
-        (["gtp", "--game=Hex9", "--num_rollouts=20"], "boardsize 7\ngenmove b\n", "= d4"),
+        (["gtp", "--game=Hex9", "--num_rollouts=20", ALONE], "boardsize 7\ngenmove b\n", "= d4"),
         (
-            ["gtp", "--checkpoint=pretrained:Hex9", "--game=Hex5pie"],
+            ["gtp", "--checkpoint=pretrained:Hex9", "--game=Hex5pie", ALONE],
             "play b c3\ngenmove w\n",
             "swap",
         ),

@@ -1,5 +1,6 @@
 """Closed terminals, sleeping laptops, deleted folders, requeued jobs and absurd settings."""
 
+import itertools
 import json
 import shutil
 import signal
@@ -18,6 +19,7 @@ from pypolygames.params.train import RunSettings
 from pypolygames.training import loop
 from pypolygames.training.control import contention, state
 from pypolygames.training.metrics import terminal
+from pypolygames.training.saving.rating import CheckpointRater
 from tests.helpers import TINY, latest, newest, process, read_lines, stirred, wait_until
 
 TRAIN = ["train", "--game=Connect4", "--checkpoint_dir=run", *TINY, "--eval_share=0"]
@@ -66,6 +68,32 @@ def test_a_run_whose_folder_is_deleted_saves_beside_it(connect4, replaced):
     assert newest(rescued).counters.epoch == 2 and len(pypolygames.load_replay(rescued))
     for path in connect4.iterdir() if replaced else ():
         assert path.is_dir() or Path("run", path.name).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "calls"),
+    [
+        (saver, "write_checkpoint", 2),
+        (saver, "write_checkpoint", 4),
+        (saver, "write_replay", 4),
+        (CheckpointRater, "finish", 1),
+    ],
+    ids=["during a save", "during the last", "during its games", "after it"],
+)
+def test_a_folder_may_be_deleted_at_any_moment(monkeypatch, owner, name, calls):
+    usual, count = getattr(owner, name), itertools.count(1)
+
+    def deleting_first(*arguments, **options):
+        if next(count) == calls:
+            Path("run").rename("gone")
+        return usual(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, deleting_first)
+    flags = SMALL | {"num_epoch": 3, "saving_period": 1, "eval_share": 0}
+    with pytest.raises(ValueError, match=r"was deleted or moved .* saved in .*run\.rescued"):
+        pypolygames.train("Hex4", checkpoint_dir="run", **flags)
+    (rescued,) = Path().glob("run.rescued-*")
+    assert newest(rescued).counters.epoch > 0 and len(pypolygames.load_replay(rescued))
 
 
 @pytest.mark.parametrize(

@@ -240,6 +240,7 @@ def open_run(
 ) -> Iterator[Run]:
     with explaining_storage(config.folder.path), ExitStack() as stack:
         run, ended_well = Run(config, resources, state, on_epoch, stack), False
+        stack.enter_context(run.checkpoints.rescuing())
         try:
             yield run
             # Or a short run on a large board would keep nothing, however often it was repeated.
@@ -254,6 +255,5 @@ def open_run(
                 run.learner.leave_failed_ranks()
             run.finish(ended_well=ended_well and resources.ranks.is_rank_zero)
         # What went wrong in the last moments is no success either.
-        run.watch.raise_if_moved()
         run.workers.raise_failure()
         run.self_play.assembler.raise_failure()

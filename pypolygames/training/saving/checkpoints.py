@@ -1,9 +1,11 @@
 """Decides when a run saves, and what becomes of each checkpoint: rated, pooled and thinned out."""
 
+import contextlib
 import dataclasses
 import logging
 import shlex
 import shutil
+from collections.abc import Iterator
 
 from pypolygames.checkpoint import retention
 from pypolygames.checkpoint.files import atomic_write
@@ -88,6 +90,21 @@ class Checkpoints:
 
     def wait(self) -> None:
         self._saver.wait()
+
+    @contextlib.contextmanager
+    def rescuing(self) -> Iterator[None]:
+        """Saves again if the folder has gone: in the middle of a write, or after the last one."""
+        try:
+            yield
+        except FileNotFoundError:
+            if not self._watch.follow():
+                raise
+        if self._watch.follow():
+            with contextlib.suppress(FileNotFoundError):
+                self.wait()
+            self.save_last()
+            self.wait()
+            self._watch.raise_if_moved()
 
     def finish(self, *, rate: bool) -> None:
         self.wait()

@@ -12,12 +12,23 @@ constexpr int kMostDescentsWithoutQuery = 64;
 constexpr size_t kLeastLeaves = 4;
 constexpr size_t kVisitsForEachLeaf = 32;
 
+int leaves_at_once(const SearchParams& params) {
+  const bool batches = params.algorithm == Algorithm::kGumbel && params.batches_sweeps;
+  return batches ? std::min(params.most_candidates, Search::kMostVirtualLosses) : 1;
+}
+
 }  // namespace
 
 void Batcher::add(Model& model, Query& query) {
   auto group = std::ranges::find(groups_, &model, &Group::model);
   if (group == groups_.end()) group = groups_.insert(group, {&model, model.new_evaluator()});
   group->queries.push_back(&query);
+}
+
+size_t Batcher::size() const {
+  size_t total = 0;
+  for (const Group& group : groups_) total += group.queries.size();
+  return total;
 }
 
 void Batcher::evaluate() {
@@ -57,23 +68,32 @@ void Batcher::Group::finish() {
 }
 
 SearchDriver::SearchDriver(Model& model, SearchParams params, const Position& root, uint64_t seed)
-    : SearchDriver(model, std::make_shared<Search>(*model.game(), params, model.history()), 1,
-                   ~seed) {
-  uses_virtual_loss_ = false;
+    : SearchDriver(model, std::make_shared<Search>(*model.game(), params, model.history()),
+                   leaves_at_once(params), ~seed) {
+  least_leaves_ = most_leaves_;
+  uses_virtual_loss_ = most_leaves_ > 1;
   search_->reset(root, seed);
 }
 
 SearchDriver::SearchDriver(Model& model, std::shared_ptr<Search> search, int leaves, uint64_t seed)
-    : model_(model), search_(std::move(search)) {
+    : model_(model),
+      search_(std::move(search)),
+      seed_(seed),
+      most_leaves_(leaves),
+      least_leaves_(kLeastLeaves) {
   if (model.encoder() != nullptr && !search_->uses_priors()) {
     throw std::invalid_argument("pure MCTS takes its values from playouts, not from a network");
   }
   queries_.reserve(leaves);
-  for (int i = 0; i < leaves; ++i) {
-    Query& query = queries_.emplace_back(model.game()->start(), model.history());
-    query.rng = Rng(seed + i);
-    if (model.encoder() != nullptr) query.input.planes = Planes(model.encoder()->info().planes);
+}
+
+Query& SearchDriver::next_query() {
+  if (unanswered_ == queries_.size()) {
+    Query& query = queries_.emplace_back(model_.game()->start(), model_.history());
+    query.rng = Rng(seed_ + unanswered_);
+    if (model_.encoder() != nullptr) query.input.planes = Planes(model_.encoder()->info().planes);
   }
+  return queries_[unanswered_];
 }
 
 bool SearchDriver::advance(Batcher& batcher) {
@@ -85,9 +105,9 @@ bool SearchDriver::advance(Batcher& batcher) {
   }
   blocked_ = false;
   const size_t most = std::min(
-      queries_.size(), std::max(kLeastLeaves, search_->tree().root().visits / kVisitsForEachLeaf));
+      most_leaves_, std::max(least_leaves_, search_->tree().root().visits / kVisitsForEachLeaf));
   for (int known = 0; unanswered_ < most && known < kMostDescentsWithoutQuery;) {
-    Query& query = queries_[unanswered_];
+    Query& query = next_query();
     switch (search_->step(query)) {
       case Search::Step::kLeaf:
         if (uses_virtual_loss_) search_->add_virtual_loss(query);

@@ -18,6 +18,7 @@ class Batcher {
   bool is_abandoned() const { return is_abandoned_ && is_abandoned_(); }
 
   void add(Model& model, Query& query);
+  size_t size() const;
   // Answers all that were added, with values by seat.
   void evaluate();
 
@@ -41,7 +42,7 @@ class Batcher {
 //   while (driver.advance(batcher)) batcher.evaluate();
 class SearchDriver {
  public:
-  // With a search of its own, at `root`, and one leaf under way at a time.
+  // With a search of its own, at `root`, and one leaf under way at a time, or one sweep.
   SearchDriver(Model& model, SearchParams params, const Position& root, uint64_t seed);
   // One of several that take turns at a PUCT search. Virtual losses keep their leaves apart.
   SearchDriver(Model& model, std::shared_ptr<Search> search, int leaves, uint64_t seed);
@@ -63,11 +64,16 @@ class SearchDriver {
   Counts take_counts() { return std::exchange(counts_, {}); }
 
  private:
+  Query& next_query();
+
   Model& model_;
   std::shared_ptr<Search> search_;
+  uint64_t seed_;
+  size_t most_leaves_;
+  size_t least_leaves_;  // that it may have under way, however small the tree
   bool uses_virtual_loss_ = true;
-  std::vector<Query> queries_;
-  size_t unanswered_ = 0;  // the first so many of the queries
+  std::vector<Query> queries_;  // made as they are needed, in room that is reserved
+  size_t unanswered_ = 0;       // the first so many of the queries
   bool blocked_ = false;
   Counts counts_;
 };

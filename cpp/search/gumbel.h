@@ -40,6 +40,7 @@ class SequentialHalving {
   void begin(std::span<const Node> children, int simulations, Rng* noise);
   int select(const Node& root, std::span<const Node> children);
   int winner(const Node& root, std::span<const Node> children);
+  bool is_between_sweeps() const { return visits_left_in_sweep_ == candidates_; }
 
  private:
   void end_sweep();
@@ -67,6 +68,7 @@ class Gumbel final : public Strategy {
       : params_(gumbel::Params::of(params, players)), halving_(params_) {}
 
   void begin(std::span<Node> children, int simulations, Rng& rng) override;
+  bool awaits_values() const override { return halving_.is_between_sweeps(); }
   int select(const Node& node, std::span<const Node> children, bool is_root) override;
   int conclude(const Node& root, std::span<const Node> children,
                std::vector<float>& policy) override;

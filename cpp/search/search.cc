@@ -80,7 +80,9 @@ void Search::begin(Budget budget, const Actions& only) {
 
 Search::Step Search::step(Leaf& leaf) {
   if (awaits_evaluation(tree_.root())) return Step::kBlocked;
-  return is_finished() ? Step::kFinished : descend(leaf);
+  if (is_finished()) return Step::kFinished;
+  if (tree_.root().virtual_losses > 0 && strategy_->awaits_values()) return Step::kBlocked;
+  return descend(leaf);
 }
 
 void Search::add_virtual_loss(const Leaf& leaf) {

@@ -59,7 +59,7 @@ class Search {
   enum class Step : uint8_t {
     kLeaf,     // it stopped at a position to evaluate
     kKnown,    // it backed up a value that needed no evaluation
-    kBlocked,  // it met a leaf that awaits its evaluation, and changed nothing
+    kBlocked,  // it needs the value of a leaf that is under way, and changed nothing
     kFinished,
   };
   // Makes one descent.

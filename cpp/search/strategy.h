@@ -20,6 +20,8 @@ struct SearchParams {
   // Gumbel's, as in the paper for Q rescaled to 0..1.
   int most_candidates = 16;
   float value_scale = 0.1f;
+  // Gumbel's. A sweep visits each candidate once, so its leaves need not wait for each other.
+  bool batches_sweeps = false;
 };
 
 // What tells one kind of tree search from another. Search does the rest: chance, proofs and
@@ -30,6 +32,8 @@ class Strategy {
 
   // Once for each search, when the root has its children.
   virtual void begin(std::span<Node> /*children*/, int /*simulations*/, Rng& /*rng*/) {}
+  // Whether the next choice at the root rests on the values of all the leaves under way.
+  virtual bool awaits_values() const { return false; }
   // The index of the child to descend to.
   virtual int select(const Node& node, std::span<const Node> children, bool is_root) = 0;
   // Writes the improved policy, which need not sum to one, and returns the index of the move to

@@ -1,5 +1,7 @@
 #include "cpp/selfplay/actor.h"
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -11,7 +13,8 @@
 namespace polygames {
 namespace {
 
-constexpr size_t kGamesAddedByEach = 3;  // that ends, until all slots are in use
+constexpr size_t kGamesAddedByEach = 3;  // that ends, until there are enough
+constexpr double kStepsAveraged = 32;
 
 }  // namespace
 
@@ -67,7 +70,8 @@ class Actor::Slot {
   Slot(Actor& actor, uint64_t seed, bool first) : actor_(actor), rng_(seed), first_(first) {}
   virtual ~Slot() = default;
 
-  virtual void advance() = 0;
+  // False if its game has just ended.
+  virtual bool advance() = 0;
   virtual void give_up() = 0;
 
  protected:
@@ -83,7 +87,6 @@ class Actor::Slot {
   }
 
   void deliver(const GameRecord& record, bool is_cut_off) {
-    actor_.active_slots_ = std::min(actor_.active_slots_ + kGamesAddedByEach, actor_.slots_.size());
     if (record.steps.empty()) return;  // it ended before any move that is recorded
     if (is_cut_off) ++actor_.counts_.cut_off;
     // A copy, whose vectors have no spare room.
@@ -101,13 +104,14 @@ class Actor::PolicySlot final : public Slot {
  public:
   using Slot::Slot;
 
-  void advance() override {
+  bool advance() override {
     PolicyGame& game = game_ ? *game_ : begin_game();
     const size_t steps = game.record().steps.size();
     const bool goes_on = game.advance(actor_.batcher_);
     actor_.counts_.positions += game.record().steps.size() - steps;
     actor_.counts_.queries += goes_on ? 1 : 0;
     if (!goes_on) give_up();
+    return goes_on;
   }
 
   void give_up() override {
@@ -139,9 +143,11 @@ class Actor::SearchSlot final : public Slot {
   SearchSlot(Actor& actor, uint64_t seed, bool first)
       : Slot(actor, seed, first), start_(actor.model_.game()) {}
 
-  void advance() override {
+  bool advance() override {
     GameLoop& game = game_ ? *game_ : begin_game();
-    if (!game.advance(actor_.batcher_)) end_game();
+    const bool goes_on = game.advance(actor_.batcher_);
+    if (!goes_on) end_game();
+    return goes_on;
   }
 
   void give_up() override {
@@ -250,6 +256,7 @@ Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfP
       controls_(controls),
       deliver_(std::move(deliver)),
       active_slots_(std::min(params_.games_per_actor, params_.first_games)) {
+  params_.search.batches_sweeps = params_.games_per_actor > 1;
   Rng seeds(seed);
   for (int i = 0; i < params_.games_per_actor; ++i) {
     const bool first = i < params_.first_games;
@@ -264,7 +271,15 @@ Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfP
 Actor::~Actor() = default;
 
 void Actor::step() {
-  for (const auto& slot : std::span(slots_).first(active_slots_)) slot->advance();
+  size_t playing = 0;
+  for (auto& slot : std::span(slots_).first(active_slots_)) {
+    if (slot->advance()) std::swap(slot, slots_[playing++]);
+  }
+  const double leaves = static_cast<double>(batcher_.size()) / std::max<double>(playing, 1);
+  leaves_a_game_ += (std::max(leaves, 1.0) - leaves_a_game_) / kStepsAveraged;
+  const auto enough = static_cast<size_t>(std::ceil(params_.games_per_actor / leaves_a_game_));
+  const size_t most = active_slots_ + kGamesAddedByEach * (active_slots_ - playing);
+  active_slots_ = std::clamp(enough, playing, most);
   batcher_.evaluate();
 }
 

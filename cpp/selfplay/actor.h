@@ -15,6 +15,7 @@ namespace polygames {
 
 struct SelfPlayParams {
   SearchParams search{.explore = true};
+  // It keeps about so many leaves under way, from as few games as will do: those end the sooner.
   int games_per_actor = 1;
   // It begins with at most so many, and adds more as each ends. Thousands would all be slow.
   int first_games = std::numeric_limits<int>::max();
@@ -76,7 +77,8 @@ class Actor {
   Deliver deliver_;
   Batcher batcher_{[this] { return controls_.is_closing.load(); }};
   std::vector<std::unique_ptr<Slot>> slots_;
-  size_t active_slots_;
+  size_t active_slots_;       // the first so many
+  double leaves_a_game_ = 1;  // in a step, lately
   ActorCounts counts_;
 };
 

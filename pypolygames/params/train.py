@@ -241,7 +241,10 @@ class ActorSettings(InferenceSettings):
         0, "actor threads; 0 to suit the cores", within=(0, 4096), for_each_core=16, kept=False
     )
     per_thread_batchsize: int = setting(
-        0, "games on each; 0 to suit the evaluator", within=(0, 16384), kept=False
+        0,
+        "leaves that each evaluates at once, from up to as many games; 0 to suit the evaluator",
+        within=(0, 16384),
+        kept=False,
     )
 
 

@@ -60,6 +60,64 @@ TEST(every_search_blocks_a_threat_for_the_second_player) {
   }
 }
 
+// A position's value is that of the first move, so the best is found only if halving waits for it.
+TEST(a_sweep_is_one_batch_and_halves_as_single_leaves_do) {
+  const auto game = load_game("Hex7");
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    FakeModel model(game, [&](Query& query) {
+      if (query.path.size() == 1) return;
+      const auto worth = static_cast<float>(Rng(seed + 100 * query.path[1]).uniform());
+      query.value.returns[0] = query.path.size() % 2 == 0 ? -worth : worth;
+      query.value.returns[1] = -query.value.returns[0];
+    });
+    const Position start = Playthrough(game).position(model.history());
+    SearchDriver single(model, {}, start, seed);
+    SearchDriver sweeping(model, {.batches_sweeps = true}, start, seed);
+    std::vector<size_t> sizes;
+    Batcher batcher;
+    for (sweeping.search().begin({32}); sweeping.advance(batcher); batcher.evaluate()) {
+      sizes.push_back(batcher.size());
+    }
+    CHECK((sizes == std::vector<size_t>{1, 16, 8, 4, 4}));
+    const SearchResult& found = sweeping.search().result();
+    const SearchResult& expected = finish(single, 32);
+    CHECK(found.choice == expected.choice);
+    CHECK(std::ranges::equal(found.candidates, expected.candidates, [](auto& a, auto& b) {
+      return a.visits == b.visits && std::abs(a.policy - b.policy) < 1e-5f;
+    }));
+  }
+}
+
+TEST(batched_sweeps_leave_nothing_under_way_through_chance_and_proofs) {
+  Rng rng(1);
+  Actions scratch;
+  for (const char* name : {"TicTacToe", "Connect4", "Einstein", "DiceRace", "Go5"}) {
+    const auto game = load_game(name);
+    FakeModel model(game);
+    for (int games = 0; games < 10; ++games) {
+      SearchDriver driver(model, {.explore = true, .batches_sweeps = true},
+                          Playthrough(game).position(model.history()), rng.next());
+      Search& search = driver.search();
+      while (!search.root().state().is_over()) {
+        const State& state = search.root().state();
+        if (state.player() == kChance) {
+          search.apply(state.draw_outcome(rng, scratch));
+          continue;
+        }
+        const int budget = 1 + rng.below(60);
+        const SearchResult& result = finish(driver, budget);
+        const Node& root = search.tree().root();
+        CHECK(std::cmp_equal(result.simulations, budget) || root.is_proven() ||
+              root.child_count == 1);
+        for (NodeId id = 0; id < search.tree().size(); ++id) {
+          CHECK(search.tree()[id].virtual_losses == 0);
+        }
+        search.apply(result.best().action);
+      }
+    }
+  }
+}
+
 TEST(tic_tac_toe_is_proven_a_draw) {
   const auto game = load_game("TicTacToe");
   const SearchResult result = search(game, Playthrough(game), Algorithm::kPuct, 2'000'000);

@@ -28,6 +28,28 @@ void warm_up(ChannelAssembler& assembler) {
   CHECK(assembler.wait_for_batch(1, kLongWait));
 }
 
+TEST(an_actor_fills_its_batch_from_as_few_games_as_it_can) {
+  constexpr int kLeaves = 200, kSteps = 2000;
+  for (const Algorithm algorithm : {Algorithm::kGumbel, Algorithm::kPuct}) {
+    const auto model = fake("Hex5");
+    const League league(0);
+    Resignation resignation(0);
+    const ActorControls controls{.simulations = 16};
+    SelfPlayParams params{.games_per_actor = kLeaves, .first_games = 4, .teams = {}};
+    params.search.algorithm = algorithm;
+    int delivered = 0;
+    Actor actor(*model, league, resignation, params, controls, 1,
+                [&](const GameRecord&, bool) { ++delivered; });
+    for (int step = 0; step < kSteps; ++step) actor.step();
+    model->evaluations = 0;
+    for (int step = 0; step < kSteps; ++step) actor.step();
+    CHECK_NEAR(model->evaluations / static_cast<float>(kSteps * kLeaves), 1, 0.2f);
+    delivered = 0;
+    actor.deliver_unfinished();
+    CHECK((delivered < kLeaves / 2) == (algorithm == Algorithm::kGumbel));
+  }
+}
+
 TEST(the_throttle_holds_back_whichever_side_is_ahead) {
   Throttle throttle(2, 100);
   CHECK(!throttle.wait_to_sample(10, kNoWait));  // in the warm-up

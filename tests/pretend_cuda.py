@@ -18,6 +18,16 @@ from pypolygames.training.learner import optimizers
 READS = torch.ops.aten._local_scalar_dense.default, torch.ops.aten.nonzero.default
 
 
+@torch.library.impl("aten::cudnn_convolution_relu", "CPU")
+def convolution_relu(planes, weight, bias, *geometry):
+    return torch.conv2d(planes, weight, bias, *geometry).relu()
+
+
+@torch.library.impl("aten::cudnn_convolution_add_relu", "CPU")
+def convolution_add_relu(planes, weight, skip, alpha, bias, *geometry):
+    return (torch.conv2d(planes, weight, bias, *geometry) + alpha * skip).relu()
+
+
 def tensors_in(values):
     return [leaf for leaf in tree_leaves(values) if isinstance(leaf, torch.Tensor)]
 

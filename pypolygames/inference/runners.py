@@ -19,6 +19,7 @@ from pypolygames import _core
 from pypolygames.inference.devices import is_cuda, sleeping_event, wait_for
 from pypolygames.inference.graphs import GraphSet
 from pypolygames.models import torchscript
+from pypolygames.models.fused import fuse_blocks
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.weights import fold_weights, foldable, folded
 
@@ -48,6 +49,8 @@ class PackedInputNetwork:
         self.spec, module = spec, spec.build()
         self._foldable = foldable(module)
         self._module: nn.Module = folded(module).to(self.device, self.dtype)
+        if is_cuda(self.device):
+            fuse_blocks(self._module)
         self._scripted = torchscript.script(self._module)
 
     def load(self, tensors: Mapping[str, Tensor], dtype: torch.dtype | None = None) -> None:

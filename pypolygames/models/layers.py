@@ -5,7 +5,6 @@ from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 Layer = TypeVar("Layer", bound=nn.Module)
 
@@ -43,11 +42,10 @@ def lr_scale_of(layer: nn.Module) -> float:
 
 def pool(features: Tensor) -> Tensor:
     """Each channel's mean over the board, then each channel's maximum: [N, 2C]."""
-    if features.requires_grad:  # far quicker backwards than amax, but tied to one size in exports
-        highest = functional.adaptive_max_pool2d(features, (1, 1)).flatten(1)
-    else:
-        highest = features.amax((2, 3))
-    return torch.cat([features.mean((2, 3)), highest], 1)
+    if features.requires_grad:  # far quicker backwards than amax
+        cells = features.permute(0, 2, 3, 1).flatten(1, 2)
+        return torch.cat([cells.mean(1), cells.max(1)[0]], 1)
+    return torch.cat([features.mean((2, 3)), features.amax((2, 3))], 1)
 
 
 def from_pool(channels: int, outputs: int, axis: Axis | None = None) -> nn.Linear:

@@ -240,6 +240,32 @@ def test_the_warm_up_does_not_wait_for_the_longest_games():
     assert 48 <= assembler.stats().games < 64
 
 
+def test_no_games_are_added_until_the_first_have_ended():
+    params = _core.AssemblerParams()
+    params.lockstep, params.simulations, params.warmup = True, 2, 1
+    params.self_play.games_per_actor, params.self_play.first_games = 4000, 32
+    model = speed.native_model(stirred("Go5", blocks=1, channels=8), _core.Precision.float32)
+    assembler = _core.ChannelAssembler(model, params)
+    assembler.start()
+    assert assembler.wait_for_batch(1, 100.0)
+    in_play = assembler.stats().positions - assembler.buffer_size()
+    assert in_play < 0.5 * assembler.buffer_size()
+
+
+@pytest.mark.parametrize(
+    ("flags", "device"),
+    [
+        ({"game": "Chess", "method": "alphabeta"}, "cpu"),
+        ({"game": str(ROOT / "examples/by_hand/kalah.py")}, "cpu"),
+        ({"game": "Chess"}, "meta"),
+        ({"game": "Chess", "method": "alphabeta", "devices": ["cuda"]}, "meta"),
+    ],
+)
+def test_a_gpu_is_passed_over_where_it_would_be_slower(monkeypatch, flags, device):
+    monkeypatch.setattr(Ranks, "own_devices", lambda ranks, names: [torch.device("meta")])
+    assert prepare(flags)[1].learner_device.type == device
+
+
 @pytest.mark.deep
 def test_learning_starts_before_most_of_many_games_have_begun(cli):
     flags = ["--num_game=1", "--per_thread_batchsize=6144", "--num_epoch=1", "--evaluator=channel"]

@@ -236,6 +236,7 @@ def test_the_batch_size_grows_while_that_pays():
     assert runners.find_batch_size(lambda size: 1e-3) == runners.LARGEST_GPU_BATCH
     assert runners.find_batch_size(lambda size: 1e-5 * max(size, 256)) == 256
     assert runners.find_batch_size(lambda size: 0.015 + 3e-5 * size) == 128
+    assert runners.find_batch_size(lambda size: 5e-3 if size == 64 else 1e-3) == 2048
     assert runners.find_batch_size(out_of_memory) == 128
     assert runners.graph_sizes(256) == [4, 16, 32, 64, 96, 128, 160, 192, 224, 256]
 

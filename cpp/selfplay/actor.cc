@@ -73,6 +73,8 @@ class Actor::Slot {
   // False if its game has just ended.
   virtual bool advance() = 0;
   virtual void give_up() = 0;
+  // The warm-up waits for it, as it has delivered no game yet.
+  bool is_awaited() const { return first_; }
 
  protected:
   // Gives all seats but those of one team to the opponent.
@@ -273,13 +275,13 @@ Actor::~Actor() = default;
 void Actor::step() {
   size_t playing = 0;
   for (auto& slot : std::span(slots_).first(active_slots_)) {
-    if (slot->advance()) std::swap(slot, slots_[playing++]);
+    if (slot->advance() || slot->is_awaited()) std::swap(slot, slots_[playing++]);
   }
   const double leaves = static_cast<double>(batcher_.size()) / std::max<double>(playing, 1);
   leaves_a_game_ += (std::max(leaves, 1.0) - leaves_a_game_) / kStepsAveraged;
   const auto enough = static_cast<size_t>(std::ceil(params_.games_per_actor / leaves_a_game_));
-  const size_t most = active_slots_ + kGamesAddedByEach * (active_slots_ - playing);
-  active_slots_ = std::clamp(enough, playing, most);
+  const size_t added = controls_.adds_games ? kGamesAddedByEach * (active_slots_ - playing) : 0;
+  active_slots_ = std::clamp(enough, playing, active_slots_ + added);
   batcher_.evaluate();
 }
 

@@ -32,7 +32,8 @@ struct SelfPlayParams {
 // What the learner may change at any moment.
 struct ActorControls {
   std::atomic<int> simulations = 0;
-  std::atomic<float> exploration = 0;  // where information is hidden: see PolicyGame
+  std::atomic<float> exploration = 0;    // where information is hidden: see PolicyGame
+  std::atomic<bool> adds_games = false;  // once the first have ended, which more would hold up
   std::atomic<bool> is_closing = false;
 };
 

@@ -148,9 +148,9 @@ void ChannelAssembler::receive(GameRecord record, bool first) {
 }
 
 void ChannelAssembler::start_throttle_if_warm() {
-  if (first_games_left_ <= 0 && buffer_.added() - params_.added_before >= params_.warmup) {
-    throttle_.start();
-  }
+  if (first_games_left_ > 0) return;
+  controls_.adds_games = true;
+  if (buffer_.added() - params_.added_before >= params_.warmup) throttle_.start();
 }
 
 bool ChannelAssembler::wait_for_batch(size_t size, Seconds timeout) {

@@ -203,14 +203,17 @@ def graph_sizes(batch_size: int) -> list[int]:
 
 
 def find_batch_size(seconds_for: Callable[[int], float]) -> int:
-    """Doubles the size while that is a tenth faster, quick enough, and within the memory."""
-    size, seconds = SMALLEST_GPU_BATCH, seconds_for(SMALLEST_GPU_BATCH)
-    while size < LARGEST_GPU_BATCH:
+    """The least that is within a tenth of the best rate, of those that are quick enough and fit.
+
+    It times them all, as other work on the card may slow any one.
+    """
+    rates = {SMALLEST_GPU_BATCH: SMALLEST_GPU_BATCH / seconds_for(SMALLEST_GPU_BATCH)}
+    while (size := 2 * max(rates)) <= LARGEST_GPU_BATCH:
         try:
-            doubled = seconds_for(2 * size)
+            seconds = seconds_for(size)
         except torch.OutOfMemoryError:
-            return max(size // 2, 1)  # the learner needs room too
-        if doubled > LONGEST_BATCH_SECONDS or 1.1 * doubled > 2 * seconds:
+            return size // 4  # the learner needs room too
+        if seconds > LONGEST_BATCH_SECONDS:
             break
-        size, seconds = 2 * size, doubled
-    return size
+        rates[size] = size / seconds
+    return min(size for size, rate in rates.items() if 1.1 * rate >= max(rates.values()))

@@ -130,8 +130,8 @@ def _limits(run: History, trend: str) -> Iterator[Finding]:
             f"It overfits: its loss is {fresh:.2f} on fresh positions, and {loss:.2f} on those "
             "that it trains on. Try a lower --sample_ratio, or a larger --replay_capacity.",
         )
+    has_tables = run.settings.get("model_name") == TABLE_MODEL
     if trend == "level":
-        has_tables = run.settings.get("model_name") == TABLE_MODEL
         yield Finding(
             "capacity",
             "Either it plays about as well as this game allows, or its network is full: a new run "
@@ -139,10 +139,11 @@ def _limits(run: History, trend: str) -> Iterator[Finding]:
             "would show which.",
         )
     if (waits := run.recent("time_waiting") or 0) < LEAST_WAIT:
+        faster = "A faster core" if has_tables else "A GPU, or a faster one,"
         yield Finding(
             "learner",
-            "The learner sets the pace, as it hardly ever waits for games. A GPU would help most, "
-            "or else a lower --sample_ratio.",
+            f"The learner sets the pace, as it hardly ever waits for games. {faster} would help "
+            "most, or else a lower --sample_ratio.",
         )
     yield Finding(
         "self_play",

@@ -34,7 +34,7 @@ TEST(an_actor_fills_its_batch_from_as_few_games_as_it_can) {
     const auto model = fake("Hex5");
     const League league(0);
     Resignation resignation(0);
-    const ActorControls controls{.simulations = 16};
+    const ActorControls controls{.simulations = 16, .adds_games = true};
     SelfPlayParams params{.games_per_actor = kLeaves, .first_games = 4, .teams = {}};
     params.search.algorithm = algorithm;
     int delivered = 0;
@@ -48,6 +48,15 @@ TEST(an_actor_fills_its_batch_from_as_few_games_as_it_can) {
     actor.deliver_unfinished();
     CHECK((delivered < kLeaves / 2) == (algorithm == Algorithm::kGumbel));
   }
+}
+
+TEST(the_warm_up_ends_though_most_games_end_in_their_random_opening) {
+  AssemblerParams params = lockstep(1);
+  params.simulations = 16;
+  params.self_play.games_per_actor = 64;
+  params.self_play.random_plies = 20;
+  ChannelAssembler assembler(fake("TicTacToe"), params);
+  warm_up(assembler);
 }
 
 TEST(the_throttle_holds_back_whichever_side_is_ahead) {

@@ -9,7 +9,7 @@ from pypolygames import _core
 from pypolygames.errors import UserError, explaining_storage
 from pypolygames.games.checking import check_quickly
 from pypolygames.games.loading import is_built_in
-from pypolygames.inference.devices import use_device
+from pypolygames.inference.devices import find_devices, use_device
 from pypolygames.machine import usable_memory
 from pypolygames.params.common import GameSettings
 from pypolygames.params.train import TrainSettings
@@ -20,7 +20,7 @@ from pypolygames.training.learner.optimizers import Optimizers
 from pypolygames.training.learner.views import learns_natively
 from pypolygames.training.recipe import job
 from pypolygames.training.recipe.memory import check_memory
-from pypolygames.training.recipe.resources import Resources, share_machine
+from pypolygames.training.recipe.resources import Resources, gains_from_a_gpu, share_machine
 from pypolygames.training.recipe.settings import RunConfig, make_config
 from pypolygames.training.recipe.start import begin, find_folder, resume
 
@@ -51,6 +51,8 @@ def prepare_run(
         epochs = folder.epochs()
         resumed = resume(folder, game, given)
         start = resumed or begin(game, given, devices[0])
+        if not (given.get("devices") or gains_from_a_gpu(start.spec, given)):
+            devices = find_devices(["cpu"])
         folder.check_metrics()
         if restarted and started is not None:  # a program may make one call again and again
             given |= job.limits_left(given, folder, command, start.counters)

@@ -1,6 +1,8 @@
 """What the machine offers: its cores and devices, shared between the learner and self-play."""
 
 import dataclasses
+from collections.abc import Mapping
+from typing import Any
 
 import torch
 
@@ -32,6 +34,12 @@ class Resources:
         )
         shares = [f"for the first of {self.ranks.size} ranks"] * (self.ranks.size > 1)
         return ", ".join([*devices, f"{self.cores} core{'s' * (self.cores > 1)}", *shares])
+
+
+def gains_from_a_gpu(spec: ModelSpec, given: Mapping[str, Any]) -> bool:
+    """Tables learn far quicker in our own kernels, and those keep up with the interpreter."""
+    waits_for_rules = spec.game.in_python and not given.get("no_self_play")
+    return not (spec.family.has_tables or (waits_for_rules and spec.family.runs_natively))
 
 
 def share_machine(

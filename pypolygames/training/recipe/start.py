@@ -68,7 +68,8 @@ def begin(asked: GameSettings, given: Mapping[str, Any], device: torch.device) -
     game = asked.load_game()
     check_quickly(game, given.get("max_time"))  # before random games are trusted to end in time
     given = with_its_network(choose_method(game, given, on_cpu=device.type == "cpu"), given)
-    spec = choose_spec(game, game.encoders[0], given, device=device.type)
+    plays_on = "cpu" if game.in_python else device.type
+    spec = choose_spec(game, game.encoders[0], given, device=plays_on)
     seed = given.get("seed", TrainSettings.seed)
     return Checkpoint.untrained(spec, seed, given.get("init_method"))
 

@@ -32,6 +32,7 @@ FIXED_BATCH_SIZE = 256  # the channel's, where it is not to be found by timing
 # Workers hear of the throttle, and deliver, only now and then.
 WORKERS_SLACK_FACTOR = 10
 FIRST_GAMES = 256  # in play at the start, on all actors together
+SWEEP_LEAVES = 4  # about as many as a search has under way
 
 
 def make_backend(
@@ -65,8 +66,9 @@ def actor_params(
     params.self_play.search.exploration = settings.exploration
     params.self_play.search.most_candidates = settings.gumbel_candidates
     params.self_play.search.value_scale = settings.gumbel_scale
-    params.self_play.games_per_actor = resources.games or backend.games_per_thread(params.actors)
-    params.self_play.first_games = max(1, FIRST_GAMES // params.actors)
+    leaves = resources.games or backend.games_per_thread(params.actors)
+    params.self_play.games_per_actor = leaves
+    params.self_play.first_games = max(1, min(FIRST_GAMES // params.actors, leaves // SWEEP_LEAVES))
     params.self_play.inner_nodes = settings.inner_nodes
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts

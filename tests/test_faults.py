@@ -168,7 +168,8 @@ def test_a_run_that_diverges_goes_back_at_a_lower_learning_rate(
     assert f"{cause}: {returned}" in cli.err
     last = read_lines("run/metrics.jsonl")[-1]
     assert 0.01 < last["lr"] < 0.0105  # it has begun to recover
-    assert last["skipped_steps"] == 0 and last["loss"] < 5
+    losses = [last[f"{target}_loss"] for target in ("policy", "value", "end_state")]
+    assert last["skipped_steps"] == 0 and sum(losses) < 5
     assert_every_checkpoint_is_sound()
 
 

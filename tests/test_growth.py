@@ -125,7 +125,7 @@ def test_a_run_that_is_about_to_end_leaves_growing_to_the_next(cli):
 
 
 def test_a_run_with_the_data_for_several_sizes_takes_them_one_at_a_time(cli):
-    flags = [*TRAIN, "--deterministic"]
+    flags = [*TRAIN, "--deterministic", "--sample_ratio=2"]
     cli(*flags, "--num_epoch=30")
     cli(*flags, "--num_epoch=2", "--grow_after=0.1")
     assert size_of() == (1, 8)

@@ -169,6 +169,14 @@ def test_a_rewound_game_records_only_what_it_plays_again():
     assert added == plain.plies and added_again < 0.7 * rewound.plies
 
 
+def test_fast_moves_are_searched_lightly_and_not_recorded():
+    added, stats = self_play(simulations=40, fast_moves=0.75)
+    assert added == pytest.approx(stats.plies / 4, rel=0.1)
+    assert stats.simulations <= stats.plies * (40 / 4 + 8 * 3 / 4) * 1.1
+    added, stats = self_play(simulations=6, fast_moves=0.75)  # as they would save too little
+    assert added == stats.plies
+
+
 def test_a_varied_budget_plays_other_games_at_the_same_cost():
     (_, plain), (_, varied) = self_play(), self_play(varies_budget=True)
     assert varied.simulations != plain.simulations

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -60,13 +61,14 @@ def test_a_run_says_what_it_does_and_leaves_the_promised_files(cli):
 
 
 def test_the_throttle_holds_the_ratio_and_fresh_positions_are_measured(cli):
-    cli(*TRAIN, "--num_epoch=1", "--epoch_len=300", "--sample_ratio=3")
+    # Until every actor has ended a game there is no throttle, and a second may be kept waiting.
+    cli(*TRAIN, "--num_epoch=1", "--epoch_len=300", "--sample_ratio=3", "--num_game=1")
     (epoch,) = read_lines("run/metrics.jsonl")
     assert epoch["num_sample"] / epoch["num_add"] == pytest.approx(3, rel=0.25)
     # A short epoch may have all its positions from the warm-up, and so lack these.
     assert {"cache_hit_rate", "game_length", "return_seat_1"} <= epoch.keys()
     parts = [epoch[f"fresh_{target}_loss"] for target in ("policy", "value", "end_state")]
-    assert min(parts) > 0 and epoch["fresh_loss"] == pytest.approx(sum(parts))
+    assert min(parts) > 0 and epoch["fresh_loss"] == pytest.approx(np.dot(parts, [1, 2, 4]))
 
 
 def test_a_default_run_imports_no_compiler():
@@ -208,15 +210,16 @@ def test_the_search_takes_the_time_that_actors_would_wait(monkeypatch):
 @pytest.mark.parametrize(
     ("game", "expected"),
     [
-        ("Connect4", (128, 2, True, 32)),
-        ("Hex9", (64, 3, True, 56)),
-        ("WeakSchur_3_23", (128, 2, False, 32)),
+        ("Connect4", (128, 1.5, True, 0.5, 32)),
+        ("Hex13", (64, 1.5, True, 0.5, 32)),
+        ("WeakSchur_3_23", (128, 2, False, 0, 32)),
     ],
 )
 def test_defaults_follow_the_shape_of_the_game(cli, game, expected):
     cli("train", "--game", game, "--num_epoch=0", "--devices=cpu", "--checkpoint_dir=run")
     saved = newest("run")
-    chosen = [saved.settings[name] for name in ("batchsize", "sample_ratio", "predict_end_state")]
+    names = "batchsize", "sample_ratio", "predict_end_state", "fast_moves"
+    chosen = [saved.settings[name] for name in names]
     assert (*chosen, saved.num_rollouts) == expected
 
 

@@ -61,6 +61,7 @@ void bind_params(py::module_& module) {
       .def_readwrite("inner_nodes", &SelfPlayParams::inner_nodes)
       .def_readwrite("rewinds", &SelfPlayParams::rewinds)
       .def_readwrite("varies_budget", &SelfPlayParams::varies_budget)
+      .def_readwrite("fast_moves", &SelfPlayParams::fast_moves)
       .def_readwrite("finishes_resigned", &SelfPlayParams::finishes_resigned)
       .def_readwrite("false_resignations", &SelfPlayParams::false_resignations);
   py::class_<ReplayParams>(module, "ReplayParams")

@@ -15,6 +15,8 @@ namespace {
 
 constexpr size_t kGamesAddedByEach = 3;  // that ends, until there are enough
 constexpr double kStepsAveraged = 32;
+// A fast search has this share of the simulations, and at least so many.
+constexpr int kFastDivisor = 5, kLeastFast = 4;
 
 }  // namespace
 
@@ -37,6 +39,9 @@ class Actor::ExploringBot final : public SearchBot {
     const int usual = actor_.controls_.simulations.load(std::memory_order_relaxed);
     const int reach = actor_.params_.varies_budget ? usual - (usual + 3) / 4 : 0;
     searched_ = usual > 0;
+    const double fast_share = usual >= 2 * kLeastFast ? actor_.params_.fast_moves : 0;
+    is_fast_ = fast_share > 0 && rng_.uniform() < fast_share;
+    if (is_fast_) return {std::max(kLeastFast, usual / kFastDivisor)};
     return {reach == 0 ? usual : usual - reach + rng_.below(2 * reach + 1)};
   }
 
@@ -52,7 +57,7 @@ class Actor::ExploringBot final : public SearchBot {
       choice = rng_.weighted(static_cast<int>(result.candidates.size()),
                              [&](int i) { return result.candidates[i].policy; });
     }
-    if (report_ && !hurries_) hurries_ = report_(position, result, choice, searched_);
+    if (report_ && !hurries_ && !is_fast_) hurries_ = report_(position, result, choice, searched_);
     return choice;
   }
 
@@ -60,6 +65,7 @@ class Actor::ExploringBot final : public SearchBot {
   Rng& rng_;
   Report report_;
   bool searched_ = true;  // the present move
+  bool is_fast_ = false;  // likewise
   bool hurries_ = false;
 };
 

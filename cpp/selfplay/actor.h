@@ -23,6 +23,7 @@ struct SelfPlayParams {
   int sampled_plies = 0;       // for which moves are drawn from the search's policy
   int rewinds = 0;             // times that a game is played again from its last misjudged position
   bool varies_budget = false;  // each move gets from a quarter of the simulations to 7/4 of them
+  double fast_moves = 0;       // the share that are searched lightly, and not recorded
   float inner_nodes = 0;       // of each alpha-beta search, that are trained on
   double false_resignations = 0;  // see Resignation
   bool finishes_resigned = true;  // by the policy alone, as a game's last position may be a target

@@ -12,14 +12,14 @@ UNREAD_BY_SEARCH = {
 }
 UNREAD_WITHOUT_SEARCH = {
     *("num_rollouts", "randomized_rollouts", "rewind", "false_resignations", "random_plies"),
-    *("search", *UNREAD_BY_SEARCH["gumbel"], *UNREAD_BY_SEARCH["puct"]),
+    *("fast_moves", "search", *UNREAD_BY_SEARCH["gumbel"], *UNREAD_BY_SEARCH["puct"]),
 }
 # Each of these chooses its method.
 FLAGS_OF_METHOD = {
     MCTS: {
         *settings_of(NewModelSettings).keys() - {"model_name"},
         *("search", *UNREAD_BY_SEARCH["gumbel"], *UNREAD_BY_SEARCH["puct"]),
-        *("grow_after", "tied_steps", "batchnorm_momentum", "evaluator"),
+        *("fast_moves", "grow_after", "tied_steps", "batchnorm_momentum", "evaluator"),
     },
     ALPHABETA: {"inner_nodes"},
 }
@@ -169,9 +169,11 @@ class LearnerSettings:
         within=(0, 100),
     )
     policy_weight: float = setting(1.0, "of the policy's loss in the total", within=(0, 100))
-    value_weight: float = setting(1.0, "of the value's loss", within=(0, 100))
+    value_weight: float = setting(AUTO, "of the value's loss", within=(0, 100))
     auxiliary_weight: float = setting(
-        1.0, "of each other loss: of the last position, the next ones, or your own", within=(0, 100)
+        AUTO,
+        "of each other loss: of the last position, the next ones, or your own",
+        within=(0, 100),
     )
     learner: str = setting(
         "auto",
@@ -195,6 +197,9 @@ class SelfPlaySettings:
         within=(0, MOST_SIMULATIONS),
     )
     randomized_rollouts: bool = setting(False, "vary that from move to move, by up to 3/4")
+    fast_moves: float = setting(
+        AUTO, "the share of moves that get a light search, and are not trained on", within=(0, 0.9)
+    )
     rewind: int = setting(
         0, "times to replay a game from its last misjudged position", within=(0, 1000)
     )

@@ -12,16 +12,17 @@ from pypolygames.params.model import SIZES
 from pypolygames.params.train import LearnerSettings
 from pypolygames.training.learner.optimizers import usual_learning_rate
 from pypolygames.training.recipe.traits import (
-    MOST_SMALL_BOARD_CELLS,
     alphabeta_random_plies,
-    branches_widely,
+    learns_from_quick_games,
     random_plies,
     value_lambda,
 )
 
 DETERMINISTIC_SAVING_PERIOD = 10
+MOST_SMALL_BOARD_CELLS = 121
 POSITIONS_PER_PARAMETER = 4.0
 FALSE_RESIGNATIONS = 0.05
+QUICK_GAMES = {"fast_moves": 0.5, "sample_ratio": 1.5, "value_weight": 2.0, "auxiliary_weight": 4.0}
 ON_POLICY_BATCH, ON_POLICY_BATCHES, ON_POLICY_SYNC_PERIOD = 512, 64, 10
 ON_POLICY_LR_SHARE, ON_POLICY_WEIGHTS_AGE = 0.25, 500
 TABLE_BATCH, TABLE_REPLAY_POSITIONS, INNER_NODES = 2048, 400_000, 2.0
@@ -40,7 +41,7 @@ def automatic_settings(
     game, encoder = spec.game, spec.encoder
     large_board = encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS
     batchsize = given.get("batchsize") or (4 if device.type == "cuda" else 1) * (
-        64 if large_board or branches_widely(game) else 128
+        64 if large_board else 128
     )
     replay_bytes = min(REPLAY_BYTES, int(REPLAY_MEMORY_SHARE * (memory - used_memory())))
     capacity = min(replay_bytes // position_bytes(game, encoder), MOST_REPLAY_POSITIONS)
@@ -56,17 +57,22 @@ def automatic_settings(
         "batchsize": batchsize,
         "lr": usual_learning_rate(given.get("optimizer", LearnerSettings.optimizer)),
         "scheduler": "trapezoid",
-        "sample_ratio": 3.0 if branches_widely(game) else 2.0,
+        "sample_ratio": 2.0,
         "value_lambda": value_lambda(game),
         "replay_capacity": capacity,
         "replay_warmup": min(8 * batchsize, capacity),
         "random_plies": random_plies(game),
         "amp": _gains_from_amp(device, spec.model.channels),
         "inner_nodes": 0.0,
+        "fast_moves": 0.0,
+        "value_weight": 1.0,
+        "auxiliary_weight": 1.0,
     }
     if spec.family.has_tables:
         return usual | _for_alpha_beta(usual, game, given)
-    return usual | _for_mirror_descent(usual, device, given) if game.hides_information else usual
+    if game.hides_information:
+        return usual | _for_mirror_descent(usual, device, given)
+    return usual | QUICK_GAMES if learns_from_quick_games(spec) and not from_results else usual
 
 
 def _for_alpha_beta(

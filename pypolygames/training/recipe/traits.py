@@ -2,6 +2,7 @@
 
 from pypolygames import _core
 from pypolygames.games.survey import survey_of
+from pypolygames.models.spec import ModelSpec
 from pypolygames.params.train import USUAL_VALUE_LAMBDA
 
 FIRST_SIMULATIONS = 32
@@ -9,28 +10,21 @@ ALPHABETA_SIMULATIONS = 3, 32  # the first, and the most that it rises to by its
 SHALLOW_SAMPLES = 6000  # for each pair of cells: about what the first searches can teach
 MOST_RANDOM_PLIES, MOST_ALPHABETA_RANDOM_PLIES = 12, 16
 CELLS_PER_RANDOM_PLY = 4
-MOST_SMALL_BOARD_CELLS = 121
-# In random play: the branching factor, and the length, at which deeper searches pay.
-LEAST_BRANCHING = 25
-MOST_DECISIONS = 100
 RESULT_REACHES = 10  # so many times the moves that a result reaches back make up a game of chance
 
 
-def branches_widely(game: _core.Game) -> bool:
-    """Whether it learns faster from deeper searches, each trained on more: see docs/methods.md.
+def learns_from_quick_games(spec: ModelSpec) -> bool:
+    """Whether more games pay better than deeper searches: see docs/methods.md.
 
-    That costs games, of which long games, large boards and rules in Python have too few already.
+    They do where the default network learns from each game's last position, and games are cheap.
     """
-    encoder = game.encoders[0]
-    if game.in_python or encoder.width * encoder.height > MOST_SMALL_BOARD_CELLS:
-        return False
-    survey = survey_of(game)
-    short = survey.decisions <= MOST_DECISIONS
-    return game.is_two_player_zero_sum and short and survey.choices >= LEAST_BRANCHING
+    model = spec.model
+    by_last_position = model.predict_end_state and not model.predict_n_states
+    return spec.family.grows and by_last_position and not spec.game.in_python
 
 
-def least_simulations(game: _core.Game) -> int:
-    return 56 if branches_widely(game) else 16
+def least_simulations(spec: ModelSpec) -> int:
+    return 10 if learns_from_quick_games(spec) else 16
 
 
 def least_alphabeta_simulations(game: _core.Game, samples: int) -> float:

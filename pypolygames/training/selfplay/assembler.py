@@ -70,6 +70,7 @@ def actor_params(
     params.self_play.games_per_actor = leaves
     params.self_play.first_games = max(1, min(FIRST_GAMES // params.actors, leaves // SWEEP_LEAVES))
     params.self_play.inner_nodes = settings.inner_nodes
+    params.self_play.fast_moves = settings.fast_moves
     params.self_play.rewinds = settings.rewind
     params.self_play.varies_budget = settings.randomized_rollouts
     params.self_play.false_resignations = settings.false_resignations

@@ -51,7 +51,6 @@ class SelfPlay:
         self, config: RunConfig, resources: Resources, state: RunState, stopwatch: Stopwatch
     ) -> None:
         self._config, self._resources, self._state = config, resources, state
-        self._least = least_simulations(state.spec.game)
         settings, least = config.settings, self._least_at(state.step)
         first = least if state.spec.family.has_tables else FIRST_SIMULATIONS
         self._stopwatch, self._players = stopwatch, state.spec.game.players
@@ -169,7 +168,7 @@ class SelfPlay:
         spec = self._state.spec
         if spec.family.has_tables:
             return least_alphabeta_simulations(spec.game, step * self._config.settings.batchsize)
-        return self._least
+        return least_simulations(spec)
 
     def _update_actors(self) -> None:
         if self.actors.backend.parallel_games:

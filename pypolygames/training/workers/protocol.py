@@ -11,7 +11,7 @@ import typing
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-VERSION = 6
+VERSION = 7
 
 MOST_MESSAGE_BYTES = 32 << 20  # the longest game of any kind fits
 MOST_HEADER_BYTES = 16 << 10

@@ -467,6 +467,7 @@ class SelfPlayParams:
     rewinds: int
     varies_budget: bool
     false_resignations: float
+    fast_moves: float
     finishes_resigned: bool
     teams: list[int]
 

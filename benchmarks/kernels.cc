@@ -165,6 +165,8 @@ std::vector<KernelLoop> kernel_loops(const Kernels& kernels, int width, int heig
                   pack_direct<float>(filters));
   add_convolution("direct", "int8", direct_products(board), kernels.direct_bytes,
                   pack_direct<int8_t>(filters));
+  add_convolution("pairs of rows", "int8", paired_products(board), kernels.paired_bytes,
+                  pack_paired(filters));
   add_convolution("Winograd", "float32", winograd_products(board), kernels.winograd_floats,
                   pack_winograd<float>(filters, board));
   add_convolution("Winograd", "int16", winograd_products(board), kernels.winograd_bytes,

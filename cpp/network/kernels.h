@@ -17,6 +17,11 @@ inline constexpr int kMaxActivation = 127;
 // weights add up to no more than this, and likewise its negative ones.
 inline constexpr int kMaxWeightSum = INT32_MAX / 64 / kMaxActivation;
 
+// Of simd/paired.h: the rows of a transformed filter, the offsets that follow them, and the byte
+// that stands for a difference of zero.
+inline constexpr int kPairedRows = 5, kPairedOffsets = 8;
+inline constexpr uint8_t kPairedZero = 128;
+
 // The most points on a side of a Winograd tile: F(4, 3) has 6, and F(3, 3) has 5.
 inline constexpr int kMostPoints = 6;
 
@@ -97,10 +102,11 @@ using Peak = int64_t (*)(int rounds);
 struct Kernels {
   const char* name;
   Convolve<float, float> direct_floats;
-  // These three are null where they would be no faster. Both integer ones give the exact sums.
+  // These four are null where they would be no faster. The integer ones all give the exact sums.
   Convolve<uint8_t, int8_t> direct_bytes = nullptr;
   Convolve<float, float> winograd_floats = nullptr;
   Convolve<uint8_t, int16_t> winograd_bytes = nullptr;
+  Convolve<uint8_t, int8_t> paired_bytes = nullptr;
   void (*look_up_floats)(const LookUp<float>&);
   void (*look_up_shorts)(const LookUp<int16_t>&) = nullptr;  // goes with direct_bytes
   // Writes each channel's mean over the board, then each channel's maximum.

@@ -21,11 +21,20 @@ bool winograd_pays(const Board& board, const Filters& filters) {
 // For each output, the smallest step between integer weights at which they fit the kernels' limits.
 Buffer<float> weight_steps(const Filters& filters) {
   Buffer<float> steps(filters.outputs, 1e-20f);
+  // A column's sums in pack_paired must fit a byte, though each of three weights is rounded up.
+  for (int row = 0; row < 3 * filters.inputs; ++row) {
+    const auto at = [&](int y) { return filters.row(3 * y + row % 3, row / 3); };
+    const float *top = at(0), *middle = at(1), *bottom = at(2);
+    for (int out = 0; out < filters.outputs; ++out) {
+      const float sum = std::abs(top[out] + bottom[out]) + std::abs(middle[out]);
+      const float most = std::max(sum, std::max(std::abs(top[out]), std::abs(bottom[out])));
+      steps[out] = std::max(steps[out], most * (1.0f / (INT8_MAX - 1)));
+    }
+  }
   std::vector<float> positive(filters.outputs), negative(filters.outputs);
   for (size_t row = 0; row < filters.weights.size(); row += filters.outputs) {
     for (int out = 0; out < filters.outputs; ++out) {
       const float weight = filters.weights[row + out];
-      steps[out] = std::max(steps[out], std::abs(weight) * (1.0f / INT8_MAX));
       positive[out] += std::max(weight, 0.0f);
       negative[out] -= std::min(weight, 0.0f);
     }
@@ -104,7 +113,7 @@ void ConvLayer::quantize(std::span<const float> ranges) {
   if (winograd_bytes_) {
     short_weights_ = pack_winograd<int16_t>(whole, board_);
   } else {
-    byte_weights_ = pack_direct<int8_t>(whole);
+    byte_weights_ = kernels_->paired_bytes ? pack_paired(whole) : pack_direct<int8_t>(whole);
   }
 }
 
@@ -126,7 +135,8 @@ void ConvLayer::apply(const uint8_t* input, Epilogue epilogue, const Scratch& sc
   if (winograd_bytes_) {
     run(kernels_->winograd_bytes, input, short_weights_, epilogue, scratch);
   } else {
-    run(kernels_->direct_bytes, input, byte_weights_, epilogue, scratch);
+    const auto kernel = kernels_->paired_bytes ? kernels_->paired_bytes : kernels_->direct_bytes;
+    run(kernel, input, byte_weights_, epilogue, scratch);
   }
 }
 

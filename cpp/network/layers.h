@@ -52,7 +52,7 @@ class ConvLayer {
   bool winograd_floats_;
   bool winograd_bytes_;
   Buffer<float> float_weights_;
-  Buffer<int8_t> byte_weights_;    // for the direct kernel
+  Buffer<int8_t> byte_weights_;    // for the direct kernel, or the paired one
   Buffer<int16_t> short_weights_;  // for Winograd's
   Buffer<float> input_scale_;
   Buffer<float> output_scale_;  // from a sum of byte products to a float

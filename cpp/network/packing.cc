@@ -1,6 +1,7 @@
 #include "cpp/network/packing.h"
 
 #include <array>
+#include <cstring>
 #include <span>
 
 namespace polygames::network {
@@ -47,6 +48,10 @@ int winograd_products(const Board& board) {
   return (points_of(board.across) - unused) * points_of(board.down);
 }
 
+int paired_products(const Board& board) {
+  return (3 * board.width - 2) * (board.height == 1 ? 1 : 2 * board.height);
+}
+
 template <class Weight>
 Buffer<Weight> pack_direct(const Filters& filters) {
   constexpr int kGroup = 4 / sizeof(Weight);
@@ -59,6 +64,43 @@ Buffer<Weight> pack_direct(const Filters& filters) {
         for (int i = 0; i < kBlock; ++i) target[i * kGroup] = static_cast<Weight>(source[i]);
       }
     }
+  }
+  return packed;
+}
+
+Buffer<int8_t> pack_paired(const Filters& filters) {
+  constexpr std::array<Coefficients, kPairedRows> kRows{
+      {{1, 1, 1}, {1, -1, 1}, {1, 0, 0}, {0, 0, 1}, {0, 1, 0}}};
+  using Offsets = std::array<std::array<int32_t, kBlock>, kPairedOffsets>;
+  const size_t row_size = 3 * filters.inputs * kBlock;
+  Buffer<int8_t> packed(filters.outputs / kBlock * (kPairedRows * row_size + sizeof(Offsets)));
+  int8_t* target = packed.data();
+  for (int out = 0; out < filters.outputs; out += kBlock, target += sizeof(Offsets)) {
+    std::array<std::array<Lanes, 3>, kPairedRows> totals{};  // over the inputs
+    for (int row = 0; row < kPairedRows; ++row, target += row_size) {
+      for (int x = 0; x < 3; ++x) {
+        for (int in = 0; in < filters.inputs; ++in) {
+          const Lanes weights = combine(kRows[row], filters.row(x, in) + out,
+                                        filters.row(3 + x, in) + out, filters.row(6 + x, in) + out);
+          int8_t* const lanes = target + direct_index(x, in, 0, filters.inputs, 4);
+          for (int i = 0; i < kBlock; ++i) lanes[4 * i] = static_cast<int8_t>(weights[i]);
+          for (int i = 0; i < kBlock; ++i) totals[row][x][i] += weights[i];
+        }
+      }
+    }
+    Offsets offsets{};
+    for (int cut = 0; cut < 4; ++cut) {
+      for (int x = cut % 2; x < 3 - cut / 2; ++x) {
+        for (int i = 0; i < kBlock; ++i) {
+          const auto added = [&](int row) {
+            return kPairedZero * static_cast<int>(totals[row][x][i]);
+          };
+          offsets[cut][i] += added(2) + added(1) / 2;
+          offsets[4 + cut][i] += added(3) - added(1) / 2;
+        }
+      }
+    }
+    std::memcpy(target, offsets.data(), sizeof offsets);
   }
   return packed;
 }

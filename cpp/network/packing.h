@@ -31,6 +31,7 @@ Board tiled_board(int width, int height);
 // Products for each pair of channels, over the whole board.
 int direct_products(const Board& board);
 int winograd_products(const Board& board);
+int paired_products(const Board& board);
 
 // Below, G inputs fill four bytes. For integer weights, the filters must hold whole numbers of at
 // most 127.
@@ -43,6 +44,11 @@ constexpr int direct_index(int tap, int input, int output, int inputs, int group
   const int row = (output / kBlock * 3 + tap / 3) * (inputs / group) + input / group;
   return ((row * 3 + tap % 3) * kBlock + output % kBlock) * group + input % group;
 }
+
+// For each 16 outputs: as pack_direct, with the rows g0 + g1 + g2, g0 - g1 + g2, g0, g2 and g1,
+// which must all fit a byte. Then the offsets, in 32 bits: [upper or lower row][the columns that
+// are off the board: none, left, right or both][16].
+Buffer<int8_t> pack_paired(const Filters& filters);
 
 // [outputs / 16][points across][points down][inputs / G][16][G], of floats or shorts.
 template <class Weight>

@@ -165,10 +165,15 @@ class Trial {
     bias_[1] = 40;  // keeps the negative sums clear of the ReLU
     const auto weights = pack_direct<int8_t>(whole);
     const Results direct = convolved(kernels.direct_bytes, bytes, weights);
-    return close(direct, convolved(kReferenceKernels.direct_bytes, bytes, weights)) &&
-           (kernels.winograd_bytes == nullptr ||
-            convolved(kernels.winograd_bytes, bytes, pack_winograd<int16_t>(whole, board_)) ==
-                direct);
+    if (!close(direct, convolved(kReferenceKernels.direct_bytes, bytes, weights))) return false;
+    if (kernels.winograd_bytes != nullptr &&
+        convolved(kernels.winograd_bytes, bytes, pack_winograd<int16_t>(whole, board_)) != direct) {
+      return false;
+    }
+    for (float& weight : whole.weights) weight = std::trunc(weight / 3);
+    return kernels.paired_bytes == nullptr ||
+           convolved(kernels.paired_bytes, bytes, pack_paired(whole)) ==
+               convolved(kernels.direct_bytes, bytes, pack_direct<int8_t>(whole));
   }
 
   bool look_ups_match(const Kernels& kernels) {

@@ -68,21 +68,21 @@ template <class Sums>
     scale[v] = load_or(epilogue.scale, 1) * factor * folded;
     bias[v] = load_or(epilogue.bias, 0) * folded;
   }
-  const auto affine = [&](int at, int i) __attribute__((always_inline)) {
+  const auto affine = [&](int at, int i) INLINE {
     const auto sum = load<Sums>(static_cast<const float*>(sums) + at + i * kLanes);
     return __builtin_convertvector(sum, Floats) * scale[i % kVectorsPerBlock] +
            bias[i % kVectorsPerBlock];
   };
 
   if (bytes_alone) {
-    return for_vectors(size, [&]<int Count>(int at) __attribute__((always_inline)) {
+    return for_vectors(size, [&]<int Count>(int at) INLINE {
       Floats values[Count];
       UNROLL for (int i = 0; i < Count; ++i) values[i] = affine(at, i);
       store_bytes(bytes + at, values);
     });
   }
   const Floats zeros = opaque(Floats{});  // or GCC compares and masks, in place of one instruction
-  for_vectors(size, [&]<int Count>(int at) __attribute__((always_inline)) {
+  for_vectors(size, [&]<int Count>(int at) INLINE {
     Floats values[Count];
     UNROLL for (int i = 0; i < Count; ++i) values[i] = affine(at, i);
     if (residual != nullptr) {

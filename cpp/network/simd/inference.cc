@@ -3,6 +3,7 @@
 #include "cpp/network/kernels.h"
 #include "cpp/network/simd/direct.h"
 #include "cpp/network/simd/look_up.h"
+#include "cpp/network/simd/paired.h"
 #include "cpp/network/simd/rows.h"
 #include "cpp/network/simd/winograd.h"
 
@@ -38,7 +39,7 @@ void dense(int inputs, int outputs, const float* weights, const float* bias, con
     constexpr int kChains = kVectors < 8 ? 8 / kVectors : 1;  // to hide the latency of each sum
     const float* columns = weights + block * inputs * kBlock;
     Floats sums[kChains][kVectors] = {};
-    const auto add = [&](int chain, int k) __attribute__((always_inline)) {
+    const auto add = [&](int chain, int k) INLINE {
       UNROLL for (int v = 0; v < kVectors; ++v) {
         const float* column = columns + k * kBlock + vector_offset(v, inputs * kBlock);
         sums[chain][v] += input[k] * load<Floats>(column);
@@ -102,6 +103,9 @@ extern const Kernels KERNELS = {
     .winograd_floats = Winograd<FloatWinograd>::convolve,
 #ifdef HAS_SHORT_PRODUCTS
     .winograd_bytes = Winograd<ShortWinograd>::convolve,
+#endif
+#ifdef HAS_PAIRED_PRODUCTS
+    .paired_bytes = Paired::convolve,
 #endif
     .look_up_floats = look_up<float>,
 #ifdef HAS_BYTE_PRODUCTS

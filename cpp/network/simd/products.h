@@ -8,8 +8,11 @@
 #if defined(__AVX2__) || defined(__ARM_FEATURE_DOTPROD)
 #define HAS_BYTE_PRODUCTS
 #endif
-// Shorts are for Winograd's tiles. With 32 registers, dot products of bytes are as fast without.
-#if defined(__AVX2__) && !defined(__AVX512VNNI__)
+// Winograd's method needs more than seven bits: all eight, which would saturate without VNNI, or
+// else shorts.
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+#define HAS_PAIRED_PRODUCTS
+#elif defined(__AVX2__)
 #define HAS_SHORT_PRODUCTS
 #endif
 
@@ -52,11 +55,7 @@ struct ShortProducts {
   static constexpr int kGroup = 2;
 
   static Sums broadcast(const Input* inputs) { return Sums{} + load<uint32_t>(inputs); }
-#if defined(__AVXVNNI__)
-  static Sums fused(Sums sums, Sums inputs, Sums weights) {
-    return Sums(_mm256_dpwssd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
-  }
-#elif defined(__AVX512F__)
+#if defined(__AVX512F__)
   static Sums multiply(Sums inputs, Sums weights) {
     return Sums(_mm512_madd_epi16(__m512i(inputs), __m512i(weights)));
   }

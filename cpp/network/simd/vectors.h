@@ -12,6 +12,7 @@
 #include <arm_neon.h>
 #endif
 
+#define INLINE __attribute__((always_inline))  // for a lambda
 #define UNROLL _Pragma("GCC unroll 16")
 #ifdef __wasm__  // V8 would move the loads of an unrolled loop ahead, and run out of registers
 #define UNROLL_PRODUCTS _Pragma("GCC unroll 1")

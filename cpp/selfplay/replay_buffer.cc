@@ -7,6 +7,9 @@ namespace polygames {
 namespace {
 
 constexpr size_t kRecentBatches = 16;  // from which games are drawn again, on policy
+// A draw looks at up to so many positions for one that is new. To insist would fill each batch with
+// the last few games.
+constexpr int kTriesForNew = 24;
 
 // Runs back from the result. Values are by seat, so nothing here depends on who moves.
 std::vector<float> find_value_targets(const RecordShape& shape, const GameRecord& record,
@@ -56,14 +59,16 @@ void ReplayBuffer::add(GameRecord record) {
   const std::scoped_lock lock(mutex_);
   game_of_position_.insert(game_of_position_.end(), positions,
                            oldest_serial_ + static_cast<uint32_t>(games_.size()));
+  is_drawn_.insert(is_drawn_.end(), positions, false);
   games_.push_back({game, added_});
   added_ += positions;
   bytes_ += game->bytes();
   most_moves_ = std::max(most_moves_, game->record.most_moves(shape_));
   while (games_.size() > 1 && game_of_position_.size() > window()) {
     const StoredGame& oldest = *games_.front().game;
-    game_of_position_.erase(game_of_position_.begin(),
-                            game_of_position_.begin() + std::ssize(oldest.record.steps));
+    const ptrdiff_t steps = std::ssize(oldest.record.steps);
+    game_of_position_.erase(game_of_position_.begin(), game_of_position_.begin() + steps);
+    is_drawn_.erase(is_drawn_.begin(), is_drawn_.begin() + steps);
     bytes_ -= oldest.bytes();
     games_.pop_front();
     ++oldest_serial_;
@@ -88,7 +93,11 @@ std::vector<Draw> ReplayBuffer::choose(size_t count, bool training) {
   draws.reserve(count);
   const std::scoped_lock lock(mutex_);
   while (draws.size() < count && !games_.empty()) {
-    const size_t position = rng_.next() % game_of_position_.size();
+    size_t position = rng_.next() % is_drawn_.size();
+    for (int tries = 1; training && is_drawn_[position] && tries < kTriesForNew; ++tries) {
+      position = rng_.next() % is_drawn_.size();
+    }
+    is_drawn_[position] |= training;
     Slot& slot = games_[game_of_position_[position] - oldest_serial_];
     slot.drawn |= training;
     const uint64_t step = games_.front().first_position + position - slot.first_position;

@@ -42,8 +42,8 @@ struct Draw {
   Player mover() const { return record().steps[step].mover; }
 };
 
-// The newest games, from which positions are drawn uniformly. Any thread may call it; the lock is
-// held only to move pointers.
+// The newest games, from which positions are drawn at random, and new ones first. Any thread may
+// call it; the lock is held only to move pointers.
 class ReplayBuffer {
  public:
   // `added_before` counts the positions of earlier runs that will not be added again.
@@ -87,6 +87,7 @@ class ReplayBuffer {
   Rng rng_;
   std::deque<Slot> games_;
   std::deque<uint32_t> game_of_position_;  // serial numbers, which may wrap around
+  std::deque<bool> is_drawn_;              // of each position
   uint32_t oldest_serial_ = 0;
   uint64_t added_;
   // On policy: the first position that has not been drawn, among all that were ever added.

@@ -1,6 +1,7 @@
 // Seeded random histories of the replay buffer and the throttle, held to what each promises.
 
 #include <map>
+#include <set>
 
 #include "cpp/selfplay/replay_buffer.h"
 #include "cpp/selfplay/throttle.h"
@@ -77,6 +78,29 @@ TEST(every_position_in_the_buffer_is_as_likely_as_any_other) {
     for (const auto& [position, count] : counts) {
       CHECK_NEAR(count, kDrawsEach, 5 * std::sqrt(kDrawsEach));
     }
+  }
+}
+
+// Drawn uniformly, e^-1.5 of them would never be, which is 22%.
+TEST(nearly_every_position_is_drawn_soon_and_in_batches_of_many_games) {
+  constexpr size_t kLength = 20, kGames = 2000, kBatch = 30;
+  for (uint64_t seed = 0; seed < 3; ++seed) {
+    Rng rng(seed);
+    ReplayBuffer buffer(kShape, 1, {.least_window = 10'000, .capacity = 10'000}, seed);
+    std::set<std::pair<uint64_t, uint32_t>> drawn;
+    size_t games_in_batches = 0;
+    for (uint64_t serial = 0; serial < kGames; ++serial) {
+      buffer.add(game_of(kLength, serial, rng));
+      buffer.peek(kBatch);
+      std::set<uint64_t> games;
+      for (const Draw& draw : buffer.draw(kBatch)) {
+        drawn.emplace(draw.record().weights_version, draw.step);
+        games.insert(draw.record().weights_version);
+      }
+      games_in_batches += games.size();
+    }
+    CHECK(drawn.size() > 0.98 * kGames * kLength);
+    CHECK(games_in_batches > 0.6 * kGames * kBatch);
   }
 }
 

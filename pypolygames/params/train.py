@@ -150,9 +150,10 @@ class LearnerSettings:
         within=(0, 0.999999),
         bare=0.99,
     )
-    tied_steps: int = setting(
-        20_000,
-        "for which the default network is kept equivariant under the board's symmetries",
+    tied_steps: int | None = setting(
+        None,
+        "for which the default network is kept equivariant under the board's symmetries; by "
+        "default all",
         within=(0, 10**15),
     )
     batchnorm_momentum: float | None = setting(None, "by default the network's", within=(0, 1))
@@ -160,7 +161,7 @@ class LearnerSettings:
     value_lambda: float = setting(
         AUTO,
         "1 trains values on results alone, 0 on the search's values alone; by default 0.8, or more "
-        "in a long game of chance",
+        "after light searches and in a long game of chance",
         within=(0, 1),
     )
     magnet_weight: float = setting(
@@ -201,7 +202,7 @@ class SelfPlaySettings:
         AUTO, "the share of moves that get a light search, and are not trained on", within=(0, 0.9)
     )
     rewind: int = setting(
-        0, "times to replay a game from its last misjudged position", within=(0, 1000)
+        AUTO, "times to replay a game from its last misjudged position", within=(0, 1000)
     )
     false_resignations: float = setting(
         AUTO,

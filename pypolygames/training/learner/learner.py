@@ -1,6 +1,7 @@
 """The learner: one step of gradient descent at a time."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -102,7 +103,8 @@ class Learner:
         )
         self._mirror = MirrorDescent(module, start.spec, settings, device, ranks) if hides else None
         self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
-        self._equivariant_steps_left = left = settings.tied_steps - start.counters.step
+        tied_steps = math.inf if settings.tied_steps is None else settings.tied_steps
+        self._equivariant_steps_left = left = tied_steps - start.counters.step
         found = Equivariance.find(module, start.spec.encoder) if left > 0 else None
         self._equivariance = found if found and found.holds() else None
         self._unread_norms: list[Tensor] = []  # on a GPU, since the last weight push

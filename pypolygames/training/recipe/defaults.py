@@ -20,9 +20,10 @@ from pypolygames.training.recipe.traits import (
 
 DETERMINISTIC_SAVING_PERIOD = 10
 MOST_SMALL_BOARD_CELLS = 121
-POSITIONS_PER_PARAMETER = 4.0
+POSITIONS_PER_PARAMETER = 16.0
 FALSE_RESIGNATIONS = 0.05
 QUICK_GAMES = {"fast_moves": 0.5, "sample_ratio": 1.5, "value_weight": 2.0, "auxiliary_weight": 4.0}
+QUICK_VALUE_LAMBDA = 0.9
 ON_POLICY_BATCH, ON_POLICY_BATCHES, ON_POLICY_SYNC_PERIOD = 512, 64, 10
 ON_POLICY_LR_SHARE, ON_POLICY_WEIGHTS_AGE = 0.25, 500
 TABLE_BATCH, TABLE_REPLAY_POSITIONS, INNER_NODES = 2048, 400_000, 2.0
@@ -65,6 +66,7 @@ def automatic_settings(
         "amp": _gains_from_amp(device, spec.model.channels),
         "inner_nodes": 0.0,
         "fast_moves": 0.0,
+        "rewind": 0,
         "value_weight": 1.0,
         "auxiliary_weight": 1.0,
     }
@@ -72,7 +74,17 @@ def automatic_settings(
         return usual | _for_alpha_beta(usual, game, given)
     if game.hides_information:
         return usual | _for_mirror_descent(usual, device, given)
-    return usual | QUICK_GAMES if learns_from_quick_games(spec) and not from_results else usual
+    if learns_from_quick_games(spec) and not from_results:
+        return usual | _for_quick_games(usual, game)
+    return usual
+
+
+def _for_quick_games(usual: dict[str, Any], game: _core.Game) -> dict[str, Any]:
+    """A light search knows little more than the network, so results count for more."""
+    return QUICK_GAMES | {
+        "value_lambda": max(usual["value_lambda"], QUICK_VALUE_LAMBDA),
+        "rewind": int(not survey_of(game).has_chance),  # there an upset may be mere luck
+    }
 
 
 def _for_alpha_beta(

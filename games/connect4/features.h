@@ -24,12 +24,15 @@ Bits shifted(const Bits& bits, int distance) {
 // Visits the cells that would make four with two of `stones` and the cell at some distance.
 template <class Bits, class Visit>
 void for_each_distance(const Bits& stones, int step, Visit visit) {
-  for (const int way : {step, -step}) {
+  if (step <= 0) __builtin_unreachable();  // so each shift's direction is known when compiling
+  const auto along = [&](int way) {
     const auto at = [&](int steps) { return shifted(stones, steps * way); };
     visit((at(-2) & at(-1)) | (at(-1) & at(2)) | (at(2) & at(3)), way);
     visit(at(1) & (at(-1) | at(3)), 2 * way);
     visit(at(1) & at(2), 3 * way);
-  }
+  };
+  along(step);
+  along(-step);
 }
 
 // Empty cells, by what one side's lines through them offer.
@@ -63,8 +66,8 @@ struct OpenLines {
 };
 
 template <class Bits>
-void add_features(const Geometry<Bits>& board, const std::array<Bits, 2>& stones, Player viewer,
-                  FeatureWriter& features) {
+[[gnu::flatten]] void add_features(const Geometry<Bits>& board, const std::array<Bits, 2>& stones,
+                                   Player viewer, FeatureWriter& features) {
   const Bits empty = board.all ^ stones[0] ^ stones[1];
   Bits quiet = empty;
   for (const Player player : {viewer, 1 - viewer}) {

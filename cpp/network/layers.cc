@@ -1,6 +1,7 @@
 #include "cpp/network/layers.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -28,7 +29,7 @@ Buffer<float> weight_steps(const Filters& filters) {
     for (int out = 0; out < filters.outputs; ++out) {
       const float sum = std::abs(top[out] + bottom[out]) + std::abs(middle[out]);
       const float most = std::max(sum, std::max(std::abs(top[out]), std::abs(bottom[out])));
-      steps[out] = std::max(steps[out], most * (1.0f / (INT8_MAX - 1)));
+      steps[out] = std::max(steps[out], most * (1.0f / (INT8_MAX - 3)));
     }
   }
   std::vector<float> positive(filters.outputs), negative(filters.outputs);
@@ -39,11 +40,30 @@ Buffer<float> weight_steps(const Filters& filters) {
       negative[out] -= std::min(weight, 0.0f);
     }
   }
-  const int limit = kMaxWeightSum - 9 * filters.inputs / 2;  // rounding may add half a step to each
+  const int limit = kMaxWeightSum - 9 * filters.inputs;  // rounding may add a step to each
   for (int out = 0; out < filters.outputs; ++out) {
     steps[out] = std::max(steps[out], std::max(positive[out], negative[out]) / limit);
   }
   return steps;
+}
+
+// Neighbouring activations are alike, so a filter's rounding errors add up unless they cancel.
+// Those of its weights that are nearest to a tie are rounded the other way, until they do.
+void round_filter(std::array<float, 9>& weights) {
+  std::array<float, 9> errors;
+  float total = 0;
+  for (int tap = 0; tap < 9; ++tap) {
+    const float whole = std::rint(weights[tap]);
+    total += errors[tap] = whole - weights[tap];
+    weights[tap] = whole;
+  }
+  const float excess = std::copysign(1.0f, total);
+  while (total * excess > 0.5f) {
+    const auto worst = std::ranges::max_element(errors, {}, [&](float x) { return x * excess; });
+    weights[worst - errors.begin()] -= excess;
+    *worst -= excess;
+    total -= excess;
+  }
 }
 
 }  // namespace
@@ -104,10 +124,12 @@ void ConvLayer::quantize(std::span<const float> ranges) {
     }
   }
   output_scale_ = weight_steps(whole);
-  for (size_t row = 0; row < whole.weights.size(); row += whole.outputs) {
+  for (int in = 0; in < whole.inputs; ++in) {
     for (int out = 0; out < whole.outputs; ++out) {
-      float& weight = whole.weights[row + out];
-      weight = std::rint(weight / output_scale_[out]);
+      std::array<float, 9> filter;
+      for (int tap = 0; tap < 9; ++tap) filter[tap] = whole.row(tap, in)[out] / output_scale_[out];
+      round_filter(filter);
+      for (int tap = 0; tap < 9; ++tap) whole.row(tap, in)[out] = filter[tap];
     }
   }
   if (winograd_bytes_) {

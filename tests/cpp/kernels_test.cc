@@ -47,6 +47,26 @@ TEST(the_largest_sums_of_a_wide_layer_do_not_overflow) {
   }
 }
 
+// One large weight sets the step, and the rest are each four tenths of it.
+TEST(the_rounding_errors_of_a_filter_cancel) {
+  const Board board = tiled_board(3, 3);
+  Filters filters(kBlock, kBlock);
+  std::ranges::fill(filters.weights, 0.4f);
+  std::fill_n(filters.row(4, 0), kBlock, 123.2f);
+  const std::vector<uint8_t> input(board.cells * kBlock, kMaxActivation);
+  ScratchBuffers scratch;
+  scratch.resize(board, kBlock);
+  for (const Kernels* kernels : supported_kernels()) {
+    if (kernels->direct_bytes == nullptr) continue;
+    ConvLayer layer(filters, board, *kernels);
+    layer.quantize(std::vector<float>(kBlock, 1));
+    std::vector<float> output(input.size());
+    layer.apply(input.data(), {.floats = output.data()}, scratch.get());
+    CHECK_NEAR(output[activation_index(4, 0, board.cells)], 123.2 + 0.4 * (9 * kBlock - 1),
+               0.5 * kBlock);
+  }
+}
+
 // Every bit is set in one trial, and the weights of two outputs have one sign, so sums reach their
 // limits. With 120 planes the tables are of smaller groups, and with 250 there are none.
 TEST(the_stem_gives_the_convolution_of_its_planes_in_either_precision) {

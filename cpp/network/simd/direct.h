@@ -20,15 +20,23 @@ struct Direct {
   static constexpr int kMostCells = 10;
 
   static void convolve(const Task& task) {
+    in_runs(task, 9 * task.inputs * kBlock, [&]<int Cells, int Vectors>(auto... where) {
+      sum_columns<Cells, Vectors>(task, where...);
+    });
+  }
+
+  // Calls `sum<Cells, Vectors>(column, weights, sums)` for all the board and all the outputs, and
+  // finishes them. The weights of blocks of outputs lie `stride` apart.
+  template <class Sum>
+  static void in_runs(const Task& task, int stride, Sum sum) {
     const Board& board = task.board;
     auto* const sums = static_cast<float*>(task.scratch.sums);
     for_blocks<kBlocksAtOnce>(task.outputs, [&]<int Blocks>(int block) {
       constexpr int kVectors = Blocks * kVectorsPerBlock > 1 ? kMostVectors : 1;
-      const int stride = 9 * task.inputs * kBlock;
       for (int v = 0; v < Blocks * kVectorsPerBlock; v += kVectors) {
         const Weight* weights = task.weights + block * stride + vector_offset(v, stride, kGroup);
         for_runs<kMostCells>(board.width, [&]<int Cells>(int column) {
-          sum_columns<Cells, kVectors>(task, column, weights, sums + v * kLanes);
+          sum.template operator()<Cells, kVectors>(column, weights, sums + v * kLanes);
         });
       }
       for (int i = 0; i < Blocks; ++i) {

@@ -20,21 +20,9 @@ struct Paired {
   static constexpr int kMiddle = kTerms;  // g1, for a last row that has no partner
 
   static void convolve(const Task& task) {
-    const Board& board = task.board;
     transform(task);
-    auto* const sums = static_cast<float*>(task.scratch.sums);
-    for_blocks<kBlocksAtOnce>(task.outputs, [&]<int Blocks>(int block) {
-      constexpr int kVectors = Blocks * kVectorsPerBlock > 1 ? Row::kMostVectors : 1;
-      const int stride = stride_of(task);
-      for (int v = 0; v < Blocks * kVectorsPerBlock; v += kVectors) {
-        const int8_t* weights = task.weights + block * stride + vector_offset(v, stride, 4);
-        for_runs<Row::kMostCells>(board.width, [&]<int Cells>(int column) {
-          sum_columns<Cells, kVectors>(task, column, weights, sums + v * kLanes);
-        });
-      }
-      for (int i = 0; i < Blocks; ++i) {
-        finish<Ints>(task.epilogue, board.cells, block + i, sums + i * board.cells * kBlock);
-      }
+    Row::in_runs(task, stride_of(task), [&]<int Cells, int Vectors>(auto... where) {
+      sum_columns<Cells, Vectors>(task, where...);
     });
   }
 

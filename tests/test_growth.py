@@ -31,12 +31,19 @@ def size_of(path="run"):
     return model.blocks, model.channels
 
 
-def test_a_network_gets_deeper_and_wider_in_turn():
-    spec, sizes = stirred("Go9").spec, []
-    for _ in range(5):
-        sizes.append((spec.model.blocks, spec.model.channels))
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Go5", "4x32 6x32 6x48 8x48 8x64 10x64"),
+        ("Go9", "4x32 6x32 8x32 10x32 10x48 10x64"),
+        ("Go19", "4x32 6x32 8x32 10x32 10x48 12x48"),
+    ],
+)
+def test_a_network_gets_deeper_and_wider_and_on_a_large_board_deeper_first(name, expected):
+    spec = stirred(name, blocks=4, channels=32).spec
+    for size in expected.split():
+        assert f"{spec.model.blocks}x{spec.model.channels}" == size
         spec = next_size(spec)
-    assert sizes == [(4, 32), (6, 32), (6, 48), (8, 48), (8, 64)]
 
 
 @pytest.mark.parametrize("name", ["Connect4", "Go9", "Minishogi", "Mastermind", "Einstein"])

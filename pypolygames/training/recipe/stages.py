@@ -18,7 +18,8 @@ STEPS_FOR_EACH_CELL = 40  # of an easier game's board; or for each ply, if those
 MOST_PREPARATION = 0.5  # of a run with a limit: for recorded games, or for all the easier ones
 MOST_GROWTHS = 16  # in one start of a run
 MORE_BLOCKS, MORE_CHANNELS = 2, 16  # the kernels work on 16 channels at a time
-CHANNELS_PER_BLOCK = 8  # the shape that growth keeps to
+# The shape that growth keeps to. Up to a block for each cell of the board's side, depth pays more.
+CHANNELS_PER_BLOCK, LEAST_CHANNELS_PER_BLOCK = 8, 4
 # As shares of the positions that a size needs: those that a run must expect to play with it, and
 # those of the stage before, which matter where a resumed run has the data for several sizes.
 LEAST_TO_COME, LEAST_BETWEEN = 0.5, 0.2
@@ -160,9 +161,10 @@ def _curriculum(spec: ModelSpec, settings: TrainSettings) -> tuple[list[_core.Ga
 
 
 def next_size(spec: ModelSpec) -> ModelSpec:
-    """Deeper and wider in turn: 4x32, 6x32, 6x48, 8x48, 8x64."""
+    """Deeper or wider: on a side of 9, 4x32, 6x32, 8x32, 10x32, 10x48, 10x64."""
     blocks, channels = spec.model.blocks, spec.model.channels
-    if CHANNELS_PER_BLOCK * blocks <= channels:
+    is_shallow = blocks < max(spec.encoder.width, spec.encoder.height)
+    if blocks * (LEAST_CHANNELS_PER_BLOCK if is_shallow else CHANNELS_PER_BLOCK) <= channels:
         return spec.resized(blocks + MORE_BLOCKS, channels)
     return spec.resized(blocks, channels + MORE_CHANNELS)
 

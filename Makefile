@@ -23,8 +23,8 @@ train: build
 	$(BIN)/pypolygames eval --checkpoint=runs/connect4 --num_game_eval=100
 
 # For work in progress: the core, without games, browsers, ranks or long runs.
-QUICK_TESTS := cli convert core_division devices equivariance features growth inference levels \
-  native_learner native_passes notation options ratings stored
+QUICK_TESTS := cli convert devices equivariance features growth inference levels native_learner \
+  native_passes notation options ratings stored
 quick: build $(VENV)/tools
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal \
 	  $(QUICK_TESTS:%=tests/test_%.py)

@@ -58,7 +58,6 @@ def trial(run: Path, flags: dict[str, Any], steps: int, seed: int) -> dict[str, 
     spec = choose_spec(source.game, source.base_encoder, flags)
     settings = speed.training_settings(spec, **{"num_epoch": 1, "epoch_len": steps} | flags)
     learner = Learner(Checkpoint.untrained(spec, seed), settings, CPU, Stopwatch())
-    learner.use_threads(1)
     sampler = sampler_of(file, spec, settings, range(1, PARTS))
     progress, start = Progress(settings, 0, 0, time.monotonic()), time.process_time()
     while not progress.is_over:

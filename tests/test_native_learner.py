@@ -33,9 +33,7 @@ TRAIN = ["train", *TINY, "--game=Hex3", "--checkpoint_dir=run", "--num_epoch=1",
 
 def learner_for(start, kind, threads=1):
     settings = speed.training_settings(start.spec, learner=kind, amp=False)
-    learner = Learner(start, settings, torch.device("cpu"), Stopwatch())
-    learner.use_threads(threads)
-    return learner
+    return Learner(start, settings, torch.device("cpu"), Stopwatch(), threads=threads)
 
 
 @pytest.fixture(scope="module")
@@ -103,16 +101,15 @@ def test_each_native_loss_and_its_gradient_equal_torchs(name, heads):
         torch.testing.assert_close(torch.from_numpy(output), given.grad, rtol=1e-4, atol=1e-7)
 
 
-def test_the_weights_depend_only_on_the_number_of_threads_at_each_step(fixed_data):
-    def weights_after(*counts):
-        learner = learner_for(start, "native")
-        for threads, batch in zip(counts, batches, strict=False):
-            learner.use_threads(threads)
+def test_the_weights_depend_only_on_the_number_of_threads(fixed_data):
+    def weights_with(threads):
+        learner = learner_for(start, "native", threads)
+        for batch in batches[:4]:
             learner.step(batch, 0.004)
         return weights_blob(learner.snapshot()[0])
 
     start, batches = fixed_data
-    assert weights_after(1, 3, 3, 2) == weights_after(1, 3, 3, 2) != weights_after(1, 1, 1, 1)
+    assert weights_with(3) == weights_with(3) != weights_with(1)
 
 
 @pytest.mark.parametrize(

@@ -161,16 +161,11 @@ def test_kept_statistics_give_the_step_of_the_flat_view_and_do_not_change():
     assert_same_step(found, step(module, planes, FlatView(module)))
 
 
-def test_one_view_takes_any_batch_board_layout_of_planes_and_number_of_threads():
+@pytest.mark.parametrize("threads", [1, 2, 3])
+def test_one_view_takes_any_batch_board_and_layout_of_planes(threads):
     module = network()
-    view = NativeView(passes := NativePasses(module))
-    for *sizes, passes.threads in (
-        (4, 6, 7, 1),
-        (4, 6, 7, 1),
-        (4, 6, 7, 3),
-        (3, 6, 7, 3),
-        (3, 5, 2, 2),
-    ):
+    view = NativeView(NativePasses(module, threads=threads))
+    for sizes in (4, 6, 7), (4, 6, 7), (3, 6, 7), (3, 5, 2):
         planes, expected = smooth_case(module, *sizes)
         assert_same_step(step(module, planes.contiguous(), view), expected)
 

@@ -210,15 +210,16 @@ def test_the_search_takes_the_time_that_actors_would_wait(monkeypatch):
 @pytest.mark.parametrize(
     ("game", "expected"),
     [
-        ("Connect4", (128, 1.5, True, 0.5, 32)),
-        ("Hex13", (64, 1.5, True, 0.5, 32)),
-        ("WeakSchur_3_23", (128, 2, False, 0, 32)),
+        ("Connect4", (128, 1.5, True, 0.5, 0.9, 1, 32)),
+        ("Hex13", (64, 1.5, True, 0.5, 0.9, 1, 32)),
+        ("Einstein", (128, 1.5, True, 0.5, 0.9, 0, 32)),
+        ("WeakSchur_3_23", (128, 2, False, 0, 0.8, 0, 32)),
     ],
 )
 def test_defaults_follow_the_shape_of_the_game(cli, game, expected):
     cli("train", "--game", game, "--num_epoch=0", "--devices=cpu", "--checkpoint_dir=run")
     saved = newest("run")
-    names = "batchsize", "sample_ratio", "predict_end_state", "fast_moves"
+    names = "batchsize", "sample_ratio", "predict_end_state", "fast_moves", "value_lambda", "rewind"
     chosen = [saved.settings[name] for name in names]
     assert (*chosen, saved.num_rollouts) == expected
 

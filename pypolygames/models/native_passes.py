@@ -31,8 +31,8 @@ class NativePasses:
     """Makes C++ passes to fit each batch. They work in the network's memory, which must not move.
 
     The outputs are the policy, the value, and each auxiliary head's, as [N, H, W, outputs].
-    `kernels` is one of `_core.supported_kernels()`, and by default the fastest. `threads` may be
-    changed between steps. If it `keeps_statistics`, batch norm uses those, as in evaluation.
+    `kernels` is one of `_core.supported_kernels()`, and by default the fastest. If it
+    `keeps_statistics`, batch norm uses those, as in evaluation.
     """
 
     def __init__(
@@ -84,7 +84,7 @@ class NativePasses:
 
     def _fitting(self, planes: Tensor) -> _core.Passes:
         batch, inputs, height, width = planes.shape
-        key = batch, height, width, self.threads
+        key = batch, height, width
         if key not in self._made:
             self._made.clear()  # first, so that there are never two in memory
             module: Any = self.module

@@ -18,7 +18,6 @@ from pypolygames.logs import logging_to
 from pypolygames.machine import keep_freed_memory, usable_memory
 from pypolygames.models.spec import ModelSpec
 from pypolygames.training.control.contention import ContentionWatch
-from pypolygames.training.control.core_division import CoreDivision, WaitTotals
 from pypolygames.training.control.signals import ForcedStop, StopSignals
 from pypolygames.training.control.state import RunState
 from pypolygames.training.control.stopwatch import Stopwatch
@@ -82,8 +81,10 @@ class Run:
         self.workers.start()
 
         device, breaking_in = resources.learner_device, self.signals.breaking_in
-        self.learner = owned(Learner(state.start, settings, device, stopwatch, ranks, breaking_in))
-        self.learner.use_threads(resources.learner_threads)
+        threads = resources.learner_threads
+        self.learner = owned(
+            Learner(state.start, settings, device, stopwatch, ranks, breaking_in, threads)
+        )
         self.rater = owned(CheckpointRater(settings, config.folder, resources, state))
         metrics = MetricsTracker(
             config,
@@ -106,7 +107,6 @@ class Run:
             settings, state.progress, ranks, self_play.sampler, stopwatch, stop_if
         )
         self._contention = ContentionWatch(resources.cores)
-        self._core_division = self._divide_cores(stopwatch)
         self._positions_before_stage = 0
 
     def supervise(self) -> None:
@@ -117,8 +117,6 @@ class Run:
         self.metrics.refresh()
         self.checkpoints.refresh_report()
         self._contention.poll()
-        if self._core_division:
-            self._core_division.poll()
 
     def stages_ended(self) -> int:
         """By rank 0's clock. All ranks call it together, as they do `move_on`."""
@@ -186,24 +184,6 @@ class Run:
         self.learner.load(dataclasses.replace(larger, counters=self.metrics.counters()))
         state.spec = spec
         state.progress.restart_warmup()
-
-    def _divide_cores(self, stopwatch: Stopwatch) -> CoreDivision | None:
-        """Where the learner and self-play share cores, and wait for each other."""
-        settings, resources, progress = self.config.settings, self.resources, self.state.progress
-        on_cpu = resources.learner_device.type == "cpu"
-        if not (on_cpu and settings.sample_ratio) or settings.deterministic:
-            return None
-        if self.state.spec.family.has_tables:  # their step takes one thread
-            return None
-
-        def usage() -> WaitTotals:
-            waited = stopwatch.totals["waiting"] + stopwatch.totals["agreeing"]
-            held = self.self_play.totals()["time_actors_waiting"]
-            return WaitTotals(progress.steps_done, progress.seconds, waited, held)
-
-        cores, threads = resources.cores, resources.learner_threads
-        surplus = self.self_play.budget.surplus
-        return CoreDivision(cores, threads, usage, surplus, self.learner.use_threads)
 
     def _claim_folder(self, stack: ExitStack) -> None:
         config, state, folder = self.config, self.state, self.config.folder

@@ -158,7 +158,6 @@ def training(checkpoint: Checkpoint, learner: str) -> Work:
     keep_freed_memory()
     settings = training_settings(checkpoint.spec, learner=learner, reset_optimizer_state=True)
     made = Learner(checkpoint, settings, _CPU, Stopwatch())
-    made.use_threads(1)
     batches = itertools.cycle(training_batches(checkpoint, settings, TRAINING_BATCHES))
 
     def work() -> int:

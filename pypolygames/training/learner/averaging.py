@@ -24,7 +24,7 @@ class WeightAverage:
     ) -> None:
         """With the source's native `passes`, statistics are measured natively too."""
         self.module = copy.deepcopy(source).requires_grad_(False)
-        self._measured = _NativeStatistics(self.module, passes) if passes else self.module
+        self._measured = _NativeStatistics(self.module, passes.threads) if passes else self.module
         self.steps = 0
         self._weights = list[Tensor](self.module.parameters()), list[Tensor](source.parameters())
         self._decay = decay
@@ -50,12 +50,11 @@ class WeightAverage:
 
 
 class _NativeStatistics(nn.Module):
-    """Updates a network's batch norms and gives nothing, on as many threads as the learner has."""
+    """Updates a network's batch norms and gives nothing."""
 
-    def __init__(self, module: nn.Module, learners: NativePasses) -> None:
+    def __init__(self, module: nn.Module, threads: int) -> None:
         super().__init__()
-        self.module, self._passes, self._learners = module, NativePasses(module), learners
+        self.module, self._passes = module, NativePasses(module, threads=threads)
 
     def forward(self, planes: Tensor) -> None:
-        self._passes.threads = self._learners.threads
         self._passes.forward(planes)

@@ -37,7 +37,12 @@ class Verdict(NamedTuple):
 
 class Critic:
     def __init__(
-        self, spec: ModelSpec, settings: LearnerSettings, device: torch.device, ranks: Ranks
+        self,
+        spec: ModelSpec,
+        settings: LearnerSettings,
+        device: torch.device,
+        ranks: Ranks,
+        threads: int,
     ) -> None:
         game = self._game = spec.game
         self._lambda, self._layout = settings.value_lambda, training_layout(device)
@@ -52,10 +57,10 @@ class Critic:
             module = ResNet(game, spec.encoder, shape, game.secret_channels)
         self._module = module.to(device, memory_format=self._layout).train()  # type: ignore[call-overload]
         self._buffers = UndoableBuffers(list(module.buffers()))
-        view, self.native = quickest_view(module, settings)
+        view, native = quickest_view(module, settings, threads)
         self._view = ranks.share_gradients(view, device)
         self._optimizers = (
-            NativeOptimizers(module, settings, self.native, ranks)
+            NativeOptimizers(module, settings, native, ranks)
             if device.type == "cpu"
             else Optimizers(module, settings)
         )

@@ -47,10 +47,12 @@ class Learner:
         stopwatch: Stopwatch,
         ranks: Ranks = SINGLE_PROCESS,
         while_compiling: Context = contextlib.nullcontext,
+        threads: int = 1,
     ) -> None:
+        """Sums are split among the `threads`, so their rounding depends on that number."""
         self._settings, self._device, self._ranks = settings, device, ranks
         self._stopwatch, self._while_compiling = stopwatch, while_compiling
-        self._threads, self._lr, self._annealing = 1, 0.0, 1.0
+        self._threads, self._lr, self._annealing = threads, 0.0, 1.0
         self._graphed: GraphedStep | None = None
         self._load(start)
 
@@ -78,6 +80,8 @@ class Learner:
             if native and not self._is_packed
             else None
         )
+        # Beside the native passes' threads, torch's would have little to do, and would spin.
+        torch.set_num_threads(1 if native else self._threads)
         decay = settings.weight_averaging
         self._average = (
             WeightAverage(module, decay, self._native, keeps_statistics=is_flat) if decay else None
@@ -101,7 +105,11 @@ class Learner:
             if native or (is_flat and device.type == "cpu")
             else Optimizers(module, settings, scales_loss=scales_loss)
         )
-        self._mirror = MirrorDescent(module, start.spec, settings, device, ranks) if hides else None
+        self._mirror = (
+            MirrorDescent(module, start.spec, settings, device, ranks, self._threads)
+            if hides
+            else None
+        )
         self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
         tied_steps = math.inf if settings.tied_steps is None else settings.tied_steps
         self._equivariant_steps_left = left = tied_steps - start.counters.step
@@ -188,16 +196,6 @@ class Learner:
         else:
             parts, gauges = losses(outputs, batch, self._targets), {}
         return parts | extra_losses(self.module, outputs, batch), gauges
-
-    def use_threads(self, threads: int) -> None:
-        """From the next step on. Sums are split among threads, so their rounding depends on it."""
-        self._threads = threads
-        if self._native:
-            self._native.threads = threads
-        if self._mirror:
-            self._mirror.use_threads(threads)
-        # Beside the native passes' threads, torch's would have little to do, and would spin.
-        torch.set_num_threads(1 if self._native or self._is_packed else threads)
 
     def synchronize(self, *, alone: bool = False) -> Mapping[str, Tensor]:
         """The weights for the actors, now sound and, unless `alone`, the same on every rank."""

@@ -31,13 +31,14 @@ class MirrorDescent:
         settings: LearnerSettings,
         device: torch.device,
         ranks: Ranks,
+        threads: int,
     ) -> None:
         self._even_weight = settings.magnet_weight
-        self._critic = Critic(spec, settings, device, ranks)
+        self._critic = Critic(spec, settings, device, ranks, threads)
         self._others: Sequence[Target] = [own for own in spec.targets if own.name != "policy"]
         # It is run as the policy is trained, so that it needs no statistics of its own.
         self._magnet = copy.deepcopy(module).requires_grad_(False)
-        self._magnet_view, self._native = quickest_view(self._magnet, settings)
+        self._magnet_view, _ = quickest_view(self._magnet, settings, threads)
         self._weights = list[Tensor](self._magnet.parameters()), list[Tensor](module.parameters())
 
     def applies_to(self, batch: Mapping[str, Tensor]) -> bool:
@@ -73,10 +74,6 @@ class MirrorDescent:
         parts = {"policy_loss": distance_to_step(log_policy, step, batch["legal"])}
         parts |= losses(outputs, {**batch, "value": verdict.value_label}, self._others)
         return parts, {"critic_loss": verdict.loss, "entropy": entropy}
-
-    def use_threads(self, threads: int) -> None:
-        for passes in filter(None, [self._native, self._critic.native]):
-            passes.threads = threads
 
     def state_dict(self) -> dict[str, Any]:
         return {"critic": self._critic.state_dict(), "magnet": self._magnet.state_dict()}

@@ -40,7 +40,6 @@ class NativeOptimizers(Optimizers):
         self._passes = passes
         self._uses_adamw = standard_name(settings.optimizer) in ("muon", "adamw")
         self._steps: dict[Optimizer, list[Step]] = {}  # which hold the arrays of its state
-        self._threads = 1
 
     def step(self, lr: float | Tensor, equivariance: Equivariance | None = None) -> Tensor | None:
         flat = self._gradients.array
@@ -54,8 +53,6 @@ class NativeOptimizers(Optimizers):
             return None
         if (scale := self._grad_clip / (size + CLIPPING_EPSILON)) < 1:
             flat *= scale
-        if self._passes and self._passes.threads != self._threads:
-            self._threads, self._steps = self._passes.threads, {}
         with self._learning_rate(lr):
             for optimizer in self._by_name.values():
                 for step in self._steps.get(optimizer) or self._steps_of(optimizer):
@@ -98,7 +95,7 @@ class NativeOptimizers(Optimizers):
         shape = rows, columns = muon.matrix_shape(group["params"][0])
         weights, momenta = matrices_of(group["params"]), matrices_of([momentum])
         gradients = matrices_of(self._gradients.parts[weight] for weight in group["params"])
-        threads = min(self._threads, len(weights))
+        threads = min(self._passes.threads if self._passes else 1, len(weights))
         native = _core.Muon(rows, columns, muon.NEWTON_SCHULZ, muon.ROUNDS, threads)
         return lambda: native.step(
             weights,

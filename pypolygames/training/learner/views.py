@@ -32,12 +32,12 @@ def takes_packed_batches(spec: ModelSpec, settings: LearnerSettings, device: tor
 
 
 def quickest_view(
-    module: nn.Module, settings: LearnerSettings
+    module: nn.Module, settings: LearnerSettings, threads: int
 ) -> tuple[Any, native_passes.NativePasses | None]:
     """A scripted one for mirror descent, with its passes if those are native."""
     is_flat = flat_view.supports(module)
     if settings.learner != "torch" and native_passes.supports(module):
-        passes = native_passes.NativePasses(module, keeps_statistics=is_flat)
+        passes = native_passes.NativePasses(module, threads=threads, keeps_statistics=is_flat)
         return torchscript.script(native_passes.NativeView(passes)), passes
     return torchscript.script(flat_view.FlatView(module) if is_flat else module), None
 

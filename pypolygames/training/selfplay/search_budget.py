@@ -2,8 +2,6 @@
 
 import time
 
-from pypolygames.training.recipe.traits import FIRST_SIMULATIONS
-
 MOST = 800
 _GAIN = 0.25  # per update, if one side waited for all of it
 
@@ -23,10 +21,6 @@ class AdaptiveSimulations:
     @property
     def simulations(self) -> int:
         return round(self.level)
-
-    def surplus(self) -> float:
-        """The simulations, as a multiple of those that a run would begin with."""
-        return 1.0 if self._fixed else self.level / max(FIRST_SIMULATIONS, self.least)
 
     def update(self, actors_waited: float, learner_waited: float) -> None:
         """Both are totals, in seconds. The first call only notes them, as it covers the warm-up."""

@@ -15,12 +15,11 @@ import json
 import re
 import shutil
 import statistics
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import checkpoint_at, elo_of, print_header, print_row, run
+from benchmarks.common import print_header, print_row, run
 from benchmarks.strength.rows import ROWS, Row
 from pypolygames.checkpoint.sources import PRETRAINED_FOLDER
 
@@ -38,8 +37,6 @@ def main() -> None:
             runs = [result_of(row, seed, flags) for seed in options.seeds or row.seeds]
             print_scores(row, runs)
             results += runs
-            if not row.limited:
-                print_progress(row, runs[0]["run"])
             if options.ship:
                 ship(row, runs[0]["run"])
     if plot:
@@ -62,8 +59,7 @@ def read_options(arguments: list[str]) -> argparse.Namespace:
         parser.error(f"there is no row {unknown.pop()}")
     options.rows = [rows[name] for name in options.rows or rows]
     if options.seconds:
-        shorter = {"seconds": options.seconds, "limited": True}
-        options.rows = [dataclasses.replace(row, **shorter) for row in options.rows]
+        options.rows = [dataclasses.replace(row, seconds=options.seconds) for row in options.rows]
     return options
 
 
@@ -80,21 +76,9 @@ def trained(row: Row, seed: int, flags: list[str]) -> Path:
     if not (mark := folder / "finished").exists():
         shutil.rmtree(folder, ignore_errors=True)  # one that was cut short would be resumed
         own = ["--game", row.game, "--seed", str(seed), "--checkpoint_dir", str(folder)]
-        train(row, [*own, *row.flags, *flags])
+        run("train", *own, *row.flags, *flags, "--max_time", f"{row.seconds:g}")
         mark.touch()
     return folder
-
-
-def train(row: Row, flags: list[str]) -> None:
-    if row.limited:
-        run("train", *flags, "--max_time", f"{row.seconds:g}")
-        return
-    command = [sys.executable, "-m", "pypolygames", "train", *flags]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(row.seconds)
-            sys.exit(f"{' '.join(command)} ended by itself")
-        child.terminate()
 
 
 def print_scores(row: Row, runs: list[dict[str, Any]]) -> None:
@@ -102,16 +86,6 @@ def print_scores(row: Row, runs: list[dict[str, Any]]) -> None:
         scores = [result["scores"][measure.title] for result in runs]
         mean, *each = map(measure.form.format, [statistics.fmean(scores), *scores])
         print_row([row.game, f"{row.seconds:,g}", measure.title, mean, ", ".join(each)])
-
-
-def print_progress(row: Row, path: Path) -> None:
-    """Whether a run with no limit was still improving when it was stopped."""
-    for share in 0.25, 0.5, 0.75:
-        earlier, reached = checkpoint_at(path, share)
-        players = ["--checkpoint", path, "--opponent", earlier]
-        (match,) = run("eval", *players, "--num_game_eval=200", "--num_rollouts_eval=32")
-        title = f"Elo over itself at {reached:.0%} of the run"
-        print_row([row.game, f"{row.seconds:,g}", title, elo_of(match), ""])
 
 
 def ship(row: Row, folder: Path) -> None:

@@ -27,7 +27,6 @@ class Row:
     game: str
     seconds: float
     measures: tuple[Measure, ...]
-    limited: bool = True  # otherwise the run is not told how long it has, and a signal stops it
     flags: tuple[str, ...] = ()
 
     @property
@@ -56,7 +55,7 @@ def hex_openings_judged(checkpoint: Path) -> float:
 
 
 def katago_score(checkpoint: Path) -> float:
-    return match_score(400, katago("g170-b6c96", 1), 100, checkpoint)
+    return match_score(400, katago("g170-b6c96", 16), 100, checkpoint)
 
 
 def against_shipped(game: str) -> Measure:
@@ -76,13 +75,15 @@ SEARCHED = Measure("Pons error, 600 simulations", functools.partial(pons_error, 
 RAW = Measure("Pons error, raw policy", functools.partial(pons_error, 0), "{:.2%}")
 _OPENINGS = Measure("first moves judged rightly, of 36", hex_openings_judged, "{:.3g}")
 _KATAGO = Measure(
-    "score at 400 simulations against KataGo's b6c96 at 1 visit, 100 games", katago_score, "{:.0%}"
+    "score at 400 simulations against KataGo's b6c96 at 16 visits, 100 games",
+    katago_score,
+    "{:.0%}",
 )
 _FAIRY = against(400, "Fairy-Stockfish at 100,000 nodes", FAIRY, 100)
 _BY_MCTS = ("--method=mcts",)
 
 ROWS = [
-    Row("Connect4", 20, (SEARCHED, RAW)),
+    Row("Connect4", 25, (SEARCHED, RAW)),
     Row("Connect4", 60, (SEARCHED, RAW)),
     Row("Connect4", 600, (SEARCHED, RAW)),
     Row("Hex6", 180, (_OPENINGS,)),
@@ -91,5 +92,5 @@ ROWS = [
     Row("Minishogi", 600, (_FAIRY,), flags=_BY_MCTS),
     Row("Chess", 600, (against("0.03s", "Stockfish at 2,000 nodes", STOCKFISH, 200),)),
     Row("Othello8", 1200, (against(400, "GRhino at depth 8", RHINO, 100),), flags=_BY_MCTS),
-    Row("Go9", 3600, (_KATAGO, against_shipped("Go9")), limited=False),
+    Row("Go9", 3600, (_KATAGO, against_shipped("Go9"))),
 ]

@@ -103,6 +103,23 @@ def test_integers_give_the_answers_of_torch_on_every_instruction_set(name):
         assert value == pytest.approx(outputs["value"][i].tanh().item(), abs=0.025)
 
 
+@pytest.mark.parametrize("lane", [-300.0, -12.0, 12.0, 300.0])
+def test_a_lanes_sum_may_be_far_larger_than_any_row(lane):
+    checkpoint = arbitrary("Othello8")
+    spec, weights = checkpoint.spec, checkpoint.weights
+    rows, half = weights["value.rows"], weights["value.rows"].shape[1] // 2
+    each = lane / len(weights["layout.tuple_salts"])
+    rows[:, :3] += each  # three gates are shut, or wide open
+    rows[:, half + 1] += each  # and two of them pass large sums, which cancel
+    rows[:, half + 2] -= each
+    states = random_states(spec.game, 30)
+    planes = torch.tensor(np.stack([own.planes(spec.encoder) for own in states]))
+    wanted = spec.build(weights)(planes.permute(0, 3, 1, 2))["value"].tanh().flatten().tolist()
+    for kernels in _core.supported_kernels():
+        values = [own.value for own in raw_results(model_of(checkpoint, kernels), states)]
+        assert values == pytest.approx(wanted, abs=0.025)
+
+
 @pytest.mark.parametrize("name", ["Minishogi", "Othello8", KALAH, DRAUGHTS], ids=str)
 def test_the_native_step_has_the_losses_and_gradients_of_torch(name):
     checkpoint = arbitrary(name)

@@ -91,10 +91,9 @@ struct LookUp {
   Scratch scratch;
 };
 
-// The numbers in a row of a table network, and how far its integer products are shifted down.
+// The numbers in a row of a table network.
 inline constexpr int kRowLanes = 32;
-inline constexpr int kRowProductShift = 4;
-inline constexpr int16_t kOpenGate = 8192;
+inline constexpr int32_t kOpenGate = 8192;
 
 // For measuring the core's peak: independent multiply-adds on registers. Returns how many it made.
 using Peak = int64_t (*)(int rounds);
@@ -118,8 +117,8 @@ struct Kernels {
   float (*dot)(int length, const float* a, int stride, const float* b);
   // Adds some rows to the sums, and takes others away. Returns the products of the sums' halves,
   // of which the first is held from 0 to kOpenGate.
-  int32_t (*shift_sums)(const int16_t* rows, const uint32_t* added, int64_t additions,
-                        const uint32_t* removed, int64_t removals, int16_t* sums);
+  int64_t (*shift_sums)(const int16_t* rows, const uint32_t* added, int64_t additions,
+                        const uint32_t* removed, int64_t removals, int32_t* sums);
   void (*sum_rows)(const float* rows, const uint32_t* chosen, int64_t count, float* sums);
   void (*add_to_rows)(float* rows, const uint32_t* chosen, int64_t count, const float* addend);
   // Null for an arithmetic that the kernels do not use.

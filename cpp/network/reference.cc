@@ -95,17 +95,15 @@ float dot(int length, const float* a, int stride, const float* b) {
   return sum;
 }
 
-int32_t shift_sums(const int16_t* rows, const uint32_t* added, int64_t additions,
-                   const uint32_t* removed, int64_t removals, int16_t* sums) {
+int64_t shift_sums(const int16_t* rows, const uint32_t* added, int64_t additions,
+                   const uint32_t* removed, int64_t removals, int32_t* sums) {
   for (int lane = 0; lane < kRowLanes; ++lane) {
-    int sum = sums[lane];
-    for (int64_t i = 0; i < additions; ++i) sum += rows[added[i] * kRowLanes + lane];
-    for (int64_t i = 0; i < removals; ++i) sum -= rows[removed[i] * kRowLanes + lane];
-    sums[lane] = static_cast<int16_t>(sum);
+    for (int64_t i = 0; i < additions; ++i) sums[lane] += rows[added[i] * kRowLanes + lane];
+    for (int64_t i = 0; i < removals; ++i) sums[lane] -= rows[removed[i] * kRowLanes + lane];
   }
-  int32_t output = 0;
+  int64_t output = 0;
   for (int i = 0; i < kRowLanes / 2; ++i) {
-    output += std::clamp<int>(sums[i], 0, kOpenGate) * sums[kRowLanes / 2 + i] >> kRowProductShift;
+    output += std::clamp<int64_t>(sums[i], 0, kOpenGate) * sums[kRowLanes / 2 + i];
   }
   return output;
 }
@@ -219,9 +217,10 @@ class Trial {
       for (const float value : table) whole.push_back(static_cast<int16_t>(value * INT16_MAX));
       of.sum_rows(rows.data(), kChosen.data(), 5, &rows[4 * kRowLanes]);
       of.add_to_rows(rows.data(), kChosen.data(), 5, &rows[4 * kRowLanes]);
-      const int32_t output =
-          of.shift_sums(whole.data(), kChosen.data(), 3, &kChosen[3], 2, &whole[4 * kRowLanes]);
-      rows.insert(rows.end(), whole.begin(), whole.end());
+      std::vector<int32_t> sums(whole.end() - kRowLanes, whole.end());
+      const int64_t output =
+          of.shift_sums(whole.data(), kChosen.data(), 3, &kChosen[3], 2, sums.data());
+      for (const int32_t sum : sums) rows.push_back(static_cast<float>(sum));
       rows.push_back(static_cast<float>(output));
       return rows;
     };

@@ -5,8 +5,8 @@ namespace {
 
 static_assert(network::kOpenGate == kMostGate * kLaneUnit);
 // The kernel's sum of products, in scores.
-constexpr auto kProductsInAScore = static_cast<int>(kLaneUnit / kOutputScale * kLaneUnit /
-                                                    kScoreUnit / (1 << network::kRowProductShift));
+constexpr auto kProductsInAScore =
+    static_cast<int>(kLaneUnit / kOutputScale * kLaneUnit / kScoreUnit);
 
 int16_t rounded(float value, int unit) {
   constexpr float kMost = INT16_MAX;
@@ -51,7 +51,7 @@ struct Accumulator::Changes {
   void bit(size_t input, bool is_cleared) { *added++ = first_input + 2 * input + is_cleared; }
   void level(int input, int rise) const {
     const int16_t* row = &network.rows[(first_input + 2 * input) * kRowLanes];
-    for (int i = 0; i < kRowLanes; ++i) sums[i] = static_cast<int16_t>(sums[i] + rise * row[i]);
+    for (int i = 0; i < kRowLanes; ++i) sums[i] += rise * row[i];
   }
   void tuple(Hash before, Hash after) {
     *removed = row_in(before, row_bits);
@@ -64,7 +64,7 @@ struct Accumulator::Changes {
   const size_t first_input = size_t{1} << network.layout.row_bits;
   const int row_bits = network.layout.row_bits;
   uint32_t *added, *removed;
-  int16_t* sums;
+  int32_t* sums;
 };
 
 Accumulator::Accumulator(std::shared_ptr<const Network> network)
@@ -84,10 +84,10 @@ int Accumulator::score(const Planes& planes) {
       planes,
       Changes{
           .network = *network_, .added = added_.data(), .removed = removed_.data(), .sums = sums_});
-  return network_->kernels.shift_sums(network_->rows.data(), added_.data(),
-                                      changes.added - added_.data(), removed_.data(),
-                                      changes.removed - removed_.data(), sums_) /
-         kProductsInAScore;
+  const int64_t products = network_->kernels.shift_sums(
+      network_->rows.data(), added_.data(), changes.added - added_.data(), removed_.data(),
+      changes.removed - removed_.data(), sums_);
+  return static_cast<int>(products / kProductsInAScore);
 }
 
 }  // namespace polygames::tables

@@ -11,7 +11,7 @@ namespace polygames::tables {
 // A value is the tanh of a score over the first. A logit is in nats over the second.
 inline constexpr int kScoreUnit = 1024;
 inline constexpr int kLogitUnit = 256;
-inline constexpr int kLaneUnit = 4096;  // so a lane's sum must stay within 8
+inline constexpr int kLaneUnit = 4096;
 
 struct Network {
   Network(const network::Weights& weights, const EncoderInfo& encoder,
@@ -44,7 +44,7 @@ class Accumulator {
   std::shared_ptr<const Network> network_;
   Hashes hashes_;
   std::vector<uint32_t> added_, removed_;
-  alignas(64) int16_t sums_[kRowLanes]{};
+  alignas(64) int32_t sums_[kRowLanes]{};  // hundreds of rows would overflow 16 bits
 };
 
 }  // namespace polygames::tables

@@ -7,26 +7,33 @@
 namespace polygames::network {
 namespace {
 
-inline int32_t shift_sums(const int16_t* rows, const uint32_t* added, int64_t additions,
-                          const uint32_t* removed, int64_t removals, int16_t* sums) {
-  // Unsigned, as a sum may wrap around on its way.
-  using Words = uint16_t __attribute__((vector_size(4 * kLanes)));
-  constexpr int kWords = 2 * kLanes, kVectors = kRowLanes / kWords;
-  Words total[kVectors];
-  UNROLL for (int v = 0; v < kVectors; ++v) total[v] = load<Words>(sums + v * kWords);
-  for (int64_t i = 0; i < additions; ++i) {
-    const int16_t* row = rows + int64_t{added[i]} * kRowLanes;
-    UNROLL for (int v = 0; v < kVectors; ++v) total[v] += load<Words>(row + v * kWords);
+inline int64_t shift_sums(const int16_t* rows, const uint32_t* added, int64_t additions,
+                          const uint32_t* removed, int64_t removals, int32_t* sums) {
+  // Two of a row's numbers are read as one, and parted by shifts, which is quicker than widening.
+  constexpr int kVectors = kRowLanes / (2 * kLanes);
+  Ints even[kVectors]{}, odd[kVectors]{};
+  const auto shift = [&](const uint32_t* chosen, int64_t count, int sign) INLINE {
+    for (int64_t i = 0; i < count; ++i) {
+      UNROLL for (int v = 0; v < kVectors; ++v) {
+        const Ints pairs = load<Ints>(rows + int64_t{chosen[i]} * kRowLanes + 2 * v * kLanes);
+        even[v] += sign * (pairs << 16 >> 16);
+        odd[v] += sign * (pairs >> 16);
+      }
+    }
+  };
+  shift(added, additions, 1);
+  shift(removed, removals, -1);
+  int32_t halves[2][kRowLanes / 2];
+  std::memcpy(halves[0], even, sizeof even);
+  std::memcpy(halves[1], odd, sizeof odd);
+  _Pragma("GCC unroll 1") for (int i = 0; i < kRowLanes / 2; ++i) {
+    sums[2 * i] += halves[0][i];
+    sums[2 * i + 1] += halves[1][i];
   }
-  for (int64_t i = 0; i < removals; ++i) {
-    const int16_t* row = rows + int64_t{removed[i]} * kRowLanes;
-    UNROLL for (int v = 0; v < kVectors; ++v) total[v] -= load<Words>(row + v * kWords);
-  }
-  UNROLL for (int v = 0; v < kVectors; ++v) store(sums + v * kWords, total[v]);
-  int32_t output = 0;
-  for (int i = 0; i < kRowLanes / 2; ++i) {
-    const int16_t gate = sums[i] < 0 ? int16_t{0} : sums[i] > kOpenGate ? kOpenGate : sums[i];
-    output += gate * sums[kRowLanes / 2 + i] >> kRowProductShift;
+  int64_t output = 0;
+  _Pragma("GCC unroll 1") for (int i = 0; i < kRowLanes / 2; ++i) {
+    const int32_t gate = sums[i] < 0 ? 0 : sums[i] > kOpenGate ? kOpenGate : sums[i];
+    output += int64_t{gate} * sums[kRowLanes / 2 + i];
   }
   return output;
 }

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"
 PHONE = {"has_touch": True, "viewport": {"width": 390, "height": 800}}
+SMALL_PHONE = PHONE | {"viewport": {"width": 360, "height": 640}}
 
 expect.set_options(timeout=60_000)
 

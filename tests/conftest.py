@@ -78,6 +78,28 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
+def visit(server, browser):
+    """Opens the page on a game. It must raise no error, and ask no other host for anything."""
+    from tests.browser import choose, open_page
+
+    problems, pages = [], []
+
+    def page_for(game, *, opponent=None, hints=False, **options):
+        address = f"http://127.0.0.1:{server.port}/#{game}"
+        pages.append(page := open_page(browser, address, problems, **options))
+        if opponent:
+            choose(page, page.locator(".seat select").nth(1), opponent)
+        if hints:
+            choose(page, page.locator("#heat"), "heat map: search")
+        return page
+
+    yield page_for
+    for page in pages:
+        page.close()
+    assert not problems
+
+
+@pytest.fixture
 def cli(capsys):
     return Cli(capsys)
 

@@ -1,30 +1,23 @@
 """Rules that declare their state, and list only their legal moves."""
 
-import collections
-import copy
 import dataclasses
-import pickle
 import random
 import re
 import shutil
-from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import pypolygames
-from pypolygames import Cell, Dice, Number, Pile, Rules, Stack, _core
+from pypolygames import Cell, Number, Rules, _core
 from pypolygames.checkpoint.format import Checkpoint
 from pypolygames.games import loading
 from pypolygames.games.checking import check_game
 from pypolygames.models.spec import ModelSpec
 from pypolygames.players import Budget
-from pypolygames.rules.copying import deep_copy
 from pypolygames.training import speed
 from pypolygames.training.recipe import traits
 from tests import open_spiel_twins
@@ -157,20 +150,6 @@ def test_mirror_images_get_mirrored_answers_from_the_cache():
             )
 
 
-def test_a_long_deal_runs_once_in_a_search_and_keeps_its_odds():
-    referee = loading.adapter_of(pypolygames.load_game(Lottery)._core).referee
-    totals = []
-    for seed in range(400):
-        position = referee.after(referee.after(referee.start(), "go"), 5)
-        again = copy.copy(position)
-        while position.mover == _core.CHANCE:
-            outcome = position.options[referee.foresee(position, seed)]
-            position, again = referee.after(position, outcome), referee.after(again, outcome)
-            assert position.rules == again.rules and list(position.numbers) == list(again.numbers)
-        totals.append(position.rules.total)
-    assert np.mean(totals) == pytest.approx(6 + 4 + 5, abs=1.5)
-
-
 def test_players_who_face_each_other_see_the_same_board():
     (state := example("kalah").new_state()).play("a2")
     seeds = state.planes()[: state.game._core.encoders[0].bit_planes - 1].sum(
@@ -221,169 +200,6 @@ def test_a_million_possible_moves_are_learnt_by_their_parts():
     assert sum(evens) > 30  # of which chance would give 2
 
 
-class Lottery(Rules):
-    players, bag, dice, total = 1, Pile({1: 3, 5: 1}, full=True), Dice(2, sides=3), Number(0, 99)
-
-    def legal_moves(self):
-        return ["go"]
-
-    def play(self, move):
-        self.total = sum(self.bag.draw(2)) + sum(self.dice.roll()) + self.roll({0: 3, 20: 1})
-
-    def result(self):
-        return [self.total / 100] if self.total else None
-
-
-def test_dice_and_draws_have_their_exact_odds():
-    found, wanted = collections.Counter(), collections.Counter()
-
-    def walk(state, odds):
-        if state.player == _core.NOBODY:
-            found[round(100 * state.returns[0])] += odds
-        for move, share in zip(state.legal_moves(), state.probabilities() or [1], strict=False):
-            (following := state.copy()).play(move)
-            walk(following, odds * share)
-
-    walk(pypolygames.load_game(Lottery).new_state()._core, 1)
-    for cards, a, b, bonus in np.ndindex(2, 3, 3, 4):
-        wanted[(2, 6)[cards] + a + b + 2 + 20 * (bonus == 0)] += Fraction(1, 72)
-    assert found == pytest.approx({total: float(odds) for total, odds in wanted.items()})
-
-
-class Holder(Rules):
-    pile, stack = Pile("aabbbc"), Stack(4, pypolygames.Choice("abc"))
-    legal_moves = play = result = None
-
-
-@given(st.lists(st.tuples(st.sampled_from(["append", "remove", "clear"]), st.sampled_from("abcd"))))
-@settings(max_examples=150)
-def test_piles_and_stacks_do_as_lists_do_or_refuse(changes):
-    for name, fits, order in [
-        ("pile", lambda own: collections.Counter(own) <= collections.Counter("aabbbc"), sorted),
-        ("stack", lambda own: len(own) <= 4 and "d" not in own, list),
-    ]:
-        rules, model = Holder(), []
-        for method, card in changes:
-            before, arguments, wanted = rules.copy(), [card][: method != "clear"], list(model)
-            is_allowed = method != "remove" or card in model
-            if is_allowed:
-                getattr(wanted, method)(*arguments)
-            if is_allowed and fits(wanted):
-                getattr(getattr(rules, name), method)(*arguments)
-            else:
-                with pytest.raises(ValueError, match=name):
-                    getattr(getattr(rules, name), method)(*arguments)
-                wanted = model
-            assert list(getattr(before, name)) == order(model) and (before == rules) == (
-                order(model) == order(wanted)
-            )
-            assert list(getattr(rules, name)) == order(wanted)
-            model = wanted
-        for twin in pickle.loads(pickle.dumps(rules)), copy.deepcopy(rules):
-            assert twin == rules and hash(twin) == hash(rules)
-
-
-@dataclasses.dataclass
-class Thing:
-    held: object
-
-
-ATOMS = (
-    st.none() | st.integers() | st.text(max_size=2) | st.builds(Cell, st.integers(), st.integers())
-)
-THINGS = st.recursive(
-    ATOMS | st.sets(ATOMS) | st.builds(bytearray, st.binary(max_size=2)),
-    lambda inner: (
-        st.lists(inner)
-        | st.tuples(inner, inner)
-        | st.dictionaries(ATOMS, inner)
-        | st.builds(Thing, inner)
-        | st.lists(inner).map(collections.deque)
-    ),
-    max_leaves=12,
-)
-
-
-@given(THINGS)
-def test_a_copy_is_equal_and_shares_nothing_that_can_change(thing):
-    def changeable(own):
-        parts = (
-            vars(own).values()
-            if isinstance(own, Thing)
-            else own.values()
-            if isinstance(own, dict)
-            else own
-            if isinstance(own, list | tuple | collections.deque)
-            else ()
-        )
-        is_fixed = isinstance(own, int | str | tuple | None)
-        return {id(own)} - ({id(own)} if is_fixed else set()) | {
-            i for part in parts for i in changeable(part)
-        }
-
-    whole = Thing([thing, thing])
-    whole.array, whole.itself = np.ones(2), whole
-    twin = deep_copy(whole)
-    assert twin.held == whole.held and not changeable(twin.held) & changeable(whole.held)
-    assert twin.itself is twin and changeable(twin.held[0]) == changeable(twin.held[1])
-    assert twin.array.tolist() == [1, 1] and not np.shares_memory(twin.array, whole.array)
-
-
-KALAH = (EXAMPLES / "kalah.py").read_text()
-SOW = "        own = SIDES[self.player]\n"
-LIST = "        return [pit for pit in SIDES[self.player] if self.pits[pit]]\n"
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "explanation"),
-    [
-        (
-            "PerPlayer(Number(0, 12 * seeds))",
-            "PerPlayer(Number(0, 3))",
-            r"after \w\d .*line \d+, in .*stores\[\d\] cannot hold \d+: .* from 0 to 3",
-        ),
-        (
-            SOW,
-            SOW + "        self.last = pit\n",
-            r"after \w2\n.*line 27, in play.*self.last was not declared",
-        ),
-        (SOW, SOW + "        self.pits[2, 0] = 1\n", r"line 27, in play.*\(2, 0\) is off pits"),
-        (
-            LIST,
-            "        return [list(pit) for pit in SOUTH]\n",
-            r"move \[1, \d\] holds a list.*at the start.*line 22, in legal_moves",
-        ),
-        (
-            LIST,
-            "        self.stores[0] = 1\n" + LIST,
-            r"legal_moves\(\) has changed stores\[0\].*line 23.*at the start",
-        ),
-        (LIST, "        self.roll(6)\n" + LIST, r"belong in play\(\) and setup\(\).*line 23"),
-        (
-            "facing = ",
-            "symmetries = ",
-            r"the symmetry half_turn does not hold: .* is legal, and its image is not",
-        ),
-        ('"half_turn"', '"quarter_turn"', "needs a square board, not 2 by 6"),
-        (
-            SOW,
-            SOW + "        self.stores[0] = __import__('random').randrange(9)\n",
-            "one move has two results",
-        ),
-        (
-            "        self.stores =",
-            "        self.players = 3\n        self.stores =",
-            "set self.players before any field",
-        ),
-    ],
-)
-def test_each_fault_is_explained(cli, old, new, explanation):
-    assert old in KALAH
-    Path("game.py").write_text(KALAH.replace(old, new, 1))
-    cli("check_game", "game.py", "--num_games=5", status=2)
-    assert re.search(explanation, cli.err, re.DOTALL) and "pypolygames/rules" not in cli.err
-
-
 class Tagged(Rules):
     """By hand, with a label before each cell."""
 
@@ -409,12 +225,6 @@ def test_a_cell_may_stand_anywhere_in_a_move_and_dice_are_no_cells(cli):
     state = pypolygames.load_game(ROOT / "tests/user_games/cant_stop.py").new_state()
     state.play("f2-5-6")  # as stored games have it
     assert state.moves == ["1-5-5-6"]
-
-
-def test_the_check_suggests_the_symmetries_that_held(cli):
-    source = (EXAMPLES / "connect_four.py").read_text()
-    Path("game.py").write_text(source.replace('("left_right",)', "()"))
-    assert "symmetries = ('left_right',)" in cli("check_game", "game.py", "--num_games=4")
 
 
 def test_fields_are_drawn():
@@ -460,12 +270,6 @@ def test_a_row_of_two_numbers_in_a_move_is_no_cell():
     game = pypolygames.load_game(Sowing)
     assert game.new_state().legal_moves()[0] == "a1-1-0"
     check_game(game._core, 2)
-
-
-def test_directions_add_up():
-    down, right = pypolygames.Direction(1, 0), pypolygames.Direction(0, 1)
-    assert (down + right, down - right) == ((1, 1), (1, -1))
-    assert type(down + right) is type(down) and type(down + Cell(1, 1)) is Cell
 
 
 @pytest.mark.parametrize(

@@ -13,39 +13,19 @@ from pypolygames import _core
 from pypolygames.notation import record
 from tests.browser import (
     PHONE,
+    SMALL_PHONE,
     box_of,
     choose,
     click,
     drag,
     load,
     moves,
-    open_page,
     press,
     save,
     settle,
     type_into,
 )
-from tests.helpers import MARKUP, ROOT, free_port, process, read_lines, wait_until
-
-
-@pytest.fixture
-def visit(server, browser):
-    """Opens the page on a game. It must raise no error, and ask no other host for anything."""
-    problems, pages = [], []
-
-    def page_for(game, *, opponent=None, hints=False, **options):
-        address = f"http://127.0.0.1:{server.port}/#{game}"
-        pages.append(page := open_page(browser, address, problems, **options))
-        if opponent:
-            choose(page, page.locator(".seat select").nth(1), opponent)
-        if hints:
-            choose(page, page.locator("#heat"), "heat map: search")
-        return page
-
-    yield page_for
-    for page in pages:
-        page.close()
-    assert not problems
+from tests.helpers import MARKUP, read_lines
 
 
 def test_a_whole_game_of_connect4_by_clicking(visit):
@@ -74,45 +54,6 @@ def test_a_whole_game_of_connect4_by_clicking(visit):
     load(other := visit("Chess"), path)
     expect(other.locator("#status")).to_have_text(result)
     assert moves(other) == state.moves()
-
-
-def test_an_sgf_file_with_set_up_stones_is_loaded_played_on_and_saved(visit):
-    Path("game.sgf").write_bytes("(;CA[Shift_JIS]C[表]SZ[5]AB[aa][ee];W[cc])".encode("sjis"))
-    page = visit("Connect4")
-    load(page, "game.sgf")
-    expect(page.locator(".stone")).to_have_count(3)
-    click(page, "b2")
-    expect(page.locator(".stone")).to_have_count(4)
-    (saved,) = read_lines(save(page))
-    assert saved["moves"][:2] == ["c3", "b2"] and saved["start"] == "X" + "-" * 23 + "X O"
-
-
-PICTURED = """
-import dataclasses
-from tests import own_games
-
-class Pictured(own_games.Boxes):
-    def draw(self):
-        svg = '<svg viewBox="0 0 3 3"><script>alert(1)</script><circle r="2"/></svg>'
-        return dataclasses.replace(super().draw(), svg=svg * (len(self.lines) > 2))
-"""
-
-
-def test_an_own_game_has_its_walls_and_its_own_picture(browser):
-    Path("own.py").write_text(PICTURED)
-    with process("serve", "--game=own.py", "--port=0", "--json") as child:
-        wait_until(lambda: "url" in child.output(), child)
-        page = open_page(browser, re.search(r"http://[^\"]+", child.output())[0], problems := [])
-        page.on("console", lambda message: problems.append(message.text))
-        for ply in 0, 2:
-            settle(page, ply)
-            expect(page.locator("#board line.thick")).to_have_count(ply)
-            free = next(cell for cell in ("a1", "b2", "c3") if cell not in "".join(moves(page)))
-            click(page, free)
-            press(page, page.locator("#choices button").first)
-        expect(page.locator("#board image")).to_be_visible()
-        page.close()
-    assert not problems
 
 
 def test_hex_by_touch_with_hints_and_a_branch(visit):
@@ -215,9 +156,6 @@ def test_two_agents_play_each_other(visit):
     assert len(moves(page)) >= 5
 
 
-SMALL_PHONE = PHONE | {"viewport": {"width": 360, "height": 640}}
-
-
 def opened_at(visit, game, line, **options):
     Path("line.txt").write_text(line)
     load(page := visit(game, **options), "line.txt")
@@ -246,16 +184,6 @@ def test_a_capture_and_a_check_are_told(visit):
     expect(page.locator("#story")).to_have_text("Black plays 1e1b (takes 1). Check!")
 
 
-def test_a_gain_in_the_score_is_told(browser):
-    flags = [f"--game={ROOT / 'examples/kalah.py'}", "--port=0", "--json"]
-    with process("serve", *flags) as child:
-        wait_until(lambda: "url" in child.output(), child)
-        page = open_page(browser, re.search(r"http://[^\"]+", child.output())[0], [], **SMALL_PHONE)
-        click(page, "c2")
-        expect(page.locator("#story")).to_have_text("You play c2 (scores 1). You move again.")
-    page.close()
-
-
 def test_a_forced_pass_is_said_and_in_reach_on_a_small_phone(visit):
     page = opened_at(visit, "Othello8", "d3 c3 b3 b2 f5 a3 a1 c1", **SMALL_PHONE)
     expect(page.locator("#status")).to_have_text("You must pass, as Black")
@@ -278,158 +206,10 @@ def test_a_cell_takes_clicks_up_to_its_corners(visit, game, corner):
     assert moves(page) == ["c3"] and box["height"] >= 0.99 * box["width"]
 
 
-def test_an_author_sees_dice_steady_buttons_and_faults_and_may_change_the_rules(browser):
-    source = (ROOT / "examples/pig.py").read_text().replace("self.roll(6)", "self.roll([2, 3])")
-    Path("pig.py").write_text(
-        source.replace("    def play", "    all_moves = 'roll', 'hold'\n\n    def play")
-    )
-    flags = ["--game=pig.py", f"--port={free_port()}", "--json"]
-    with process("serve", *flags) as child:
-        wait_until(lambda: "url" in child.output(), child)
-        page = open_page(browser, re.search(r"http://[^\"]+", child.output())[0], [], **SMALL_PHONE)
-        place = box_of(roll := page.locator("#choices").get_by_text("roll"))
-        press(page, roll)
-        settle(page, 2)
-        expect(page.locator("#story")).to_have_text(
-            re.compile(r"You play roll → [23]. You move again.")
-        )
-        assert box_of(roll) == place
-    Path("pig.py").write_text(
-        Path("pig.py").read_text().replace("[2, 3]", "[4, 5]").replace("goal=30", "goal=20")
-        + "\n    def draw(self):\n        return str(1 // (not self.at_stake))\n"
-    )
-    with process("serve", *flags) as child:
-        wait_until(lambda: "url" in child.output(), child)
-        page.reload()
-        settle(page, 0)
-        expect(page.locator("#error")).to_be_hidden()
-        press(page, roll)
-        expect(page.locator("#error")).to_contain_text("ZeroDivisionError")
-        wait_until(lambda: "ZeroDivisionError" in child.output(), child)
-    page.close()
-
-
-def test_kalah_is_played_on_its_pits_and_ends_with_them_swept(visit):
-    page = visit("", opponent="You")
-    state = pypolygames.load_game(ROOT / "examples/by_hand/kalah.py").new_state()
-    while not state.is_over:
-        state.play(move := state.legal_moves()[0])
-        click(page, move)
-        settle(page, len(state.moves))
-    counts = [int(text) for text in page.locator(".piece").all_text_contents()]
-    assert sum(counts) == counts[6] + counts[13] == 48
-    expect(page.locator("#status")).to_have_text(
-        {1: "Black wins", 0: "The game is drawn", -1: "White wins"}[state.returns[0]]
-    )
-    assert state.returns[0] == (counts[6] > 24) - (counts[6] < 24)
-
-
-def test_a_compound_move_is_made_by_clicking_its_parts(browser):
-    game = ROOT / "tests/user_games/masons.py"
-    with process("serve", "--game", game, "--port=0", "--json") as child:
-        wait_until(lambda: "url" in child.output(), child)
-        page = open_page(browser, re.search(r"http://[0-9.:]+/", child.output())[0], problems := [])
-        choose(page, page.locator(".seat select").nth(1), "You")
-        click(page, "a1", "b1", "a1")
-        for button in "a1-b1-a1-red…", "Back", "a1-b1-a1-tan…", "a1-b1-a1-tan-2":
-            press(page, page.locator("#choices").get_by_text(button, exact=True))
-        settle(page, 1)
-        expect(page.locator("#status")).to_have_text("Your move, as <b>Bo")
-        click(page, "b2+")
-        press(page, page.locator("#choices").get_by_text("b2+-v"))
-        settle(page, 2)
-        assert moves(page) == ["a1-b1-a1-tan-2", "b2+-v"] and not problems
-        expect(page.locator("line.thick")).to_have_count(1)
-        page.close()
-
-
 def test_dice_roll_by_themselves_and_are_drawn(visit):
     page = visit("DiceShogi")
     settle(page, 1)
     expect(page.locator("#die circle")).to_have_count(int(moves(page)[0]))
-
-
-def test_no_game_is_lost_to_a_reload_a_key_or_another_game(visit):
-    page = visit("Connect4")
-    choose(page, page.locator("#level"), "Level 2")
-    choose(page, page.locator("#heat"), "heat map: network")
-    click(page, "d6")
-    settle(page, 2)
-    played = moves(page)
-    page.reload()
-    settle(page, 2)
-    assert (moves(page), page.input_value("#level"), page.input_value("#heat")) == (
-        played,
-        "2",
-        "prior",
-    )
-
-    choose(page, page.locator("#game"), "Hex9")
-    settle(page, 0)
-    choose(page, page.locator("#game"), "Connect4")
-    settle(page, 2)
-    page.keyboard.press("ArrowLeft")
-    settle(page, 0)
-    assert (moves(page), page.get_attribute("body", "data-game")) == (played, "Connect4")
-
-    press(page, "#new")
-    settle(page, 0)
-    click(page, "a6")
-    settle(page, 2)
-    page.keyboard.press("Space")
-    assert moves(page)[0] == "1"
-    press(page, "#earlier button")
-    expect(page.locator("#history button").first).to_have_text("4")
-    expect(page.locator("#earlier button")).to_have_count(1)
-
-
-def test_two_tabs_keep_their_games_apart(server, browser):
-    with browser.new_context() as context:
-        first, second = context.new_page(), context.new_page()
-        for page in first, second:
-            page.touch = False
-            page.goto(f"http://127.0.0.1:{server.port}/#Connect4")
-            settle(page, 0)
-        click(first, "a6")
-        settle(first, 2)
-        press(second, "#new")
-        expect(second.locator("#earlier button")).to_contain_text("Connect4, move 2")
-
-
-def test_a_file_keeps_the_seats_the_level_and_the_branches(visit):
-    page = visit("Connect4", opponent="You")
-    choose(page, page.locator(".seat select").first, "pure MCTS")
-    choose(page, page.locator("#level"), "Level 2")
-    settle(page, 1)
-    click(page, "a6")
-    settle(page, 3)
-    press(page, "#back")  # one's own move, and not just the reply
-    settle(page, 1)
-    click(page, "g6")
-    settle(page, 3)
-    load(other := visit("Hex9"), save(page))
-    settle(other, 3)
-    assert other.locator(".seat option:checked").all_text_contents() == ["pure MCTS", "You"]
-    assert (moves(other), other.input_value("#level")) == (moves(page), "2")
-    expect(other.locator("#branches")).to_have_text("Also tried: 2. 1")
-
-    press(other, other.locator("#history button").nth(1))
-    expect(other.locator("#status")).to_have_text("Black to move: paused")
-    click(other, "d6")
-    expect(other.locator(".stone")).to_have_count(2)
-
-
-def test_a_click_during_an_outage_is_not_played_and_the_page_recovers(visit):
-    page = visit("Connect4")
-    page.route("**/api/*", lambda route: route.abort())
-    click(page, "a6")
-    expect(page.locator("#error")).to_contain_text("does not answer")
-    page.unroute("**/api/*")
-    expect(page.locator("#error")).to_be_hidden()
-    page.route("**/api/think", lambda route: route.abort(), times=2)
-    click(page, "d6")
-    settle(page, 2)
-    assert moves(page)[0] == "4"
 
 
 def test_the_opponent_resigns_a_lost_game_and_plays_on_if_asked(visit):

@@ -33,6 +33,7 @@ from pypolygames.training.learner.views import learns_natively, torch_view
 PROBE_POSITIONS = 8  # of the latest batch, on which weights are tried before they leave
 
 Snapshot = tuple[dict[str, Tensor], dict[str, Any]]  # the weights, and the optimisers' state
+View = Callable[[Any], Mapping[str, Tensor]]
 Context = Callable[[], contextlib.AbstractContextManager[None]]
 
 
@@ -63,7 +64,7 @@ class Learner:
         self._recovery.lr_scale = lr_scale
 
     def _load(self, start: Checkpoint) -> None:
-        settings, device, ranks = self._settings, self._device, self._ranks
+        settings, device = self._settings, self._device
         self.close()
         module = start.spec.build(start.weights, training_layout(device))
         self.module = module.to(device).train()
@@ -72,16 +73,32 @@ class Learner:
                 layer.momentum = settings.batchnorm_momentum
         self._spec, self._targets = start.spec, start.spec.targets
         native = learns_natively(module, settings, device)
+        is_flat = start.spec.game.hides_information and flat_view.supports(module)
+        # Beside the native passes' threads, torch's would have little to do, and would spin.
+        torch.set_num_threads(1 if native else self._threads)
+        self._make_view(native=native, is_flat=is_flat)
+        self._make_optimizers(native=native, is_flat=is_flat)
+        self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
+
+        tied_steps = math.inf if settings.tied_steps is None else settings.tied_steps
+        self._equivariant_steps_left = left = tied_steps - start.counters.step
+        found = Equivariance.find(module, start.spec.encoder) if left > 0 else None
+        self._equivariance = found if found and found.holds() else None
+        # DDP, a compiler, a critic and a user's network may each need the host within a step.
+        needs_host = (
+            self._ranks.size > 1 or settings.compile or self._mirror or start.spec.family.is_own
+        )
+        if is_cuda(device) and self._optimizers.fits_a_graph and not needs_host:
+            self._graphed = GraphedStep(self._descend, device)
+
+    def _make_view(self, *, native: bool, is_flat: bool) -> None:
+        module, settings, device = self.module, self._settings, self._device
         self._is_packed = native and isinstance(module, TableNet)  # each batch
-        hides = start.spec.game.hides_information
-        is_flat = hides and flat_view.supports(module)
         self._native = (
             NativePasses(module, threads=self._threads, keeps_statistics=is_flat)
             if native and not self._is_packed
             else None
         )
-        # Beside the native passes' threads, torch's would have little to do, and would spin.
-        torch.set_num_threads(1 if native else self._threads)
         decay = settings.weight_averaging
         self._average = (
             WeightAverage(module, decay, self._native, keeps_statistics=is_flat) if decay else None
@@ -89,14 +106,16 @@ class Learner:
         if self._native:
             view = torchscript.script(NativeView(self._native))
         elif native and isinstance(module, TableNet):
-            view = NativeTables(module, start.spec.encoder)
+            view = NativeTables(module, self._spec.encoder)
         else:
             view = torch_view(flat_view.FlatView(module) if is_flat else module, settings, device)
-        self._view: Callable[[Any], Mapping[str, Tensor]] = ranks.share_gradients(view, device)
+        self._view: View = self._ranks.share_gradients(view, device)
         self._compiled_for = torch.Size()  # the shape of the planes
         self._buffers = UndoableBuffers(list(module.buffers()))
         self._probe: Tensor | None = None
 
+    def _make_optimizers(self, *, native: bool, is_flat: bool) -> None:
+        module, settings, device, ranks = self.module, self._settings, self._device, self._ranks
         dtype = amp_dtype(device)
         self._autocast = torch.autocast(device.type, dtype, enabled=settings.amp and not native)
         scales_loss = settings.amp and dtype == torch.float16
@@ -106,23 +125,14 @@ class Learner:
             else Optimizers(module, settings, scales_loss=scales_loss)
         )
         self._mirror = (
-            MirrorDescent(module, start.spec, settings, device, ranks, self._threads)
-            if hides
+            MirrorDescent(module, self._spec, settings, device, ranks, self._threads)
+            if self._spec.game.hides_information
             else None
         )
-        self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
-        tied_steps = math.inf if settings.tied_steps is None else settings.tied_steps
-        self._equivariant_steps_left = left = tied_steps - start.counters.step
-        found = Equivariance.find(module, start.spec.encoder) if left > 0 else None
-        self._equivariance = found if found and found.holds() else None
         self._unread_norms: list[Tensor] = []  # on a GPU, since the last weight push
         self._recovery: DivergenceRecovery[Snapshot] = DivergenceRecovery(
             lambda: self.snapshot(None), self._restore, expects_skips=scales_loss
         )
-        # DDP, a compiler, a critic and a user's network may each need the host within a step.
-        needs_host = ranks.size > 1 or settings.compile or hides or start.spec.family.is_own
-        if is_cuda(device) and self._optimizers.fits_a_graph and not needs_host:
-            self._graphed = GraphedStep(self._descend, device)
 
     def close(self) -> None:
         """Gives back the memory of its graph. Its weights can still be read."""

@@ -98,8 +98,7 @@ std::vector<Draw> ReplayBuffer::choose(size_t count, bool training) {
       position = rng_.next() % is_drawn_.size();
     }
     is_drawn_[position] |= training;
-    Slot& slot = games_[game_of_position_[position] - oldest_serial_];
-    slot.drawn |= training;
+    const Slot& slot = games_[game_of_position_[position] - oldest_serial_];
     const uint64_t step = games_.front().first_position + position - slot.first_position;
     draws.push_back(
         {slot.game, static_cast<uint32_t>(step), static_cast<uint32_t>(rng_.below(symmetries_))});
@@ -118,8 +117,8 @@ std::vector<Draw> ReplayBuffer::choose_games(size_t count) {
     const uint64_t position = is_new
                                   ? std::max(next_position_, oldest) - oldest
                                   : held - 1 - rng_.next() % std::min(held, kRecentBatches * count);
-    Slot& slot = games_[game_of_position_[position] - oldest_serial_];
-    slot.drawn = true;
+    const Slot& slot = games_[game_of_position_[position] - oldest_serial_];
+    is_drawn_[position] = true;
     uint64_t step = is_new ? oldest + position - slot.first_position : 0;
     for (; step < slot.game->record.steps.size() && draws.size() < count; ++step) {
       draws.push_back({slot.game, static_cast<uint32_t>(step), 0});
@@ -135,7 +134,9 @@ std::vector<Draw> ReplayBuffer::fresh(size_t count) const {
   // Older games have nearly all been drawn from, so look at no more games than positions wanted.
   for (size_t age = 0; age < std::min(count, games_.size()) && draws.size() < count; ++age) {
     const Slot& slot = games_[games_.size() - 1 - age];
-    if (slot.drawn) continue;
+    const auto first = is_drawn_.end() - static_cast<ptrdiff_t>(added_ - slot.first_position);
+    const auto last = first + std::ssize(slot.game->record.steps);
+    if (std::find(first, last, true) != last) continue;
     for (uint32_t step = 0; step < slot.game->record.steps.size() && draws.size() < count; ++step) {
       draws.push_back({slot.game, step, 0});
     }

@@ -72,7 +72,6 @@ class ReplayBuffer {
   struct Slot {
     std::shared_ptr<const StoredGame> game;
     uint64_t first_position;  // among all that were ever added
-    bool drawn = false;
   };
 
   std::vector<Draw> choose(size_t count, bool training);

@@ -18,8 +18,9 @@ inline constexpr int kMaxActivation = 127;
 inline constexpr int kMaxWeightSum = INT32_MAX / 64 / kMaxActivation;
 
 // Of simd/paired.h: the rows of a transformed filter, the offsets that follow them, and the byte
-// that stands for a difference of zero.
-inline constexpr int kPairedRows = 5, kPairedOffsets = 8;
+// that stands for a difference of zero. The middle row is for a last one that has no partner.
+enum PairedRow : uint8_t { kSumRow, kDifferenceRow, kUpperRow, kLowerRow, kMiddleRow, kPairedRows };
+inline constexpr int kPairedOffsets = 8;
 inline constexpr uint8_t kPairedZero = 128;
 
 // The most points on a side of a Winograd tile: F(4, 3) has 6, and F(3, 3) has 5.

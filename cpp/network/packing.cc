@@ -95,8 +95,8 @@ Buffer<int8_t> pack_paired(const Filters& filters) {
           const auto added = [&](int row) {
             return kPairedZero * static_cast<int>(totals[row][x][i]);
           };
-          offsets[cut][i] += added(2) + added(1) / 2;
-          offsets[4 + cut][i] += added(3) - added(1) / 2;
+          offsets[cut][i] += added(kUpperRow) + added(kDifferenceRow) / 2;
+          offsets[4 + cut][i] += added(kLowerRow) - added(kDifferenceRow) / 2;
         }
       }
     }

@@ -29,42 +29,34 @@ TEST(every_set_of_kernels_matches_the_reference) {
   }
 }
 
-TEST(the_largest_sums_of_a_wide_layer_do_not_overflow) {
-  constexpr int kInputs = 256;
-  const Board board = tiled_board(8, 8);
-  Filters filters(kInputs, kBlock);
-  std::ranges::fill(filters.weights, 1);
-  const std::vector<uint8_t> input(board.cells * kInputs, kMaxActivation);
+// By each set of integer kernels: the first output of an inner cell, where every input is one.
+void check_sum_of_weights(const Filters& filters, const Board& board, double sum, double margin) {
+  const std::vector<uint8_t> input(board.cells * filters.inputs, kMaxActivation);
   ScratchBuffers scratch;
-  scratch.resize(board, kInputs);
+  scratch.resize(board, filters.inputs);
   for (const Kernels* kernels : supported_kernels()) {
     if (kernels->direct_bytes == nullptr) continue;
     ConvLayer layer(filters, board, *kernels);
-    layer.quantize(std::vector<float>(kInputs, 1));
+    layer.quantize(std::vector<float>(filters.inputs, 1));
     std::vector<float> output(board.cells * kBlock);
     layer.apply(input.data(), {.floats = output.data()}, scratch.get());
-    CHECK_NEAR(output[activation_index(board.width + 1, 0, board.cells)] / (9 * kInputs), 1, 0.01);
+    CHECK_NEAR(output[activation_index(board.width + 1, 0, board.cells)], sum, margin);
   }
+}
+
+TEST(the_largest_sums_of_a_wide_layer_do_not_overflow) {
+  constexpr int kInputs = 256;
+  Filters filters(kInputs, kBlock);
+  std::ranges::fill(filters.weights, 1);
+  check_sum_of_weights(filters, tiled_board(8, 8), 9 * kInputs, 0.01 * 9 * kInputs);
 }
 
 // One large weight sets the step, and the rest are each four tenths of it.
 TEST(the_rounding_errors_of_a_filter_cancel) {
-  const Board board = tiled_board(3, 3);
   Filters filters(kBlock, kBlock);
   std::ranges::fill(filters.weights, 0.4f);
   std::fill_n(filters.row(4, 0), kBlock, 123.2f);
-  const std::vector<uint8_t> input(board.cells * kBlock, kMaxActivation);
-  ScratchBuffers scratch;
-  scratch.resize(board, kBlock);
-  for (const Kernels* kernels : supported_kernels()) {
-    if (kernels->direct_bytes == nullptr) continue;
-    ConvLayer layer(filters, board, *kernels);
-    layer.quantize(std::vector<float>(kBlock, 1));
-    std::vector<float> output(input.size());
-    layer.apply(input.data(), {.floats = output.data()}, scratch.get());
-    CHECK_NEAR(output[activation_index(4, 0, board.cells)], 123.2 + 0.4 * (9 * kBlock - 1),
-               0.5 * kBlock);
-  }
+  check_sum_of_weights(filters, tiled_board(3, 3), 123.2 + 0.4 * (9 * kBlock - 1), 0.5 * kBlock);
 }
 
 // Every bit is set in one trial, and the weights of two outputs have one sign, so sums reach their

@@ -16,8 +16,7 @@ struct Paired {
   using Task = Convolution<uint8_t, int8_t>;
   using Row = Direct<ByteProducts>;
   // The transformed rows of a pair. Each meets the weights of the same number.
-  enum Term : uint8_t { kSum, kDifference, kUpper, kLower, kTerms };
-  static constexpr int kMiddle = kTerms;  // g1, for a last row that has no partner
+  static constexpr int kTerms = kMiddleRow;
 
   static void convolve(const Task& task) {
     transform(task);
@@ -43,10 +42,10 @@ struct Paired {
         const uint8_t* below = row + 2 < height ? second + line : zeros;
         const auto step = [&]<class Vector>(int at, Vector) {
           const auto d1 = load<Vector>(first + at), d2 = load<Vector>(second + at);
-          store(target + kSum * line + at, d1 + d2);
-          store(target + kDifference * line + at, d2 - d1 + kPairedZero);
-          store(target + kUpper * line + at, load<Vector>(above + at) - d2 + kPairedZero);
-          store(target + kLower * line + at, load<Vector>(below + at) - d1 + kPairedZero);
+          store(target + kSumRow * line + at, d1 + d2);
+          store(target + kDifferenceRow * line + at, d2 - d1 + kPairedZero);
+          store(target + kUpperRow * line + at, load<Vector>(above + at) - d2 + kPairedZero);
+          store(target + kLowerRow * line + at, load<Vector>(below + at) - d1 + kPairedZero);
         };
         using Cell = uint8_t __attribute__((vector_size(kBlock)));
         using Cells = uint8_t __attribute__((vector_size(sizeof(Ints))));
@@ -94,27 +93,27 @@ struct Paired {
       const auto add_term = [&](int term)
                                 INLINE { add(terms + term * line, pairs * kTerms * line, term); };
       for_each_sum([&](Ints& sum, float*, int, int) INLINE { sum = Ints{}; });
-      add_term(kSum);
+      add_term(kSumRow);
       for_each_sum([&](Ints& sum, float* place, int, int) INLINE { store(place, sum); });
-      add_term(kDifference);
+      add_term(kDifferenceRow);
       for_each_sum([&](Ints& sum, float* place, int c, int v) INLINE {
         const Ints half = sum >> 1;
         store(place + line, load<Ints>(place) - half - offset(1, c, v));
         sum = half - offset(0, c, v);
       });
-      add_term(kUpper);
+      add_term(kUpperRow);
       for_each_sum([&](Ints& sum, float* place, int, int) INLINE {
         store(place, sum);
         sum = load<Ints>(place + line);
       });
-      add_term(kLower);
+      add_term(kLowerRow);
       for_each_sum([&](Ints& sum, float* place, int, int) INLINE { store(place + line, sum); });
     }
     if (task.board.height % 2 == 0) return;
     const uint8_t* last = task.input + 2 * pairs * line + column * kBlock;
     for_each_sum([&](Ints& sum, float*, int, int) INLINE { sum = Ints{}; });
-    if (pairs > 0) add(last - line, block_stride, kUpper);
-    add(last, block_stride, kMiddle);
+    if (pairs > 0) add(last - line, block_stride, kUpperRow);
+    add(last, block_stride, kMiddleRow);
     for_each_sum([&](Ints& sum, float* place, int, int) INLINE { store(place, sum); });
   }
 };

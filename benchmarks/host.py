@@ -30,7 +30,7 @@ def microseconds_a_leaf(game: _core.Game, games_to_finish: int) -> float:
             channel.answer(0, rows)
 
     params = speed.self_play_params(game)
-    params.actors, params.simulations, params.self_play.games_per_actor = 1, SIMULATIONS, GAMES
+    params.actors, params.simulations, params.self_play.leaves_per_actor = 1, SIMULATIONS, GAMES
     assembler = _core.ChannelAssembler(_core.CachedModel(channel, CACHE_BYTES), params)
     assembler.update_model(_core.pack_weights({}))
     threading.Thread(target=answer_at_once).start()

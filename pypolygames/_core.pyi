@@ -459,7 +459,7 @@ class SearchParams:
 
 class SelfPlayParams:
     search: SearchParams
-    games_per_actor: int
+    leaves_per_actor: int
     first_games: int
     random_plies: int
     sampled_plies: int

@@ -213,7 +213,7 @@ def waiting(channel, game):
 
 def test_the_league_is_asked_all_at_once_and_a_run_begins_with_few_games():
     game, params = _core.load_game("Connect4"), _core.AssemblerParams()
-    params.league_share, params.self_play.games_per_actor, params.self_play.first_games = (
+    params.league_share, params.self_play.leaves_per_actor, params.self_play.first_games = (
         1,
         2000,
         60,
@@ -231,7 +231,7 @@ def test_the_league_is_asked_all_at_once_and_a_run_begins_with_few_games():
 def test_the_warm_up_does_not_wait_for_the_longest_games():
     params = _core.AssemblerParams()
     params.lockstep, params.simulations, params.warmup = True, 2, 1
-    params.self_play.games_per_actor = 64
+    params.self_play.leaves_per_actor = 64
     model = speed.native_model(stirred("Go5", blocks=1, channels=8), _core.Precision.float32)
     assembler = _core.ChannelAssembler(model, params)
     assembler.start()
@@ -243,7 +243,7 @@ def test_the_warm_up_does_not_wait_for_the_longest_games():
 def test_no_games_are_added_until_the_first_have_ended():
     params = _core.AssemblerParams()
     params.lockstep, params.simulations, params.warmup = True, 2, 1
-    params.self_play.games_per_actor, params.self_play.first_games = 4000, 32
+    params.self_play.leaves_per_actor, params.self_play.first_games = 4000, 32
     model = speed.native_model(stirred("Go5", blocks=1, channels=8), _core.Precision.float32)
     assembler = _core.ChannelAssembler(model, params)
     assembler.start()

@@ -54,7 +54,7 @@ void bind_params(py::module_& module) {
   py::class_<SelfPlayParams>(module, "SelfPlayParams")
       .def_readonly("search", &SelfPlayParams::search)
       .def_readwrite("first_games", &SelfPlayParams::first_games)
-      .def_readwrite("games_per_actor", &SelfPlayParams::games_per_actor)
+      .def_readwrite("leaves_per_actor", &SelfPlayParams::leaves_per_actor)
       .def_readwrite("random_plies", &SelfPlayParams::random_plies)
       .def_readwrite("sampled_plies", &SelfPlayParams::sampled_plies)
       .def_readwrite("teams", &SelfPlayParams::teams)

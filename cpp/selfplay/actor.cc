@@ -263,10 +263,10 @@ Actor::Actor(Model& model, const League& league, Resignation& resignation, SelfP
       params_(std::move(params)),
       controls_(controls),
       deliver_(std::move(deliver)),
-      active_slots_(std::min(params_.games_per_actor, params_.first_games)) {
-  params_.search.batches_sweeps = params_.games_per_actor > 1;
+      active_slots_(std::min(params_.leaves_per_actor, params_.first_games)) {
+  params_.search.batches_sweeps = params_.leaves_per_actor > 1;
   Rng seeds(seed);
-  for (int i = 0; i < params_.games_per_actor; ++i) {
+  for (int i = 0; i < params_.leaves_per_actor; ++i) {
     const bool first = i < params_.first_games;
     if (model.game()->info().hides_information) {
       slots_.push_back(std::make_unique<PolicySlot>(*this, seeds.next(), first));
@@ -285,7 +285,7 @@ void Actor::step() {
   }
   const double leaves = static_cast<double>(batcher_.size()) / std::max<double>(playing, 1);
   leaves_a_game_ += (std::max(leaves, 1.0) - leaves_a_game_) / kStepsAveraged;
-  const auto enough = static_cast<size_t>(std::ceil(params_.games_per_actor / leaves_a_game_));
+  const auto enough = static_cast<size_t>(std::ceil(params_.leaves_per_actor / leaves_a_game_));
   const size_t added = controls_.adds_games ? kGamesAddedByEach * (active_slots_ - playing) : 0;
   active_slots_ = std::clamp(enough, playing, active_slots_ + added);
   batcher_.evaluate();

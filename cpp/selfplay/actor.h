@@ -16,7 +16,7 @@ namespace polygames {
 struct SelfPlayParams {
   SearchParams search{.explore = true};
   // It keeps about so many leaves under way, from as few games as will do: those end the sooner.
-  int games_per_actor = 1;
+  int leaves_per_actor = 1;
   // It begins with at most so many, and adds more as each ends. Thousands would all be slow.
   int first_games = std::numeric_limits<int>::max();
   int random_plies = 0;        // each game opens with up to this many random moves, not trained on

@@ -21,7 +21,7 @@ RecordShape shape_of(const Model& model) {
 // longer than the rest, as games of Go do.
 int awaited_games(const AssemblerParams& params) {
   const int first =
-      params.actors * std::min(params.self_play.games_per_actor, params.self_play.first_games);
+      params.actors * std::min(params.self_play.leaves_per_actor, params.self_play.first_games);
   return first - first / 4;
 }
 
@@ -56,7 +56,7 @@ ChannelAssembler::ChannelAssembler(std::shared_ptr<Model> model, const Assembler
         controls_.is_closing = true;
         throttle_.close();
       }) {
-  if (params.actors < 0 || params.self_play.games_per_actor < 1 ||
+  if (params.actors < 0 || params.self_play.leaves_per_actor < 1 ||
       params.self_play.first_games < 1 || params.self_play.random_plies < 0 ||
       (params.lockstep && params.actors != 1)) {
     throw std::invalid_argument("each actor needs a game, and lockstep needs just one actor");

@@ -34,7 +34,7 @@ class EvaluatorBackend:
 
     model: _core.Model  # cached, unless the cache was given no memory
     uncached: _core.Model  # a view of the same weights; update `model` only
-    parallel_games: int  # how many searches it takes to keep it busy; 0 if one a thread is enough
+    parallel_leaves: int  # how many it takes to keep it busy; 0 if one a thread is enough
     batch_size = 1  # the largest that the first device takes
 
     def __init__(
@@ -58,7 +58,7 @@ class EvaluatorBackend:
         if spec.game.hides_information:  # a mixed strategy is to be followed as it was learnt
             fast, cache_bytes = False, 0
         self.spec, self._fast, self._warned_of_drift = spec, fast, False
-        self.parallel_games = 0
+        self.parallel_leaves = 0
         if spec.family.has_tables:  # it is quicker than any cache
             self.uncached, cache_bytes = _core.TableModel(spec.game, spec.encoder), 0
         elif choose_evaluator(evaluator, devices, spec) == "native":
@@ -73,7 +73,7 @@ class EvaluatorBackend:
             self.uncached = channel = _core.Channel(spec.game, spec.encoder)
             runners = [make_runner(spec, d, fast=fast, batch_size=batch_size) for d in devices]
             shapes = [runner.inputs.shape for runner in runners]
-            self.parallel_games = sum((slots + SPARE_BATCHES) * rows for slots, rows, _ in shapes)
+            self.parallel_leaves = sum((slots + SPARE_BATCHES) * rows for slots, rows, _ in shapes)
             self.batch_size = shapes[0][1]
             weights = functools.partial(_latest_weights, channel, self._shared)
             servers = [
@@ -94,7 +94,7 @@ class EvaluatorBackend:
         self.model.update(_core.pack_weights({}))
 
     def games_per_thread(self, threads: int) -> int:
-        return max(1, -(-self.parallel_games // threads))
+        return max(1, -(-self.parallel_leaves // threads))
 
     def check_drift(self) -> dict[str, float]:
         """How far int8 is from float32 with the latest weights. Warns once if it is too far."""

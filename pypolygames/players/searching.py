@@ -76,7 +76,7 @@ class NetworkPlayer(SearchPlayer):
 
     @property
     def takes_batches(self) -> bool:
-        return bool(self.backend and self.backend.parallel_games)
+        return bool(self.backend and self.backend.parallel_leaves)
 
     def for_game(self, game: _core.Game) -> Self:
         return dataclasses.replace(self, checkpoint=self.checkpoint.for_game(game, self.name))

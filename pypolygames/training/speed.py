@@ -141,7 +141,7 @@ def training_batches(
     """From quick games, with at least so many positions."""
     params = self_play_params(checkpoint.spec.game)
     params.lockstep, params.simulations, params.warmup = True, 2, positions
-    params.self_play.games_per_actor = 1
+    params.self_play.leaves_per_actor = 1
     params.targets, params.self_play.inner_nodes = checkpoint.spec.labels(), settings.inner_nodes
     if checkpoint.spec.game.hides_information:
         params.targets, params.replay.is_on_policy = params.targets | CRITIC_LABELS, True

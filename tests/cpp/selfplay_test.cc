@@ -35,7 +35,7 @@ TEST(an_actor_fills_its_batch_from_as_few_games_as_it_can) {
     const League league(0);
     Resignation resignation(0);
     const ActorControls controls{.simulations = 16, .adds_games = true};
-    SelfPlayParams params{.games_per_actor = kLeaves, .first_games = 4, .teams = {}};
+    SelfPlayParams params{.leaves_per_actor = kLeaves, .first_games = 4, .teams = {}};
     params.search.algorithm = algorithm;
     int delivered = 0;
     Actor actor(*model, league, resignation, params, controls, 1,
@@ -53,7 +53,7 @@ TEST(an_actor_fills_its_batch_from_as_few_games_as_it_can) {
 TEST(the_warm_up_ends_though_most_games_end_in_their_random_opening) {
   AssemblerParams params = lockstep(1);
   params.simulations = 16;
-  params.self_play.games_per_actor = 64;
+  params.self_play.leaves_per_actor = 64;
   params.self_play.random_plies = 20;
   ChannelAssembler assembler(fake("TicTacToe"), params);
   warm_up(assembler);

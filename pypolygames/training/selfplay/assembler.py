@@ -67,7 +67,7 @@ def actor_params(
     params.self_play.search.most_candidates = settings.gumbel_candidates
     params.self_play.search.value_scale = settings.gumbel_scale
     leaves = resources.games or backend.games_per_thread(params.actors)
-    params.self_play.games_per_actor = leaves
+    params.self_play.leaves_per_actor = leaves
     params.self_play.first_games = max(1, min(FIRST_GAMES // params.actors, leaves // SWEEP_LEAVES))
     params.self_play.inner_nodes = settings.inner_nodes
     params.self_play.fast_moves = settings.fast_moves
@@ -177,6 +177,6 @@ def _learner_params(
         * settings.batchsize
         * (WORKERS_SLACK_FACTOR if settings.listen else 1),
         settings.sample_ratio
-        * max(backend.spec.game.max_plies, params.actors * params.self_play.games_per_actor),
+        * max(backend.spec.game.max_plies, params.actors * params.self_play.leaves_per_actor),
     )
     return params

@@ -171,7 +171,7 @@ class SelfPlay:
         return least_simulations(spec)
 
     def _update_actors(self) -> None:
-        if self.actors.backend.parallel_games:
+        if self.actors.backend.parallel_leaves:
             self.actors.backend.share_weights(self.newest.tensors)
         else:
             self.assembler.update_model(self.newest.blob)

@@ -9,7 +9,7 @@ namespace {
 
 inline int64_t shift_sums(const int16_t* rows, const uint32_t* added, int64_t additions,
                           const uint32_t* removed, int64_t removals, int32_t* sums) {
-  // Two of a row's numbers are read as one, and parted by shifts, which is quicker than widening.
+  // Two of a row's numbers are read as one, and parted by shifts, so no lane has to move.
   constexpr int kVectors = kRowLanes / (2 * kLanes);
   Ints even[kVectors]{}, odd[kVectors]{};
   const auto shift = [&](const uint32_t* chosen, int64_t count, int sign) INLINE {

@@ -1,10 +1,12 @@
 import collections
 import itertools
+from pathlib import Path
 
 import pytest
 
 import pypolygames
 from pypolygames import _core
+from pypolygames.checkpoint.format import write_checkpoint
 from pypolygames.checkpoint.sources import pretrained_games
 from pypolygames.evaluation import levels
 from pypolygames.notation import record
@@ -104,6 +106,19 @@ def test_a_move_that_the_network_never_knew_is_searched():
     state = agent.game.new_state()
     state.play("a1")
     assert agent.analyze(state, 1000).move != "swap"
+
+
+@pytest.mark.parametrize("is_converted", [False, True])
+def test_such_a_move_is_likely_however_far_the_other_logits_have_drifted(cli, is_converted):
+    checkpoint = stirred("Hex5", blocks=1, channels=8)
+    checkpoint.weights["policy.bias"] += 1000
+    write_checkpoint(Path(name := "net.pt.gz"), checkpoint)
+    if is_converted:
+        cli("convert", "--checkpoint=net.pt.gz", "--game=Hex5pie", "--out", name := "pie.pt.gz")
+    agent = pypolygames.load_agent(name, game="Hex5pie")
+    (state := agent.game.new_state()).play("c3")
+    policy = agent.analyze(state, 0).policy
+    assert 0.3 < policy.pop("swap") / max(policy.values()) < 3
 
 
 def test_pure_mcts_takes_a_win_in_one_at_its_lowest_level(cli, monkeypatch):

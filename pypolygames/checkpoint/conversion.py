@@ -13,6 +13,7 @@ from pypolygames.models.names import settled
 from pypolygames.models.spec import ModelSpec
 from pypolygames.models.tables import rounded
 from pypolygames.models.transfer import TensorChange, names_of, renamed, transfer
+from pypolygames.models.untrained_moves import with_untrained_moves_likely
 from pypolygames.params.common import describe_game
 from pypolygames.params.convert import ConvertSettings
 
@@ -25,11 +26,9 @@ def convert(
     if settings.auto_tune_nnsize:
         given = {name: value for name, value in given.items() if name != "nnsize"}
     spec = choose_spec(game, source.encoder_for(game), given, source.spec.model)
+    is_same_game = describe_game(game) == describe_game(source.spec.game)
     if spec.family.has_tables or source.spec.family.has_tables:
-        if (describe_game(game), spec.model) != (
-            describe_game(source.spec.game),
-            source.spec.model,
-        ):
+        if not is_same_game or spec.model != source.spec.model:
             raise UserError("a table network fits one game alone, so nothing moves to or from it")
         return Checkpoint(spec=source.spec, weights=rounded(source.weights)), []
     old, new = names_of(source.spec), names_of(spec)
@@ -46,7 +45,10 @@ def convert(
         skipped |= found
     before = source.spec.build(source.weights)
     changes = transfer(before, old, module, new, skip=skipped, zero_shot=settings.zero_shot)
-    return Checkpoint(spec=spec, weights=dict(module.state_dict())), changes
+    weights: Mapping[str, Any] = dict(module.state_dict())
+    if game.family == source.spec.game.family and not is_same_game:
+        weights = with_untrained_moves_likely(weights, source.spec, spec)
+    return Checkpoint(spec=spec, weights=weights), changes
 
 
 def enlarged(source: Checkpoint, spec: ModelSpec, seed: int) -> Checkpoint:

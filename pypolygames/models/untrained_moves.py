@@ -12,7 +12,8 @@ from pypolygames.models.arrays import LazyTensors, arrays_of, weights_blob
 from pypolygames.models.spec import ModelSpec
 
 _GAMES = 16
-_ROUNDS = 6  # as a prior is never so small as to show a lead of over 46
+# A prior is never so small as to show a lead of over 46, and all logits may drift by hundreds.
+_MOST_ROUNDS = 200
 
 
 def with_untrained_moves_likely(
@@ -29,12 +30,14 @@ def with_untrained_moves_likely(
     first = playing.encoder.logits - playing.encoder.extra_logits
     for extra in allowed.keys() - _positions_by_extra_logit(trained).keys():
         rows[extra] = biases[extra] = 0
-        for _ in range(_ROUNDS):
+        for _ in range(_MOST_ROUNDS):
             leads = []
             for state, logits in _legal_logits(playing, arrays, allowed[extra]):
                 own = logits.pop(state.logits(playing.encoder).index(first + extra))
                 leads += [max(logits) - own] if logits else []
-            biases[extra] += statistics.fmean(leads or [0])
+            biases[extra] += (lead := statistics.fmean(leads or [0]))
+            if abs(lead) < 1:
+                break
     return LazyTensors(arrays)
 
 

@@ -48,7 +48,7 @@ def self_play_rates(spec: ModelSpec, resources: Resources, seconds: float) -> tu
     with make_backend(spec, SETTINGS, resources, tuned=True) as backend:
         params = speed.self_play_params(spec.game)
         params.actors = resources.actors
-        params.self_play.leaves_per_actor = backend.games_per_thread(params.actors)
+        params.self_play.leaves_per_actor = backend.leaves_per_thread(params.actors)
         assembler = _core.ChannelAssembler(backend.model, params)
         assembler.update_model(weights_blob(Checkpoint.untrained(spec, seed=0).weights))
         assembler.start()

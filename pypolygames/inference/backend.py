@@ -93,7 +93,7 @@ class EvaluatorBackend:
         self._shared[0] = weights
         self.model.update(_core.pack_weights({}))
 
-    def games_per_thread(self, threads: int) -> int:
+    def leaves_per_thread(self, threads: int) -> int:
         return max(1, -(-self.parallel_leaves // threads))
 
     def check_drift(self) -> dict[str, float]:

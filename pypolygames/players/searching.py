@@ -93,7 +93,8 @@ class NetworkPlayer(SearchPlayer):
             self.backend.close()
 
     def games_per_thread(self, threads: int) -> int:
-        return self.backend.games_per_thread(threads) if self.backend else 1
+        """Each game is sure of one leaf under way, and no more."""
+        return self.backend.leaves_per_thread(threads) if self.backend else 1
 
     def model(self, game: _core.Game) -> _core.Model:
         assert self.backend, "it must be loaded first"

@@ -66,7 +66,7 @@ def actor_params(
     params.self_play.search.exploration = settings.exploration
     params.self_play.search.most_candidates = settings.gumbel_candidates
     params.self_play.search.value_scale = settings.gumbel_scale
-    leaves = resources.games or backend.games_per_thread(params.actors)
+    leaves = resources.games or backend.leaves_per_thread(params.actors)
     params.self_play.leaves_per_actor = leaves
     params.self_play.first_games = max(1, min(FIRST_GAMES // params.actors, leaves // SWEEP_LEAVES))
     params.self_play.inner_nodes = settings.inner_nodes

@@ -72,6 +72,23 @@ def test_layers_that_read_pooled_features_take_smaller_steps():
     assert moved["value_hidden.weight"] == pytest.approx(0.001, rel=0.01)
 
 
+def test_logits_that_drift_together_are_brought_back_within_half_precision():
+    settings, start = prepared()
+    planes, biases = batch(0)["planes"], ["policy.bias", "extra_logits.bias"]
+    expected = start.spec.build(start.weights).eval()(planes)["policy"].softmax(1)
+
+    def check(module):
+        logits = module.eval()(planes)["policy"]
+        assert torch.allclose(logits.half().float().softmax(1), expected, rtol=0.02)
+
+    for name in biases:
+        start.weights[name] += 300
+    check((learner := learner_for(settings, start)).module)
+    for name in biases:
+        learner.module.state_dict()[name] += 300
+    check(start.spec.build(learner.synchronize()))
+
+
 def test_the_average_lags_the_weights_and_has_statistics_of_its_own():
     settings, start = prepared(weight_averaging=0.5, lr=0.05)
     learner, mean = learner_for(settings, start), start.weights["stem.conv.weight"]

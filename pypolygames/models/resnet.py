@@ -23,6 +23,7 @@ from pypolygames.params.model import ModelSettings
 
 # A new block changes the trunk only a little, so that a deep network starts as a shallow one does.
 FIRST_BRANCH_GAIN = 0.3
+MOST_LOGIT_OFFSET = 4
 
 
 class Block(nn.Module):
@@ -99,3 +100,14 @@ class ResNet(nn.Module):
         outputs = {"policy": policy, "value": self.value(torch.relu(self.value_hidden(pooled)))}
         outputs.update(self.foresight(trunk))
         return outputs
+
+    @torch.no_grad()
+    def centre_logits(self) -> None:
+        """Takes away what all logits share, once it is large. The policy stays as it is.
+
+        That has no gradient but rounding errors, which Adam follows at full speed. It would reach
+        hundreds in a long run, where 16-bit floats no longer tell the moves apart.
+        """
+        if self.dense_policy is None and abs(offset := self.policy.bias.mean()) > MOST_LOGIT_OFFSET:
+            for layer in filter(None, [self.policy, self.extra_logits]):
+                layer.bias -= offset

@@ -13,8 +13,9 @@ from pypolygames.inference.devices import is_cuda, training_layout, wait_for
 from pypolygames.inference.graphs import between_captures
 from pypolygames.models import flat_view, torchscript
 from pypolygames.models.equivariance import Equivariance
-from pypolygames.models.native_passes import NativePasses, NativeView
+from pypolygames.models.native_passes import NativePasses
 from pypolygames.models.own_losses import extra_losses
+from pypolygames.models.resnet import ResNet
 from pypolygames.models.tables import NativeTables, TableNet
 from pypolygames.models.targets import AuxiliaryHeads
 from pypolygames.params.train import LearnerSettings
@@ -28,7 +29,7 @@ from pypolygames.training.learner.mirror_descent import MirrorDescent
 from pypolygames.training.learner.native_optimizers import NativeOptimizers
 from pypolygames.training.learner.optimizers import Optimizers, plain_copy
 from pypolygames.training.learner.recovery import DivergenceRecovery, is_sound
-from pypolygames.training.learner.views import learns_natively, torch_view
+from pypolygames.training.learner.views import learns_natively, native_view, torch_view
 
 PROBE_POSITIONS = 8  # of the latest batch, on which weights are tried before they leave
 
@@ -68,6 +69,7 @@ class Learner:
         self.close()
         module = start.spec.build(start.weights, training_layout(device))
         self.module = module.to(device).train()
+        self._centre_logits()
         for layer in module.modules() if settings.batchnorm_momentum is not None else ():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
                 layer.momentum = settings.batchnorm_momentum
@@ -77,6 +79,10 @@ class Learner:
         # Beside the native passes' threads, torch's would have little to do, and would spin.
         torch.set_num_threads(1 if native else self._threads)
         self._make_view(native=native, is_flat=is_flat)
+        decay = settings.weight_averaging
+        self._average = (
+            WeightAverage(module, decay, self._native, keeps_statistics=is_flat) if decay else None
+        )
         self._make_optimizers(native=native, is_flat=is_flat)
         self._load_optimizer_state({} if settings.reset_optimizer_state else start.optimizer)
 
@@ -94,19 +100,12 @@ class Learner:
     def _make_view(self, *, native: bool, is_flat: bool) -> None:
         module, settings, device = self.module, self._settings, self._device
         self._is_packed = native and isinstance(module, TableNet)  # each batch
-        self._native = (
-            NativePasses(module, threads=self._threads, keeps_statistics=is_flat)
-            if native and not self._is_packed
-            else None
-        )
-        decay = settings.weight_averaging
-        self._average = (
-            WeightAverage(module, decay, self._native, keeps_statistics=is_flat) if decay else None
-        )
-        if self._native:
-            view = torchscript.script(NativeView(self._native))
-        elif native and isinstance(module, TableNet):
+        self._native: NativePasses | None = None
+        view: Any
+        if native and isinstance(module, TableNet):
             view = NativeTables(module, self._spec.encoder)
+        elif native:
+            view, self._native = native_view(module, self._threads, is_flat=is_flat)
         else:
             view = torch_view(flat_view.FlatView(module) if is_flat else module, settings, device)
         self._view: View = self._ranks.share_gradients(view, device)
@@ -221,6 +220,7 @@ class Learner:
             for finite in torch.stack(norms).isfinite().tolist() if norms else ():
                 if self._recovery.note_step(taken=finite):
                     break  # the steps after it have been undone too
+            self._centre_logits()
             outputs = {} if self._probe is None else self._outputs(self._probe)
             sound = is_sound(self._playing, [*self.module.parameters(), *outputs.values()])
             self._recovery.check(sound=all(ranks.gather(sound)))
@@ -275,6 +275,10 @@ class Learner:
         self._playing.load_state_dict(weights)
         # Optimisers keep what they load.
         self._load_optimizer_state(plain_copy(optimizer_state, None))
+
+    def _centre_logits(self) -> None:
+        if isinstance(self.module, ResNet):
+            self.module.centre_logits()
 
     def _forget_graph(self) -> None:
         if self._graphed:

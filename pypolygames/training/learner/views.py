@@ -31,14 +31,20 @@ def takes_packed_batches(spec: ModelSpec, settings: LearnerSettings, device: tor
     return spec.family.has_tables and learns_natively(spec.skeleton(), settings, device)
 
 
+def native_view(
+    module: nn.Module, threads: int, *, is_flat: bool
+) -> tuple[Any, native_passes.NativePasses]:
+    passes = native_passes.NativePasses(module, threads=threads, keeps_statistics=is_flat)
+    return torchscript.script(native_passes.NativeView(passes)), passes
+
+
 def quickest_view(
     module: nn.Module, settings: LearnerSettings, threads: int
 ) -> tuple[Any, native_passes.NativePasses | None]:
     """A scripted one for mirror descent, with its passes if those are native."""
     is_flat = flat_view.supports(module)
     if settings.learner != "torch" and native_passes.supports(module):
-        passes = native_passes.NativePasses(module, threads=threads, keeps_statistics=is_flat)
-        return torchscript.script(native_passes.NativeView(passes)), passes
+        return native_view(module, threads, is_flat=is_flat)
     return torchscript.script(flat_view.FlatView(module) if is_flat else module), None
 
 

@@ -110,4 +110,4 @@ class ResNet(nn.Module):
         """
         if self.dense_policy is None and abs(offset := self.policy.bias.mean()) > MOST_LOGIT_OFFSET:
             for layer in filter(None, [self.policy, self.extra_logits]):
-                layer.bias -= offset
+                layer.bias.sub_(offset)

@@ -14,7 +14,8 @@ const PLAYOUT_REPLY = { simulations: 32768, milliseconds: 5000 };
 const LEAST_MILLISECONDS = 300; // between moves that nobody clicked for, so that they can be seen
 const RETRY_MILLISECONDS = 1000;
 const FEW_MOVES = 2;
-const HOPELESS = { value: -0.98, turns: 3 }; // so long, running, and an opponent resigns
+// A network that learnt from resigned games may never be surer than -0.95.
+const HOPELESS = { value: -0.94, turns: 3 }; // so long, running, and an opponent resigns
 
 export class Table {
   flags = new Set(); // the covered cells that a person has marked
